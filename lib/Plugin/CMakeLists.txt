@@ -1,0 +1,8 @@
+add_library(Sluice MODULE
+  CommandLine.cpp
+  Plugin.cpp)
+sluice_configure_target(Sluice)
+sluice_use_llvm(Sluice)
+set_target_properties(Sluice PROPERTIES PREFIX "")
+target_link_libraries(Sluice PRIVATE
+  SluiceSupport)

@@ -1,0 +1,1 @@
+sluice_add_library(SluiceSupport SOURCES Diagnostics.cpp Options.cpp)

@@ -1,0 +1,69 @@
+// Turns rows of the reason table into text, warnings and remarks.
+
+#include "sluice/Support/Diagnostics.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/Function.h"
+
+using namespace llvm;
+using namespace sluice;
+
+char Refusal::ID;
+
+ArrayRef<ReasonInfo> sluice::allReasons() {
+  static const ReasonInfo Table[] = {
+#define SLUICE_REASON(Name, Message, Fix) {#Name, Message, Fix},
+#include "sluice/Support/Reasons.def"
+  };
+  return Table;
+}
+
+const ReasonInfo &Refusal::info() const { return allReasons()[unsigned(Why)]; }
+
+static std::string substitute(StringRef Text, ArrayRef<std::string> Arguments) {
+  std::string Result;
+  while (!Text.empty()) {
+    if (Text.size() >= 3 && Text[0] == '{' && isDigit(Text[1]) &&
+        Text[2] == '}' && unsigned(Text[1] - '0') < Arguments.size()) {
+      Result += Arguments[Text[1] - '0'];
+      Text = Text.drop_front(3);
+      continue;
+    }
+    Result += Text.front();
+    Text = Text.drop_front();
+  }
+  return Result;
+}
+
+void Refusal::log(raw_ostream &OS) const {
+  OS << substitute(info().Message, Arguments) << " [" << info().Name << "]; "
+     << substitute(info().Fix, Arguments);
+}
+
+Refusal sluice::takeRefusal(Error E) {
+  std::optional<Refusal> Result;
+  handleAllErrors(std::move(E), [&](const Refusal &R) { Result = R; });
+  return std::move(*Result);
+}
+
+template <typename Diagnostic>
+static void emit(const char *Pass, const Function &F, const Twine &Subject,
+                 const Refusal &R) {
+  using Argument = DiagnosticInfoOptimizationBase::Argument;
+  Diagnostic D(Pass, R.info().Name, R.Where, &F.getEntryBlock());
+  D << Argument("Subject", Subject.str()) << ": "
+    << Argument("Message", substitute(R.info().Message, R.Arguments)) << " ["
+    << Argument("Reason", R.info().Name) << "]; "
+    << Argument("Fix", substitute(R.info().Fix, R.Arguments));
+  F.getContext().diagnose(D);
+}
+
+void sluice::emitWarning(const char *Pass, const Function &F,
+                         const Twine &Subject, const Refusal &R) {
+  emit<DiagnosticInfoOptimizationFailure>(Pass, F, Subject, R);
+}
+
+void sluice::emitMissed(const char *Pass, const Function &F,
+                        const Twine &Subject, const Refusal &R) {
+  emit<OptimizationRemarkMissed>(Pass, F, Subject, R);
+}

@@ -1,0 +1,31 @@
+"""lit configuration. `config` is given by lit."""
+
+import os
+import shutil
+
+import lit.formats
+
+config.name = "Sluice"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".ll", ".c", ".cpp", ".cu", ".spd", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(config.build_dir, "test")
+
+lib = os.path.join(config.build_dir, "lib")
+plugin = os.path.join(lib, "Sluice.so")
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(config.build_dir, "bin"), config.llvm_bin, os.environ["PATH"]]
+)
+config.substitutions += [
+    ("%load", f"-load-pass-plugin={plugin}"),
+    ("%plugin", plugin),
+    ("%runtime", f"-L{lib} -lsluice-rt -Wl,-rpath,{lib}"),
+    ("%root", config.source_dir),
+    ("%build", config.build_dir),
+]
+
+# An optional tool is a feature, so that its tests show as unsupported without it.
+for tool in ["csmith", "dot", "gdb", "ptxas", "qemu-aarch64", "verilator", "yosys"]:
+    if shutil.which(tool):
+        config.available_features.add(tool)
