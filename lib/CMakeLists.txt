@@ -1,3 +1,4 @@
 add_subdirectory(Support)
+add_subdirectory(Stream)
 
 add_subdirectory(Plugin)

@@ -1,0 +1,59 @@
+// What a target gives the compiler: images for kernels and regions, which are
+// embedded in the object file for the back end of the same name.
+
+#ifndef SLUICE_CODEGEN_TARGET_H
+#define SLUICE_CODEGEN_TARGET_H
+
+#include "sluice/Stream/IR.h"
+#include "sluice/Support/Options.h"
+#include "llvm/IR/DebugLoc.h"
+
+namespace llvm {
+class Constant;
+class Function;
+} // namespace llvm
+
+namespace sluice {
+
+struct TargetContext {
+  /// The user's module, which gets the image.
+  llvm::Module &Host;
+  const Options &Opts;
+  /// The function and place of the pragma, for diagnostics.
+  const llvm::Function &Parent;
+  llvm::DebugLoc Where;
+
+  /// Where the source has this node; else Where.
+  llvm::DebugLoc locate(const stream::Node &N) const;
+};
+
+/// The contents of a sluice_image. Data is null for "nothing to add".
+struct Image {
+  llvm::Constant *Data = nullptr;
+  uint64_t SizeInBytes = 0;
+};
+
+/// Embeds Bytes, followed by a zero that the size leaves out.
+Image embedBytes(llvm::Module &Host, llvm::StringRef Bytes);
+
+/// Writes Contents under -sluice-emit-dir, if that is set, as Name + Extension.
+/// The name is made safe, and a file appears whole or not at all.
+llvm::Error emitFile(const TargetContext &Context, llvm::StringRef Name,
+                     llvm::StringRef Extension, llvm::StringRef Contents);
+
+/// Both functions refuse with a Refusal, and either may be null.
+struct Target {
+  llvm::StringRef Name;
+  /// A refusal is a warning: the nest will run elsewhere. Host statements
+  /// (rank 0) are offered too, and their refusals are dropped.
+  llvm::Expected<Image> (*EmitKernel)(const TargetContext &,
+                                      const stream::Kernel &);
+  /// The module has one region and its kernels. A refusal is a missed remark:
+  /// the kernels will run one by one.
+  llvm::Expected<Image> (*EmitRegion)(const TargetContext &,
+                                      const stream::Module &);
+};
+
+} // namespace sluice
+
+#endif

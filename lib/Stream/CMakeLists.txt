@@ -1,0 +1,1 @@
+sluice_add_library(SluiceStream SOURCES IR.cpp DEPENDS SluiceSupport)
