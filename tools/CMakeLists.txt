@@ -1,1 +1,2 @@
 # Programs in bin/.
+add_subdirectory(sluice-cc)

@@ -1,0 +1,160 @@
+// Builds clang's command line and runs it. Everything is found from the
+// driver's own path, so that an installed tree can be moved.
+
+#include "Driver.h"
+#include "Invocation.h"
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstring>
+#include <sys/wait.h>
+#include <unistd.h>
+
+using namespace sluice;
+using Words = std::vector<std::string>;
+
+static constexpr char Help[] = R"(
+%s is clang with the Sluice plugin and runtime. It takes clang's options, and:
+  --sluice-NAME=VALUE   Same as -mllvm -sluice-NAME=VALUE; see options.md
+  -###                  Show all that the driver adds, and run nothing
+  -Rpass=sluice         Say what was split and offloaded
+  -Rpass-missed=sluice  Say what was not, and why
+)";
+
+static bool exists(const std::string &Path) {
+  return access(Path.c_str(), F_OK) == 0;
+}
+
+static void append(Words &To, const Words &More) {
+  To.insert(To.end(), More.begin(), More.end());
+}
+
+/// The lib/ beside the bin/ that holds this program.
+static std::string findLibraryFolder() {
+  char Buffer[PATH_MAX];
+  ssize_t Length = readlink("/proc/self/exe", Buffer, sizeof(Buffer));
+  std::string Path(Buffer, Length < 0 ? 0 : Length);
+  Path = Path.substr(0, Path.rfind('/'));
+  return Path.substr(0, Path.rfind('/')) + "/lib";
+}
+
+static std::string findClang(const std::string &Clang) {
+  std::string Configured = SLUICE_LLVM_BIN "/" + Clang;
+  return exists(Configured) ? Configured : Clang + "-" SLUICE_LLVM_MAJOR;
+}
+
+static Words compileFlags(const Invocation &Call, const std::string &Plugin) {
+  Words Flags = {"-fpass-plugin=" + Plugin,
+                 "-D__SLUICE__=" SLUICE_VERSION_NUMBER};
+  // A plain -mllvm would also reach the assembler, which has no plugin.
+  for (const std::string &Option : Call.Options)
+    append(Flags, {"-Xclang", "-mllvm", "-Xclang", Option});
+  return Flags;
+}
+
+static Words linkTimePassFlags(const std::string &Name, const Invocation &Call,
+                               const std::string &Plugin) {
+  // lld optimises bitcode inputs whether or not the link says -flto.
+  if ((Call.LTO == LTOMode::None && Call.Linker != "lld") ||
+      Call.Arch == "nvptx64")
+    return {};
+  Words Flags;
+  if (Call.Linker.empty()) {
+    Flags.push_back("-fuse-ld=lld");
+  } else if (Call.Linker.find("lld", Call.Linker.rfind('/') + 1) ==
+             std::string::npos) {
+    if (Call.LTO == LTOMode::Full)
+      std::fprintf(stderr,
+                   "%s: warning: linker '%s' cannot load Sluice, which does "
+                   "its work at the link under -flto; use -fuse-ld=lld\n",
+                   Name.c_str(), Call.Linker.c_str());
+    return {};
+  }
+  append(Flags, {"-Xlinker", "--load-pass-plugin=" + Plugin});
+  // Options are parsed before the pass plugin loads, so -load it as well.
+  if (!Call.Options.empty())
+    append(Flags, {"-Xlinker", "-plugin-opt=-load=" + Plugin});
+  for (const std::string &Option : Call.Options)
+    append(Flags, {"-Xlinker", "-plugin-opt=" + Option});
+  return Flags;
+}
+
+static Words runtimeFlags(const Invocation &Call, const std::string &Folder) {
+  std::string Runtime = Folder + "/libsluice-rt.so";
+  if (Call.IsStatic || Call.Arch != SLUICE_HOST_ARCH || !exists(Runtime))
+    return {};
+  // By path, as a -L could shadow the system's libraries; and as needed, so
+  // that a program without pragmas does not depend on it.
+  return {"-Wl,--push-state,--as-needed,-Bdynamic",
+          "-Xlinker",
+          Runtime,
+          "-Wl,--pop-state,-rpath",
+          "-Xlinker",
+          Folder};
+}
+
+static void appendQuietly(Words &Command, const Words &Flags) {
+  Command.push_back("--start-no-unused-arguments");
+  append(Command, Flags);
+  Command.push_back("--end-no-unused-arguments");
+}
+
+static int replaceProcess(const std::string &Name, Words Command) {
+  std::vector<char *> Pointers;
+  for (std::string &Word : Command)
+    Pointers.push_back(Word.data());
+  Pointers.push_back(nullptr);
+  execvp(Pointers[0], Pointers.data());
+  std::fprintf(stderr,
+               "%s: error: cannot run %s: %s; Sluice works with "
+               "clang " SLUICE_LLVM_MAJOR " only, so install that\n",
+               Name.c_str(), Pointers[0], std::strerror(errno));
+  return 127;
+}
+
+/// Clang's text comes first: build systems read its version from line one.
+static int describe(const std::string &Name, const Invocation &Call,
+                    const Words &Command) {
+  pid_t Child = fork();
+  if (Child == 0)
+    _exit(replaceProcess(Name, Command));
+  int Status = 0;
+  if (Child < 0 || waitpid(Child, &Status, 0) < 0)
+    return 1;
+  if (Call.WantsHelp)
+    std::printf(Help, Name.c_str());
+  else
+    std::printf("%s: Sluice " SLUICE_VERSION "\n", Name.c_str());
+  return WIFEXITED(Status) ? WEXITSTATUS(Status) : 1;
+}
+
+int sluice::runDriver(const std::string &Name, const std::string &Clang,
+                      const Words &Arguments) {
+  Words Command = {findClang(Clang)};
+  if (!Arguments.empty() && Arguments[0].rfind("-cc1", 0) == 0) {
+    append(Command, Arguments);
+    return replaceProcess(Name, Command);
+  }
+
+  std::string Folder = findLibraryFolder();
+  std::string Plugin = Folder + "/Sluice.so";
+  if (!exists(Plugin)) {
+    std::fprintf(stderr,
+                 "%s: error: %s is missing; keep Sluice's bin/ and lib/ side "
+                 "by side\n",
+                 Name.c_str(), Plugin.c_str());
+    return 1;
+  }
+
+  Invocation Call = parseInvocation(Arguments);
+  appendQuietly(Command, compileFlags(Call, Plugin));
+  append(Command, Call.Arguments);
+  if (Call.links()) {
+    Words Flags = linkTimePassFlags(Name, Call, Plugin);
+    append(Flags, runtimeFlags(Call, Folder));
+    appendQuietly(Command, Flags);
+  }
+  if (Call.WantsHelp || Call.WantsVersion)
+    return describe(Name, Call, Command);
+  return replaceProcess(Name, Command);
+}

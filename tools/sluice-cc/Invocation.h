@@ -1,0 +1,38 @@
+// What the driver needs to know about a clang command line.
+
+#ifndef SLUICE_TOOLS_INVOCATION_H
+#define SLUICE_TOOLS_INVOCATION_H
+
+#include <string>
+#include <vector>
+
+namespace sluice {
+
+enum class LTOMode { None, Thin, Full };
+
+struct Invocation {
+  /// The user's arguments, less Sluice's options.
+  std::vector<std::string> Arguments;
+  /// Sluice's options, as "-sluice-X=Y".
+  std::vector<std::string> Options;
+  /// The value of -fuse-ld= or --ld-path=, if any.
+  std::string Linker;
+  /// The architecture that the code is for.
+  std::string Arch = SLUICE_HOST_ARCH;
+  LTOMode LTO = LTOMode::None;
+
+  bool StopsBeforeLink = false;
+  bool HasLinkerInput = false;
+  /// The link cannot take a shared library: -static or -r.
+  bool IsStatic = false;
+  bool WantsHelp = false;
+  bool WantsVersion = false;
+
+  bool links() const { return HasLinkerInput && !StopsBeforeLink; }
+};
+
+Invocation parseInvocation(const std::vector<std::string> &Arguments);
+
+} // namespace sluice
+
+#endif

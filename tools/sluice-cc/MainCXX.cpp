@@ -1,0 +1,7 @@
+// sluice-c++: clang++ with Sluice.
+
+#include "Driver.h"
+
+int main(int Argc, char **Argv) {
+  return sluice::runDriver("sluice-c++", "clang++", {Argv + 1, Argv + Argc});
+}
