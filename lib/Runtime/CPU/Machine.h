@@ -1,0 +1,35 @@
+// The caches and threads of the machine that we run on.
+
+#ifndef SLUICE_LIB_RUNTIME_CPU_MACHINE_H
+#define SLUICE_LIB_RUNTIME_CPU_MACHINE_H
+
+#include <cstdint>
+
+namespace sluice::rt {
+
+struct Caches {
+  int64_t L1InBytes, L2InBytes, L3InBytes;
+};
+
+const Caches &caches();
+
+/// How many threads a parallel region started here would have.
+unsigned availableThreads();
+
+/// Calls Body(Closure, Task) once for each task, on at most NumThreads threads,
+/// and waits. Tasks must not wait for each other. They run in the caller's
+/// floating-point mode, and an errno that they set reaches the caller.
+void runTasks(unsigned NumTasks, unsigned NumThreads,
+              void (*Body)(void *, unsigned), void *Closure);
+
+template <typename Function>
+void runTasks(unsigned NumTasks, unsigned NumThreads, Function Body) {
+  runTasks(
+      NumTasks, NumThreads,
+      [](void *F, unsigned Task) { (*static_cast<Function *>(F))(Task); },
+      &Body);
+}
+
+} // namespace sluice::rt
+
+#endif
