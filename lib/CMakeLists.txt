@@ -1,4 +1,5 @@
 add_subdirectory(Support)
 add_subdirectory(Stream)
+add_subdirectory(CodeGen)
 
 add_subdirectory(Plugin)

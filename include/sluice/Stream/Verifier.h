@@ -9,6 +9,8 @@
 namespace sluice::stream {
 
 llvm::Error verifyKernel(const Kernel &K);
+/// The kernels that R calls are taken as verified.
+llvm::Error verifyRegion(const Module &M, const Region &R);
 llvm::Error verifyModule(const Module &M);
 
 } // namespace sluice::stream

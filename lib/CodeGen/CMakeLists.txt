@@ -1,0 +1,5 @@
+sluice_add_library(SluiceCodeGen
+  SOURCES
+    Operations.cpp
+    Target.cpp
+  DEPENDS SluiceStream)
