@@ -1,5 +1,6 @@
 add_subdirectory(Support)
 add_subdirectory(Stream)
+add_subdirectory(Schedule)
 add_subdirectory(CodeGen)
 
 add_subdirectory(Plugin)

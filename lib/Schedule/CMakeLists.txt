@@ -1,0 +1,3 @@
+sluice_add_library(SluiceSchedule
+  SOURCES Interior.cpp Pipeline.cpp Printer.cpp
+  DEPENDS SluiceStream)

@@ -1,0 +1,16 @@
+// Specialises a kernel to the interior of its domain.
+
+#ifndef SLUICE_SCHEDULE_INTERIOR_H
+#define SLUICE_SCHEDULE_INTERIOR_H
+
+#include "sluice/Stream/IR.h"
+
+namespace sluice::schedule {
+
+/// K where its Low cuts are past and its High cuts are not. Nodes keep their
+/// numbers; an access that cannot happen becomes a constant.
+stream::Kernel specializeToInterior(stream::Kernel K);
+
+} // namespace sluice::schedule
+
+#endif

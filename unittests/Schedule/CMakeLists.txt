@@ -1,0 +1,1 @@
+sluice_add_unittest(ScheduleTests SOURCES PipelineTest.cpp DEPENDS SluiceSchedule)
