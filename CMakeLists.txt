@@ -2,6 +2,9 @@ cmake_minimum_required(VERSION 3.25)
 
 include(cmake/DefaultToolchain.cmake)
 project(Sluice VERSION 0.1.0 LANGUAGES C CXX)
+# The value of __SLUICE__.
+math(EXPR SLUICE_VERSION_NUMBER
+  "${PROJECT_VERSION_MAJOR} * 10000 + ${PROJECT_VERSION_MINOR} * 100 + ${PROJECT_VERSION_PATCH}")
 
 option(SLUICE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SLUICE_WERROR "Treat compiler warnings as errors" OFF)

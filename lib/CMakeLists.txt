@@ -3,4 +3,5 @@ add_subdirectory(Stream)
 add_subdirectory(Schedule)
 add_subdirectory(CodeGen)
 
+add_subdirectory(Frontend)
 add_subdirectory(Plugin)

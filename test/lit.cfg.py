@@ -19,6 +19,7 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.substitutions += [
     ("%load", f"-load-pass-plugin={plugin}"),
+    ("%frontend", "-S -emit-llvm -Xclang -disable-llvm-passes -o -"),
     ("%plugin", plugin),
     ("%runtime", f"-L{lib} -lsluice-rt -Wl,-rpath,{lib}"),
     ("%root", config.source_dir),

@@ -1,6 +1,8 @@
 add_library(Sluice MODULE
   CommandLine.cpp
+  LoadFrontend.cpp
   Plugin.cpp)
+add_dependencies(Sluice SluiceFrontend)
 sluice_configure_target(Sluice)
 sluice_use_llvm(Sluice)
 set_target_properties(Sluice PROPERTIES PREFIX "")

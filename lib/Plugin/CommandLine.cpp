@@ -8,15 +8,29 @@
 using namespace llvm;
 using namespace sluice;
 
+using TextOption = cl::opt<std::string>;
+
+static std::string spellingOf(const OptionInfo &Info) {
+  return ("sluice-" + Info.Name).str();
+}
+
+static TextOption *findOption(const OptionInfo &Info) {
+  return static_cast<TextOption *>(
+      cl::getRegisteredOptions().lookup(spellingOf(Info)));
+}
+
 namespace {
 struct Flag {
-  explicit Flag(const OptionInfo &Info)
-      : Name(Info.Name), Spelling(("sluice-" + Info.Name).str()),
-        Value(StringRef(Spelling), cl::desc(Info.Help), cl::ValueOptional) {}
+  /// A second copy of the plugin shares the first one's options: to register
+  /// a name twice aborts the host.
+  explicit Flag(const OptionInfo &Info) : Spelling(spellingOf(Info)) {
+    if (!findOption(Info))
+      Value.emplace(StringRef(Spelling), cl::desc(Info.Help),
+                    cl::ValueOptional);
+  }
 
-  StringRef Name;
   std::string Spelling;
-  cl::opt<std::string> Value;
+  std::optional<TextOption> Value;
 };
 } // namespace
 
@@ -24,9 +38,10 @@ static const std::list<Flag> Flags(allOptions().begin(), allOptions().end());
 
 OptionText sluice::commandLineOptions() {
   OptionText Text;
-  for (const Flag &F : Flags)
-    if (F.Value.getNumOccurrences())
-      Text[F.Name.str()] = F.Value;
+  for (const OptionInfo &Info : allOptions())
+    if (TextOption *Given = findOption(Info);
+        Given && Given->getNumOccurrences())
+      Text[Info.Name.str()] = *Given;
   return Text;
 }
 

@@ -1,5 +1,6 @@
 // The plugin's entry point.
 
+#include "LoadFrontend.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
 
@@ -9,7 +10,24 @@ static void registerPasses(PassBuilder &PB) {
   // Order matters: at each extension point, offload runs before the splitter.
 }
 
+/// The plugin may be named twice, or by both -fplugin and -fpass-plugin. A pass
+/// name that parses tells that PB has it already.
+static void registerPassesOnce(PassBuilder &PB) {
+  static constexpr StringLiteral Probe = "sluice-is-loaded";
+  ModulePassManager Unused;
+  if (!errorToBool(PB.parsePassPipeline(Unused, Probe)))
+    return;
+  PB.registerPipelineParsingCallback(
+      [](StringRef Name, ModulePassManager &,
+         ArrayRef<PassBuilder::PipelineElement>) { return Name == Probe; });
+  registerPasses(PB);
+}
+
+// -fplugin calls no function of ours, so this happens on loading.
+[[maybe_unused]] static const bool HasFrontend =
+    sluice::loadFrontend(registerPassesOnce);
+
 extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo
 llvmGetPassPluginInfo() {
-  return {LLVM_PLUGIN_API_VERSION, "Sluice", "0.1.0", registerPasses};
+  return {LLVM_PLUGIN_API_VERSION, "Sluice", "0.1.0", registerPassesOnce};
 }

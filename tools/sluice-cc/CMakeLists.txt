@@ -1,11 +1,9 @@
 # The drivers start once for each file of a build, so they do not link LLVM.
 add_library(SluiceDriver STATIC Driver.cpp Invocation.cpp)
 sluice_configure_target(SluiceDriver)
-math(EXPR version_number
-  "${PROJECT_VERSION_MAJOR} * 10000 + ${PROJECT_VERSION_MINOR} * 100 + ${PROJECT_VERSION_PATCH}")
 target_compile_definitions(SluiceDriver PRIVATE
   SLUICE_VERSION="${PROJECT_VERSION}"
-  SLUICE_VERSION_NUMBER="${version_number}"
+  SLUICE_VERSION_NUMBER="${SLUICE_VERSION_NUMBER}"
   SLUICE_HOST_ARCH="${CMAKE_SYSTEM_PROCESSOR}"
   SLUICE_LLVM_MAJOR="${LLVM_VERSION_MAJOR}"
   SLUICE_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")

@@ -1,0 +1,103 @@
+// Hooks Sluice into each of clang's parses. Nothing is hooked when clang only
+// preprocesses, so -E prints the pragmas as they were written.
+
+#include "sluice/Frontend/Frontend.h"
+#include "Pragmas.h"
+#include "Prescan.h"
+#include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Frontend/MultiplexConsumer.h"
+#include "llvm/IR/Module.h"
+#include <dlfcn.h>
+
+using namespace clang;
+using namespace sluice;
+
+namespace {
+struct ConsumerList : MultiplexConsumer {
+  static const auto &of(ASTConsumer &All) {
+    return static_cast<MultiplexConsumer &>(All).*&ConsumerList::Consumers;
+  }
+};
+} // namespace
+
+/// The module that this parse generates, if any. The class that owns it has no
+/// installed header, so it is recognised and called by its exported symbols.
+static llvm::Module *findModule(CompilerInstance &CI) {
+  auto *Table = static_cast<void **>(
+      dlsym(RTLD_DEFAULT, "_ZTVN5clang15BackendConsumerE"));
+  auto *GetModule = reinterpret_cast<llvm::Module *(*)(ASTConsumer *)>(
+      dlsym(RTLD_DEFAULT, "_ZNK5clang15BackendConsumer9getModuleEv"));
+  if (!Table || !GetModule)
+    return nullptr;
+  // An object points past the table's offset-to-top and type_info slots.
+  for (const auto &Consumer : ConsumerList::of(CI.getASTConsumer()))
+    if (*reinterpret_cast<void **>(Consumer.get()) == Table + 2)
+      return GetModule(Consumer.get());
+  return nullptr;
+}
+
+/// Lets the passes speak of the user's lines and variables without -g. Like
+/// -Rpass, this adds nothing to the object file.
+static void keepLocationsAndNames(CompilerInstance &CI) {
+  llvm::Module *M = findModule(CI);
+  if (!M)
+    return;
+  M->getContext().setDiscardValueNames(false);
+  // Modules built on the fly must agree with the options that hashed them.
+  if (CI.getLangOpts().Modules && CI.getLangOpts().ImplicitModules)
+    return;
+  if (CI.getCodeGenOpts().getDebugInfo() == llvm::codegenoptions::NoDebugInfo)
+    CI.getCodeGenOpts().setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+}
+
+/// Set once, before clang starts.
+static RegisterPasses PassRegistration;
+
+namespace {
+/// Runs after a precompiled header has been checked against the options, and
+/// before the code generator reads them.
+class Setup : public ASTConsumer {
+public:
+  explicit Setup(CompilerInstance &CI) : CI(CI) {}
+
+  void Initialize(ASTContext &) override {
+    Preprocessor &PP = CI.getPreprocessor();
+    bool Expected = mayHavePragmas(PP);
+    if (Expected)
+      keepLocationsAndNames(CI);
+    if (Expected && CI.getFrontendOpts().Inputs.front().isPreprocessed())
+      allowPragmaOperator(PP);
+    handlePragmas(PP, Expected ? Pragmas::Expected : Pragmas::Unexpected);
+    PP.setPredefines("#ifndef __SLUICE__\n"
+                     "#define __SLUICE__ " SLUICE_VERSION_NUMBER "\n"
+                     "#endif\n" +
+                     PP.getPredefines());
+  }
+
+private:
+  CompilerInstance &CI;
+};
+
+class Action : public PluginASTAction {
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &CI,
+                                                 StringRef) override {
+    // For -fplugin=, which by itself registers no passes.
+    CI.getCodeGenOpts().PassBuilderCallbacks.emplace_back(PassRegistration);
+    return std::make_unique<Setup>(CI);
+  }
+  bool ParseArgs(const CompilerInstance &,
+                 const std::vector<std::string> &) override {
+    return true;
+  }
+  ActionType getActionType() override { return AddBeforeMainAction; }
+};
+} // namespace
+
+void sluice_register_frontend(RegisterPasses Register) {
+  if (PassRegistration)
+    return;
+  PassRegistration = Register;
+  static const FrontendPluginRegistry::Add<Action> Entry("sluice",
+                                                         "#pragma spd");
+}

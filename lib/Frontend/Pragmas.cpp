@@ -1,0 +1,228 @@
+// Gathers the pragmas in front of a statement: ours, OpenMP's and loop hints,
+// in any order. Whichever comes first starts the gathering.
+//
+// A handler must not read past its own line, as that could free the lexer that
+// called it. So it only enters `_Pragma("__spd_gather")`, whose handler runs
+// after that lexer has returned, and reads ahead.
+
+#include "Pragmas.h"
+#include "Rewriter.h"
+#include "clang/Lex/Preprocessor.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace clang;
+using namespace sluice;
+
+// The preprocessor has no way to ask for a handler. An explicit instantiation
+// may name a private member, and this one hands out the table of handlers.
+namespace sluice {
+PragmaNamespace &handlersOf(Preprocessor &PP);
+template <auto Member> struct HandlerAccess {
+  friend PragmaNamespace &handlersOf(Preprocessor &PP) { return *(PP.*Member); }
+};
+template struct HandlerAccess<&Preprocessor::PragmaHandlers>;
+} // namespace sluice
+
+namespace {
+class Handler : public PragmaHandler {
+public:
+  using Function = std::function<void(PragmaIntroducer, Token &)>;
+  Handler(StringRef Name, Function Run)
+      : PragmaHandler(Name), Run(std::move(Run)) {}
+
+  void HandlePragma(Preprocessor &, PragmaIntroducer Introducer,
+                    Token &Name) override {
+    Run(Introducer, Name);
+  }
+
+private:
+  Function Run;
+};
+
+/// Follows the parser's tokens, to know whether a statement may come next.
+class StatementStarts {
+public:
+  void see(const Token &Tok) {
+    if (Tok.is(tok::l_paren))
+      ParenIsHead.push_back(AfterKeyword);
+    MayStart = Tok.isAnnotation() ||
+               Tok.isOneOf(tok::semi, tok::l_brace, tok::r_brace, tok::colon,
+                           tok::kw_else, tok::kw_do) ||
+               (Tok.is(tok::r_square) && AfterSquare) ||
+               (Tok.is(tok::r_paren) && !ParenIsHead.empty() &&
+                ParenIsHead.pop_back_val());
+    AfterKeyword = Tok.isOneOf(tok::kw_if, tok::kw_constexpr, tok::kw_for,
+                               tok::kw_while, tok::kw_switch);
+    AfterSquare = Tok.is(tok::r_square);
+  }
+
+  bool MayStart = true;
+
+private:
+  SmallVector<bool, 16> ParenIsHead;
+  bool AfterKeyword = false, AfterSquare = false;
+};
+
+class Gatherer : public PPCallbacks {
+public:
+  Gatherer(Preprocessor &PP, Pragmas Guess) : PP(PP), Guess(Guess) {
+    addHandler("spd", &Gatherer::readPragma);
+    addHandler("sdp", &Gatherer::readMisspeltPragma);
+    addHandler("SPD", &Gatherer::readMisspeltPragma);
+    addHandler("__spd_gather", &Gatherer::gather);
+    if (Guess == Pragmas::Expected)
+      PP.setTokenWatcher([this](const Token &Tok) { Starts.see(Tok); });
+  }
+
+  /// The parser adds its handlers after we start, but before any pragma.
+  void PragmaDirective(SourceLocation, PragmaIntroducerKind) override {
+    if (Guess == Pragmas::Unexpected || !Wrappers.empty())
+      return;
+    PragmaNamespace &Top = handlersOf(PP);
+    for (StringRef Name :
+         {"unroll", "nounroll", "unroll_and_jam", "nounroll_and_jam"})
+      wrap(&Top, Name);
+    if (PP.getLangOpts().OpenMP)
+      wrap(&Top, "omp");
+    wrap(Top.FindHandler("clang"), "loop");
+    wrap(Top.FindHandler("GCC"), "unroll");
+    wrap(Top.FindHandler("GCC"), "nounroll");
+  }
+
+private:
+  void addHandler(StringRef Name,
+                  void (Gatherer::*Run)(SourceLocation, Token &)) {
+    PP.AddPragmaHandler(
+        new Handler(Name, [this, Run](PragmaIntroducer Introducer, Token &Tok) {
+          (this->*Run)(Introducer.Loc, Tok);
+        }));
+  }
+
+  /// Makes one of the parser's handlers start a gathering. The parser owns its
+  /// handler, and in the end takes the wrapper out of the table by name.
+  void wrap(PragmaHandler *Parent, StringRef Name) {
+    PragmaNamespace *Table = Parent ? Parent->getIfNamespace() : nullptr;
+    PragmaHandler *Inner = Table ? Table->FindHandler(Name) : nullptr;
+    if (!Inner)
+      return;
+    Wrappers.push_back(std::make_unique<Handler>(
+        Name, [this, Inner](PragmaIntroducer Introducer, Token &Tok) {
+          Inner->HandlePragma(PP, Introducer, Tok);
+          // A handler that succeeds leaves its tokens on top of the lexer.
+          if (!PP.getCurrentLexer())
+            startGathering(Introducer.Loc);
+        }));
+    Table->RemovePragmaHandler(Inner);
+    Table->AddPragma(Wrappers.back().get());
+  }
+
+  void skipLine(Token &Tok) {
+    while (Tok.isNot(tok::eod))
+      PP.LexUnexpandedToken(Tok);
+  }
+
+  void readPragma(SourceLocation Pragma, Token &Tok) {
+    Guess = Pragmas::Expected;
+    PP.LexUnexpandedToken(Tok);
+    StringRef Kind = wordOf(Tok);
+    if (Kind != "region" && Kind != "offload")
+      return warnUnknown("spd", Tok);
+    readClauses(Kind, Tok);
+
+    if (Kind == "offload") {
+      Asked.Offload = Pragma;
+    } else {
+      Asked.Region = Pragma;
+      Asked.RegionPosition = Reading ? Reading->taken().size() : 0;
+    }
+    startGathering(Pragma);
+  }
+
+  void readMisspeltPragma(SourceLocation, Token &Tok) {
+    StringRef Name = wordOf(Tok);
+    PP.LexUnexpandedToken(Tok);
+    if (wordOf(Tok) == "region" || wordOf(Tok) == "offload")
+      warnUnknown(Name, Tok);
+  }
+
+  void warnUnknown(StringRef Name, Token &Tok) {
+    std::string Word = Tok.is(tok::eod) ? "" : PP.getSpelling(Tok);
+    std::string Fix = "'#pragma spd region' or '#pragma spd offload'";
+    for (StringRef Known : {"region", "offload"})
+      if (Known.edit_distance_insensitive(Word) <= 2)
+        Fix = ("'#pragma spd " + Known + "'").str();
+    warn(PP, Tok.getLocation(), "pragma ignored", Reason::UnknownPragma,
+         {StringRef((Name + " " + Word).str()).rtrim().str(), Fix});
+    skipLine(Tok);
+  }
+
+  /// There are no clauses; each gets a warning, and the pragma still holds.
+  void readClauses(StringRef Kind, Token &Tok) {
+    unsigned Depth = 0;
+    for (PP.LexUnexpandedToken(Tok); Tok.isNot(tok::eod);
+         PP.LexUnexpandedToken(Tok)) {
+      if (Tok.is(tok::l_paren)) {
+        ++Depth;
+      } else if (Depth) {
+        Depth -= Tok.is(tok::r_paren);
+      } else if (Tok.isNot(tok::comma)) {
+        Reason Why = llvm::StringSwitch<Reason>(wordOf(Tok))
+                         .Case("vector_length", Reason::VectorLengthClause)
+                         .Case("unroll_count", Reason::UnrollCountClause)
+                         .Case("connect", Reason::ConnectClause)
+                         .Default(Reason::UnknownClause);
+        warn(PP, Tok.getLocation(), "clause ignored", Why,
+             {Kind.str(), PP.getSpelling(Tok)});
+      }
+    }
+  }
+
+  void startGathering(SourceLocation Pragma) {
+    if (Reading)
+      return;
+    TokenWriter Out(PP, Pragma);
+    Out.write("_Pragma(\"__spd_gather\")");
+    Out.enter(TokenWriter::Macros::Expand);
+  }
+
+  void gather(SourceLocation, Token &Tok) {
+    skipLine(Tok);
+    // The watcher has not seen what an outer statement has read ahead.
+    Asked.BraceIsBlock = Starts.MayStart || IsInsideStatement;
+    TokenReader In(PP);
+    size_t Statement = 0;
+    {
+      llvm::SaveAndRestore Guard(Reading, &In);
+      while (In[Statement].isOneOf(tok::annot_pragma_openmp,
+                                   tok::annot_pragma_loop_hint))
+        Statement = In.skipPragma(Statement);
+    }
+    llvm::SaveAndRestore Guard(IsInsideStatement, true);
+    rewriteStatement(PP, std::exchange(Asked, {}), In, Statement);
+  }
+
+  Preprocessor &PP;
+  Pragmas Guess;
+  std::vector<std::unique_ptr<Handler>> Wrappers;
+  StatementStarts Starts;
+  Requests Asked;
+  /// Set while the pragmas in front of a statement are being read.
+  TokenReader *Reading = nullptr;
+  bool IsInsideStatement = false;
+};
+} // namespace
+
+void sluice::handlePragmas(Preprocessor &PP, Pragmas Guess) {
+  PP.addPPCallbacks(std::make_unique<Gatherer>(PP, Guess));
+}
+
+void sluice::allowPragmaOperator(Preprocessor &PP) {
+  struct MacroDisabler : PPCallbacks {
+    void MacroDefined(const Token &, const MacroDirective *Macro) override {
+      const_cast<MacroInfo *>(Macro->getMacroInfo())->DisableMacro();
+    }
+  };
+  PP.SetEnableMacroExpansion();
+  PP.addPPCallbacks(std::make_unique<MacroDisabler>());
+}

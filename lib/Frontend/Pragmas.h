@@ -1,0 +1,24 @@
+// The handlers of `#pragma spd`.
+
+#ifndef SLUICE_FRONTEND_PRAGMAS_H
+#define SLUICE_FRONTEND_PRAGMAS_H
+
+namespace clang {
+class Preprocessor;
+} // namespace clang
+
+namespace sluice {
+
+/// Where no pragma is expected, clang is left alone until one turns up.
+enum class Pragmas { Expected, Unexpected };
+
+/// Call before the first token is read. PP owns all that this creates.
+void handlePragmas(clang::Preprocessor &PP, Pragmas Guess);
+
+/// The handlers rely on _Pragma, but in preprocessed input clang expands no
+/// macro at all. After this it expands its built-in ones, and still no others.
+void allowPragmaOperator(clang::Preprocessor &PP);
+
+} // namespace sluice
+
+#endif

@@ -1,0 +1,129 @@
+// A pragma becomes a branch that is never taken, around the user's statement:
+//
+//   #pragma spd region        if (__builtin_annotation(0, "spd.region")) {}
+//   STATEMENT                 else STATEMENT
+//
+// The capture pass finds the statement between the branch and its join. If no
+// pass runs, the program is unchanged. A nest with OpenMP directives is written
+// twice, so that it can still run as the user wrote it:
+//
+//   if (__builtin_annotation(0, "spd.offload openmp")) { NEST } else { SERIAL }
+
+#include "Rewriter.h"
+#include "OpenMP.h"
+#include "clang/Lex/Preprocessor.h"
+
+using namespace clang;
+using namespace sluice;
+
+static void writeCondition(const Preprocessor &PP, const Twine &Text,
+                           TokenWriter &Out) {
+  Out.write("if (");
+  // The annotation is no constant expression. This test folds away.
+  if (PP.getLangOpts().CPlusPlus)
+    Out.write("!__builtin_is_constant_evaluated() &&");
+  Out.write("__builtin_annotation(0, \"" + Text + "\"))");
+}
+
+static void writeMarker(const Preprocessor &PP, const Twine &Text,
+                        TokenWriter &Out) {
+  writeCondition(PP, Text, Out);
+  Out.write("{");
+  // Clang's flow warnings see a dead end here, and so never think that the
+  // statement may be skipped. The operand is not evaluated, and makes no code.
+  Out.writeQuietly("(void)__builtin_classify_type((__builtin_trap(), 0));");
+  Out.write("}");
+  Out.writeQuietly("else");
+}
+
+/// Whether the statement means the same, and compiles, when written twice.
+static bool canDuplicate(ArrayRef<Token> Statement) {
+  for (size_t I = 0; I < Statement.size(); ++I) {
+    const Token &Tok = Statement[I];
+    if (Tok.isOneOf(tok::kw_static, tok::kw_thread_local, tok::kw__Thread_local,
+                    tok::kw___thread, tok::kw_asm, tok::annot_module_include,
+                    tok::annot_module_begin, tok::annot_pragma_attribute))
+      return false;
+    // A clause such as schedule(static) declares nothing.
+    if (Tok.is(tok::annot_pragma_openmp))
+      while (I + 1 < Statement.size() &&
+             Statement[I].isNot(tok::annot_pragma_openmp_end))
+        ++I;
+    bool IsLabel =
+        I >= 2 && Tok.is(tok::colon) && Statement[I - 1].is(tok::identifier) &&
+        Statement[I - 2].isOneOf(tok::semi, tok::l_brace, tok::r_brace,
+                                 tok::r_paren, tok::r_square, tok::colon,
+                                 tok::kw_else, tok::kw_do);
+    if (IsLabel)
+      return false;
+  }
+  return true;
+}
+
+/// Writes the marker of the nest at Begin, and as much of the nest as has to
+/// change. Returns the position of the first token that it has not written.
+static size_t writeNest(Preprocessor &PP, TokenReader &In, size_t Begin,
+                        TokenWriter &Out) {
+  size_t End = PP.getLangOpts().OpenMP ? In.skipStatement(Begin) : Begin;
+  End = std::min(End, In.taken().size() - In.taken().back().is(tok::eof));
+  std::optional<SerialPlan> Plan = planSerialNest(PP, In, Begin, End);
+  if (!Plan)
+    return Begin;
+  if (Plan->Loops.empty()) {
+    writeMarker(PP, "spd.offload", Out);
+    return Begin;
+  }
+
+  StringRef Order = Plan->Reassociate ? " reassociate" : "";
+  ArrayRef<Token> Nest = In.taken().slice(Begin, End - Begin);
+  if (canDuplicate(Nest)) {
+    writeCondition(PP, "spd.offload openmp" + Order, Out);
+    Out.write("{");
+    Out.copy(Nest);
+    Out.write("}");
+    Out.writeQuietly("else");
+  } else {
+    writeMarker(PP, "spd.offload" + Order, Out);
+  }
+  writeSerialNest(PP, *Plan, In, Begin, End, Out);
+  return End;
+}
+
+static void dropMisplaced(Preprocessor &PP, const Token &First,
+                          Requests &Asked) {
+  auto Drop = [&](SourceLocation &Pragma, Reason Why) {
+    if (Pragma.isValid())
+      warn(PP, std::exchange(Pragma, {}), "pragma ignored", Why);
+  };
+  if (First.isOneOf(tok::kw_for, tok::kw_while, tok::kw_do))
+    return;
+  if (First.isNot(tok::l_brace) || !Asked.BraceIsBlock)
+    Drop(Asked.Region, Reason::MisplacedRegion);
+  Drop(Asked.Offload, Reason::MisplacedOffload);
+}
+
+void sluice::rewriteStatement(Preprocessor &PP, Requests Asked, TokenReader &In,
+                              size_t Statement) {
+  if (Asked.Region.isValid() || Asked.Offload.isValid())
+    dropMisplaced(PP, In[In.skipAttributes(Statement)], Asked);
+
+  // A marker must not come between a loop and the pragmas that bind to it.
+  size_t Loop = 0;
+  while (Loop < Statement && !bindsToLoop(In, Loop))
+    Loop = In.skipPragma(Loop);
+  size_t RegionPosition = std::min(Asked.RegionPosition, Loop);
+
+  TokenWriter Nest(PP, Asked.Offload);
+  size_t Rest = Asked.Offload.isValid() ? writeNest(PP, In, Loop, Nest) : Loop;
+  Nest.copy(In.taken().drop_front(Rest));
+
+  TokenWriter Region(PP, Asked.Region);
+  Region.copy(In.taken().take_front(RegionPosition));
+  if (Asked.Region.isValid())
+    writeMarker(PP, "spd.region", Region);
+  Region.copy(In.taken().slice(RegionPosition, Loop - RegionPosition));
+
+  // What is entered last is read first.
+  Nest.enter(TokenWriter::Macros::AlreadyExpanded);
+  Region.enter(TokenWriter::Macros::AlreadyExpanded);
+}

@@ -1,0 +1,26 @@
+// A nest whose OpenMP has no serial form is left as it was written.
+// RUN: sluice-cc -fopenmp -Xclang -verify %frontend %s | FileCheck %s
+// CHECK-NOT: @llvm.annotation
+// CHECK: call void @__kmpc_for_static_init
+// CHECK-NOT: @llvm.annotation
+
+void refused(int *a, int n, int threads) {
+#pragma spd offload
+// expected-warning@+1 {{loop not offloaded: OpenMP's 'for' cannot be taken over [OpenMPConstruct]}}
+#pragma omp for
+  for (int i = 0; i < n; i++)
+    a[i] = 0;
+
+#pragma omp parallel for
+#pragma spd offload
+  for (int i = 0; i < n; i++)
+// expected-warning@+1 {{OpenMP's 'atomic' cannot}}
+#pragma omp atomic
+    a[0] += i;
+
+#pragma spd offload
+// expected-warning@+1 {{OpenMP's 'num_threads' cannot}}
+#pragma omp parallel for num_threads(threads++)
+  for (int i = 0; i < n; i++)
+    a[i] = 0;
+}
