@@ -64,3 +64,16 @@ function(sluice_add_unittest name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unittests)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
+
+# sluice_add_backend(NAME SOURCES ... [DEPENDS ...]): the module lib/sluice/NAME.so, which the
+# runtime loads for device NAME. Its target is SluiceBackend_NAME.
+function(sluice_add_backend name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;DEPENDS" ${ARGN})
+  set(target SluiceBackend_${name})
+  add_library(${target} MODULE ${ARG_SOURCES})
+  sluice_configure_target(${target})
+  target_compile_options(${target} PRIVATE -O2)
+  target_link_libraries(${target} PRIVATE ${ARG_DEPENDS})
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/sluice)
+endfunction()

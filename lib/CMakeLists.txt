@@ -5,3 +5,5 @@ add_subdirectory(CodeGen)
 
 add_subdirectory(Frontend)
 add_subdirectory(Plugin)
+
+add_subdirectory(Runtime)

@@ -1,2 +1,3 @@
 # Programs in bin/.
 add_subdirectory(sluice-cc)
+add_subdirectory(sluice-info)

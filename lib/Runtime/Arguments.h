@@ -1,0 +1,63 @@
+// Where the arguments of a launch lie (ABI.h).
+
+#ifndef SLUICE_LIB_RUNTIME_ARGUMENTS_H
+#define SLUICE_LIB_RUNTIME_ARGUMENTS_H
+
+#include "Box.h"
+
+namespace sluice::rt {
+
+constexpr unsigned WordsInBox = 2 * NumDims, WordsInView = 1 + NumDims;
+
+/// The word that holds a stream's base address.
+inline unsigned baseWordOf(unsigned Stream) {
+  return WordsInBox + WordsInView * Stream;
+}
+
+/// The first word of each list, and the number of all.
+struct ArgumentLayout {
+  explicit ArgumentLayout(const sluice_kernel &K)
+      : Tables(baseWordOf(K.NumStreams)), Cuts(Tables + K.NumTables),
+        Scalars(Cuts + K.NumCuts), Accumulators(Scalars + K.NumScalars),
+        Watches(Accumulators + K.NumAccumulators),
+        NumWords(Watches + 2 * K.NumWatches) {}
+
+  unsigned Tables, Cuts, Scalars, Accumulators, Watches, NumWords;
+};
+
+inline Box domainOf(const int64_t *Args) {
+  return {{Args[0], Args[1], Args[2]}, {Args[3], Args[4], Args[5]}};
+}
+
+inline sluice_view viewOf(const int64_t *Args, unsigned Stream) {
+  const int64_t *Words = Args + baseWordOf(Stream);
+  return {Words[0], {Words[1], Words[2], Words[3]}};
+}
+
+/// The iterations in which an access can happen; perhaps none.
+inline Box windowOf(const sluice_kernel &K, const sluice_access &Access,
+                    const int64_t *Args) {
+  Box Window = domainOf(Args);
+  const int64_t *Cuts = Args + ArgumentLayout(K).Cuts;
+  for (unsigned C = 0; C != K.NumCuts; ++C) {
+    unsigned Dim = K.CutDims[C];
+    if (Access.CutsPassed >> C & 1)
+      Window.Lo[Dim] = std::max(Window.Lo[Dim], Cuts[C]);
+    if (Access.CutsAhead >> C & 1)
+      Window.Hi[Dim] = std::min(Window.Hi[Dim], Cuts[C]);
+  }
+  return Window;
+}
+
+inline bool isHostStatement(const sluice_kernel &K) {
+  return K.Flags & SLUICE_KERNEL_HOST_STATEMENT;
+}
+
+/// A rough count of the operations in a box of iterations.
+inline double workOf(const sluice_kernel &K, const Box &B) {
+  return volumeOf(B) * std::max({K.Work, K.NumAccesses, 1U});
+}
+
+} // namespace sluice::rt
+
+#endif

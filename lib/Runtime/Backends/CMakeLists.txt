@@ -1,0 +1,2 @@
+sluice_add_backend(interpreter SOURCES Interpreter/Interpreter.cpp DEPENDS SluiceStream)
+sluice_use_llvm(SluiceBackend_interpreter)

@@ -1,0 +1,76 @@
+#include "CPU/Whole.h"
+#include "CPU/Machine.h"
+#include <alloca.h>
+
+using namespace sluice::rt;
+
+constexpr double WorkForOneThread = 100000;
+
+unsigned sluice::rt::threadsFor(double Work) {
+  if (Work < 2 * WorkForOneThread)
+    return 1;
+  return std::min<double>(availableThreads(), Work / WorkForOneThread);
+}
+
+namespace {
+
+/// A box cut along one dimension into parts that may run at the same time.
+struct Split {
+  unsigned Dim = 0;
+  int64_t NumParts = 1;
+};
+
+} // namespace
+
+/// Prefers an outer dimension, unless its parts would be too uneven.
+static Split splitFreely(const Shape &S, int64_t Wanted) {
+  Split Best;
+  int64_t BestExtent = 1;
+  for (unsigned D = 0; D != NumDims && BestExtent < 4 * Wanted; ++D) {
+    constexpr int64_t ShortestRow = 64;
+    int64_t Extent = extentOf(S.Domain, D) / (D == InnerDim ? ShortestRow : 1);
+    if (S.Orders[D] == Order::Free && Extent > BestExtent) {
+      Best = {D, std::min(Extent, Wanted)};
+      BestExtent = Extent;
+    }
+  }
+  return Best;
+}
+
+/// The parts depend on the domain alone, so the result is the same on any
+/// number of threads. They follow each other in source order, because even a
+/// minimum must find the first of two equal zeros.
+static void runFold(const sluice_job &Job, const Shape &S) {
+  constexpr int64_t MaxParts = 256, MaxWords = 2048;
+  const sluice_kernel &K = *Job.Kernel;
+  int64_t *Results = Job.Args + ArgumentLayout(K).Accumulators;
+  unsigned Dim = outerDimOf(S.Domain), Words = K.NumAccumulators;
+  int64_t NumParts =
+      std::min({int64_t(std::min<double>(MaxParts, S.Work / WorkForOneThread)),
+                extentOf(S.Domain, Dim), MaxWords / Words});
+  unsigned NumThreads = threadsFor(S.Work);
+  if (NumParts <= 1 || S.Orders[Dim] != Order::Free ||
+      (NumThreads == 1 && !(K.Flags & SLUICE_KERNEL_FIXED_TREE)))
+    return K.Run(Job.Args, &S.Domain, Results);
+
+  // On the stack, so that a lack of memory cannot change the tree.
+  auto *Partials =
+      static_cast<int64_t *>(alloca(NumParts * Words * sizeof(int64_t)));
+  runTasks(NumParts, NumThreads, [&](unsigned Part) {
+    Box Iterations = partOf(S.Domain, Dim, Part, NumParts);
+    std::copy_n(K.Identities, Words, Partials + Part * Words);
+    K.Run(Job.Args, &Iterations, Partials + Part * Words);
+  });
+  for (int64_t Part = 0; Part != NumParts; ++Part)
+    K.Combine(Results, Partials + Part * Words);
+}
+
+void sluice::rt::runWhole(const sluice_job &Job, const Shape &S) {
+  if (Job.Kernel->NumAccumulators)
+    return runFold(Job, S);
+  Split Parts = splitFreely(S, threadsFor(S.Work));
+  runTasks(Parts.NumParts, Parts.NumParts, [&](unsigned Part) {
+    Box Iterations = partOf(S.Domain, Parts.Dim, Part, Parts.NumParts);
+    Job.Kernel->Run(Job.Args, &Iterations, nullptr);
+  });
+}

@@ -1,0 +1,124 @@
+// The functions of ABI.h. No exception leaves them, and they change errno only
+// as the program's own nests would have.
+
+#include "Rows.h"
+#include "Session.h"
+#include <cerrno>
+
+using namespace sluice::rt;
+
+__thread int32_t sluice_pending;
+
+/// The same for every function here that one function of the program calls.
+#define SLUICE_FRAME() reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa())
+
+namespace {
+
+class ErrnoScope {
+public:
+  ~ErrnoScope() {
+    Session *Own = Session::current();
+    int Raised = Own ? Own->takeErrno() : 0;
+    Errno = Raised ? Raised : Saved;
+  }
+
+private:
+  int &Errno = errno;
+  int Saved = Errno;
+};
+
+} // namespace
+
+void sluice_region_begin(sluice_region *Region) {
+  ErrnoScope Scope;
+  try {
+    Session::get().begin(*Region, SLUICE_FRAME());
+  } catch (const std::bad_alloc &) {
+    // Its nests then count as lying outside it.
+  }
+}
+
+void sluice_region_end(sluice_region *Region) {
+  ErrnoScope Scope;
+  if (Session *Own = Session::current())
+    Own->end(*Region);
+}
+
+void sluice_step(void) {
+  if (!sluice_pending)
+    return;
+  ErrnoScope Scope;
+  Session::current()->step();
+}
+
+int32_t sluice_launch(sluice_kernel *Kernel, int64_t *Args, uint32_t Flags) {
+  ErrnoScope Scope;
+  try {
+    return Session::get().launch(*Kernel, Args, Flags, SLUICE_FRAME());
+  } catch (const std::bad_alloc &) {
+    if (Session *Own = Session::current())
+      Own->sync();
+    if (!isHostStatement(*Kernel))
+      sluice_fallback(Kernel->Alone, "out of memory");
+    return 0;
+  }
+}
+
+void sluice_fallback(sluice_region *Alone, const char *Reason) {
+  ErrnoScope Scope;
+  try {
+    Session::get().noteFallback(*Alone, Reason, SLUICE_FRAME());
+  } catch (const std::bad_alloc &) {
+    if (settings().Mode == Offload::Mandatory)
+      stop("%s: SLUICE_OFFLOAD=mandatory, but memory has run out",
+           Alone->Location);
+  }
+}
+
+void sluice_touch(const void *Address, uint64_t SizeInBytes, int32_t Writes) {
+  if (!sluice_pending || !SizeInBytes)
+    return;
+  ErrnoScope Scope;
+  Session::current()->touch(
+      footprintOfBytes(reinterpret_cast<intptr_t>(Address), SizeInBytes,
+                       Writes ? SLUICE_ACCESS_WRITES : 0));
+}
+
+void sluice_sync(void) {
+  if (!sluice_pending)
+    return;
+  ErrnoScope Scope;
+  Session::current()->sync();
+}
+
+int32_t sluice_rows_match(const sluice_view *Table, const sluice_box *Box,
+                          sluice_view *Rows, int32_t Fit) {
+  Footprint Pointers = {*Table, *Box, sizeof(void *)};
+  if (isEmpty(*Box))
+    return 1;
+  for (unsigned D = 0; D != NumDims; ++D) {
+    if (Table->Stride[D] || extentOf(*Box, D) == 1)
+      continue;
+    if (!Fit && Rows->Stride[D])
+      return 0;
+    Pointers.Box.Hi[D] = Box->Lo[D] + 1;
+  }
+  if (!setBounds(Pointers))
+    return 0;
+  if (sluice_pending) {
+    ErrnoScope Scope;
+    Session::current()->touch(Pointers);
+  }
+  if (Fit)
+    *Rows = fitRows(Pointers);
+  return rowsMatch(Pointers, *Rows);
+}
+
+/// Runs after the program's own exit handlers and destructors.
+[[gnu::destructor]] static void reportAtExit() {
+  if (!hasReport())
+    return;
+  if (Session *Own = Session::current())
+    Own->finish();
+  writeReport(settings().ReportPath);
+}

@@ -1,0 +1,20 @@
+// The conditions under which a kernel's code is right (ABI.h).
+
+#ifndef SLUICE_LIB_RUNTIME_GUARDS_H
+#define SLUICE_LIB_RUNTIME_GUARDS_H
+
+#include "Shape.h"
+
+namespace sluice::rt {
+
+/// A name of the user's, for a message.
+std::string quote(const char *Name);
+
+/// Sets the shape's failure and orders from its footprints. The first of those
+/// belong to Accesses, and the others are tables.
+void checkGuards(Shape &S, const sluice_kernel &K, const int64_t *Args,
+                 const std::vector<const sluice_access *> &Accesses);
+
+} // namespace sluice::rt
+
+#endif

@@ -1,0 +1,251 @@
+// The way of one launch: the choice of device, the guards, and then the queue,
+// the CPU at once, or the original code.
+
+#include "Session.h"
+#include <cerrno>
+
+using namespace sluice::rt;
+
+/// Below this many operations, the original loop is done before a shape could
+/// be looked up.
+constexpr double TrifleWork = 1500;
+/// Below this, a launch works within the first cache and gains nothing by
+/// waiting for others.
+constexpr double ImmediateWork = 16000;
+constexpr uint32_t MaxWaitingJobs = 2048;
+
+void Session::fallBack(RegionState &Region, const char *Reason) {
+  if (Region.Report) {
+    Region.Report->countFallback();
+    Region.Report->explain(nullptr, Reason);
+  }
+  if (Options.Mode == Offload::Mandatory) {
+    sync();
+    stop("%s: SLUICE_OFFLOAD=mandatory, but a nest cannot be offloaded: %s",
+         Region.Region->Location, Reason);
+  }
+}
+
+void Session::leaveDevice(RegionState &Region, DeviceId Id,
+                          const char *Reason) {
+  if (Region.Report)
+    Region.Report->explain(nameOf(Id), Reason);
+  if (Options.Mode == Offload::Mandatory && Options.Device)
+    stop("%s: SLUICE_OFFLOAD=mandatory, but device %s cannot be used: %s",
+         Region.Region->Location, nameOf(Id), Reason);
+}
+
+void Session::noteFallback(sluice_region &Alone, const char *Reason,
+                           uintptr_t Frame) {
+  RegionState *Region = Regions.innermost(Frame);
+  fallBack(Region ? *Region : stateOf(Alone), Reason);
+}
+
+DeviceId Session::chooseDevice(const Launch &L) {
+  DeviceId Id = Options.Device.value_or(L.Region.Chosen);
+  if (Id == Cpu || L.Region.Failed)
+    return Cpu;
+  // The choice was made for a certain size of problem.
+  bool InUse = Link.holds() || (!Waiting.empty() && Target == Id);
+  if (!Options.Device && !InUse &&
+      2 * workOf(L.Kernel, domainOf(L.Args)) < L.Region.ChosenForWork)
+    return Cpu;
+  if (Link.isOpenTo(Id))
+    return Id;
+  flush();
+  const char *Failure = Link.open(Id);
+  if (!Failure)
+    return Id;
+  L.Region.Failed = true;
+  leaveDevice(L.Region, Id, Failure);
+  return Cpu;
+}
+
+static bool isTuned(const sluice_region &Region) {
+  return Region.Unroll || Region.Tile[0] || Region.Tile[1];
+}
+
+bool Session::isTrifle(const Launch &L) const {
+  // A fixed tree must not come and go with what else is pending.
+  return !Options.Device && Options.Mode != Offload::Mandatory &&
+         !sluice_pending && !isTuned(*L.Region.Region) &&
+         !(L.Kernel.Flags & SLUICE_KERNEL_FIXED_TREE) &&
+         workOf(L.Kernel, domainOf(L.Args)) < TrifleWork;
+}
+
+void Session::findShape(Launch &L) {
+  const sluice_kernel &K = L.Kernel;
+  Shape &Loose = Shapes.get(L.Kernel, L.Args);
+  L.Geometry = &Loose;
+  if (!K.NumTables || !K.Inspect)
+    return;
+  bool Inspects = Loose.Failure.empty()
+                      ? Loose.PrefersInspection ||
+                            (L.Device != Cpu && Link.wantsExactTables())
+                      : Loose.FailsOnTable;
+  if (!Inspects)
+    return;
+  L.Known.TableRanges = Ranges.find(Loose, K, L.Args);
+  if (!L.Known.TableRanges) {
+    for (const Footprint &F : Loose.Footprints)
+      if (F.Flags & SLUICE_ACCESS_INDEXES)
+        makeCurrent(F);
+    L.Known.TableRanges = Ranges.inspect(Loose, K, L.Args);
+  }
+  L.Geometry = &Shapes.get(L.Kernel, L.Args, L.Known);
+}
+
+const char *Session::refusalOf(Launch &L) {
+  L.JobFlags |= floatModeFlags();
+  return Link.refusalOf(
+      makeJob(L.Kernel, L.Args, *L.Geometry, L.JobFlags, Step));
+}
+
+/// Lets a host statement read what no queued job writes from a private copy, so
+/// that the host may change the original without running the queue.
+void Session::copyInputs(Launch &L) {
+  uint64_t Read = 0, Kept = 0;
+  for (const Footprint &F : L.Geometry->Footprints) {
+    if (F.Flags & SLUICE_FOOTPRINT_TABLE || F.Source >= 64)
+      continue;
+    bool Copies = !F.Flags && F.SizeInBytes <= int64_t(sizeof(int64_t)) &&
+                  F.End - F.First == F.SizeInBytes &&
+                  F.First == L.Args[baseWordOf(F.Source)] &&
+                  !Waiting.conflictsWith(F);
+    (Copies ? Read : Kept) |= uint64_t(1) << F.Source;
+  }
+  L.Known.CopiedStreams = Read & ~Kept;
+  if (L.Known.CopiedStreams)
+    L.Geometry = &Shapes.get(L.Kernel, L.Args, L.Known);
+}
+
+void Session::runAtOnce(const Launch &L) {
+  const sluice_kernel &K = L.Kernel;
+  errno = 0;
+  K.Run(L.Args, &L.Geometry->Domain, L.Args + ArgumentLayout(K).Accumulators);
+  if (K.Flags & SLUICE_KERNEL_SETS_ERRNO)
+    collectErrno();
+  if (Record *Report = L.Region.Report) {
+    Report->countLaunches(Cpu, 1);
+    Report->count("vector_length", K.VectorLength, SLUICE_COUNT_MAX);
+  }
+}
+
+bool Session::enqueue(const Launch &L) {
+  const sluice_kernel &K = L.Kernel;
+  const Shape &S = *L.Geometry;
+  if (Owner != &L.Region || Target != L.Device)
+    flush();
+  if (!Ranges.empty())
+    for (const Footprint &F : S.Footprints)
+      Ranges.noteAccess(F);
+  if (Waiting.empty()) {
+    Owner = &L.Region;
+    Target = L.Device;
+    Depth = Target == Cpu ? 0 : Link.depthFor(*Owner->Region);
+  }
+  if (Target == Cpu) {
+    Link.touch(S.Footprints.data(), S.Footprints.size());
+    if (Waiting.empty() && S.Work < ImmediateWork && !isTuned(*Owner->Region) &&
+        !(K.Flags & SLUICE_KERNEL_FIXED_TREE)) {
+      runAtOnce(L);
+      return true;
+    }
+  }
+  Waiting.push(makeJob(K, L.Args, S, L.JobFlags, Step), *L.Geometry,
+               L.Known.CopiedStreams);
+  if (K.NumAccumulators || !K.Run || !L.Deferred || (Target != Cpu && !Depth) ||
+      Waiting.size() == MaxWaitingJobs)
+    return flush(L.Args + ArgumentLayout(K).Accumulators);
+  return true;
+}
+
+bool Session::launchStatement(Launch &L) {
+  if (!L.Deferred || !L.Kernel.Run || (Waiting.empty() && !Link.holds()))
+    return false;
+  L.Device = Waiting.empty() ? chooseDevice(L) : Target;
+  if (Owner != &L.Region || (L.Device == Cpu && Link.holds()))
+    return false;
+  findShape(L);
+  if (!L.Geometry->Failure.empty())
+    return false;
+  bool Independent = !Waiting.conflictsWith(*L.Geometry);
+  if (L.Device == Cpu) {
+    if (Independent)
+      return false;
+    copyInputs(L);
+  } else {
+    L.JobFlags = Independent ? SLUICE_JOB_INDEPENDENT : 0;
+    if (!Link.isOpenTo(L.Device) || (Independent && !Link.holds()) ||
+        refusalOf(L))
+      return false;
+  }
+  return enqueue(L);
+}
+
+bool Session::launchNest(Launch &L) {
+  TouchesSinceLaunch = 0;
+  L.Device = chooseDevice(L);
+  if (L.Device == Cpu && L.Kernel.Run && isTrifle(L)) {
+    if (Record *Report = L.Region.Report) {
+      Report->countFallback();
+      Report->explain(nullptr, "too little work to gain from offloading",
+                      /*Minor=*/true);
+    }
+    return false;
+  }
+  if (L.Device != Cpu || L.Kernel.Run) {
+    findShape(L);
+    if (!L.Geometry->Failure.empty()) {
+      fallBack(L.Region, L.Geometry->Failure.c_str());
+      return false;
+    }
+    // Inspection may have run the queue, and the device may have failed in it.
+    if (L.Device != Cpu && !Link.isOpenTo(L.Device))
+      L.Device = Cpu;
+    if (L.Device != Cpu && (Owner != &L.Region || Target != L.Device)) {
+      flush();
+      L.Device = chooseDevice(L);
+    }
+    if (const char *Refusal = L.Device == Cpu ? nullptr : refusalOf(L)) {
+      leaveDevice(L.Region, L.Device, Refusal);
+      L.Device = Cpu;
+    }
+    if ((L.Device != Cpu || L.Kernel.Run) && enqueue(L))
+      return true;
+  }
+  // The CPU's code for a general kernel is the original nest.
+  if (L.Region.Report)
+    L.Region.Report->countLaunches(Cpu, 1);
+  ExpectsSync = true;
+  return false;
+}
+
+bool Session::launch(sluice_kernel &K, int64_t *Args, uint32_t Flags,
+                     uintptr_t Frame) {
+  bool Statement = isHostStatement(K);
+  RegionState *Running = Regions.innermost(Frame);
+  if (Statement && !Running)
+    return false;
+  Launch L = {K, Args, Running ? *Running : stateOf(*K.Alone),
+              Running && Flags & SLUICE_LAUNCH_DEFERRED};
+  if (Options.Mode == Offload::Disabled || K.Version > SLUICE_ABI_VERSION) {
+    if (!Statement)
+      fallBack(L.Region, Options.Mode == Offload::Disabled
+                             ? "SLUICE_OFFLOAD=disabled"
+                             : "it was compiled for a newer Sluice runtime");
+    return false;
+  }
+  if (Waiting.empty())
+    Shapes.trim();
+
+  Record *Timed = Running ? nullptr : L.Region.Report;
+  double Start = Timed ? nowInSeconds() : 0;
+  bool Taken = Statement ? launchStatement(L) : launchNest(L);
+  if (!L.Deferred && Taken)
+    sync();
+  updatePending();
+  if (Timed)
+    Timed->count("seconds", nowInSeconds() - Start, SLUICE_COUNT_SUM);
+  return Taken;
+}

@@ -1,0 +1,125 @@
+#include "Queue.h"
+#include <cerrno>
+#include <cstring>
+
+using namespace sluice::rt;
+
+sluice_job sluice::rt::makeJob(const sluice_kernel &K, int64_t *Args,
+                               const Shape &S, uint32_t Flags, uint64_t Step) {
+  return {&K,
+          Args,
+          S.Footprints.data(),
+          uint32_t(S.Footprints.size()),
+          Flags,
+          S.KernelId,
+          Step};
+}
+
+template <typename Element>
+static void makeRoom(std::vector<Element> &Vector, size_t Count) {
+  if (Vector.size() + Count > Vector.capacity())
+    Vector.reserve(2 * (Vector.size() + Count));
+}
+
+/// A static range is often far too wide, and then seems to meet whatever lies
+/// behind the table. The next launch of such a shape looks at its indices.
+static void suspectLooseTables(Shape &S, const Footprint &Other) {
+  if (S.HasLooseTables && !S.PrefersInspection)
+    for (const Footprint &F : S.Footprints)
+      S.PrefersInspection |= isLooseTable(F) && conflict(F, Other);
+}
+
+void Queue::addSpans(Shape &S) {
+  for (const Footprint &F : S.Footprints)
+    for (const Span &P : Spans) {
+      if (P.First >= F.End || F.First >= P.End)
+        continue;
+      suspectLooseTables(*P.Owner, F);
+      if (isLooseTable(F) && P.Owner->conflictsWith(F))
+        S.PrefersInspection = true;
+    }
+  for (bool Writes : {true, false}) {
+    Span *Last = nullptr;
+    for (const Footprint &F : S.Footprints) {
+      if (writes(F) != Writes)
+        continue;
+      if (Last && Last->First <= F.End && F.First <= Last->End) {
+        Last->First = std::min(Last->First, F.First);
+        Last->End = std::max(Last->End, F.End);
+        continue;
+      }
+      auto Where = Writes ? Spans.begin() + NumWrittenSpans++ : Spans.end();
+      Last = &*Spans.insert(Where, {F.First, F.End, &S});
+    }
+  }
+}
+
+void Queue::push(const sluice_job &Job, Shape &S, uint64_t CopiedStreams) {
+  const sluice_kernel &K = *Job.Kernel;
+  unsigned NumWords = ArgumentLayout(K).NumWords;
+  makeRoom(Jobs, 1);
+  makeRoom(Shapes, 1);
+  makeRoom(Storages, 1);
+  makeRoom(Words, NumWords + __builtin_popcountll(CopiedStreams));
+  makeRoom(Spans, S.Footprints.size());
+
+  NumSteps += Jobs.empty() || Jobs.back().Step != Job.Step;
+  Work += S.Work;
+  SetsErrno |= (K.Flags & SLUICE_KERNEL_SETS_ERRNO) != 0;
+  Jobs.push_back(Job);
+  Shapes.push_back(&S);
+  Storages.push_back({Words.size(), CopiedStreams});
+  Words.insert(Words.end(), Job.Args, Job.Args + NumWords);
+  for (uint64_t Bits = CopiedStreams; Bits; Bits &= Bits - 1) {
+    unsigned Stream = __builtin_ctzll(Bits);
+    std::memcpy(&Words.emplace_back(),
+                reinterpret_cast<const void *>(Job.Args[baseWordOf(Stream)]),
+                K.Streams[Stream].ElementSizeInBytes);
+  }
+  if (S.Batch != Batch)
+    addSpans(S);
+  S.Batch = Batch;
+}
+
+const sluice_job *Queue::jobs() {
+  for (size_t J = 0; J != Jobs.size(); ++J) {
+    int64_t *Args = Jobs[J].Args = &Words[Storages[J].FirstWord];
+    int64_t *Copy = Args + ArgumentLayout(*Jobs[J].Kernel).NumWords;
+    for (uint64_t Bits = Storages[J].CopiedStreams; Bits; Bits &= Bits - 1)
+      Args[baseWordOf(__builtin_ctzll(Bits))] =
+          reinterpret_cast<intptr_t>(Copy++);
+  }
+  return Jobs.data();
+}
+
+void Queue::clear() {
+  Jobs.clear();
+  Shapes.clear();
+  Storages.clear();
+  Words.clear();
+  Spans.clear();
+  NumWrittenSpans = NumSteps = 0;
+  Work = 0;
+  SetsErrno = false;
+  ++Batch;
+}
+
+bool Queue::conflictsWith(const Footprint &F) {
+  if (SetsErrno && meet(F, footprintOfBytes(reinterpret_cast<intptr_t>(&errno),
+                                            sizeof(int), SLUICE_ACCESS_WRITES)))
+    return true;
+  size_t NumSpans = writes(F) ? Spans.size() : NumWrittenSpans;
+  for (size_t I = 0; I != NumSpans; ++I) {
+    const Span &P = Spans[I];
+    if (P.First < F.End && F.First < P.End && P.Owner->conflictsWith(F)) {
+      suspectLooseTables(*P.Owner, F);
+      return true;
+    }
+  }
+  return false;
+}
+
+bool Queue::conflictsWith(const Shape &S) {
+  return std::any_of(S.Footprints.begin(), S.Footprints.end(),
+                     [&](const Footprint &F) { return conflictsWith(F); });
+}

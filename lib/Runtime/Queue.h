@@ -1,0 +1,61 @@
+// The launches that a thread is holding back.
+
+#ifndef SLUICE_LIB_RUNTIME_QUEUE_H
+#define SLUICE_LIB_RUNTIME_QUEUE_H
+
+#include "Shape.h"
+
+namespace sluice::rt {
+
+sluice_job makeJob(const sluice_kernel &K, int64_t *Args, const Shape &S,
+                   uint32_t Flags, uint64_t Step);
+
+class Queue {
+public:
+  bool empty() const { return Jobs.empty(); }
+  uint32_t size() const { return Jobs.size(); }
+  uint32_t numSteps() const { return NumSteps; }
+  double work() const { return Work; }
+  bool setsErrno() const { return SetsErrno; }
+  const Shape *const *shapes() const { return Shapes.data(); }
+
+  /// Copies the job's arguments, and the one element of each of CopiedStreams.
+  /// If memory runs out, the queue stays as it was.
+  void push(const sluice_job &Job, Shape &S, uint64_t CopiedStreams);
+  /// The result lasts until the next change.
+  const sluice_job *jobs();
+  void clear();
+
+  /// Whether an access by the host would see or disturb a queued job.
+  bool conflictsWith(const Footprint &F);
+  bool conflictsWith(const Shape &S);
+
+private:
+  struct Storage {
+    size_t FirstWord;
+    uint64_t CopiedStreams;
+  };
+  /// The bounds of one shape's writes or reads that lie together.
+  struct Span {
+    int64_t First, End;
+    Shape *Owner;
+  };
+
+  void addSpans(Shape &S);
+
+  std::vector<sluice_job> Jobs;
+  std::vector<const Shape *> Shapes;
+  std::vector<Storage> Storages;
+  std::vector<int64_t> Words;
+  /// Those that write come first.
+  std::vector<Span> Spans;
+  size_t NumWrittenSpans = 0;
+  uint64_t Batch = 1;
+  uint32_t NumSteps = 0;
+  double Work = 0;
+  bool SetsErrno = false;
+};
+
+} // namespace sluice::rt
+
+#endif

@@ -1,0 +1,67 @@
+// What the runtime keeps about a region, and which ones a thread is in.
+
+#ifndef SLUICE_LIB_RUNTIME_REGIONS_H
+#define SLUICE_LIB_RUNTIME_REGIONS_H
+
+#include "Report.h"
+#include <atomic>
+#include <vector>
+
+namespace sluice::rt {
+
+/// Shared by all threads.
+struct RegionState {
+  const sluice_region *Region;
+  uint64_t Id;
+  /// Null without a report.
+  Record *Report;
+  /// A device has failed here, so the region stays on the CPU.
+  std::atomic<bool> Failed{false};
+  /// The automatic choice, and the work of the greatest launch that led to it.
+  std::atomic<DeviceId> Chosen{Cpu};
+  std::atomic<double> ChosenForWork{0};
+  /// What a GPU would have saved so far.
+  std::atomic<double> RegretInSeconds{0};
+  /// Keeps it reachable for leak checkers after its library is unloaded.
+  RegionState *Previous = nullptr;
+};
+
+RegionState &makeState(sluice_region &Region);
+
+inline RegionState &stateOf(sluice_region &Region) {
+  void *State = __atomic_load_n(&Region.State, __ATOMIC_ACQUIRE);
+  return State ? *static_cast<RegionState *>(State) : makeState(Region);
+}
+
+/// An exception or a longjmp leaves a region without saying so. Each entry
+/// therefore has the address of its stack frame, and is dropped once the thread
+/// is seen above that.
+class RegionStack {
+public:
+  void enter(sluice_region &Region, uintptr_t Frame);
+  /// Also leaves the regions inside it.
+  void leave(const sluice_region &Region);
+  void leaveAll() { leaveFrom(0); }
+
+  /// Null outside any region.
+  RegionState *innermost(uintptr_t Frame) {
+    while (!Entries.empty() && Entries.back().Frame < Frame)
+      leaveFrom(Entries.size() - 1);
+    return Entries.empty() ? nullptr : Entries.back().State;
+  }
+
+private:
+  struct Entry {
+    RegionState *State;
+    uintptr_t Frame;
+    double StartInSeconds;
+  };
+
+  void leaveFrom(size_t Index);
+
+  std::vector<Entry> Entries;
+};
+
+} // namespace sluice::rt
+
+#endif

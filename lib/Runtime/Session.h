@@ -1,0 +1,117 @@
+// One thread's side of the runtime: it decides where each launch runs, holds
+// launches back, and runs them before the host could tell.
+
+#ifndef SLUICE_LIB_RUNTIME_SESSION_H
+#define SLUICE_LIB_RUNTIME_SESSION_H
+
+#include "CPU/Scheduler.h"
+#include "Choice.h"
+#include "Connection.h"
+#include "Inspections.h"
+#include "Match.h"
+#include "Queue.h"
+#include "Settings.h"
+#include <utility>
+
+namespace sluice::rt {
+
+/// Frame arguments are stack addresses, for RegionStack. Only begin, launch and
+/// noteFallback throw, and only std::bad_alloc, before they have had an effect.
+class Session {
+public:
+  /// Null until this thread has called get.
+  static Session *current() { return Current; }
+  static Session &get() { return Current ? *Current : create(); }
+
+  void begin(sluice_region &Region, uintptr_t Frame);
+  void end(const sluice_region &Region);
+  /// Leaves every region: the thread or the process is ending.
+  void finish();
+  void step() {
+    ++Step;
+    if (!Waiting.empty())
+      endStep();
+  }
+
+  /// Whether the nest has run or will.
+  bool launch(sluice_kernel &K, int64_t *Args, uint32_t Flags, uintptr_t Frame);
+  void noteFallback(sluice_region &Alone, const char *Reason, uintptr_t Frame);
+  void touch(const Footprint &F);
+  void sync();
+
+  Matcher &matcher() { return Matches; }
+  /// Of the region whose jobs are running or ran last.
+  Record *report() const { return Owner ? Owner->Report : nullptr; }
+
+  /// The errno that kernels have set since the last call, or 0.
+  int takeErrno() { return std::exchange(RaisedErrno, 0); }
+
+private:
+  struct Launch {
+    sluice_kernel &Kernel;
+    int64_t *Args;
+    RegionState &Region;
+    /// Whether the caller announces its later accesses.
+    bool Deferred;
+    DeviceId Device = Cpu;
+    Shape *Geometry = nullptr;
+    Refinement Known = {};
+    uint32_t JobFlags = 0;
+  };
+
+  static Session &create();
+
+  bool launchNest(Launch &L);
+  bool launchStatement(Launch &L);
+  DeviceId chooseDevice(const Launch &L);
+  bool isTrifle(const Launch &L) const;
+  void findShape(Launch &L);
+  const char *refusalOf(Launch &L);
+  void copyInputs(Launch &L);
+  void runAtOnce(const Launch &L);
+  bool enqueue(const Launch &L);
+  void fallBack(RegionState &Region, const char *Reason);
+  void leaveDevice(RegionState &Region, DeviceId Id, const char *Reason);
+  void makeCurrent(const Footprint &F);
+
+  void endStep();
+  sluice_batch waitingBatch();
+  /// Runs the queue, and returns whether its last job ran. That job's
+  /// accumulators go to Results.
+  bool flush(int64_t *Results = nullptr);
+  uint32_t flushToDevice(const sluice_batch &Batch);
+  void flushToCpu(const sluice_batch &Batch, const Shape *const *Geometries);
+  void collectErrno();
+  void updatePending() {
+    sluice_pending = !Waiting.empty() || Link.holds() || !Ranges.empty();
+  }
+
+  [[gnu::tls_model(
+      "initial-exec")]] static inline thread_local Session *Current = nullptr;
+
+  const Settings Options = settings();
+  RegionStack Regions;
+  ShapeCache Shapes;
+  Inspections Ranges;
+  Connection Link;
+  DeviceChooser Chooser;
+  CpuScheduler Scheduler;
+  Matcher Matches;
+
+  /// The jobs of one region for one device, and how many steps to gather; on
+  /// the CPU, 0 until the first step is complete.
+  Queue Waiting;
+  RegionState *Owner = nullptr;
+  DeviceId Target = Cpu;
+  uint32_t Depth = 0;
+
+  uint64_t Step = 0;
+  uint32_t TouchesSinceLaunch = 0;
+  /// The next sync is for a general kernel, which a GPU would not need.
+  bool ExpectsSync = false;
+  int RaisedErrno = 0;
+};
+
+} // namespace sluice::rt
+
+#endif

@@ -1,0 +1,78 @@
+#include "Settings.h"
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <strings.h>
+#include <unistd.h>
+
+using namespace sluice::rt;
+
+/// Null if it is unset or empty. A set-user-ID program ignores them all, or its
+/// caller could have the report overwrite any file.
+static const char *variable(const char *Name) {
+  const char *Value = secure_getenv(Name);
+  return Value && *Value ? Value : nullptr;
+}
+
+static Offload readMode() {
+  const char *Value = variable("SLUICE_OFFLOAD");
+  if (!Value || !strcasecmp(Value, "default"))
+    return Offload::Default;
+  if (!strcasecmp(Value, "disabled"))
+    return Offload::Disabled;
+  if (!strcasecmp(Value, "mandatory"))
+    return Offload::Mandatory;
+  std::fprintf(stderr,
+               "sluice: warning: SLUICE_OFFLOAD=%s is ignored; the valid "
+               "values are default, disabled, mandatory\n",
+               Value);
+  return Offload::Default;
+}
+
+static std::optional<DeviceId> readDevice(Offload Mode) {
+  const char *Value = variable("SLUICE_DEVICE");
+  if (!Value)
+    return std::nullopt;
+  if (std::optional<DeviceId> Id = findDevice(Value))
+    return Id;
+  bool Stops = Mode == Offload::Mandatory;
+  std::fprintf(stderr, "sluice: %s: SLUICE_DEVICE=%s %s; the valid values are",
+               Stops ? "error" : "warning", Value,
+               Stops ? "names no device" : "is ignored");
+  for (DeviceId Id = 0; Id != numDevices(); ++Id)
+    std::fprintf(stderr, "%s %s", Id ? "," : "", nameOf(Id));
+  std::fputc('\n', stderr);
+  if (Stops) {
+    // Exit handlers could enter a region, and wait for these settings for ever.
+    std::fflush(nullptr);
+    _exit(EXIT_FAILURE);
+  }
+  return std::nullopt;
+}
+
+Settings sluice::rt::readSettings() {
+  Settings S;
+  S.Mode = readMode();
+  S.Device = readDevice(S.Mode);
+  if (const char *Path = variable("SLUICE_REPORT")) {
+    // The program may change its environment and its folder before it ends.
+    static char Absolute[2 * 4096];
+    char Folder[4096];
+    bool Relative =
+        *Path != '/' && strcmp(Path, "-") != 0 && getcwd(Folder, sizeof Folder);
+    std::snprintf(Absolute, sizeof Absolute, "%s%s%s", Relative ? Folder : "",
+                  Relative ? "/" : "", Path);
+    S.ReportPath = Absolute;
+  }
+  return S;
+}
+
+void sluice::rt::stop(const char *Format, ...) {
+  std::va_list Arguments;
+  va_start(Arguments, Format);
+  std::fputs("sluice: error: ", stderr);
+  std::vfprintf(stderr, Format, Arguments);
+  std::fputc('\n', stderr);
+  va_end(Arguments);
+  std::exit(EXIT_FAILURE);
+}

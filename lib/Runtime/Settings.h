@@ -1,0 +1,35 @@
+// The SLUICE_* environment variables, read once.
+
+#ifndef SLUICE_LIB_RUNTIME_SETTINGS_H
+#define SLUICE_LIB_RUNTIME_SETTINGS_H
+
+#include "Devices.h"
+#include <optional>
+
+namespace sluice::rt {
+
+enum class Offload { Default, Disabled, Mandatory };
+
+struct Settings {
+  /// Empty for the automatic choice.
+  std::optional<DeviceId> Device;
+  Offload Mode = Offload::Default;
+  /// Null for no report.
+  const char *ReportPath = nullptr;
+};
+
+/// A bad value gets a warning that names the valid ones, and is ignored.
+Settings readSettings();
+
+inline const Settings &settings() {
+  static const Settings Value = readSettings();
+  return Value;
+}
+
+/// Prints an error and ends the program: for SLUICE_OFFLOAD=mandatory, and for
+/// results that a device has lost.
+[[noreturn, gnu::format(printf, 1, 2)]] void stop(const char *Format, ...);
+
+} // namespace sluice::rt
+
+#endif
