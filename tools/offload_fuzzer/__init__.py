@@ -1,0 +1,1 @@
+"""The generator of random regions, and the runs that compare them."""

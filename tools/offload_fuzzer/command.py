@@ -1,0 +1,146 @@
+"""The command line of tools/fuzz-offload."""
+
+import argparse
+import json
+import os
+import platform
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from .campaign import Campaign, SetupError
+from .elements import ELEMENTS
+from .programs import CLANG, Settings, choose_settings, execute, parse_outputs
+from .regions import Region, generate, standalone_file
+
+ROOT = Path(__file__).resolve().parents[2]
+# The options that decide what is generated. An exported folder records them.
+RECORDED = ["seed", "first", "count", "per_file", "types", "device", "flags", "scale",
+            "interpreter", "portable"]
+
+
+def positive(text: str) -> int:
+    if not text.isdigit() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number from 1 up")
+    return int(text)
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description="Compares random regions under Sluice with plain clang and the interpreter.",
+        formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    add = parser.add_argument
+    add("--device", default="cpu", help="the device to test")
+    add("--seed", type=int, default=1, help="with a region's number, decides the region")
+    add("--count", type=positive, default=100, help="how many regions")
+    add("--first", type=int, default=0, help="the number of the first region")
+    add("--per-file", type=positive, default=20, help="regions in a file; flags vary by file")
+    add("--flags", default="", help="more flags, which win over the random ones: --flags='-O2'")
+    add("--types", nargs="+", choices=[element.name for element in ELEMENTS], metavar="TYPE",
+        help="only these element types, such as float or int32_t")
+    add("--scale", type=positive, default=1, help="multiplies the extents of the largest grids")
+    add("--interpreter", action=argparse.BooleanOptionalAction, default=True,
+        help="also run each region in the interpreter")
+    add("--build", type=Path, default=ROOT / "build", help="the build or installation to test")
+    add("--failures", type=Path, default=Path("fuzz-failures"), help="gets each failing region")
+    add("--shrink", type=int, default=5, metavar="N", help="shrink the first N failures")
+    add("--min-offloaded", type=int, default=0, metavar="N", help="fail if fewer are offloaded")
+    add("--min-cascaded", type=int, default=0, metavar="N", help="fail if fewer cascade")
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--export", type=Path, metavar="DIR", help="only build, for --replay on another machine")
+    mode("--replay", type=Path, metavar="DIR", help="run what --export wrote; needs no compiler")
+    mode("--print", type=int, metavar="N", help="only print region N as a C program")
+    options = parser.parse_args()
+    options.portable = bool(options.export)
+    if options.replay:
+        vars(options).update(json.loads((options.replay / "options.json").read_text()))
+    return options
+
+
+def make_region(options: argparse.Namespace, number: int) -> Region:
+    return generate(options.seed, number, {element: weight for element, weight in ELEMENTS.items()
+                                           if not options.types or element.name in options.types})
+
+
+def files(options: argparse.Namespace) -> Iterator[tuple[list[Region], Settings]]:
+    processor = "-march=native"
+    if options.portable:
+        processor = "-march=x86-64-v3" if platform.machine() == "x86_64" else "-mcpu=generic"
+    end = options.first + options.count
+    for first in range(options.first, end, options.per_file):
+        numbers = range(first, min(first + options.per_file, end))
+        yield ([make_region(options, number) for number in numbers],
+               choose_settings(options.seed, first, processor, options.flags.split()))
+
+
+def export(campaign: Campaign, options: argparse.Namespace) -> None:
+    folder, built = options.export, options.build / "lib"
+    (folder / "lib").mkdir(parents=True, exist_ok=True)
+    for library in built.glob("libsluice-rt.so*"):
+        shutil.copy(library, folder / "lib")
+    if (built / "sluice").is_dir():
+        shutil.copytree(built / "sluice", folder / "lib" / "sluice", dirs_exist_ok=True)
+    shutil.copy(execute([CLANG, "-print-file-name=libomp.so.5"]).stdout.strip(), folder / "lib")
+    (folder / "options.json").write_text(
+        json.dumps({name: getattr(options, name) for name in RECORDED}))
+    for regions, settings in files(options):
+        program = folder / f"regions{regions[0].number}"
+        program.with_suffix(".expected").unlink(missing_ok=True)
+        if regions := campaign.build(regions, settings, program):
+            program.with_suffix(".expected").write_text(
+                campaign.reference(regions, settings.arithmetic))
+
+
+def replay(campaign: Campaign, options: argparse.Namespace) -> None:
+    folder = options.replay.resolve()
+    os.environ["LD_LIBRARY_PATH"] = os.pathsep.join(
+        filter(None, [str(folder / "lib"), os.environ.get("LD_LIBRARY_PATH")]))
+    campaign.shrinks_left = 0
+    for regions, settings in files(options):
+        program = folder / f"regions{regions[0].number}"
+        if not program.with_suffix(".expected").exists():
+            continue
+        expected = parse_outputs(program.with_suffix(".expected").read_text())
+        built = {region.number: region for region in regions if (region.number, 0) in expected}
+        campaign.tally.regions += len(built)
+        failures = campaign.run(list(built.values()), settings, program, expected)
+        for number, failure in failures.items():
+            campaign.report(built[number], settings, failure)
+
+
+def run(options: argparse.Namespace) -> bool:
+    if options.print is not None:
+        print(standalone_file(make_region(options, options.print),
+                              f"Region {options.print} of seed {options.seed}."))
+        return True
+    devices = [options.device] + ["interpreter"] * (
+        options.interpreter and options.device != "interpreter")
+    with tempfile.TemporaryDirectory() as scratch:
+        campaign = Campaign(options.build.resolve() / "bin" / "sluice-cc", Path(scratch),
+                            options.failures, devices, options.scale, options.shrink)
+        if options.replay:
+            replay(campaign, options)
+        else:
+            campaign.check_driver(choose_settings(0, 0, "-O0", options.flags.split()))
+            if options.export:
+                export(campaign, options)
+                print(f"{campaign.tally.regions} regions exported to {options.export}")
+                return not campaign.tally.failed
+            for regions, settings in files(options):
+                campaign.test(regions, settings)
+    tally = campaign.tally
+    print(tally)
+    if len(tally.offloaded) < options.min_offloaded or len(tally.cascaded) < options.min_cascaded:
+        print("too few regions were offloaded or cascaded")
+        return False
+    return not tally.failed
+
+
+def main() -> int:
+    try:
+        return 0 if run(parse_options()) else 1
+    except (SetupError, OSError) as error:
+        print(f"fuzz-offload: {error}", file=sys.stderr)
+        return 2

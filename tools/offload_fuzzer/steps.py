@@ -1,0 +1,242 @@
+"""The statements of a time step. Each is valid whichever of the others are left out."""
+
+from dataclasses import dataclass, field, replace
+
+from .dice import Dice
+from .elements import BYTE, WORD, Element
+from .grid import COUNTERS, Field, Grid
+from .nests import Lines, Nest, block
+
+
+@dataclass
+class Step:
+    lines: Lines
+    # If not empty, the lines form a function of this name, and the step is a call.
+    function: str = ""
+    # The head of an `if` or a loop around the step.
+    control: str = ""
+
+
+@dataclass
+class Steps:
+    """Makes steps for one region. They may use its locals `t` and `gain`."""
+
+    dice: Dice
+    grid: Grid
+    elements: dict[Element, float]
+    # The current, next and previous state, as far as the scheme has them.
+    state: list[Field] = field(default_factory=list)
+    others: list[Field] = field(default_factory=list)
+    selector: Field | None = None
+    may_overlap: bool = False
+    # The region's own variables, which reductions update.
+    results: dict[str, Element] = field(default_factory=dict)
+    _functions: int = 0
+
+    def add_fields(self, count: int, as_planes: bool) -> None:
+        dice, grid = self.dice, self.grid
+        element = dice.weighted(self.elements)
+        if as_planes:
+            base = grid.add_field("u", element, planes=count)
+            self.state = [replace(base, plane=str(plane)) for plane in range(count)]
+        else:
+            self.may_overlap = count > 1 and grid.is_linear and grid.style != "structs" and (
+                dice.rarely(0.35))
+            shift = dice.choice([0, 1, 2, 7]) * self.may_overlap
+            self.state = [grid.add_field(name, element, spare=shift) for name in "uvw"[:count]]
+            if self.may_overlap:
+                moved, onto = dice.sample("uv", 2)
+                grid.setup.append(f"if (run->overlap) {moved} = {onto} + {shift};")
+        for name in "ab"[:dice.randint(count == 1, 2)]:
+            other = element if dice.chance(0.7) else dice.weighted(self.elements)
+            if grid.style == "structs" and dice.chance(0.7):
+                self.others.append(grid.add_member(name, other))
+            else:
+                self.others.append(grid.add_field(name, other))
+        if BYTE in self.elements and dice.chance(0.2):
+            self.selector = grid.add_field("id", BYTE)
+
+    def _any_field(self) -> Field:
+        return self.dice.choice(self.state[:2] + self.others)
+
+    def _nest(self, sources: list[Field], fixed: dict[int, str] | None = None) -> Nest:
+        return Nest(self.dice, self.grid, sources, self.selector, fixed)
+
+    def _step(self, nest: Nest, may_be_called: bool = True) -> Step:
+        step = Step(nest.finish(may_use_openmp=not self.may_overlap))
+        if may_be_called and nest.dims and self.dice.chance(0.2):
+            self._functions += 1
+            step.function = f"{self.grid.prefix}_nest{self._functions}"
+        return step
+
+    def _on_fixed_cells(self, step: Step) -> Step:
+        if self.grid.least_extent < 3:
+            tests = [f"{self.grid.extent(d)} >= 3" for d in range(self.grid.rank)]
+            step.control = f"if ({' && '.join(tests)})"
+        return step
+
+    def _point(self) -> list[str]:
+        extents = [self.grid.extent(d) for d in range(self.grid.rank)]
+        return [self.dice.choice(["0", "1", f"{n} / 2", f"{n} / 3", f"{n} - 1"]
+                                 + [f"t % {n}"] * self.dice.wild) for n in extents]
+
+    def update(self, target: Field, source: Field) -> Step:
+        dice = self.dice
+        nest = self._nest([source, *self.others, *self.state[2:]])
+        nest.written = [target]
+        spare = [other for other in self.others if other not in (target, source)]
+        if spare and dice.chance(0.2):
+            nest.written.append(dice.choice(spare))
+        if dice.chance(0.3):
+            nest.make.sources.append(target)
+        for _ in range(dice.weighted({0: 6, 1: 2, 2: 1})):
+            nest.add_temporary(target.element)
+        for written in nest.written:
+            nest.add_store(written)
+        reduces = dice.chance(0.06)
+        if reduces:
+            self._reduce(nest, target.element, nest.target(target))
+        step = self._step(nest, may_be_called=not reduces)
+        if dice.chance(0.06):
+            step.control = dice.choice(["if (t % 3 != 1)", "if (t > 1)", "if (gain < 0.75f)",
+                                        "for (int again = 0; again < 2; again++)",
+                                        "for (int again = 0; again < t % 3; again++)"])
+        return step
+
+    def other_update(self) -> Step:
+        return self.update(self.dice.choice(self.others or self.state), self._any_field())
+
+    def copy(self, target: Field, source: Field) -> Step:
+        nest = self._nest([source])
+        nest.edge, nest.written = "interior", [target]
+        if self.dice.chance(0.5):
+            nest.at(source, [-1] * self.grid.rank)
+            nest.at(source, [1] * self.grid.rank)
+        nest.body.append(f"{nest.target(target)} = {nest.target(source)};")
+        return self._step(nest)
+
+    def boundary(self) -> Step:
+        dice, grid, target = self.dice, self.grid, self._any_field()
+        d = dice.randrange(grid.rank)
+        n = grid.extent(d)
+        # Each side's cell, its neighbour, and its periodic image.
+        sides = dice.sample([("0", "1", f"{n} - 2"), (f"{n} - 1", f"{n} - 2", "1")],
+                            dice.randint(1, 2))
+        nest = self._nest([target, *self.others], {d: sides[0][0]})
+        nest.written = [target]
+        kind = dice.choice(["value", "neighbour", "image", "constant"])
+
+        def cell(subscript: str) -> str:
+            return grid.at(target, [subscript if e == d else COUNTERS[e] for e in range(grid.rank)])
+
+        if kind == "value":
+            nest.add_store(target)
+        else:
+            for edge, neighbour, image in sides:
+                value = nest.make.coefficient(target.element) if kind == "constant" else cell(
+                    neighbour if kind == "neighbour" else image)
+                nest.body.append(f"{cell(edge)} = {value};")
+        return self._on_fixed_cells(self._step(nest))
+
+    def source(self) -> Step:
+        target = self._any_field()
+        element = target.element
+        wave = self.grid.add_table("wave_" + element.tag, element, "steps + 1")
+        operator = self.dice.choice(["=", "+=" if element.is_real else "^="])
+        return self._on_fixed_cells(
+            Step([f"{self.grid.at(target, self._point())} {operator} {wave}[t];"]))
+
+    def probe(self) -> Step:
+        grid, source, point = self.grid, self._any_field(), self._point()
+        name = f"trace{len(grid.variables)}"
+        if self.dice.chance(0.5):
+            trace = grid.add_table(name, source.element, "steps + 1")
+            return self._on_fixed_cells(Step([f"{trace}[t] = {grid.at(source, point)};"]))
+        d = self.dice.randrange(grid.rank)
+        trace, n = grid.add_table(name, source.element, f"(steps + 1) * p{d}"), grid.extent(d)
+        point[d] = "q"
+        return self._on_fixed_cells(Step([
+            "#pragma spd offload", f"for ({grid.index_type} q = 0; q < {n}; q++)",
+            f"  {trace}[t * {n} + q] = {grid.at(source, point)};"]))
+
+    def _reduce(self, nest: Nest, element: Element, value: str) -> str:
+        name = f"r{len(self.results)}"
+        forms = [f"if ({value} > {name}) {name} = {value};",
+                 f"{name} = {name} < {value} ? {name} : {value};"]
+        if element.is_real:
+            forms += [f"{name} += {value};", f"{name} += {value} * {value};",
+                      f"{name} = fmax{element.suffix}(fabs{element.suffix}({value}), {name});"]
+        else:
+            forms += [f"{name} ^= {value};", f"{name} += ({element.wrapping}){value};"]
+        counts = WORD in self.elements and self.dice.chance(0.1)
+        self.results[name] = WORD if counts else element
+        nest.body.append(f"{name} += {nest.make.condition()};" if counts
+                         else self.dice.choice(forms))
+        nest.is_parallel = False
+        return name
+
+    def reduction(self) -> Step:
+        source = self._any_field()
+        nest = self._nest([source, *self.others])
+        nest.add_temporary(source.element)
+        name = self._reduce(nest, source.element, "x0")
+        step = self._step(nest, may_be_called=False)
+        if self.dice.chance(0.5):
+            step.lines.insert(0, f"{name} = 0;")
+        if self.dice.chance(0.3):
+            step.control = "if (t % 4 == 3)"
+        return step
+
+    def indirect(self) -> Step:
+        """A gather or a scatter through a list."""
+        grid, target, source = self.grid, self._any_field(), self._any_field()
+        if "list" not in grid.variables:
+            grid.add_variable("entries", "int {}", "cells / 3")
+            grid.add_variable("list", "int *{}", "indices(entries, cells)")
+        places = [f"{grid.name('list')}[q]", self.dice.choice(["q", f"{grid.name('list')}[q] / 2"])]
+        self.dice.shuffle(places)
+        value = target.element.convert(grid.at_index(source, places[1]), source.element)
+        operator = "-=" if target.element.is_real else "^="
+        return Step(["#pragma spd offload"] * self.dice.chance(0.7) + [
+            f"for (int q = 0; q < {grid.name('entries')}; q++)",
+            f"  {grid.at_index(target, places[0])} {operator} {value};"])
+
+    def _observation(self) -> tuple[str, bool]:
+        """A value that nests compute, and whether it needs the fixed cells."""
+        if self.results and self.dice.chance(0.6):
+            return self.dice.choice(list(self.results)), False
+        return self.grid.at(self._any_field(), self._point()), True
+
+    def host(self) -> Step:
+        dice = self.dice
+        kind = dice.weighted({"print": 4, "gain": 3, "loop": 1, "unseen": 1})
+        every = dice.choice(["", "if (t % 3 == 2) ", "if (t % 5 == 0) "])
+        if kind == "gain":
+            return Step(["gain = gain * 0.875f;"])
+        if kind == "unseen":
+            return Step([every + "meddle();"])
+        if kind == "loop":
+            step = self.other_update()
+            step.lines = [line for line in step.lines if not line.startswith("#")]
+            return step
+        value, is_cell = self._observation()
+        step = Step([f'{every}printf("%d %a\\n", t, printable({value}));'])
+        return self._on_fixed_cells(step) if is_cell else step
+
+    def exit(self, jumps: list[str]) -> Step:
+        dice, jump = self.dice, self.dice.choice(jumps)
+        if dice.chance(0.3):
+            return Step([f"if (t == {dice.randint(1, 9)}) {jump};"])
+        value, is_cell = self._observation()
+        test = f"t > {dice.randint(0, 5)} && {value} {dice.choice('<>')} 0.25"
+        step = Step([f"if ({test}) {jump};"])
+        return self._on_fixed_cells(step) if is_cell else step
+
+    def by_parity(self) -> Step:
+        """One update, written out for even and for odd steps."""
+        before, lines = self.dice.getstate(), []
+        now, later = self.state
+        for head, target, source in (("if (t % 2 == 0)", later, now), ("else", now, later)):
+            self.dice.setstate(before)
+            lines += block(head, self.update(target, source).lines)
+        return Step(lines)
