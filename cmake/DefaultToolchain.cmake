@@ -1,4 +1,13 @@
-# Defaults for a top-level build: optimised, by clang 22, through ccache.
+# Defaults: clang 22, and for a top-level build also optimisation and ccache.
+find_program(SLUICE_DEFAULT_CC clang-22)
+find_program(SLUICE_DEFAULT_CXX clang++-22)
+if(SLUICE_DEFAULT_CC AND NOT CMAKE_C_COMPILER AND NOT DEFINED ENV{CC})
+  set(CMAKE_C_COMPILER ${SLUICE_DEFAULT_CC})
+endif()
+if(SLUICE_DEFAULT_CXX AND NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  set(CMAKE_CXX_COMPILER ${SLUICE_DEFAULT_CXX})
+endif()
+
 if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   return()
 endif()
@@ -8,15 +17,6 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "Flags of a release build")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-
-if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
-  find_program(SLUICE_DEFAULT_CC clang-22)
-  find_program(SLUICE_DEFAULT_CXX clang++-22)
-  if(SLUICE_DEFAULT_CC AND SLUICE_DEFAULT_CXX)
-    set(CMAKE_C_COMPILER ${SLUICE_DEFAULT_CC})
-    set(CMAKE_CXX_COMPILER ${SLUICE_DEFAULT_CXX})
-  endif()
-endif()
 
 find_program(SLUICE_CCACHE ccache)
 if(SLUICE_CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)

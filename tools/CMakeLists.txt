@@ -1,3 +1,4 @@
 # Programs in bin/.
+add_subdirectory(reference)
 add_subdirectory(sluice-cc)
 add_subdirectory(sluice-info)

@@ -1,5 +1,6 @@
 add_library(Sluice MODULE
   CommandLine.cpp
+  HostCheck.cpp
   LoadFrontend.cpp
   Plugin.cpp)
 add_dependencies(Sluice SluiceFrontend)

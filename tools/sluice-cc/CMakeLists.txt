@@ -1,6 +1,9 @@
 # The drivers start once for each file of a build, so they do not link LLVM.
-add_library(SluiceDriver STATIC Driver.cpp Invocation.cpp)
+add_custom_command(OUTPUT OptionHelp.inc
+  COMMAND sluice-reference help > OptionHelp.inc DEPENDS sluice-reference)
+add_library(SluiceDriver STATIC Driver.cpp Invocation.cpp OptionHelp.inc)
 sluice_configure_target(SluiceDriver)
+target_include_directories(SluiceDriver PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(SluiceDriver PRIVATE
   SLUICE_VERSION="${PROJECT_VERSION}"
   SLUICE_VERSION_NUMBER="${SLUICE_VERSION_NUMBER}"

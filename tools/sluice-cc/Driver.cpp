@@ -15,11 +15,13 @@ using Words = std::vector<std::string>;
 
 static constexpr char Help[] = R"(
 %s is clang with the Sluice plugin and runtime. It takes clang's options, and:
-  --sluice-NAME=VALUE   Same as -mllvm -sluice-NAME=VALUE; see options.md
-  -###                  Show all that the driver adds, and run nothing
-  -Rpass=sluice         Say what was split and offloaded
-  -Rpass-missed=sluice  Say what was not, and why
+%s  -###                      Show all that the driver adds, and run nothing
+  -Rpass=sluice             Say what was split and offloaded
+  -Rpass-missed=sluice      Say what was not, and why
 )";
+static constexpr char OptionHelp[] =
+#include "OptionHelp.inc"
+    ;
 
 static bool exists(const std::string &Path) {
   return access(Path.c_str(), F_OK) == 0;
@@ -122,7 +124,7 @@ static int describe(const std::string &Name, const Invocation &Call,
   if (Child < 0 || waitpid(Child, &Status, 0) < 0)
     return 1;
   if (Call.WantsHelp)
-    std::printf(Help, Name.c_str());
+    std::printf(Help, Name.c_str(), OptionHelp);
   else
     std::printf("%s: Sluice " SLUICE_VERSION "\n", Name.c_str());
   return WIFEXITED(Status) ? WEXITSTATUS(Status) : 1;
