@@ -1,5 +1,13 @@
 sluice_add_library(SluiceCodeGen
   SOURCES
+    CPU/Body.cpp
+    CPU/Building.cpp
+    CPU/Cascade.cpp
+    CPU/CascadePlan.cpp
+    CPU/Isa.cpp
+    CPU/Lookup.cpp
+    CPU/Run.cpp
+    CPU/Wavefront.cpp
     Operations.cpp
     Target.cpp
-  DEPENDS SluiceStream)
+  DEPENDS SluiceSchedule SluiceStream)

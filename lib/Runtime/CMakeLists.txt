@@ -7,6 +7,8 @@ endif()
 add_library(SluiceRuntimeObjects OBJECT
   Choice.cpp
   Connection.cpp
+  CPU/Cascade.cpp
+  CPU/Isa.cpp
   CPU/Machine.cpp
   CPU/Pipeline.cpp
   CPU/Scheduler.cpp

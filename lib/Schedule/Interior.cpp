@@ -1,6 +1,6 @@
 // Folds cuts, and the masks and selects that follow from them.
 
-#include "Interior.h"
+#include "sluice/Schedule/Interior.h"
 #include "sluice/Stream/Interpreter.h"
 
 using namespace sluice::stream;
@@ -56,5 +56,7 @@ Kernel sluice::schedule::specializeToInterior(Kernel K) {
       N.Mask = Simplest[N.Mask];
     Simplest.push_back(fold(K, Simplest.size()));
   }
+  for (Accumulator &A : K.Accumulators)
+    A.Next = Simplest[A.Next];
   return K;
 }

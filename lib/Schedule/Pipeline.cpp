@@ -2,7 +2,7 @@
 // needs while it gathers halos, and then assigns lags.
 
 #include "sluice/Schedule/Pipeline.h"
-#include "Interior.h"
+#include "sluice/Schedule/Interior.h"
 #include "sluice/Support/Diagnostics.h"
 
 using namespace sluice;

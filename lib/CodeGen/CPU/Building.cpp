@@ -1,0 +1,132 @@
+// Variables, loops and constants, and the clean-up of a finished function.
+
+#include "Building.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/InstructionSimplify.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
+
+using namespace llvm;
+using namespace sluice;
+
+AllocaInst *cpu::createVariable(IRBuilderBase &B, Value *Initial) {
+  BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
+  AllocaInst *Variable =
+      IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(Initial->getType());
+  B.CreateStore(Initial, Variable);
+  return Variable;
+}
+
+Value *cpu::valueOf(IRBuilderBase &B, AllocaInst *Variable) {
+  return B.CreateLoad(Variable->getAllocatedType(), Variable);
+}
+
+void cpu::emitPrefetch(IRBuilderBase &B, Value *Address) {
+  constexpr unsigned Read = 0, SecondLevel = 2, Data = 1;
+  B.CreateIntrinsic(
+      Intrinsic::prefetch, {B.getPtrTy()},
+      {Address, B.getInt32(Read), B.getInt32(SecondLevel), B.getInt32(Data)});
+}
+
+static MDNode *finalLoopId(IRBuilderBase &B) {
+  LLVMContext &C = B.getContext();
+  MDNode *Id = MDNode::getDistinct(
+      C, {nullptr, MDNode::get(C, MDString::get(C, "llvm.loop.unroll.disable")),
+          MDNode::get(C, {MDString::get(C, "llvm.loop.isvectorized"),
+                          ConstantAsMetadata::get(B.getInt32(1))})});
+  Id->replaceOperandWith(0, Id);
+  return Id;
+}
+
+void cpu::emitLoop(IRBuilderBase &B, Value *First, Value *End, int64_t Step,
+                   MutableArrayRef<Value *> Carried,
+                   function_ref<void(Value *I)> Emit) {
+  BasicBlock *Before = B.GetInsertBlock();
+  auto *Header =
+      BasicBlock::Create(B.getContext(), "loop", Before->getParent());
+  auto *After = BasicBlock::Create(B.getContext(), "done", Before->getParent());
+  B.CreateCondBr(B.CreateICmpSLT(First, End), Header, After);
+
+  B.SetInsertPoint(Header);
+  PHINode *I = B.CreatePHI(First->getType(), 2);
+  I->addIncoming(First, Before);
+  SmallVector<PHINode *> Phis;
+  for (Value *&V : Carried) {
+    Phis.push_back(B.CreatePHI(V->getType(), 2));
+    Phis.back()->addIncoming(V, Before);
+    V = Phis.back();
+  }
+  Emit(I);
+  BasicBlock *Latch = B.GetInsertBlock();
+  Value *Next = B.CreateNSWAdd(I, B.getInt64(Step));
+  I->addIncoming(Next, Latch);
+  B.CreateCondBr(B.CreateICmpSLT(Next, End), Header, After)
+      ->setMetadata(LLVMContext::MD_loop, finalLoopId(B));
+
+  After->moveAfter(Latch);
+  B.SetInsertPoint(After);
+  for (auto [V, Phi] : zip(Carried, Phis)) {
+    Phi->addIncoming(V, Latch);
+    PHINode *Last = B.CreatePHI(V->getType(), 2);
+    Last->addIncoming(Phi->getIncomingValue(0), Before);
+    Last->addIncoming(V, Latch);
+    V = Last;
+  }
+}
+
+/// Moves I out of each loop that it does not depend on.
+static void hoist(Instruction &I, const LoopInfo &Loops) {
+  for (Loop *L = Loops.getLoopFor(I.getParent());
+       L && L->hasLoopInvariantOperands(&I); L = L->getParentLoop())
+    I.moveBefore(L->getLoopPredecessor()->getTerminator()->getIterator());
+}
+
+void cpu::finishFunction(Function &F) {
+  DominatorTree Dominators(F);
+  SmallVector<AllocaInst *> Variables;
+  for (Instruction &I : F.getEntryBlock())
+    if (auto *Variable = dyn_cast<AllocaInst>(&I);
+        Variable && isAllocaPromotable(Variable))
+      Variables.push_back(Variable);
+  PromoteMemToReg(Variables, Dominators);
+
+  LoopInfo Loops(Dominators);
+  DenseMap<hash_code, SmallVector<Instruction *, 1>> Seen;
+  ReversePostOrderTraversal<Function *> Blocks(&F);
+  for (BasicBlock *Block : Blocks)
+    for (Instruction &I : make_early_inc_range(*Block)) {
+      if (isa<PHINode>(I) || I.mayReadOrWriteMemory() ||
+          !isSafeToSpeculativelyExecute(&I))
+        continue;
+      if (Value *Simpler = simplifyInstruction(&I, F.getDataLayout())) {
+        I.replaceAllUsesWith(Simpler);
+        continue;
+      }
+      hoist(I, Loops);
+      auto &Alike = Seen[hash_combine(I.getOpcode(),
+                                      hash_combine_range(I.operand_values()))];
+      auto Same = find_if(Alike, [&](Instruction *Earlier) {
+        return Earlier->isIdenticalTo(&I) && Dominators.dominates(Earlier, &I);
+      });
+      if (Same == Alike.end())
+        Alike.push_back(&I);
+      else
+        I.replaceAllUsesWith(*Same);
+    }
+  for (BasicBlock *Block : reverse(Blocks))
+    for (Instruction &I : make_early_inc_range(reverse(*Block)))
+      if (isInstructionTriviallyDead(&I))
+        I.eraseFromParent();
+}
+
+Image cpu::embedConstant(Module &Host, Constant *Contents) {
+  auto *Global =
+      new GlobalVariable(Host, Contents->getType(), true,
+                         GlobalValue::PrivateLinkage, Contents, "sluice.cpu");
+  Global->setUnnamedAddr(GlobalValue::UnnamedAddr::Global);
+  return {Global, Host.getDataLayout().getTypeAllocSize(Contents->getType())};
+}

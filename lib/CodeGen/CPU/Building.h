@@ -1,0 +1,33 @@
+// Small pieces of LLVM IR that all CPU code is built from.
+
+#ifndef SLUICE_CODEGEN_CPU_BUILDING_H
+#define SLUICE_CODEGEN_CPU_BUILDING_H
+
+#include "sluice/CodeGen/Target.h"
+#include "llvm/IR/IRBuilder.h"
+
+namespace sluice::cpu {
+
+/// A local variable, which is set to Initial where B is.
+llvm::AllocaInst *createVariable(llvm::IRBuilderBase &B, llvm::Value *Initial);
+llvm::Value *valueOf(llvm::IRBuilderBase &B, llvm::AllocaInst *Variable);
+
+/// Starts to bring a line into the second-level cache.
+void emitPrefetch(llvm::IRBuilderBase &B, llvm::Value *Address);
+
+/// Emits `for (I = First; I < End; I += Step)`, whose code is final: LLVM
+/// neither unrolls nor vectorises it. Carried are values that pass from each
+/// iteration to the next; Emit updates them, and they end as the last ones.
+void emitLoop(llvm::IRBuilderBase &B, llvm::Value *First, llvm::Value *End,
+              int64_t Step, llvm::MutableArrayRef<llvm::Value *> Carried,
+              llvm::function_ref<void(llvm::Value *I)> Emit);
+
+/// Moves variables to registers, merges equal computations and lifts them out
+/// of loops. The passes that would do so have already run, or never do.
+void finishFunction(llvm::Function &F);
+
+Image embedConstant(llvm::Module &Host, llvm::Constant *Contents);
+
+} // namespace sluice::cpu
+
+#endif
