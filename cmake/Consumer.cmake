@@ -2,7 +2,10 @@
 add_library(SluiceUse INTERFACE)
 add_library(Sluice::Sluice ALIAS SluiceUse)
 set_target_properties(SluiceUse PROPERTIES EXPORT_NAME Sluice)
-add_dependencies(SluiceUse Sluice)
+# A user's objects wait for a custom target, where only their link would wait for a library.
+add_custom_target(SluicePluginReady)
+add_dependencies(SluicePluginReady Sluice)
+add_dependencies(SluiceUse SluicePluginReady)
 
 set(plugin
   "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}>$<INSTALL_INTERFACE:$<INSTALL_PREFIX>>/lib/Sluice.so")

@@ -21,12 +21,15 @@ config.substitutions += [
     ("%load", f"-load-pass-plugin={plugin}"),
     ("%frontend", "-S -emit-llvm -Xclang -disable-llvm-passes -o -"),
     ("%plugin", plugin),
+    ("%offloaded", os.path.join(config.test_source_root, "Inputs", "run-offloaded")),
     ("%runtime", f"-L{lib} -lsluice-rt -Wl,-rpath,{lib}"),
     ("%root", config.source_dir),
     ("%build", config.build_dir),
 ]
 
 # An optional tool is a feature, so that its tests show as unsupported without it.
-for tool in ["csmith", "dot", "gdb", "ptxas", "qemu-aarch64", "verilator", "yosys"]:
+build_tools = ["autoconf", "ccache", "clang-14", "dpkg-deb", "make", "pkg-config"]
+for tool in build_tools + ["csmith", "dot", "gdb", "ptxas", "qemu-aarch64",
+                           "verilator", "yosys"]:
     if shutil.which(tool):
         config.available_features.add(tool)
