@@ -1,6 +1,8 @@
 add_subdirectory(Support)
 add_subdirectory(Stream)
 add_subdirectory(Schedule)
+add_subdirectory(SPD)
+add_subdirectory(Verilog)
 add_subdirectory(CodeGen)
 
 add_subdirectory(Frontend)

@@ -31,5 +31,6 @@ config.substitutions += [
 build_tools = ["autoconf", "ccache", "clang-14", "dpkg-deb", "make", "pkg-config"]
 for tool in build_tools + ["csmith", "dot", "gdb", "ptxas", "qemu-aarch64",
                            "verilator", "yosys"]:
+for tool in ["csmith", "dot", "gdb", "iverilog", "ptxas", "qemu-aarch64", "verilator", "yosys"]:
     if shutil.which(tool):
         config.available_features.add(tool)

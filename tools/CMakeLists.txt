@@ -2,3 +2,4 @@
 add_subdirectory(reference)
 add_subdirectory(sluice-cc)
 add_subdirectory(sluice-info)
+add_subdirectory(sluice-spd)

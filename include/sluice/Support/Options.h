@@ -28,6 +28,7 @@ struct Options {
   unsigned Unroll = 0;
   llvm::SmallVector<unsigned, 2> Tile;
   llvm::SmallVector<unsigned, 2> Pitch;
+  std::string FPGA;
   bool DeviceMath = false;
 
   bool hasTarget(llvm::StringRef Name) const {

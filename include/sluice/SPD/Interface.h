@@ -1,0 +1,102 @@
+// How a host feeds a generated design: what each port and attribute bit means.
+// It stands in `//!` comments at the head of the top module, so that the SPD
+// text is all that a host needs. Object files hold it: see docs/spd.md before
+// changing it.
+
+#ifndef SLUICE_SPD_INTERFACE_H
+#define SLUICE_SPD_INTERFACE_H
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sluice::spd {
+
+constexpr unsigned NumDims = 3, AttributeBits = 32;
+
+/// The last dimension is the innermost.
+using Point = std::array<int64_t, NumDims>;
+
+/// The points Lo[d] <= p[d] < Hi[d].
+struct Box {
+  Point Lo = {}, Hi = {};
+
+  bool empty() const;
+  double volume() const;
+  Box shifted(const Point &By) const;
+  Box intersected(const Box &Other) const;
+  /// The least box around both.
+  Box joined(const Box &Other) const;
+  bool operator==(const Box &B) const { return Lo == B.Lo && Hi == B.Hi; }
+};
+
+/// What one packet carries: the cells Sent, of which Owned come out right.
+struct Strip {
+  Box Sent, Owned;
+};
+
+/// The meaning of a port or an attribute bit.
+struct Role {
+  enum Kind {
+    Control,   ///< sop or eop.
+    Cells,     ///< Of buffer Index.
+    Counter,   ///< Of dimension Index.
+    Attribute, ///< Word Index.
+    Scalar,    ///< The stage's scalar Index.
+    Table,     ///< The stage's table Index, an entry every StepInBytes.
+    Origin,    ///< The byte offset of that table's entry 0.
+    Term,      ///< Operand Index of the fold module, after the accumulators.
+    Total,     ///< The running fold of accumulator Index.
+    Errno,     ///< Whether a square root has had a negative operand.
+    Domain,    ///< The stage runs this iteration.
+    Cut,       ///< The stage's cut Index is past.
+    Owned,     ///< This iteration belongs to this strip.
+  };
+  Kind What = Control;
+  unsigned Index = 0, Lane = 0, Stage = 0, StepInBytes = 0;
+};
+
+/// One call in one step, with the buffer of each of its streams.
+struct Stage {
+  unsigned Step = 0, Call = 0;
+  std::vector<unsigned> Buffers;
+};
+
+struct Interface {
+  static constexpr unsigned Version = 1;
+
+  std::string Top;
+  unsigned Rank = 1, Lanes = 1, Steps = 1, NumBuffers = 0;
+  /// Cells in a row, and rows in a plane. The outermost dimension has no limit,
+  /// so only the first Rank - 1 count.
+  int64_t Pitch = 1, Rows = 1;
+  /// How far the errors of a strip's cut edges spread into it.
+  Point HaloLo = {}, HaloHi = {};
+  std::vector<Stage> Stages;
+  /// In the order of the ports, and of the bits of the attribute words.
+  std::vector<Role> Inputs, Outputs, Bits;
+  /// The module that the host runs once an iteration, in source order, for the
+  /// accumulators that hardware cannot carry; or empty.
+  std::string Fold;
+  std::vector<unsigned> FoldedAccumulators;
+
+  /// The distance in the stream, in cells.
+  int64_t offsetOf(const Point &Delta) const {
+    return (Delta[0] * Rows + Delta[1]) * Pitch + Delta[2];
+  }
+  /// Cuts the cells that a run touches into packets.
+  std::vector<Strip> stripsOf(const Box &Bounds) const;
+  /// The elements of each stream in a strip's packet.
+  size_t lengthOf(const Strip &S) const;
+
+  std::string print() const;
+  /// Empty if Text has none, or one of a later version.
+  static std::optional<Interface> parse(std::string_view Text);
+};
+
+} // namespace sluice::spd
+
+#endif

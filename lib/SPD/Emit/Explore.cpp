@@ -1,0 +1,100 @@
+#include "sluice/SPD/Explore.h"
+#include "sluice/Verilog/Verilog.h"
+
+using namespace sluice;
+using namespace sluice::spd;
+using llvm::Expected;
+
+/// Fills in the sizes that are 0: a full frame, and a long outermost dimension.
+static void completeGrid(Point &Grid, const Interface &Host) {
+  Point Usual = {1, Host.Rows, Host.Pitch};
+  Usual[NumDims - Host.Rank] = Host.Rank == 1   ? 1 << 20
+                               : Host.Rank == 2 ? 1024
+                                                : 128;
+  for (unsigned D = 0; D < NumDims; ++D)
+    if (!Grid[D])
+      Grid[D] = Usual[D];
+}
+
+static Expected<Candidate> assess(const stream::Module &M, const Device &On,
+                                  const Shape &Asked, Point &Grid,
+                                  const llvm::DebugLoc &Where) {
+  Expected<Generated> Design = emit(M, Asked, Where);
+  if (!Design)
+    return Design.takeError();
+  Expected<Netlist> Net = Design->elaborate(Where);
+  if (!Net)
+    return Net.takeError();
+  const Interface &Host = Design->Host;
+  Timing Times(*Net);
+  Candidate C{Host.Lanes, Host.Steps, estimateResources(*Net, Times, On.Kind)};
+  // A design that fills the chip does not route.
+  constexpr double UsableLogic = 0.8;
+  C.Fits = C.Needs.shareOf(On.Budget) <= 1 &&
+           C.Needs.LUTs <= UsableLogic * On.Budget.LUTs;
+
+  completeGrid(Grid, Host);
+  Box Bounds{{}, Grid};
+  double Beats = 0;
+  for (const Strip &S : Host.stripsOf(Bounds)) {
+    Beats += Host.lengthOf(S);
+    C.Cycles += Times.cyclesFor(Host.lengthOf(S));
+  }
+  double Bytes = Beats * (verilog::Beat(Net->Inputs).SizeInBytes +
+                          verilog::Beat(Net->Outputs).SizeInBytes);
+  double Moving = Bytes / (1e9 * On.BandwidthInGBPerSecond);
+  double Hertz = 1e6 * On.ClockInMHz;
+  C.WaitsForMemory = Moving > Beats / Hertz;
+  double Seconds = std::max(Moving, Beats / Hertz) + (C.Cycles - Beats) / Hertz;
+  C.CellUpdatesPerSecond = Bounds.volume() * Host.Steps / Seconds;
+  return C;
+}
+
+static size_t bestOf(llvm::ArrayRef<Candidate> All, const Device &On) {
+  constexpr double CloseEnough = 0.98;
+  double Fastest = 0;
+  for (const Candidate &C : All)
+    if (C.Fits)
+      Fastest = std::max(Fastest, C.CellUpdatesPerSecond);
+  const Candidate *Best = nullptr;
+  for (const Candidate &C : All)
+    if (C.Fits && C.CellUpdatesPerSecond >= CloseEnough * Fastest &&
+        (!Best || C.Needs.shareOf(On.Budget) < Best->Needs.shareOf(On.Budget)))
+      Best = &C;
+  return Best ? Best - All.data() : 0;
+}
+
+Expected<Exploration> spd::explore(const stream::Module &M, const Device &On,
+                                   const Shape &Fixed, Point Grid,
+                                   const llvm::DebugLoc &Where) {
+  std::vector<unsigned> Lanes = {1, 2, 4, 8, 16, 32, 64};
+  std::vector<unsigned> Steps = {1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64};
+  if (Fixed.Lanes)
+    Lanes = {Fixed.Lanes};
+  if (Fixed.Steps || M.Regions.empty() || !M.Regions.front().Repeats)
+    Steps = {std::max(Fixed.Steps, 1U)};
+
+  Exploration Result{Grid};
+  for (unsigned Width : Lanes) {
+    size_t NumFitting = 0;
+    for (unsigned Depth : Steps) {
+      Expected<Candidate> C = assess(
+          M, On, {Width, Depth, Fixed.Pitch, Fixed.Rows}, Result.Grid, Where);
+      if (!C && Result.Candidates.empty())
+        return C.takeError();
+      if (!C) {
+        // It is too large even to write down.
+        llvm::consumeError(C.takeError());
+        break;
+      }
+      if (!Result.Candidates.emplace_back(*C).Fits)
+        break;
+      ++NumFitting;
+    }
+    // More lanes would only wait longer.
+    if (!NumFitting || Result.Candidates.back().WaitsForMemory)
+      break;
+  }
+  Result.Best = bestOf(Result.Candidates, On);
+  return Result;
+}

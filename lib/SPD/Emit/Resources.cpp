@@ -1,0 +1,129 @@
+#include "sluice/SPD/Resources.h"
+#include "llvm/ADT/bit.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace sluice::spd;
+using llvm::divideCeil;
+
+double Resources::shareOf(const Resources &Budget) const {
+  auto Share = [](double Used, double Of) { return Used ? Used / Of : 0; };
+  return std::max({Share(DSPs, Budget.DSPs), Share(RamBlocks, Budget.RamBlocks),
+                   Share(LUTs, Budget.LUTs)});
+}
+
+static uint64_t ramBlocksFor(uint64_t Depth, unsigned Width, Buffer::Kind Asked,
+                             Family F) {
+  struct Aspect {
+    unsigned Depth, Width;
+  };
+  static const std::vector<Aspect> Of18K = {{512, 36}, {1024, 18}, {2048, 9},
+                                            {4096, 4}, {8192, 2},  {16384, 1}};
+  static const std::vector<Aspect> Of10K = {
+      {512, 20}, {1024, 10}, {2048, 5}, {4096, 2}, {8192, 1}};
+  uint64_t Best = ~uint64_t(0);
+  for (Aspect A : F == Family::Intel ? Of10K : Of18K)
+    Best =
+        std::min(Best, divideCeil(Depth, A.Depth) * divideCeil(Width, A.Width));
+  // For Intel, yosys ignores ram_style: it takes blocks if they are 5% full.
+  if (F == Family::Intel && Asked != Buffer::Registers)
+    return 20 * Depth * Width >= Best * 10240 ? Best : 0;
+  return Asked == Buffer::BlockRam ? Best : 0;
+}
+
+/// For an unsigned product of A and B bits, of which the low Kept bits are
+/// used.
+static uint64_t multipliersFor(unsigned A, unsigned B, unsigned Kept,
+                               Family F) {
+  unsigned Piece = F == Family::Xilinx ? 17 : F == Family::Intel ? 27 : 18;
+  unsigned LastPiece = F == Family::Xilinx ? 24 : Piece;
+  unsigned Least = F == Family::Intel ? 4 : 2;
+  if (A < B)
+    std::swap(A, B);
+  uint64_t Count = 0;
+  for (unsigned I = 0, Width; I < A; I += Width) {
+    Width = A - I <= LastPiece ? A - I : Piece;
+    for (unsigned J = 0; J < B; J += Piece)
+      Count += (I + J < Kept || F != Family::Xilinx) &&
+               std::min(Width, B - J) >= Least;
+  }
+  return Count;
+}
+
+static uint64_t multipliersOf(const Netlist &Net, const Cell &C, Family F) {
+  bool IsInteger = C.Opcode == Op::Mul;
+  if (!IsInteger && C.Opcode != Op::FMul && C.Opcode != Op::Fma)
+    return 0;
+  unsigned Full = IsInteger ? C.Width : C.Width == 32 ? 24 : 53;
+  auto BitsOf = [&](CellId Id) -> unsigned {
+    const Cell &Factor = Net.Cells[Id];
+    if (IsInteger && Factor.Opcode == Op::UResize)
+      return std::min(Factor.OperandWidth, Factor.Width);
+    if (Factor.Opcode != Op::Const)
+      return Full;
+    uint64_t Bits =
+        IsInteger ? Factor.Value
+                  : (Factor.Value & maskOf(Full)) | uint64_t(1) << (Full - 1);
+    return Bits ? llvm::bit_width(Bits) - llvm::countr_zero(Bits) : 0;
+  };
+  return multipliersFor(BitsOf(C.Operands[0]), BitsOf(C.Operands[1]),
+                        IsInteger ? Full : 2 * Full, F);
+}
+
+/// In six-input LUTs.
+static uint64_t logicOf(const Cell &C) {
+  unsigned Width = std::max(C.Width, C.OperandWidth);
+  bool IsDouble = Width == 64;
+  switch (C.Opcode) {
+  case Op::FAdd:
+  case Op::FSub:
+    return IsDouble ? 1500 : 650;
+  case Op::FMul:
+    return IsDouble ? 1800 : 550;
+  case Op::Fma:
+    return IsDouble ? 4500 : 1700;
+  case Op::FDiv:
+    return IsDouble ? 7500 : 2000;
+  case Op::Sqrt:
+    return IsDouble ? 4500 : 1300;
+  case Op::FResize:
+  case Op::SToF:
+  case Op::UToF:
+    return 10 * Width;
+  case Op::SDiv:
+  case Op::UDiv:
+  case Op::SRem:
+  case Op::URem:
+    return 2 * Width * Width;
+  case Op::Mux:
+  case Op::Forward:
+  case Op::Backward:
+    return Width;
+  default:
+    return latencyOf(C) ? 2 * Width : 0;
+  }
+}
+
+Resources sluice::spd::estimateResources(const Netlist &Net,
+                                         const Timing &Times, Family F) {
+  Resources R;
+  for (const Cell &C : Net.Cells) {
+    R.DSPs += multipliersOf(Net, C, F);
+    R.LUTs += logicOf(C);
+    if (C.Opcode == Op::Lookup)
+      R.RamBlocks += ramBlocksFor(Net.Inputs[C.Value].Entries, C.Width,
+                                  Buffer::BlockRam, F);
+  }
+  for (const Port &P : Net.Outputs)
+    R.LUTs += P.Width;
+  constexpr unsigned AddressLogic = 20;
+  for (const Buffer &B : Times.Buffers) {
+    R.RamBlocks += ramBlocksFor(B.LengthInCycles, B.Width, B.What, F);
+    if (B.What == Buffer::LogicRam)
+      R.LUTs += B.Width * divideCeil(B.LengthInCycles, 32);
+    if (B.What != Buffer::Registers)
+      R.LUTs += AddressLogic;
+  }
+  if (F == Family::ECP5)
+    R.LUTs *= 2;
+  return R;
+}

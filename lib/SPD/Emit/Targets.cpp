@@ -1,0 +1,80 @@
+#include "sluice/SPD/Targets.h"
+#include "sluice/SPD/Explore.h"
+#include "sluice/Stream/Text.h"
+#include "sluice/Support/Diagnostics.h"
+#include "sluice/Verilog/Verilog.h"
+
+using namespace sluice;
+using namespace sluice::spd;
+using llvm::Error;
+using llvm::Expected;
+
+namespace {
+enum class Files { SPD, SPDAndVerilog };
+} // namespace
+
+static Expected<Shape> chooseShape(const TargetContext &Context,
+                                   const stream::Module &M) {
+  const Options &Opts = Context.Opts;
+  Shape S{Opts.VectorLength, M.Regions.empty() ? 1 : Opts.Unroll,
+          Opts.Pitch.empty() ? 0 : Opts.Pitch[0],
+          Opts.Pitch.size() < 2 ? 0 : Opts.Pitch[1]};
+  Expected<Device> On = findDevice(Opts.FPGA);
+  if (!On)
+    return refuse(Reason::BadFPGA, Context.Where, {toString(On.takeError())});
+  if (S.Lanes && S.Steps)
+    return S;
+  Expected<Exploration> Tried = explore(M, *On, S, {}, Context.Where);
+  if (!Tried)
+    return Tried.takeError();
+  S.Lanes = Tried->Candidates[Tried->Best].Lanes;
+  S.Steps = Tried->Candidates[Tried->Best].Steps;
+  return S;
+}
+
+static Error writeFiles(const TargetContext &Context, const stream::Module &M,
+                        const Generated &Design, const Netlist &Net,
+                        Files Kind) {
+  for (const Source &Module : Design.Modules)
+    if (Error E = emitFile(Context, Module.Name, ".spd", Module.Text))
+      return E;
+  if (Kind == Files::SPDAndVerilog)
+    for (const Source &File : verilog::generate(Net))
+      if (Error E = emitFile(Context, File.Name, "", File.Text))
+        return E;
+  // What `sluice-spd explore` makes other shapes from.
+  return emitFile(Context, Design.Host.Top, ".stream", stream::printModule(M));
+}
+
+template <Files Kind>
+static Expected<Image> emitModule(const TargetContext &Context,
+                                  const stream::Module &M) {
+  Expected<Shape> Chosen = chooseShape(Context, M);
+  if (!Chosen)
+    return Chosen.takeError();
+  Expected<Generated> Design = emit(M, *Chosen, Context.Where);
+  if (!Design)
+    return Design.takeError();
+  Expected<Netlist> Net = Design->elaborate(Context.Where);
+  if (!Net)
+    return Net.takeError();
+  if (!Context.Opts.EmitDir.empty())
+    if (Error E = writeFiles(Context, M, *Design, *Net, Kind))
+      return std::move(E);
+  return embedBytes(Context.Host, Design->text());
+}
+
+template <Files Kind>
+static Expected<Image> emitKernel(const TargetContext &Context,
+                                  const stream::Kernel &K) {
+  if (Error E = checkKernel(K, Context.Where, [&](const stream::Node &N) {
+        return Context.locate(N);
+      }))
+    return std::move(E);
+  return emitModule<Kind>(Context, {{K}, {}});
+}
+
+const Target sluice::SPDTarget = {"spd", emitKernel<Files::SPD>,
+                                  emitModule<Files::SPD>};
+const Target sluice::RTLTarget = {"rtl", emitKernel<Files::SPDAndVerilog>,
+                                  emitModule<Files::SPDAndVerilog>};

@@ -1,0 +1,203 @@
+// The host interface as text, and the geometry of strips.
+
+#include "sluice/SPD/Interface.h"
+#include <algorithm>
+#include <sstream>
+
+using namespace sluice::spd;
+
+bool Box::empty() const {
+  return Lo[0] >= Hi[0] || Lo[1] >= Hi[1] || Lo[2] >= Hi[2];
+}
+
+double Box::volume() const {
+  return empty() ? 0
+                 : double(Hi[0] - Lo[0]) * double(Hi[1] - Lo[1]) *
+                       double(Hi[2] - Lo[2]);
+}
+
+Box Box::shifted(const Point &By) const {
+  Box B = *this;
+  for (unsigned D = 0; D < NumDims; ++D) {
+    B.Lo[D] += By[D];
+    B.Hi[D] += By[D];
+  }
+  return B;
+}
+
+Box Box::intersected(const Box &Other) const {
+  Box B;
+  for (unsigned D = 0; D < NumDims; ++D) {
+    B.Lo[D] = std::max(Lo[D], Other.Lo[D]);
+    B.Hi[D] = std::min(Hi[D], Other.Hi[D]);
+  }
+  return B;
+}
+
+Box Box::joined(const Box &Other) const {
+  if (empty() || Other.empty())
+    return empty() ? Other : *this;
+  Box B;
+  for (unsigned D = 0; D < NumDims; ++D) {
+    B.Lo[D] = std::min(Lo[D], Other.Lo[D]);
+    B.Hi[D] = std::max(Hi[D], Other.Hi[D]);
+  }
+  return B;
+}
+
+std::vector<Strip> Interface::stripsOf(const Box &Bounds) const {
+  // Only the host's memory limits the outermost dimension.
+  constexpr int64_t CellsInPacket = 1 << 22;
+  Point Room = {1, Rows, Pitch};
+  unsigned Outer = NumDims - Rank;
+  Room[Outer] = std::max(CellsInPacket / (Rows * Pitch),
+                         16 * (HaloLo[Outer] + HaloHi[Outer] + 1));
+
+  std::vector<Strip> Strips = {{Bounds, Bounds}};
+  for (unsigned D = Outer; D < NumDims; ++D) {
+    std::vector<Strip> Finer;
+    for (Strip S : Strips)
+      for (int64_t At = Bounds.Lo[D]; At < Bounds.Hi[D]; At = S.Owned.Hi[D]) {
+        S.Owned.Lo[D] = At;
+        S.Sent.Lo[D] = std::max(At - HaloLo[D], Bounds.Lo[D]);
+        S.Sent.Hi[D] = std::min(S.Sent.Lo[D] + Room[D], Bounds.Hi[D]);
+        S.Owned.Hi[D] =
+            S.Sent.Hi[D] - (S.Sent.Hi[D] == Bounds.Hi[D] ? 0 : HaloHi[D]);
+        Finer.push_back(S);
+      }
+    Strips = std::move(Finer);
+  }
+  return Strips;
+}
+
+size_t Interface::lengthOf(const Strip &S) const {
+  Point Last;
+  for (unsigned D = 0; D < NumDims; ++D)
+    Last[D] = S.Sent.Hi[D] - S.Sent.Lo[D] - 1;
+  return offsetOf(Last) / Lanes + 1;
+}
+
+namespace {
+struct Spelling {
+  const char *Name;
+  std::vector<unsigned Role::*> Fields;
+};
+} // namespace
+
+/// In the order of Role::Kind.
+static const std::vector<Spelling> &spellings() {
+  static const std::vector<Spelling> Table = {
+      {"control", {}},
+      {"cells", {&Role::Index, &Role::Lane}},
+      {"counter", {&Role::Index, &Role::Lane}},
+      {"attribute", {&Role::Index, &Role::Lane}},
+      {"scalar", {&Role::Stage, &Role::Index}},
+      {"table", {&Role::Stage, &Role::Index, &Role::StepInBytes}},
+      {"origin", {&Role::Stage, &Role::Index, &Role::StepInBytes}},
+      {"term", {&Role::Index, &Role::Lane}},
+      {"total", {&Role::Index}},
+      {"errno", {}},
+      {"domain", {&Role::Stage}},
+      {"cut", {&Role::Stage, &Role::Index}},
+      {"owned", {}}};
+  return Table;
+}
+
+template <class Numbers> static std::string join(const Numbers &List) {
+  std::string Text;
+  for (auto Number : List)
+    Text += " " + std::to_string(Number);
+  return Text;
+}
+
+static void printRoles(std::ostream &OS, const char *Key,
+                       const std::vector<Role> &Roles) {
+  for (const Role &R : Roles) {
+    const Spelling &S = spellings()[R.What];
+    OS << "//! " << Key << " " << S.Name;
+    for (unsigned Role::*Field : S.Fields)
+      OS << " " << R.*Field;
+    OS << "\n";
+  }
+}
+
+std::string Interface::print() const {
+  std::ostringstream OS;
+  OS.imbue(std::locale::classic());
+  OS << "//! sluice-host " << Version << "\n//! top " << Top << "\n//! rank "
+     << Rank << "\n//! lanes " << Lanes << "\n//! steps " << Steps
+     << "\n//! buffers " << NumBuffers << "\n//! pitch " << Pitch << " " << Rows
+     << "\n//! halo" << join(HaloLo) << join(HaloHi) << "\n";
+  for (const Stage &S : Stages)
+    OS << "//! stage " << S.Step << " " << S.Call << join(S.Buffers) << "\n";
+  printRoles(OS, "in", Inputs);
+  printRoles(OS, "out", Outputs);
+  printRoles(OS, "bit", Bits);
+  if (!Fold.empty())
+    OS << "//! fold " << Fold << join(FoldedAccumulators) << "\n";
+  return OS.str();
+}
+
+static bool readRole(std::istream &Line, Role &R) {
+  std::string Name;
+  Line >> Name;
+  for (const Spelling &S : spellings())
+    if (Name == S.Name) {
+      R.What = Role::Kind(&S - spellings().data());
+      for (unsigned Role::*Field : S.Fields)
+        Line >> R.*Field;
+      return bool(Line);
+    }
+  return false;
+}
+
+static bool readRest(std::istream &Line, std::vector<unsigned> &Into) {
+  for (unsigned Number; Line >> Number;)
+    Into.push_back(Number);
+  return Line.eof();
+}
+
+static bool readLine(std::istream &Line, Interface &I) {
+  std::string Key;
+  Line >> Key;
+  if (Key == "in" || Key == "out" || Key == "bit")
+    return readRole(Line, (Key == "in"    ? I.Inputs
+                           : Key == "out" ? I.Outputs
+                                          : I.Bits)
+                              .emplace_back());
+  if (Key == "stage") {
+    Stage &S = I.Stages.emplace_back();
+    return Line >> S.Step >> S.Call && readRest(Line, S.Buffers);
+  }
+  if (Key == "fold")
+    return Line >> I.Fold && readRest(Line, I.FoldedAccumulators);
+  if (Key == "halo") {
+    for (Point *Side : {&I.HaloLo, &I.HaloHi})
+      for (int64_t &Cells : *Side)
+        Line >> Cells;
+    return bool(Line);
+  }
+  return (Key == "top" && Line >> I.Top) || (Key == "rank" && Line >> I.Rank) ||
+         (Key == "lanes" && Line >> I.Lanes) ||
+         (Key == "steps" && Line >> I.Steps) ||
+         (Key == "buffers" && Line >> I.NumBuffers) ||
+         (Key == "pitch" && Line >> I.Pitch >> I.Rows);
+}
+
+std::optional<Interface> Interface::parse(std::string_view Text) {
+  std::string Head = "//! sluice-host " + std::to_string(Version) + "\n";
+  size_t At = Text.find(Head);
+  if (At == Text.npos)
+    return std::nullopt;
+  Interface Result;
+  for (At += Head.size(); Text.substr(At, 4) == "//! ";) {
+    size_t End = std::min(Text.find('\n', At), Text.size() - 1);
+    std::istringstream Line(std::string(Text.substr(At + 4, End - At - 3)));
+    // The program that hosts a back end may have set any locale.
+    Line.imbue(std::locale::classic());
+    if (!readLine(Line, Result))
+      return std::nullopt;
+    At = End + 1;
+  }
+  return Result;
+}

@@ -1,0 +1,145 @@
+#include "Cache.h"
+#include <cerrno>
+#include <cstring>
+#include <fcntl.h>
+#include <filesystem>
+#include <fstream>
+#include <spawn.h>
+#include <sstream>
+#include <sys/wait.h>
+#include <unistd.h>
+
+using namespace sluice::verilog;
+using std::string;
+namespace fs = std::filesystem;
+
+static string environment(const char *Name) {
+  const char *Value = std::getenv(Name);
+  return Value ? Value : "";
+}
+
+std::optional<string> sluice::verilog::cacheFolder(string &Why) {
+  string Folder = environment("SLUICE_CACHE_DIR");
+  if (Folder.empty() && !environment("XDG_CACHE_HOME").empty())
+    Folder = environment("XDG_CACHE_HOME") + "/sluice";
+  if (Folder.empty() && !environment("HOME").empty())
+    Folder = environment("HOME") + "/.cache/sluice";
+  std::error_code Error;
+  if (!Folder.empty())
+    fs::create_directories(Folder += "/rtl", Error);
+  if (!Folder.empty() && !Error)
+    return fs::absolute(Folder, Error).string();
+  Why = "there is no folder for Verilator's models; set SLUICE_CACHE_DIR to "
+        "one that can be written";
+  return std::nullopt;
+}
+
+std::optional<string> sluice::verilog::runIn(const string &Folder,
+                                             const Command &Words,
+                                             string &Why) {
+  int Pipe[2];
+  if (pipe2(Pipe, O_CLOEXEC)) {
+    Why = std::strerror(errno);
+    return std::nullopt;
+  }
+  std::vector<char *> Arguments;
+  for (const string &Word : Words)
+    Arguments.push_back(const_cast<char *>(Word.c_str()));
+  Arguments.push_back(nullptr);
+  posix_spawn_file_actions_t Actions;
+  posix_spawn_file_actions_init(&Actions);
+  posix_spawn_file_actions_adddup2(&Actions, Pipe[1], STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&Actions, Pipe[1], STDERR_FILENO);
+  posix_spawn_file_actions_addopen(&Actions, STDIN_FILENO, "/dev/null",
+                                   O_RDONLY, 0);
+  posix_spawn_file_actions_addchdir_np(&Actions, Folder.c_str());
+  pid_t Child = 0;
+  int Error = posix_spawnp(&Child, Arguments[0], &Actions, nullptr,
+                           Arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&Actions);
+  close(Pipe[1]);
+
+  string Output;
+  char Chunk[4096];
+  for (ssize_t Size; (Size = read(Pipe[0], Chunk, sizeof Chunk));)
+    if (Size > 0)
+      Output.append(Chunk, Size);
+    else if (errno != EINTR)
+      break;
+  close(Pipe[0]);
+  if (Error) {
+    Why = "cannot run " + Words[0] + " (" + std::strerror(Error) +
+          "); install it, or add it to PATH";
+    return std::nullopt;
+  }
+  // A program that ignores SIGCHLD gets no status. A later step then fails.
+  int Status = 0;
+  while (waitpid(Child, &Status, 0) < 0 && errno == EINTR) {
+  }
+  if (!Status)
+    return Output;
+  Why = Words[0] + " failed: " + Output;
+  return std::nullopt;
+}
+
+static bool writeFile(const string &Path, const string &Text, string &Why) {
+  if ((std::ofstream(Path, std::ios::binary) << Text).flush())
+    return true;
+  Why = "cannot write " + Path;
+  return false;
+}
+
+static bool follow(const Recipe &R, const string &Folder, string &Why) {
+  for (const sluice::spd::Source &File : R.Files)
+    if (!writeFile(Folder + "/" + File.Name, File.Text, Why))
+      return false;
+  for (const Command &Words : R.Commands)
+    if (!runIn(Folder, Words, Why))
+      return false;
+  return true;
+}
+
+std::optional<string> sluice::verilog::buildCached(const Recipe &R,
+                                                   string &Why) {
+  std::optional<string> Root = cacheFolder(Why);
+  if (!Root)
+    return std::nullopt;
+  string Key = R.Salt + "\n";
+  for (const Command &Words : R.Commands)
+    for (const string &Word : Words)
+      Key += Word + "\n";
+  for (const spd::Source &File : R.Files)
+    Key += File.Name + "\n" + File.Text;
+
+  // The hash only finds the folder; the key inside it decides.
+  std::error_code Error;
+  string Folder;
+  auto IsBuilt = [&] {
+    std::ostringstream Stored;
+    Stored << std::ifstream(Folder + "/key", std::ios::binary).rdbuf();
+    return Stored.str() == Key;
+  };
+  for (size_t Hash = std::hash<string>()(Key);; ++Hash) {
+    Folder = *Root + "/" + std::to_string(Hash);
+    if (!fs::exists(Folder, Error))
+      break;
+    if (IsBuilt())
+      return Folder;
+  }
+
+  string Work = *Root + "/building-XXXXXX";
+  if (!mkdtemp(Work.data())) {
+    Why = "cannot write in " + *Root + "; set SLUICE_CACHE_DIR";
+    return std::nullopt;
+  }
+  bool Built = follow(R, Work, Why) && writeFile(Work + "/key", Key, Why);
+  if (Built) {
+    fs::remove_all(Work + "/scratch", Error);
+    fs::rename(Work, Folder, Error);
+    Built = !Error || IsBuilt();
+    if (!Built)
+      Why = "cannot create " + Folder + ": " + Error.message();
+  }
+  fs::remove_all(Work, Error);
+  return Built ? std::optional(Folder) : std::nullopt;
+}

@@ -1,0 +1,48 @@
+// AXI4-Stream around a pipeline of LATENCY cycles, at least 1, that moves only
+// while ce is set. After a packet's last beat the pipeline drains, and then
+// takes the next packet.
+//
+// head counts the moves since the packet began, and stops at all ones; tail is
+// 0 up to the last beat and then counts too. Two output registers keep m_ready
+// out of every combinational path.
+module sl_control #(parameter WIDTH = 32, parameter COUNT = 8,
+                    parameter [COUNT-1:0] LATENCY = 1) (
+  input clk, reset,
+  input s_valid, s_last,
+  output s_ready,
+  output reg [WIDTH-1:0] m_data,
+  output reg m_valid, m_last,
+  input m_ready,
+  output ce,
+  output reg [COUNT-1:0] head, tail,
+  input [WIDTH-1:0] result
+);
+  reg [WIDTH-1:0] spare_data;
+  reg spare_valid, spare_last;
+  wire draining = tail != 0;
+  wire done = tail == LATENCY;
+  wire push = ce && head >= LATENCY;
+  assign s_ready = !reset && !spare_valid && !draining;
+  assign ce = !spare_valid && (draining || s_valid);
+
+  always @(posedge clk)
+    if (reset || (ce && done)) begin
+      head <= 0;
+      tail <= 0;
+    end else if (ce) begin
+      if (!(&head)) head <= head + 1'b1;
+      if (draining || s_last) tail <= tail + 1'b1;
+    end
+
+  always @(posedge clk) begin
+    if (!m_valid || m_ready) begin
+      {m_data, m_last} <= spare_valid ? {spare_data, spare_last} : {result, done};
+      m_valid <= spare_valid || push;
+      spare_valid <= 0;
+    end else if (push) begin
+      {spare_data, spare_last} <= {result, done};
+      spare_valid <= 1;
+    end
+    if (reset) {m_valid, spare_valid} <= 0;
+  end
+endmodule

@@ -1,0 +1,1 @@
+sluice_add_tool(sluice-spd SOURCES Files.cpp Main.cpp Reports.cpp DEPENDS SluiceSPDEmit)
