@@ -30,7 +30,6 @@ config.substitutions += [
 # An optional tool is a feature, so that its tests show as unsupported without it.
 build_tools = ["autoconf", "ccache", "clang-14", "dpkg-deb", "make", "pkg-config"]
 for tool in build_tools + ["csmith", "dot", "gdb", "ptxas", "qemu-aarch64",
-                           "verilator", "yosys"]:
-for tool in ["csmith", "dot", "gdb", "iverilog", "ptxas", "qemu-aarch64", "verilator", "yosys"]:
+                           "iverilog", "verilator", "yosys"]:
     if shutil.which(tool):
         config.available_features.add(tool)
