@@ -1,4 +1,5 @@
 add_subdirectory(Support)
+add_subdirectory(Split)
 add_subdirectory(Stream)
 add_subdirectory(Schedule)
 add_subdirectory(SPD)

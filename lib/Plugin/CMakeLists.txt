@@ -2,10 +2,12 @@ add_library(Sluice MODULE
   CommandLine.cpp
   HostCheck.cpp
   LoadFrontend.cpp
-  Plugin.cpp)
+  Plugin.cpp
+  SplitPasses.cpp)
 add_dependencies(Sluice SluiceFrontend)
 sluice_configure_target(Sluice)
 sluice_use_llvm(Sluice)
 set_target_properties(Sluice PROPERTIES PREFIX "")
 target_link_libraries(Sluice PRIVATE
+  SluiceSplit
   SluiceSupport)

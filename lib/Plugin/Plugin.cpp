@@ -1,6 +1,7 @@
 // The plugin's entry point.
 
 #include "LoadFrontend.h"
+#include "SplitPasses.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
 
@@ -8,6 +9,7 @@ using namespace llvm;
 
 static void registerPasses(PassBuilder &PB) {
   // Order matters: at each extension point, offload runs before the splitter.
+  sluice::registerSplitPasses(PB);
 }
 
 /// The plugin may be named twice, or by both -fplugin and -fpass-plugin. A pass

@@ -46,6 +46,9 @@ ArrayRef<OptionInfo> sluice::allOptions() {
                                     : SplitMode::On;
          return O.Split != SplitMode::On || V == "on";
        }},
+      {"split-force", "Split every struct that can be, whatever it costs",
+       "true or false",
+       [](StringRef V, Options &O) { return parseFlag(V, O.ForceSplit); }},
       {"targets", "Devices to generate code for",
        "a comma-separated list of cpu and spd", parseTargets},
       {"emit-dir", "Folder that gets the generated files", "a folder's path",

@@ -22,6 +22,7 @@ enum class SplitMode { On, Off, ByType };
 /// Zero, or an empty list, means "automatic".
 struct Options {
   SplitMode Split = SplitMode::On;
+  bool ForceSplit = false;
   llvm::SmallVector<std::string, 2> Targets = {"cpu"};
   std::string EmitDir;
   unsigned VectorLength = 0;

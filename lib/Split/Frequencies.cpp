@@ -1,0 +1,86 @@
+// LLVM's own estimate gives every loop the same weight. Here a loop that fills
+// a table of a million entries has to be weighed against one that probes it.
+
+#include "Frequencies.h"
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/BranchProbabilityInfo.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/InstrTypes.h"
+
+using namespace llvm;
+
+namespace sluice::splitting {
+
+static constexpr double UnknownTripCount = 200;
+static constexpr unsigned MaxCallDepth = 16;
+
+double Frequencies::perCall(Loop &L) {
+  if (auto Found = Known.find(&L); Found != Known.end())
+    return Found->second;
+  auto &SE =
+      FAM.getResult<ScalarEvolutionAnalysis>(*L.getHeader()->getParent());
+  double Trips = SE.getSmallConstantTripCount(&L);
+  if (!Trips) {
+    unsigned Most = SE.getSmallConstantMaxTripCount(&L);
+    Trips = Most ? std::min<double>(Most, UnknownTripCount) : UnknownTripCount;
+  }
+  auto &BPI =
+      FAM.getResult<BranchProbabilityAnalysis>(*L.getHeader()->getParent());
+
+  double Entries = 0;
+  for (BasicBlock *From : predecessors(L.getHeader()))
+    if (!L.contains(From)) {
+      BranchProbability Taken = BPI.getEdgeProbability(From, L.getHeader());
+      Loop *Around =
+          FAM.getResult<LoopAnalysis>(*From->getParent()).getLoopFor(From);
+      // A loop that directly follows another is entered as often as that was.
+      bool IsExit = Around && !Around->contains(L.getHeader());
+      Entries += IsExit ? (L.getParentLoop() ? perCall(*L.getParentLoop()) : 1)
+                        : perCall(*From) * Taken.getNumerator() /
+                              Taken.getDenominator();
+    }
+  return Known[&L] = Entries * Trips;
+}
+
+double Frequencies::perCall(BasicBlock &Block) {
+  Function &F = *Block.getParent();
+  auto &BFI = FAM.getResult<BlockFrequencyAnalysis>(F);
+  Loop *L = FAM.getResult<LoopAnalysis>(F).getLoopFor(&Block);
+  BasicBlock *Head = L ? L->getHeader() : &F.getEntryBlock();
+  double Share = double(BFI.getBlockFreq(&Block).getFrequency()) /
+                 std::max<uint64_t>(BFI.getBlockFreq(Head).getFrequency(), 1);
+  return L ? Share * perCall(*L) : Share;
+}
+
+double Frequencies::ofEntry(Function &F) {
+  if (std::optional<Function::ProfileCount> Count = F.getEntryCount())
+    return Count->getCount();
+  // A recursive call counts the function's first estimate, which is one.
+  if (auto [Entry, IsNew] = Known.try_emplace(&F, 1);
+      !IsNew || CallDepth > MaxCallDepth)
+    return Entry->second;
+  double Calls = 0;
+  bool IsRecursive = false;
+  ++CallDepth;
+  for (User *U : F.users())
+    if (auto *Call = dyn_cast<CallBase>(U);
+        Call && Call->getCalledOperand() == &F) {
+      IsRecursive |= Call->getFunction() == &F;
+      Calls += Call->getFunction() == &F ? 0 : of(*Call->getParent());
+    }
+  --CallDepth;
+  return Known[&F] = std::max(Calls, F.hasLocalLinkage() ? 1e-3 : 1.0) *
+                     (IsRecursive ? UnknownTripCount : 1);
+}
+
+double Frequencies::of(BasicBlock &Block) {
+  Function &F = *Block.getParent();
+  if (F.hasProfileData())
+    return FAM.getResult<BlockFrequencyAnalysis>(F)
+        .getBlockProfileCount(&Block)
+        .value_or(0);
+  return ofEntry(F) * perCall(Block);
+}
+
+} // namespace sluice::splitting

@@ -1,0 +1,19 @@
+// ISPC's way of reaching memory: an address becomes an integer, is broadcast,
+// has an offset added in each lane, and feeds a gather or a scatter.
+
+#ifndef SLUICE_SPLIT_GATHER_H
+#define SLUICE_SPLIT_GATHER_H
+
+#include "Object.h"
+
+namespace sluice::splitting {
+
+/// The access that the ptrtoint of Address stands for, if that is all it does.
+std::optional<Access> matchGather(llvm::Use &Address, Indices &Numbers);
+
+/// Lowers the alignment that the gathers and scatters of A claim.
+void limitGatherAlignment(const Access &A, llvm::Align Limit);
+
+} // namespace sluice::splitting
+
+#endif

@@ -1,0 +1,294 @@
+// Congruences are of an integer's signed value. Wrapping would destroy all but
+// their power of two, so narrow arithmetic needs nsw. Arithmetic as wide as a
+// pointer is taken at its word: n * sizeof(T) is a whole number of elements.
+
+#include "Indices.h"
+#include "llvm/Analysis/LazyValueInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/KnownBits.h"
+#include <numeric>
+
+using namespace llvm;
+using namespace PatternMatch;
+
+namespace sluice::splitting {
+
+static constexpr int64_t MaxModulus = int64_t(1) << 30;
+static constexpr unsigned MaxDepth = 6, MaxCycleSize = 32;
+
+Congruence Congruence::get(int64_t Modulus, int64_t Remainder) {
+  Modulus = std::abs(Modulus);
+  if (Modulus > MaxModulus || (!Modulus && std::abs(Remainder) > MaxBytes))
+    return {};
+  return {Modulus, Modulus ? int64_t(mod(Remainder, Modulus)) : Remainder};
+}
+
+Congruence Congruence::join(Congruence Other) const {
+  return get(
+      std::gcd(std::gcd(Modulus, Other.Modulus), Remainder - Other.Remainder),
+      Remainder);
+}
+
+static Congruence multiply(Congruence A, Congruence B) {
+  if (std::abs(A.Remainder) > MaxModulus || std::abs(B.Remainder) > MaxModulus)
+    return {};
+  return Congruence::get(
+      std::gcd(A.Modulus * B.Modulus,
+               std::gcd(A.Modulus * B.Remainder, B.Modulus * A.Remainder)),
+      A.Remainder * B.Remainder);
+}
+
+static std::optional<int64_t> smallConstant(Value *V) {
+  auto *C = dyn_cast<ConstantInt>(V);
+  if (!C || !C->getValue().isSignedIntN(Log2_64(MaxBytes)))
+    return std::nullopt;
+  return C->getSExtValue();
+}
+
+std::optional<AddressOperand> matchAddressOperand(Value *V) {
+  Value *Inner, *Other;
+  int64_t Addend = 0;
+  if (match(V, m_Add(m_Value(Inner), m_Value(Other))) && smallConstant(Other)) {
+    Addend = *smallConstant(Other);
+    V = Inner;
+  }
+  if (!match(V, m_PtrToIntOrAddr(m_Value(Inner))))
+    return std::nullopt;
+  return AddressOperand{Inner, Addend};
+}
+
+static bool isSum(Value *V, Value *&A, Value *&B) {
+  return match(V, m_NSWAddLike(m_Value(A), m_Value(B)));
+}
+
+Congruence Indices::congruence(Value *V) {
+  if (auto Found = Known.find(V); Found != Known.end())
+    return Found->second;
+  Congruence Result = derive(V, 0);
+  return Known[V] = Result;
+}
+
+/// Every value of a web of phis and additions is one of its starts plus a
+/// multiple of the steps.
+Congruence Indices::deriveCycle(PHINode &Phi, unsigned Depth) {
+  std::optional<Congruence> Starts;
+  int64_t Step = 0;
+  SmallSetVector<Value *, 8> Web;
+  Web.insert(&Phi);
+  for (unsigned I = 0; I < Web.size(); ++I) {
+    Value *V = Web[I], *A, *B;
+    if (Web.size() > MaxCycleSize)
+      return {};
+    bool IsSum = isSum(V, A, B) || (match(V, m_Add(m_Value(A), m_Value(B))) &&
+                                    V->getType()->getIntegerBitWidth() >=
+                                        DL.getIndexSizeInBits(0));
+    if (IsSum && Web.contains(B))
+      std::swap(A, B);
+    if (auto *Merge = dyn_cast<PHINode>(V)) {
+      Web.insert_range(Merge->incoming_values());
+    } else if (match(V, m_Select(m_Value(), m_Value(A), m_Value(B)))) {
+      Web.insert(A);
+      Web.insert(B);
+    } else if (IsSum && isa<PHINode, SelectInst>(A)) {
+      Congruence Added = derive(B, std::max(Depth + 1, MaxDepth - 2));
+      Step = std::gcd(Step, std::gcd(Added.Modulus, Added.Remainder));
+      Web.insert(A);
+    } else {
+      Congruence Start = derive(V, std::max(Depth + 1, MaxDepth - 3));
+      Starts = Starts ? Starts->join(Start) : Start;
+    }
+  }
+  if (!Starts)
+    return {};
+  return Congruence::get(std::gcd(Starts->Modulus, Step), Starts->Remainder);
+}
+
+Congruence Indices::derive(Value *V, unsigned Depth) {
+  if (std::optional<int64_t> Constant = smallConstant(V))
+    return {0, *Constant};
+  auto *I = dyn_cast<Instruction>(V);
+  if (!I || Depth > MaxDepth)
+    return {};
+  auto Of = [&](Value *Operand) { return derive(Operand, Depth + 1); };
+  unsigned Width = V->getType()->getIntegerBitWidth();
+  bool Exact = Width >= DL.getIndexSizeInBits(0) ||
+               (isa<OverflowingBinaryOperator>(I) && I->hasNoSignedWrap());
+
+  Congruence Result;
+  Value *A, *B;
+  uint64_t Shift;
+  if (auto *Phi = dyn_cast<PHINode>(V)) {
+    Result = deriveCycle(*Phi, Depth);
+  } else if (match(V, m_SExtLike(m_Value(A)))) {
+    Result = Of(A);
+  } else if (match(V, m_Select(m_Value(), m_Value(A), m_Value(B))) ||
+             match(V, m_MaxOrMin(m_Value(A), m_Value(B)))) {
+    Result = Of(A).join(Of(B));
+  } else if (isSum(V, A, B) ||
+             (Exact && match(V, m_Add(m_Value(A), m_Value(B))))) {
+    Congruence X = Of(A), Y = Of(B);
+    Result = Congruence::get(std::gcd(X.Modulus, Y.Modulus),
+                             X.Remainder + Y.Remainder);
+  } else if (Exact && match(V, m_Sub(m_Value(A), m_Value(B)))) {
+    if (matchAddressOperand(A) && matchAddressOperand(B))
+      return Assumed.try_emplace(I, Congruence{0, 0}).first->second;
+    Congruence X = Of(A), Y = Of(B);
+    Result = Congruence::get(std::gcd(X.Modulus, Y.Modulus),
+                             X.Remainder - Y.Remainder);
+  } else if (Exact && match(V, m_Mul(m_Value(A), m_Value(B)))) {
+    Result = multiply(Of(A), Of(B));
+  } else if (Exact && match(V, m_Shl(m_Value(A), m_ConstantInt(Shift))) &&
+             Shift < 30) {
+    Result = multiply(Of(A), {0, int64_t(1) << Shift});
+  }
+  if (Result.Modulus != 1)
+    return Result;
+  unsigned Zeros = computeKnownBits(V, DL).countMinTrailingZeros();
+  return {int64_t(1) << std::min({Zeros, Width - 1, 30U}), 0};
+}
+
+ConstantRange Indices::range(Value *V, Instruction *At) {
+  ConstantRange Range = computeConstantRange(V, /*ForSigned=*/true);
+  if (isa<Constant>(V))
+    return cast<Constant>(V)->toConstantRange();
+  Function &F = *At->getFunction();
+  auto Narrow = [&](const ConstantRange &Other) {
+    Range = Range.intersectWith(Other, ConstantRange::Signed);
+  };
+  Narrow(FAM.getResult<LazyValueAnalysis>(F).getConstantRange(
+      V, At, /*UndefAllowed=*/false));
+  if (V->getType()->isIntegerTy()) {
+    auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
+    Narrow(SE.getSignedRange(SE.getSCEV(V)));
+  }
+  // Only unreachable code has an empty range.
+  return Range.isEmptySet() ? ConstantRange::getFull(Range.getBitWidth())
+                            : Range;
+}
+
+std::optional<Displacement> Indices::displacement(GEPOperator &GEP) {
+  if (!GEP.getType()->isPointerTy())
+    return std::nullopt;
+  unsigned Width = DL.getIndexTypeSizeInBits(GEP.getType());
+  SmallMapVector<Value *, APInt, 4> Variables;
+  APInt Bytes(Width, 0);
+  if (!GEP.collectOffset(DL, Width, Variables, Bytes) ||
+      !Bytes.isSignedIntN(Log2_64(MaxBytes)))
+    return std::nullopt;
+
+  Displacement Result{Bytes.getSExtValue(), {}};
+  for (auto &[Index, Scale] : Variables) {
+    if (Index->getType()->getIntegerBitWidth() > 64 || !Scale.isSignedIntN(32))
+      return std::nullopt;
+    // A GEP truncates an index that is too wide, and its range with it.
+    if (Index->getType()->getIntegerBitWidth() > Width &&
+        !GEP.hasNoUnsignedSignedWrap())
+      return std::nullopt;
+    Subscript S{Index, Scale.getSExtValue(), congruence(Index)};
+    if (std::abs(S.Values.Remainder) > MaxModulus || S.stride() > MaxBytes)
+      S.Values = {};
+    Result.Bytes += S.ScaleInBytes * S.Values.Remainder;
+    if (std::abs(Result.Bytes) > MaxBytes)
+      return std::nullopt;
+    if (S.stride())
+      Result.Subscripts.push_back(S);
+  }
+  return Result;
+}
+
+Term Indices::term(const Subscript &S, Instruction *At) {
+  ConstantRange Range = range(S.Index, At);
+  int64_t Least = std::max(Range.getSignedMin().getSExtValue(), -Unbounded);
+  int64_t Most = std::min(Range.getSignedMax().getSExtValue(), Unbounded);
+  auto [Modulus, Remainder] = S.Values;
+  Least = divideCeilSigned(Least - Remainder, Modulus);
+  Most = std::max(Least, divideFloorSigned(Most - Remainder, Modulus));
+  Term Result = Term::scaled(S.ScaleInBytes * Modulus, Least, Most);
+  // A sum that may leave a narrow address space wraps around in it.
+  unsigned Width = DL.getIndexTypeSizeInBits(At->getType());
+  if (!cast<GEPOperator>(At)->hasNoUnsignedSignedWrap() &&
+      (!isIntN(Width, Result.Lo) || !isIntN(Width, Result.Hi)))
+    return {Result.Stride};
+  return Result;
+}
+
+std::optional<Term> Indices::walk(PHINode &Phi) {
+  if (Phi.getNumIncomingValues() != 2)
+    return std::nullopt;
+  auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(*Phi.getFunction());
+  auto *Walk = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(&Phi));
+  if (!Walk || Walk->getLoop()->getHeader() != Phi.getParent())
+    return std::nullopt;
+  auto *Step = dyn_cast<SCEVConstant>(Walk->getStepRecurrence(SE));
+  auto *Trips = dyn_cast<SCEVConstant>(
+      SE.getConstantMaxBackedgeTakenCount(Walk->getLoop()));
+  if (!Step || !Trips || !Step->getAPInt().isSignedIntN(32) ||
+      !Trips->getAPInt().isIntN(40))
+    return std::nullopt;
+  return Term::scaled(Step->getAPInt().getSExtValue(), 0,
+                      Trips->getAPInt().getZExtValue());
+}
+
+/// A second induction variable that counts what Phi measures in bytes.
+static Value *emitCounter(PHINode &Phi, Congruence Values, Type *Ty) {
+  BinaryOperator *Next;
+  Value *Start, *Step;
+  if (!matchSimpleRecurrence(&Phi, Next, Start, Step) ||
+      Next->getOpcode() != Instruction::Add || !smallConstant(Step) ||
+      *smallConstant(Step) % Values.Modulus || isa<InvokeInst>(Start) ||
+      (!Next->hasNoSignedWrap() && Phi.getType() != Ty))
+    return nullptr;
+  unsigned Entry = Phi.getIncomingValue(0) == Next;
+  IRBuilder<> B(Phi.getIncomingBlock(Entry)->getTerminator());
+  Value *First = emitQuotient(B, Start, Values, Ty);
+  B.SetInsertPoint(&Phi);
+  PHINode *Counter = B.CreatePHI(Ty, 2, Phi.getName() + ".count");
+  B.SetInsertPoint(Next);
+  Value *Bumped = B.CreateAdd(
+      Counter,
+      ConstantInt::getSigned(Ty, *smallConstant(Step) / Values.Modulus), "",
+      /*HasNUW=*/false, Next->hasNoSignedWrap());
+  Counter->addIncoming(First, Phi.getIncomingBlock(Entry));
+  Counter->addIncoming(Bumped, Phi.getIncomingBlock(!Entry));
+  return Counter;
+}
+
+Value *emitQuotient(IRBuilderBase &B, Value *V, Congruence Values, Type *Ty) {
+  auto [Modulus, Remainder] = Values;
+  auto Number = [&](int64_t N) {
+    return ConstantInt::getSigned(Ty, N, /*ImplicitTrunc=*/true);
+  };
+  if (Modulus == 1)
+    return B.CreateSExtOrTrunc(V, Ty);
+  Value *X, *Y;
+  uint64_t Shift;
+  if (match(V, m_SExtLike(m_Value(X))))
+    return emitQuotient(B, X, Values, Ty);
+  if (isSum(V, X, Y) && smallConstant(Y)) {
+    Congruence Rest = Congruence::get(Modulus, Remainder - *smallConstant(Y));
+    int64_t Carry = (Rest.Remainder + *smallConstant(Y) - Remainder) / Modulus;
+    Value *Quotient = emitQuotient(B, X, Rest, Ty);
+    return Carry ? B.CreateAdd(Quotient, Number(Carry)) : Quotient;
+  }
+  int64_t Factor = 1;
+  if (match(V, m_NSWMul(m_Value(X), m_Value(Y))))
+    Factor = smallConstant(Y).value_or(1);
+  else if (match(V, m_NSWShl(m_Value(X), m_ConstantInt(Shift))) && Shift < 40)
+    Factor = int64_t(1) << Shift;
+  if (Factor % Modulus == 0) {
+    X = B.CreateSExtOrTrunc(X, Ty);
+    return Factor == Modulus ? X : B.CreateMul(X, Number(Factor / Modulus));
+  }
+  if (auto *Phi = dyn_cast<PHINode>(V))
+    if (Value *Counter = emitCounter(*Phi, Values, Ty))
+      return Counter;
+  V = B.CreateSExtOrTrunc(V, Ty);
+  if (Remainder)
+    V = B.CreateSub(V, Number(Remainder));
+  return B.CreateExactSDiv(V, Number(Modulus));
+}
+
+} // namespace sluice::splitting

@@ -1,0 +1,222 @@
+// The splitter's rounds. Each analyses the module afresh and plans every
+// object. It then either specialises code for the plans that need it, or
+// applies the plans that are ready. Most modules need one round, which changes
+// nothing.
+
+#include "sluice/Split/Split.h"
+#include "Frequencies.h"
+#include "Specialise.h"
+#include "Vectors.h"
+#include "llvm/Analysis/GlobalsModRef.h"
+#include "llvm/IR/DiagnosticInfo.h"
+
+using namespace llvm;
+using namespace sluice;
+using namespace sluice::splitting;
+
+static constexpr const char *PassName = "sluice-split";
+static constexpr unsigned MaxSpecialisingRounds = 12, MaxRewritingRounds = 6;
+
+namespace {
+class Splitter {
+public:
+  Splitter(Module &M, FunctionAnalysisManager &FAM,
+           const SplitSettings &Settings, raw_ostream *Log)
+      : M(M), FAM(FAM), Settings(Settings), Log(Log), Cloner(M) {}
+  /// Returns whether the module changed.
+  bool run();
+
+private:
+  bool runRound();
+  void apply(ArrayRef<const Plan *> Plans, Flow &Pointers);
+  void reportSplit(const Plan &P);
+  void reportKept(const Object &O, const Fault &Why);
+
+  Module &M;
+  FunctionAnalysisManager &FAM;
+  SplitSettings Settings;
+  raw_ostream *Log;
+  Specialiser Cloner;
+  std::vector<NewLocal> Locals;
+  unsigned SpecialisingRounds = 0, RewritingRounds = 0;
+};
+} // namespace
+
+/// The instruction that a remark about the object as a whole points at.
+static Instruction *anchorOf(const Object &O) {
+  auto *Creation = dyn_cast<Instruction>(O.Roots[0].Base);
+  if (Creation && Creation->getDebugLoc())
+    return Creation;
+  Instruction *Best = Creation;
+  for (const auto &[V, At] : O.Pointers)
+    for (User *U : V->users())
+      if (auto *I = dyn_cast<Instruction>(U))
+        if (!Best ||
+            (I->getDebugLoc() && I->getDebugLoc().getLine() &&
+             (!Best->getDebugLoc() ||
+              I->getDebugLoc().getLine() < Best->getDebugLoc().getLine())))
+          Best = I;
+  if (!Best && !O.Roots[0].Base->user_empty())
+    return dyn_cast<Instruction>(O.Roots[0].Base->user_back());
+  return Best;
+}
+
+static bool wantsRemarks(const Module &M) {
+  return M.getContext().getLLVMRemarkStreamer() ||
+         M.getContext().getDiagHandlerPtr()->isAnyRemarkEnabled(PassName);
+}
+
+void Splitter::reportSplit(const Plan &P) {
+  if (!Log && !wantsRemarks(M))
+    return;
+  Instruction &Anchor = *anchorOf(*P.Subject);
+  std::string Name = P.Subject->describe();
+  if (Log)
+    P.print(*Log << Name << " in " << Anchor.getFunction()->getName()
+                 << ": split " << P.summary() << "\n");
+  using Argument = DiagnosticInfoOptimizationBase::Argument;
+  OptimizationRemark Remark(PassName, "Split", &Anchor);
+  Remark << Argument("Subject", Name) << " split "
+         << Argument("Layout", P.summary());
+  M.getContext().diagnose(Remark);
+}
+
+void Splitter::reportKept(const Object &O, const Fault &Why) {
+  Instruction *Anchor = Why.Culprit ? Why.Culprit : anchorOf(O);
+  if (!Anchor)
+    return;
+  Refusal R(Why.Why, Anchor->getDebugLoc(), Why.Detail);
+  if (Log) {
+    R.log(*Log << O.describe() << " in " << Anchor->getFunction()->getName()
+               << ": not split: ");
+    *Log << "\n";
+  }
+  emitMissed(PassName, *Anchor->getFunction(), O.describe() + " not split", R);
+}
+
+/// The other objects that O is copied to, or from.
+static SmallVector<const Object *>
+copyPartners(const Object &O, AccessKind Kind, const Flow &Pointers) {
+  SmallVector<const Object *> Partners;
+  for (const auto &[Address, A] : O.Accesses)
+    if (A.Kind == Kind)
+      for (const Object *Other : Pointers.objectsOf(A.otherEnd()))
+        if (Other != &O && Other->isCandidate())
+          Partners.push_back(Other);
+  return Partners;
+}
+
+/// A copy between two objects is rewritten for one of them in a round. Targets
+/// go first: what they never read is then not read from the source either.
+static SmallVector<const Plan *> chooseIndependent(ArrayRef<const Plan *> Ready,
+                                                   const Flow &Pointers) {
+  SmallVector<const Plan *> Order(Ready), Chosen;
+  SmallPtrSet<const Object *, 8> Planned, Taken;
+  for (const Plan *P : Ready)
+    Planned.insert(P->Subject);
+  std::stable_partition(Order.begin(), Order.end(), [&](const Plan *P) {
+    return none_of(copyPartners(*P->Subject, AccessKind::CopyOut, Pointers),
+                   [&](const Object *O) { return Planned.contains(O); });
+  });
+  for (const Plan *P : Order) {
+    auto IsFree = [&](AccessKind Kind) {
+      return none_of(copyPartners(*P->Subject, Kind, Pointers),
+                     [&](const Object *O) { return Taken.contains(O); });
+    };
+    if (IsFree(AccessKind::CopyIn) && IsFree(AccessKind::CopyOut)) {
+      Taken.insert(P->Subject);
+      Chosen.push_back(P);
+    }
+  }
+  return Chosen;
+}
+
+void Splitter::apply(ArrayRef<const Plan *> Plans, Flow &Pointers) {
+  for (const Plan *P : Plans)
+    reportSplit(*P);
+  FAM.clear();
+  Cloner.forgetClones();
+  Edits Pending;
+  for (const Plan *P : Plans)
+    applySplit(*P, Pointers, Pending, Locals);
+  Pending.apply();
+  ++RewritingRounds;
+}
+
+/// Returns whether another round may find more.
+bool Splitter::runRound() {
+  Flow Pointers(M, FAM);
+  Frequencies Weights(FAM);
+  PlanContext Context{Pointers, Weights, FAM, M.getDataLayout(), Settings};
+  std::deque<Plan> Plans;
+  std::vector<std::pair<const Object *, Fault>> Kept;
+  SmallVector<const Object *> Waiting;
+  SmallVector<const Plan *> Ready;
+  for (const Object &O : Pointers.objects()) {
+    if (!O.isCandidate())
+      continue;
+    std::variant<Plan, Fault> Result =
+        O.Escape ? *O.Escape : planSplit(O, Context);
+    if (auto *Why = std::get_if<Fault>(&Result))
+      Kept.push_back({&O, *Why});
+    else if (std::get<Plan>(Result).NeedsSpecialising)
+      Waiting.push_back(&O);
+    else
+      Ready.push_back(&Plans.emplace_back(std::get<Plan>(std::move(Result))));
+  }
+  if (SpecialisingRounds < MaxSpecialisingRounds &&
+      Cloner.run(Waiting, Pointers, FAM)) {
+    ++SpecialisingRounds;
+    return true;
+  }
+
+  SmallVector<const Plan *> Chosen = chooseIndependent(Ready, Pointers);
+  bool HasMore =
+      RewritingRounds + 1 < MaxRewritingRounds &&
+      any_of(Chosen, [&](const Plan *P) {
+        return !copyPartners(*P->Subject, AccessKind::CopyIn, Pointers)
+                    .empty() ||
+               !copyPartners(*P->Subject, AccessKind::CopyOut, Pointers)
+                    .empty();
+      });
+  if (!HasMore && !Settings.LinkFollows && (Log || wantsRemarks(M))) {
+    for (const auto &[O, Why] : Kept)
+      reportKept(*O, Why);
+    for (const Object *O : Waiting)
+      reportKept(*O, {Reason::MixedPointers});
+    for (const Plan *P : Ready)
+      if (!is_contained(Chosen, P))
+        reportKept(*P->Subject,
+                   {Reason::SplitLimit, nullptr, "chains of copies"});
+  }
+  if (!Chosen.empty())
+    apply(Chosen, Pointers);
+  return HasMore;
+}
+
+bool Splitter::run() {
+  while (runRound())
+    ;
+  promoteLocals(Locals, Settings.ByType, FAM);
+  return SpecialisingRounds || RewritingRounds;
+}
+
+SmallVector<Function *> sluice::splitStructs(Module &M,
+                                             ModuleAnalysisManager &MAM,
+                                             const SplitSettings &Settings,
+                                             raw_ostream *Log) {
+  auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+  SmallVector<Function *> Changed;
+  if (!Splitter(M, FAM, Settings, Log).run())
+    return Changed;
+  // GlobalsAA outlives everything that does not name it, and we move globals.
+  PreservedAnalyses Preserved = PreservedAnalyses::none();
+  Preserved.abandon<GlobalsAA>();
+  MAM.invalidate(M, Preserved);
+  for (Function &F : M)
+    if (F.hasFnAttribute(ChangedAttribute)) {
+      F.removeFnAttr(ChangedAttribute);
+      Changed.push_back(&F);
+    }
+  return Changed;
+}

@@ -1,0 +1,65 @@
+// Unions and class names are recognised by the names that clang gives types.
+
+#include "Types.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace sluice::splitting {
+
+Type *stripArrays(Type *Ty) {
+  while (Ty->isArrayTy())
+    Ty = Ty->getArrayElementType();
+  return Ty;
+}
+
+bool anyNestedType(Type *Ty, function_ref<bool(Type *)> Matches) {
+  SmallSetVector<Type *, 8> Seen;
+  Seen.insert(Ty);
+  for (unsigned I = 0; I < Seen.size(); ++I) {
+    if (Matches(Seen[I]))
+      return true;
+    Seen.insert_range(Seen[I]->subtypes());
+  }
+  return false;
+}
+
+static StringRef irName(Type *Ty) {
+  auto *Struct = dyn_cast<StructType>(Ty);
+  return Struct && Struct->hasName() ? Struct->getName() : "";
+}
+
+bool isUnion(Type *Ty) { return irName(Ty).starts_with("union."); }
+
+bool isTrailingField(StructType *Struct, unsigned Field) {
+  if (irName(Struct).starts_with("struct.std::") &&
+      irName(Struct).contains("::array"))
+    return false;
+  // Clang spells some tail padding as a last field of bytes.
+  auto IsPadding = [](Type *Ty) {
+    return Ty->isArrayTy() && Ty->getArrayElementType()->isIntegerTy(8);
+  };
+  unsigned Last = Struct->getNumElements() - 1;
+  return Field == Last || (Field + 1 == Last && Struct->isPacked() &&
+                           IsPadding(Struct->getElementType(Last)));
+}
+
+Type *soleScalarType(Type *Ty) {
+  Type *Scalar = nullptr;
+  bool Mixed = anyNestedType(Ty, [&](Type *Nested) {
+    if (Nested->isAggregateType() || Nested->isVectorTy())
+      return false;
+    return std::exchange(Scalar, Nested) != nullptr;
+  });
+  return Mixed ? nullptr : Scalar;
+}
+
+std::string sourceName(Type *Ty) {
+  auto [Keyword, Name] = irName(Ty).split('.');
+  if (Name.empty() || isDigit(Name.front()))
+    return Keyword.empty() ? "struct" : Keyword.str();
+  return (Keyword + " " + Name.split('.').first).str();
+}
+
+} // namespace sluice::splitting

@@ -1,0 +1,118 @@
+"""Compiles random programs with and without the splitter, and compares their output.
+
+The cost model is overridden and the verifier runs. Prints how many objects were
+split, and fails on any difference, any crash, or if nothing was split.
+"""
+
+import argparse
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from programs import struct_programs
+
+FORCE = ["-mllvm", "-sluice-split-force"]
+MODES = {
+    "force": ["-O2", *FORCE],
+    "lto": ["-O2", "-flto", "-fuse-ld=lld", *FORCE],
+    "by-type": ["-O2", "-mllvm", "-sluice-split=by-type"],
+    "default": ["-O3"],
+    "debug": ["-O1", "-g", "-fno-strict-aliasing", *FORCE],
+}
+CSMITH = """--max-funcs 3 --max-block-depth 3 --max-block-size 3 --max-array-dim 2
+--max-array-len-per-dim 7 --max-expr-complexity 4 --max-struct-fields 6 --no-volatiles
+--no-volatile-pointers --concise""".split()
+CSMITH_MAIN = """
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+/* Csmith's programs need not end, so each gets a process and a time limit. */
+static void run(int seed, int (*program)(int, char **)) {
+  fflush(stdout);
+  if (!fork()) {
+    struct itimerval limit = {{0, 0}, {0, 50000}};
+    setitimer(ITIMER_VIRTUAL, &limit, 0);
+    printf("%d ", seed);
+    program(1, 0);
+    fflush(stdout);
+    _exit(0);
+  }
+  wait(0);
+}
+"""
+
+
+def run(command: list[str], folder: Path) -> subprocess.CompletedProcess[str]:
+    result = subprocess.run(command, capture_output=True, text=True, cwd=folder, check=False)
+    if result.returncode:
+        problems = [line for line in result.stderr.splitlines() if "remark" not in line]
+        sys.exit(f"{' '.join(command)} failed with {result.returncode}:\n" + "\n".join(problems[:40]))
+    return result
+
+
+def csmith_program(seed: int, folder: Path) -> str:
+    """The first program of this seed's series that has a global array of structs."""
+    for attempt in range(1000):
+        text = run(["csmith", "--seed", str(seed * 1000 + attempt), *CSMITH], folder).stdout
+        if re.search(r"^static struct S\d+ +g_\d+\[", text, re.MULTILINE) and len(text) < 20000:
+            break
+    text = re.sub(r"\b(g_\d+|func_\d+|[SU]\d+|main|__undefined)\b", rf"p{seed}_\1", text)
+    return text.replace('#include "csmith.h"', "")
+
+
+def csmith_programs(seeds: range, folder: Path) -> str:
+    programs = "".join(csmith_program(seed, folder) for seed in seeds)
+    calls = "".join(f"  run({seed}, p{seed}_main);\n" for seed in seeds)
+    return f'#include "csmith.h"\n{programs}{CSMITH_MAIN}int main(void) {{\n{calls}}}\n'
+
+
+def results(source: Path, flags: list[str]) -> tuple[dict[str, str], int]:
+    """What each program printed, by seed, and the number of objects split."""
+    program = source.with_suffix(".exe")
+    command = ["clang", "-w", "-I/usr/include/csmith", *flags, str(source), "-o", str(program)]
+    remarks = run(command, source.parent).stderr
+    lines = run([str(program)], source.parent).stdout.splitlines()
+    return dict(line.split(" ", 1) for line in lines), remarks.count(" split into ")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("plugin", type=Path)
+    parser.add_argument("folder", type=Path, help="keeps the programs for later runs")
+    parser.add_argument("--csmith", action="store_true", help="instead of our own generator")
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--batch", type=int, default=50, help="programs in one file")
+    parser.add_argument("--modes", nargs="+", choices=MODES, default=["force", "lto"])
+    options = parser.parse_args()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    plugin = options.plugin.resolve()
+    ours = [f"-fpass-plugin={plugin}", f"-Wl,--load-pass-plugin={plugin}",
+            "-fverify-intermediate-code", "-Rpass=sluice-split", "-fuse-ld=lld"]
+
+    split = dict.fromkeys(options.modes, 0)
+    compared, wrong = 0, []
+    end = options.first + options.count
+    for first in range(options.first, end, options.batch):
+        seeds = range(first, min(first + options.batch, end))
+        source = options.folder.resolve() / f"{'csmith' if options.csmith else 'own'}-{first}-{len(seeds)}.c"
+        if not options.csmith:
+            source.write_text(struct_programs(seeds))
+        elif not source.exists():
+            source.write_text(csmith_programs(seeds, source.parent))
+        expected, _ = results(source, ["-O0", "-fuse-ld=lld"])
+        compared += len(expected)
+        for mode in options.modes:
+            actual, count = results(source, ours + MODES[mode])
+            split[mode] += count
+            wrong += [f"seed {seed} ({mode})" for seed in expected if actual.get(seed) != expected[seed]]
+
+    for mode, count in split.items():
+        print(f"{mode}: {compared} programs, {count} objects split")
+    if wrong or not all(split.values()):
+        sys.exit(f"wrong results: {', '.join(wrong)}" if wrong else "nothing was split")
+
+
+if __name__ == "__main__":
+    main()
