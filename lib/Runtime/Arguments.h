@@ -53,6 +53,11 @@ inline bool isHostStatement(const sluice_kernel &K) {
   return K.Flags & SLUICE_KERNEL_HOST_STATEMENT;
 }
 
+/// Whether the user has chosen a depth or a tile, which then always applies.
+inline bool isTuned(const sluice_region &Region) {
+  return Region.Unroll || Region.Tile[0] || Region.Tile[1];
+}
+
 /// A rough count of the operations in a box of iterations.
 inline double workOf(const sluice_kernel &K, const Box &B) {
   return volumeOf(B) * std::max({K.Work, K.NumAccesses, 1U});

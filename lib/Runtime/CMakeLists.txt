@@ -7,11 +7,17 @@ endif()
 add_library(SluiceRuntimeObjects OBJECT
   Choice.cpp
   Connection.cpp
+  CPU/Carver.cpp
   CPU/Cascade.cpp
+  CPU/Graph.cpp
   CPU/Isa.cpp
   CPU/Machine.cpp
   CPU/Pipeline.cpp
+  CPU/Placement.cpp
+  CPU/Plan.cpp
+  CPU/Planner.cpp
   CPU/Scheduler.cpp
+  CPU/Tiling.cpp
   CPU/Whole.cpp
   Devices.cpp
   Entry.cpp

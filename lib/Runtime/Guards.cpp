@@ -6,10 +6,6 @@ std::string sluice::rt::quote(const char *Name) {
   return Name && *Name ? "'" + std::string(Name) + "'" : "an array";
 }
 
-static bool isTable(const Footprint &F) {
-  return F.Flags & SLUICE_FOOTPRINT_TABLE;
-}
-
 static bool isExactly(const Box &Distance, unsigned Dim, int64_t Value) {
   return Distance.Lo[Dim] == Value && Distance.Hi[Dim] == Value + 1;
 }
@@ -25,8 +21,8 @@ static void addOrder(Shape &S, const Box &Distance) {
       continue;
     bool Rises = D == Lead || (Distance.Lo[Lead] > 0 && Distance.Lo[D] >= 0) ||
                  (Distance.Hi[Lead] <= 0 && Distance.Hi[D] <= 1);
-    S.Orders[D] =
-        std::max(S.Orders[D], Rises ? Order::Forward : Order::Tangled);
+    S.Ordering[D] =
+        std::max(S.Ordering[D], Rises ? Order::Forward : Order::Tangled);
   }
 }
 

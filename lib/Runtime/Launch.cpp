@@ -1,6 +1,7 @@
 // The way of one launch: the choice of device, the guards, and then the queue,
 // the CPU at once, or the original code.
 
+#include "CPU/Isa.h"
 #include "Session.h"
 #include <cerrno>
 
@@ -61,10 +62,6 @@ DeviceId Session::chooseDevice(const Launch &L) {
   return Cpu;
 }
 
-static bool isTuned(const sluice_region &Region) {
-  return Region.Unroll || Region.Tile[0] || Region.Tile[1];
-}
-
 bool Session::isTrifle(const Launch &L) const {
   // A fixed tree must not come and go with what else is pending.
   return !Options.Device && Options.Mode != Offload::Mandatory &&
@@ -106,7 +103,7 @@ const char *Session::refusalOf(Launch &L) {
 void Session::copyInputs(Launch &L) {
   uint64_t Read = 0, Kept = 0;
   for (const Footprint &F : L.Geometry->Footprints) {
-    if (F.Flags & SLUICE_FOOTPRINT_TABLE || F.Source >= 64)
+    if (isTable(F) || F.Source >= 64)
       continue;
     bool Copies = !F.Flags && F.SizeInBytes <= int64_t(sizeof(int64_t)) &&
                   F.End - F.First == F.SizeInBytes &&
@@ -127,7 +124,7 @@ void Session::runAtOnce(const Launch &L) {
     collectErrno();
   if (Record *Report = L.Region.Report) {
     Report->countLaunches(Cpu, 1);
-    Report->count("vector_length", K.VectorLength, SLUICE_COUNT_MAX);
+    Report->count("vector_length", lanesOf(K), SLUICE_COUNT_MAX);
   }
 }
 
@@ -163,6 +160,13 @@ bool Session::enqueue(const Launch &L) {
 bool Session::launchStatement(Launch &L) {
   if (!L.Deferred || !L.Kernel.Run || (Waiting.empty() && !Link.holds()))
     return false;
+  // A host loop offers one in each iteration, and is faster left alone.
+  constexpr double MinStatements = 32, WorkForOneStatement = 200000;
+  if (++StatementsSinceLaunch >
+      MinStatements + WorkOfLastNest / WorkForOneStatement) {
+    giveWay();
+    return false;
+  }
   L.Device = Waiting.empty() ? chooseDevice(L) : Target;
   if (Owner != &L.Region || (L.Device == Cpu && Link.holds()))
     return false;
@@ -184,7 +188,7 @@ bool Session::launchStatement(Launch &L) {
 }
 
 bool Session::launchNest(Launch &L) {
-  TouchesSinceLaunch = 0;
+  TouchesSinceLaunch = StatementsSinceLaunch = 0;
   L.Device = chooseDevice(L);
   if (L.Device == Cpu && L.Kernel.Run && isTrifle(L)) {
     if (Record *Report = L.Region.Report) {
@@ -196,6 +200,7 @@ bool Session::launchNest(Launch &L) {
   }
   if (L.Device != Cpu || L.Kernel.Run) {
     findShape(L);
+    WorkOfLastNest = L.Geometry->Work;
     if (!L.Geometry->Failure.empty()) {
       fallBack(L.Region, L.Geometry->Failure.c_str());
       return false;

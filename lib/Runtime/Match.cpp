@@ -103,7 +103,7 @@ void Matcher::measure(const sluice_batch &Batch) {
     }
     for (uint32_t F = 0; F != Job.NumFootprints; ++F) {
       const Footprint &Table = Job.Footprints[F];
-      if (Table.Flags & SLUICE_FOOTPRINT_TABLE &&
+      if (isTable(Table) &&
           std::none_of(Tables.begin(), Tables.end(), [&](const Footprint &T) {
             return !memcmp(&T, &Table, sizeof T);
           }))

@@ -19,6 +19,10 @@ inline bool writes(const Footprint &F) {
   return F.Flags & SLUICE_ACCESS_WRITES;
 }
 
+inline bool isTable(const Footprint &F) {
+  return F.Flags & SLUICE_FOOTPRINT_TABLE;
+}
+
 /// The address that a view gives an iteration, modulo 2^64.
 template <typename Integer>
 int64_t addressOf(const sluice_view &View, const Integer *Iteration) {

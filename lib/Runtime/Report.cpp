@@ -211,6 +211,11 @@ void sluice::rt::writeReport(const char *Path) {
   std::lock_guard Guard(Lock);
   if (!strcmp(Path, "-"))
     return ReportWriter(stderr).writeTable();
+  // Opening these anew would empty a log that they are redirected to.
+  if (!strcmp(Path, "/dev/stdout"))
+    return ReportWriter(stdout).writeJson();
+  if (!strcmp(Path, "/dev/stderr"))
+    return ReportWriter(stderr).writeJson();
   std::FILE *File = std::fopen(Path, "we");
   if (File)
     ReportWriter(File).writeJson();

@@ -56,16 +56,18 @@ void Session::makeCurrent(const Footprint &F) {
   Ranges.noteAccess(F);
 }
 
+void Session::giveWay() {
+  flush();
+  if (!Link.holds())
+    Ranges.clear();
+}
+
 void Session::touch(const Footprint &F) {
   makeCurrent(F);
-  // A host loop is far faster once nothing is pending. Waiting for that must
-  // stay cheap beside the work that is queued.
+  // Touches must stay cheap beside the work that is queued.
   constexpr double MinTouches = 256, WorkForOneTouch = 20000;
-  if (++TouchesSinceLaunch > MinTouches + Waiting.work() / WorkForOneTouch) {
-    flush();
-    if (!Link.holds())
-      Ranges.clear();
-  }
+  if (++TouchesSinceLaunch > MinTouches + Waiting.work() / WorkForOneTouch)
+    giveWay();
   updatePending();
 }
 

@@ -74,6 +74,9 @@ private:
   void leaveDevice(RegionState &Region, DeviceId Id, const char *Reason);
   void makeCurrent(const Footprint &F);
 
+  /// Clears sluice_pending, unless a device holds data: a host loop is far
+  /// faster then.
+  void giveWay();
   void endStep();
   sluice_batch waitingBatch();
   /// Runs the queue, and returns whether its last job ran. That job's
@@ -106,7 +109,8 @@ private:
   uint32_t Depth = 0;
 
   uint64_t Step = 0;
-  uint32_t TouchesSinceLaunch = 0;
+  uint32_t TouchesSinceLaunch = 0, StatementsSinceLaunch = 0;
+  double WorkOfLastNest = 0;
   /// The next sync is for a general kernel, which a GPU would not need.
   bool ExpectsSync = false;
   int RaisedErrno = 0;

@@ -37,7 +37,7 @@ static void addTables(Shape &S, const sluice_kernel &K, const int64_t *Args,
     if (First >= End && Ranges)
       continue;
     Footprint F = {{int64_t(uint64_t(Bases[T]) + uint64_t(First)), {}},
-                   UnitBox,
+                   S.Domain,
                    int64_t(uint64_t(End) - uint64_t(First))};
     F.Flags = SLUICE_FOOTPRINT_TABLE | Table.Flags |
               (Ranges ? 0 : SLUICE_ACCESS_CONDITIONAL);

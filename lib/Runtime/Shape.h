@@ -20,13 +20,17 @@ enum class Order : uint8_t {
   Tangled, ///< It must not be cut.
 };
 
+using Orders = std::array<Order, NumDims>;
+
+inline bool isOrdered(const Orders &Ordering) { return Ordering != Orders{}; }
+
 struct Shape {
   /// Never reused by this thread.
   uint64_t Id = 0, KernelId = 0;
   Box Domain;
   double Work = 0;
   std::vector<Footprint> Footprints;
-  std::array<Order, NumDims> Orders = {};
+  Orders Ordering = {};
   /// Why a guard fails; empty if all hold.
   std::string Failure;
   /// Whether Failure is only about a table, so that its real range may do.
@@ -38,14 +42,12 @@ struct Shape {
   /// The last batch that it was queued in.
   uint64_t Batch = 0;
 
-  bool isOrdered() const { return Orders != std::array<Order, NumDims>{}; }
   bool conflictsWith(const Footprint &F) const;
   bool conflictsWith(const Shape &Other) const;
 };
 
 inline bool isLooseTable(const Footprint &F) {
-  constexpr uint32_t Loose = SLUICE_FOOTPRINT_TABLE | SLUICE_ACCESS_CONDITIONAL;
-  return (F.Flags & Loose) == Loose;
+  return isTable(F) && F.Flags & SLUICE_ACCESS_CONDITIONAL;
 }
 
 /// What the runtime knows of a launch beyond its arguments.

@@ -28,7 +28,7 @@ typedef struct sluice_message {
 
 enum {
   /// Source is a table of the kernel. The strides are 0, and the one element is
-  /// the whole range that gathers and scatters reach.
+  /// the whole range that gathers and scatters reach in any iteration.
   SLUICE_FOOTPRINT_TABLE = 1 << 8,
 };
 

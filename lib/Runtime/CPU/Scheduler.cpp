@@ -1,17 +1,22 @@
 #include "CPU/Scheduler.h"
+#include "CPU/Isa.h"
 #include "CPU/Pipeline.h"
+#include "CPU/Planner.h"
 #include "CPU/Whole.h"
 #include "Services.h"
+#include <cerrno>
 
 using namespace sluice::rt;
 
-/// What Action returns, or 0 if it runs out of memory.
+/// What Action returns, or zero if it runs out of memory.
 template <typename Function>
-static uint32_t unlessOutOfMemory(Function Action) {
+static auto unlessOutOfMemory(Function Action) -> decltype(Action()) {
+  int Saved = errno;
   try {
     return Action();
   } catch (const std::bad_alloc &) {
-    return 0;
+    errno = Saved;
+    return {};
   }
 }
 
@@ -24,37 +29,68 @@ uint32_t CpuScheduler::depthFor(const sluice_batch &Step) {
   return Depth ? Depth : DefaultDepth;
 }
 
+const Plan *CpuScheduler::planFor(const sluice_batch &Batch,
+                                  const Shape *const *Shapes) {
+  double Work = 0;
+  Key.clear();
+  for (uint32_t J = 0; J != Batch.NumJobs; ++J) {
+    bool StartsStep = J && Batch.Jobs[J].Step != Batch.Jobs[J - 1].Step;
+    Key.push_back(Shapes[J]->Id << 1 | StartsStep);
+    Work += Shapes[J]->Work;
+  }
+  unsigned NumThreads =
+      Batch.Region->Tile[0] ? availableThreads() : threadsFor(Work);
+  Key.insert(Key.end(), {Batch.RegionId, NumThreads});
+
+  auto Known = std::find_if(Plans.begin(), Plans.end(),
+                            [&](const KnownPlan &P) { return P.Key == Key; });
+  if (Known != Plans.end()) {
+    Plans.splice(Plans.begin(), Plans, Known);
+  } else {
+    constexpr size_t Capacity = 16;
+    if (Plans.size() == Capacity)
+      Plans.pop_back();
+    Plans.push_front({Key, makePlan(Batch, Shapes, caches(), NumThreads)});
+  }
+  return Plans.front().Value ? &*Plans.front().Value : nullptr;
+}
+
 void CpuScheduler::runTiled(const sluice_batch &Batch,
                             const Shape *const *Shapes) {
-  for (uint32_t J = 0; J != Batch.NumJobs; ++J)
+  sluice_batch Tiled = Batch;
+  Tiled.NumJobs -= Batch.Jobs[Batch.NumJobs - 1].Kernel->NumAccumulators != 0;
+  const Plan *Found = nullptr;
+  if (Tiled.NumJobs)
+    Found = unlessOutOfMemory([&] { return planFor(Tiled, Shapes); });
+  if (Found) {
+    Found->run(Batch.Jobs);
+    services().Count("unroll", Found->Depth, SLUICE_COUNT_MAX);
+  }
+  for (uint32_t J = Found ? Tiled.NumJobs : 0; J != Batch.NumJobs; ++J)
     runWhole(Batch.Jobs[J], *Shapes[J]);
+
+  uint32_t Lanes = 1;
+  for (uint32_t J = 0; J != Batch.NumJobs; ++J)
+    Lanes = std::max(Lanes, lanesOf(*Batch.Jobs[J].Kernel));
+  services().Count("vector_length", Lanes, SLUICE_COUNT_MAX);
 }
 
 void CpuScheduler::run(const sluice_batch &Batch, const Shape *const *Shapes) {
-  for (uint32_t First = 0; First != Batch.NumJobs;) {
-    auto startsHere = [&](uint32_t Job) {
-      return Batch.Region->NumCalls &&
-             Batch.Jobs[Job].Kernel == Batch.Region->Calls[0].Kernel &&
-             unlessOutOfMemory([&] { return startsPipeline(Batch, Job); });
-    };
-    if (uint32_t Done = startsHere(First) ? unlessOutOfMemory([&] {
-          return runPipeline(Batch, First);
-        })
-                                          : 0) {
-      First += Done;
+  auto pipelineStartsAt = [&](uint32_t Job) {
+    return Batch.Region->NumCalls &&
+           Batch.Jobs[Job].Kernel == Batch.Region->Calls[0].Kernel &&
+           unlessOutOfMemory([&] { return startsPipeline(Batch, Job); });
+  };
+  for (uint32_t First = 0, End; First != Batch.NumJobs; First = End) {
+    End = First;
+    if (pipelineStartsAt(First))
+      End += unlessOutOfMemory([&] { return runPipeline(Batch, First); });
+    if (End != First)
       continue;
-    }
-    sluice_batch Stretch = Batch;
-    Stretch.Jobs += First;
-    Stretch.NumJobs = 0;
-    uint32_t Lanes = 1;
-    do {
-      Lanes =
-          std::max(Lanes, Stretch.Jobs[Stretch.NumJobs].Kernel->VectorLength);
-    } while (First + ++Stretch.NumJobs != Batch.NumJobs &&
-             !startsHere(First + Stretch.NumJobs));
-    runTiled(Stretch, Shapes + First);
-    services().Count("vector_length", Lanes, SLUICE_COUNT_MAX);
-    First += Stretch.NumJobs;
+    do
+      ++End;
+    while (End != Batch.NumJobs && !pipelineStartsAt(End));
+    runTiled({Batch.Region, Batch.RegionId, Batch.Jobs + First, End - First, 0},
+             Shapes + First);
   }
 }

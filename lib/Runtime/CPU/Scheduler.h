@@ -4,7 +4,9 @@
 #ifndef SLUICE_LIB_RUNTIME_CPU_SCHEDULER_H
 #define SLUICE_LIB_RUNTIME_CPU_SCHEDULER_H
 
-#include "Shape.h"
+#include "CPU/Plan.h"
+#include <list>
+#include <optional>
 
 namespace sluice::rt {
 
@@ -17,7 +19,17 @@ public:
   void run(const sluice_batch &Batch, const Shape *const *Shapes);
 
 private:
+  struct KnownPlan {
+    std::vector<uint64_t> Key;
+    std::optional<Plan> Value;
+  };
+
   void runTiled(const sluice_batch &Batch, const Shape *const *Shapes);
+  const Plan *planFor(const sluice_batch &Batch, const Shape *const *Shapes);
+
+  /// The one used last comes first.
+  std::list<KnownPlan> Plans;
+  std::vector<uint64_t> Key;
 };
 
 } // namespace sluice::rt

@@ -6,30 +6,23 @@ using namespace sluice::rt;
 
 constexpr double WorkForOneThread = 100000;
 
-unsigned sluice::rt::threadsFor(double Work) {
-  if (Work < 2 * WorkForOneThread)
-    return 1;
-  return std::min<double>(availableThreads(), Work / WorkForOneThread);
+unsigned sluice::rt::threadsWorthIt(double Work) {
+  return std::clamp(Work / WorkForOneThread, 1.0, 65536.0);
 }
 
-namespace {
+unsigned sluice::rt::threadsFor(double Work) {
+  unsigned Worthwhile = threadsWorthIt(Work);
+  return Worthwhile == 1 ? 1 : std::min(Worthwhile, availableThreads());
+}
 
-/// A box cut along one dimension into parts that may run at the same time.
-struct Split {
-  unsigned Dim = 0;
-  int64_t NumParts = 1;
-};
-
-} // namespace
-
-/// Prefers an outer dimension, unless its parts would be too uneven.
-static Split splitFreely(const Shape &S, int64_t Wanted) {
+Split sluice::rt::splitFreely(const Box &Whole, const Orders &Ordering,
+                              int64_t Wanted) {
   Split Best;
   int64_t BestExtent = 1;
   for (unsigned D = 0; D != NumDims && BestExtent < 4 * Wanted; ++D) {
     constexpr int64_t ShortestRow = 64;
-    int64_t Extent = extentOf(S.Domain, D) / (D == InnerDim ? ShortestRow : 1);
-    if (S.Orders[D] == Order::Free && Extent > BestExtent) {
+    int64_t Extent = extentOf(Whole, D) / (D == InnerDim ? ShortestRow : 1);
+    if (Ordering[D] == Order::Free && Extent > BestExtent) {
       Best = {D, std::min(Extent, Wanted)};
       BestExtent = Extent;
     }
@@ -49,7 +42,7 @@ static void runFold(const sluice_job &Job, const Shape &S) {
       std::min({int64_t(std::min<double>(MaxParts, S.Work / WorkForOneThread)),
                 extentOf(S.Domain, Dim), MaxWords / Words});
   unsigned NumThreads = threadsFor(S.Work);
-  if (NumParts <= 1 || S.Orders[Dim] != Order::Free ||
+  if (NumParts <= 1 || S.Ordering[Dim] != Order::Free ||
       (NumThreads == 1 && !(K.Flags & SLUICE_KERNEL_FIXED_TREE)))
     return K.Run(Job.Args, &S.Domain, Results);
 
@@ -68,7 +61,7 @@ static void runFold(const sluice_job &Job, const Shape &S) {
 void sluice::rt::runWhole(const sluice_job &Job, const Shape &S) {
   if (Job.Kernel->NumAccumulators)
     return runFold(Job, S);
-  Split Parts = splitFreely(S, threadsFor(S.Work));
+  Split Parts = splitFreely(S.Domain, S.Ordering, threadsFor(S.Work));
   runTasks(Parts.NumParts, Parts.NumParts, [&](unsigned Part) {
     Box Iterations = partOf(S.Domain, Parts.Dim, Part, Parts.NumParts);
     Job.Kernel->Run(Job.Args, &Iterations, nullptr);

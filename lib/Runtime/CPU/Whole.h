@@ -8,8 +8,19 @@
 namespace sluice::rt {
 
 /// How many threads this many operations keep busy for longer than it takes to
-/// start them. Little work does not even start the OpenMP runtime.
+/// start them.
+unsigned threadsWorthIt(double Work);
+/// Those of them that there are. Little work does not even start OpenMP.
 unsigned threadsFor(double Work);
+
+/// A box cut along one dimension into parts that may run at the same time.
+struct Split {
+  unsigned Dim = 0;
+  int64_t NumParts = 1;
+};
+
+/// Prefers an outer dimension, unless its parts would be too uneven.
+Split splitFreely(const Box &Whole, const Orders &Ordering, int64_t Wanted);
 
 /// Leaves the accumulators' results in the job. It does not throw.
 void runWhole(const sluice_job &Job, const Shape &S);

@@ -1,0 +1,64 @@
+// Finds the part of each job that one thread can run by skewed tiles.
+//
+// A piece keeps only iterations whose predecessors all lie in the pieces of the
+// same band, or have run already. So bands are independent, and nothing in them
+// waits for what is left over. Each piece then gets the least skew that puts
+// every iteration in the same tile as its predecessors or a later one.
+//
+//   job 3      ..######....######..      # the pieces of two bands
+//   job 2      .########..########.      . left over: the seam between them,
+//   job 1      ####################        and here a periodic edge
+
+#ifndef SLUICE_LIB_RUNTIME_CPU_CARVER_H
+#define SLUICE_LIB_RUNTIME_CPU_CARVER_H
+
+#include "CPU/Graph.h"
+
+namespace sluice::rt {
+
+using Lengths = std::array<int64_t, NumDims>;
+using AxisSet = std::array<bool, NumDims>;
+
+/// Some iterations of a job. Position + Skew decides their tile.
+struct Piece {
+  uint32_t Job;
+  Box Positions;
+  Lengths Skew = {};
+};
+
+constexpr int64_t FarAway = int64_t(1) << 61;
+constexpr Box Everywhere = {{-FarAway, -FarAway, -FarAway},
+                            {FarAway, FarAway, FarAway}};
+
+class Carver {
+public:
+  /// Pending is in job order, and all that comes before it has run. Only Axes
+  /// are cut and skewed. Grid is where most of the work lies.
+  Carver(const Graph &G, const std::vector<Piece> &Pending, const Box &Grid,
+         AxisSet Axes, const Box &Band = Everywhere);
+
+  /// What the band keeps of the next pending piece; perhaps nothing.
+  const Piece &next();
+
+private:
+  template <typename Function> void forEachSource(uint32_t Job, Function Visit);
+  void cutOut(Box &Kept, const Box &Unwanted) const;
+  void shrink(Piece &P);
+  bool keepsOrder(const Piece &P, const Box &Whole) const;
+  void skew(Piece &P);
+
+  const Graph &G;
+  const std::vector<Piece> &Pending;
+  AxisSet Axes;
+  Box Band;
+  /// A dependence that points further back, as a periodic edge does, would skew
+  /// the next job by most of the grid. It is cut off instead.
+  Lengths LongestLag;
+  std::vector<Piece> Kept;
+  /// For each job from the first pending one on, its first piece.
+  std::vector<uint32_t> FirstPiece;
+};
+
+} // namespace sluice::rt
+
+#endif

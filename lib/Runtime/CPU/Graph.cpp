@@ -1,0 +1,63 @@
+#include "CPU/Graph.h"
+
+using namespace sluice::rt;
+
+/// The taps of one stencil become one meeting; a wrapped edge stays apart.
+static void addMeeting(std::vector<Meeting> &Meetings, const Meeting &New) {
+  auto isClose = [](Box A, const Box &B) {
+    constexpr int64_t Gap = 4;
+    for (unsigned D = 0; D != NumDims; ++D) {
+      A.Lo[D] -= Gap;
+      A.Hi[D] += Gap;
+    }
+    return !isEmpty(intersect(A, B));
+  };
+  for (Meeting &Old : Meetings)
+    if (isClose(Old.Distance, New.Distance) && isClose(Old.To, New.To)) {
+      Old = {hull(Old.From, New.From), hull(Old.To, New.To),
+             hull(Old.Distance, New.Distance)};
+      return;
+    }
+  Meetings.push_back(New);
+}
+
+static std::vector<Meeting> findMeetings(const PlacedShape &From,
+                                         const PlacedShape &To) {
+  std::vector<Meeting> Meetings;
+  if (&From == &To)
+    Meetings.push_back({From.Domain, To.Domain, UnitBox});
+  for (const Footprint &A : From.Footprints)
+    for (const Footprint &B : To.Footprints)
+      if (writes(A) || writes(B))
+        anyMeeting(A, B, [&](const Meeting &M) {
+          addMeeting(Meetings, M);
+          return false;
+        });
+  return Meetings;
+}
+
+Graph::Graph(const Shape *const *Shapes, uint32_t NumJobs) : Edges(NumJobs) {
+  std::vector<const Shape *> Distinct;
+  for (uint32_t J = 0; J != NumJobs; ++J) {
+    NodeOfJob.push_back(std::find(Distinct.begin(), Distinct.end(), Shapes[J]) -
+                        Distinct.begin());
+    if (NodeOfJob.back() == Distinct.size())
+      Distinct.push_back(Shapes[J]);
+  }
+  Nodes = placeShapes(Distinct);
+
+  SourcesOfNode.resize(Nodes.size());
+  for (uint32_t To = 0; To != Nodes.size(); ++To)
+    for (uint32_t From = 0; From != Nodes.size(); ++From)
+      if (std::vector<Meeting> Found = findMeetings(Nodes[From], Nodes[To]);
+          !Found.empty())
+        SourcesOfNode[To].push_back({From, std::move(Found)});
+
+  std::vector<uint32_t> Latest(Nodes.size(), NumJobs);
+  for (uint32_t J = 0; J != NumJobs; ++J) {
+    for (const Source &S : SourcesOfNode[NodeOfJob[J]])
+      if (Latest[S.Node] != NumJobs)
+        Edges[J].push_back({Latest[S.Node], &S.Meetings});
+    Latest[NodeOfJob[J]] = J;
+  }
+}

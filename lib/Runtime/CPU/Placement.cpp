@@ -1,0 +1,230 @@
+#include "CPU/Placement.h"
+#include <numeric>
+#include <optional>
+
+using namespace sluice::rt;
+
+static void runFolded(const Placement &P, const sluice_job &Job, Box Rows) {
+  // Whole rows, and then whole planes, follow each other in one range.
+  int64_t Length = extentOf(Rows, InnerDim);
+  for (unsigned A = InnerDim; A-- && Length == P.Pitch[A];) {
+    Length *= extentOf(Rows, A);
+    Rows.Hi[A] = Rows.Lo[A] + 1;
+  }
+  const Box Domain = domainOf(Job.Args);
+  for (int64_t I = Rows.Lo[0]; I != Rows.Hi[0]; ++I)
+    for (int64_t J = Rows.Lo[1]; J != Rows.Hi[1]; ++J) {
+      Box Range = Domain;
+      Range.Lo[InnerDim] = P.Pitch[0] * (I - P.Shift[0]) +
+                           P.Pitch[1] * (J - P.Shift[1]) +
+                           (Rows.Lo[InnerDim] - P.Shift[InnerDim]);
+      Range.Hi[InnerDim] = Range.Lo[InnerDim] + Length;
+      Range = intersect(Range, Domain);
+      if (!isEmpty(Range))
+        Job.Kernel->Run(Job.Args, &Range, nullptr);
+    }
+}
+
+void Placement::run(const sluice_job &Job, const Box &Positions) const {
+  if (Pitch[InnerDim])
+    return runFolded(*this, Job, Positions);
+  Box Iterations;
+  for (unsigned A = 0; A != NumDims; ++A) {
+    Iterations.Lo[DimOf[A]] = Positions.Lo[A] - Shift[A];
+    Iterations.Hi[DimOf[A]] = Positions.Hi[A] - Shift[A];
+  }
+  Job.Kernel->Run(Job.Args, &Iterations, nullptr);
+}
+
+namespace {
+
+/// A footprint of the shape in hand, and one on the grid that lies near it.
+struct Neighbours {
+  const Footprint *Own, *Placed;
+};
+
+} // namespace
+
+/// Those with a write on the grid come first: it has no offset to mislead us.
+static std::vector<Neighbours>
+findNeighbours(const std::vector<Footprint> &Footprints,
+               const std::vector<const PlacedShape *> &Placed) {
+  constexpr size_t Enough = 32;
+  std::vector<Neighbours> Found;
+  size_t NumWrites = 0;
+  for (const PlacedShape *Other : Placed) {
+    if (Found.size() >= Enough)
+      break;
+    for (const Footprint &G : Other->Footprints)
+      for (const Footprint &F : Footprints)
+        if (boundsMeet(F, G) && !isTable(F) && !isTable(G))
+          Found.insert(writes(G) ? Found.begin() + NumWrites++ : Found.end(),
+                       {&F, &G});
+  }
+  return Found;
+}
+
+/// Gives each counter the axis that steps through memory as it does.
+static std::array<unsigned, NumDims>
+chooseAxes(const Shape &S, const std::vector<Neighbours> &Near) {
+  constexpr unsigned None = NumDims;
+  std::array<unsigned, NumDims> DimOf = {None, None, None};
+  bool HasAxis[NumDims] = {};
+  auto assign = [&](unsigned Dim, unsigned Axis) {
+    if (!HasAxis[Dim] && DimOf[Axis] == None) {
+      DimOf[Axis] = Dim;
+      HasAxis[Dim] = true;
+    }
+  };
+  for (auto [F, G] : Near)
+    for (unsigned D = 0; D != NumDims; ++D)
+      for (unsigned A = 0; A != NumDims; ++A)
+        if (F->View.Stride[D] && F->View.Stride[D] == G->View.Stride[A] &&
+            extentOf(S.Domain, D) > 1 && extentOf(G->Box, A) > 1)
+          assign(D, A);
+  for (unsigned D = 0; D != NumDims; ++D)
+    assign(D, D);
+  for (unsigned D = 0; D != NumDims; ++D)
+    for (unsigned A = 0; A != NumDims; ++A)
+      assign(D, A);
+  return DimOf;
+}
+
+static Box turn(const Box &B, const std::array<unsigned, NumDims> &DimOf) {
+  Box Turned;
+  for (unsigned A = 0; A != NumDims; ++A) {
+    Turned.Lo[A] = B.Lo[DimOf[A]];
+    Turned.Hi[A] = B.Hi[DimOf[A]];
+  }
+  return Turned;
+}
+
+static void turn(PlacedShape &P, const std::array<unsigned, NumDims> &DimOf) {
+  P.Where.DimOf = DimOf;
+  P.Domain = turn(P.Domain, DimOf);
+  const Orders Before = P.Ordering;
+  for (unsigned A = 0; A != NumDims; ++A)
+    P.Ordering[A] = Before[DimOf[A]];
+  for (Footprint &F : P.Footprints) {
+    F.Box = turn(F.Box, DimOf);
+    const sluice_view View = F.View;
+    for (unsigned A = 0; A != NumDims; ++A)
+      F.View.Stride[A] = View.Stride[DimOf[A]];
+  }
+}
+
+/// On each axis where the launch is one iteration thick, moves it to its data.
+static void moveToData(PlacedShape &P, const std::vector<Neighbours> &Near) {
+  for (auto [F, G] : Near)
+    if (anyMeeting(*F, *G, [&](const Meeting &M) {
+          for (unsigned A = 0; A != NumDims; ++A)
+            if (extentOf(P.Domain, A) == 1)
+              P.Where.Shift[A] = M.To.Lo[A] - P.Domain.Lo[A];
+          return true;
+        }))
+      break;
+  auto move = [&](Box &B) {
+    for (unsigned A = 0; A != NumDims; ++A) {
+      B.Lo[A] += P.Where.Shift[A];
+      B.Hi[A] += P.Where.Shift[A];
+    }
+  };
+  move(P.Domain);
+  const int64_t Back[] = {-P.Where.Shift[0], -P.Where.Shift[1],
+                          -P.Where.Shift[2]};
+  for (Footprint &F : P.Footprints) {
+    move(F.Box);
+    F.View.Base = addressOf(F.View, Back);
+  }
+}
+
+/// Folds a flat launch, whose footprint F runs across the rows of G. The
+/// footprints grow to whole rows or planes.
+static std::optional<PlacedShape> fold(const Shape &S, const Footprint &F,
+                                       const Footprint &G) {
+  const int64_t Step = F.View.Stride[InnerDim], *Strides = G.View.Stride;
+  const unsigned Outer = outerDimOf(G.Box);
+  if (Step <= 0 || Outer == InnerDim || Strides[InnerDim] <= 0 ||
+      Strides[1] <= Strides[InnerDim] || Strides[1] % Step ||
+      extentOf(F.Box, InnerDim) < 2 * (Strides[1] / Step) ||
+      Step >= Strides[1] ||
+      (!Outer && (Strides[0] <= Strides[1] || Strides[0] % Strides[1])))
+    return std::nullopt;
+
+  PlacedShape P = {{}, G.Box, S.Work, S.Footprints, {}};
+  std::array<int64_t, NumDims> &Pitch = P.Where.Pitch, &Shift = P.Where.Shift;
+  Pitch = {Outer ? 0 : Strides[0] / Step, Strides[1] / Step, 1};
+  // Rows and planes are taken to start half their padding before G does.
+  for (unsigned A = Outer + 1; A != NumDims; ++A) {
+    int64_t Padding = Strides[A - 1] / Strides[A] - extentOf(G.Box, A);
+    P.Domain.Lo[A] -= std::max<int64_t>(Padding, 0) / 2;
+    P.Domain.Hi[A] = P.Domain.Lo[A] + Pitch[A - 1] / Pitch[A];
+  }
+  const int64_t Corner =
+      F.Box.Lo[InnerDim] +
+      divideDown(addressOf(G.View, P.Domain.Lo) - addressOf(F.View, F.Box.Lo),
+                 Step);
+  std::copy_n(P.Domain.Lo, NumDims, Shift.begin());
+  Shift[InnerDim] -= Corner;
+
+  const Box Slice = P.Domain;
+  auto cover = [&](const Box &Range) {
+    Box Rows = Slice;
+    Rows.Hi[Outer] =
+        Slice.Lo[Outer] + divideUp(Range.Hi[InnerDim] - Corner, Pitch[Outer]);
+    Rows.Lo[Outer] += divideDown(Range.Lo[InnerDim] - Corner, Pitch[Outer]);
+    return Rows;
+  };
+  P.Domain = cover(S.Domain);
+  const int64_t Back[] = {-Shift[0], -Shift[1], -Shift[2]};
+  for (Footprint &Own : P.Footprints) {
+    const int64_t Stride = Own.View.Stride[InnerDim];
+    const int64_t RowStart[] = {Own.Box.Lo[0], Own.Box.Lo[1], 0};
+    Own.View.Base = addressOf(Own.View, RowStart);
+    for (unsigned A = 0; A != NumDims; ++A)
+      if (__builtin_mul_overflow(Stride, Pitch[A], &Own.View.Stride[A]))
+        return std::nullopt;
+    Own.View.Base = addressOf(Own.View, Back);
+    Own.Box = cover(Own.Box);
+    if (!setBounds(Own))
+      return std::nullopt;
+  }
+  return P;
+}
+
+static PlacedShape place(const Shape &S,
+                         const std::vector<const PlacedShape *> &Placed) {
+  PlacedShape P = {{}, S.Domain, S.Work, S.Footprints, S.Ordering};
+  // These point into P, and so follow it as it turns.
+  std::vector<Neighbours> Near = findNeighbours(P.Footprints, Placed);
+  if (outerDimOf(S.Domain) == InnerDim && !isOrdered(S.Ordering))
+    for (auto [F, G] : Near)
+      if (std::optional<PlacedShape> Folded = fold(S, *F, *G))
+        return std::move(*Folded);
+  turn(P, chooseAxes(S, Near));
+  moveToData(P, Near);
+  return P;
+}
+
+std::vector<PlacedShape>
+sluice::rt::placeShapes(const std::vector<const Shape *> &Shapes) {
+  // A flat launch is folded onto the others, however great it is.
+  auto weight = [&](size_t I) {
+    const Box &Domain = Shapes[I]->Domain;
+    constexpr double WeightOfAnAxis = 16;
+    return volumeOf(Domain) *
+           (outerDimOf(Domain) == InnerDim ? 1 : WeightOfAnAxis);
+  };
+  std::vector<size_t> Sequence(Shapes.size());
+  std::iota(Sequence.begin(), Sequence.end(), 0);
+  std::sort(Sequence.begin(), Sequence.end(), [&](size_t A, size_t B) {
+    return std::pair(-weight(A), A) < std::pair(-weight(B), B);
+  });
+  std::vector<PlacedShape> Result(Shapes.size());
+  std::vector<const PlacedShape *> Placed;
+  for (size_t I : Sequence) {
+    Result[I] = place(*Shapes[I], Placed);
+    Placed.push_back(&Result[I]);
+  }
+  return Result;
+}

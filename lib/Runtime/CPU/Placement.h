@@ -1,0 +1,43 @@
+// Lays the launches of a batch over one grid, so that iterations which share
+// data lie close together. The greatest launch gives the axes. A boundary
+// column is turned to run along its axis, a point source is moved to its cell,
+// and a flat copy is folded into rows.
+//
+// Any placement is right, because dependences are worked out afterwards. A poor
+// one only ends the cascade.
+
+#ifndef SLUICE_LIB_RUNTIME_CPU_PLACEMENT_H
+#define SLUICE_LIB_RUNTIME_CPU_PLACEMENT_H
+
+#include "Shape.h"
+
+namespace sluice::rt {
+
+/// From positions on the grid to a kernel's counters.
+struct Placement {
+  /// Counter DimOf[a] is the position on axis a, less Shift[a].
+  std::array<unsigned, NumDims> DimOf = {0, 1, 2};
+  std::array<int64_t, NumDims> Shift = {};
+  /// Or, if Pitch is not all 0, the one counter is the sum of
+  /// Pitch[a] * (position - Shift[a]), where that lies in the domain.
+  std::array<int64_t, NumDims> Pitch = {};
+
+  /// Runs the job's iterations that lie in a non-empty box of the grid.
+  void run(const sluice_job &Job, const Box &Positions) const;
+};
+
+/// A shape as seen on the grid.
+struct PlacedShape {
+  Placement Where;
+  Box Domain;
+  double Work;
+  std::vector<Footprint> Footprints;
+  Orders Ordering;
+};
+
+/// One result for each shape.
+std::vector<PlacedShape> placeShapes(const std::vector<const Shape *> &Shapes);
+
+} // namespace sluice::rt
+
+#endif

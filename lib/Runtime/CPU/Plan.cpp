@@ -1,0 +1,44 @@
+#include "CPU/Plan.h"
+#include "CPU/Machine.h"
+
+using namespace sluice::rt;
+
+static Box shifted(Box B, const Lengths &By, int64_t Sign) {
+  for (unsigned A = 0; A != NumDims; ++A) {
+    B.Lo[A] += Sign * By[A];
+    B.Hi[A] += Sign * By[A];
+  }
+  return B;
+}
+
+static void runTask(const Task &T, const Placement *Placements,
+                    const sluice_job *Jobs) {
+  Box Space = {}, Tile;
+  for (const Piece &P : T.Pieces)
+    Space = hull(Space, shifted(P.Positions, P.Skew, 1));
+  auto forEachTile = [&](unsigned Axis, auto Body) {
+    int64_t Length = T.Tile[Axis] ? T.Tile[Axis] : extentOf(Space, Axis);
+    for (int64_t At = Space.Lo[Axis]; At < Space.Hi[Axis]; At += Length) {
+      Tile.Lo[Axis] = At;
+      Tile.Hi[Axis] = At + Length;
+      Body();
+    }
+  };
+  forEachTile((T.StreamAxis + 1) % NumDims, [&] {
+    forEachTile((T.StreamAxis + 2) % NumDims, [&] {
+      forEachTile(T.StreamAxis, [&] {
+        for (const Piece &P : T.Pieces) {
+          Box Part = intersect(shifted(Tile, P.Skew, -1), P.Positions);
+          if (!isEmpty(Part))
+            Placements[P.Job].run(Jobs[P.Job], Part);
+        }
+      });
+    });
+  });
+}
+
+void Plan::run(const sluice_job *Jobs) const {
+  for (const std::vector<Task> &Tasks : Phases)
+    runTasks(Tasks.size(), Tasks.size(),
+             [&](unsigned T) { runTask(Tasks[T], Placements.data(), Jobs); });
+}

@@ -1,0 +1,33 @@
+// An order for all iterations of a batch. It depends only on the shapes of the
+// jobs, so a time loop can use it again and again.
+
+#ifndef SLUICE_LIB_RUNTIME_CPU_PLAN_H
+#define SLUICE_LIB_RUNTIME_CPU_PLAN_H
+
+#include "CPU/Carver.h"
+
+namespace sluice::rt {
+
+/// What one thread does: tile after tile, and in each tile piece after piece.
+struct Task {
+  std::vector<Piece> Pieces;
+  /// 0 leaves an axis whole.
+  Lengths Tile = {};
+  /// Tiles follow each other along this axis first.
+  unsigned StreamAxis = 0;
+};
+
+struct Plan {
+  /// For each job.
+  std::vector<Placement> Placements;
+  /// Phases run in order, and the tasks of one at the same time.
+  std::vector<std::vector<Task>> Phases;
+  /// The most time steps that share a tile.
+  uint32_t Depth = 1;
+
+  void run(const sluice_job *Jobs) const;
+};
+
+} // namespace sluice::rt
+
+#endif

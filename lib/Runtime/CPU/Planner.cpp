@@ -1,0 +1,293 @@
+#include "CPU/Planner.h"
+#include "CPU/Tiling.h"
+#include "CPU/Whole.h"
+
+using namespace sluice::rt;
+
+/// The bytes between the ends of the footprints, counted once.
+template <typename Range> static double bytesSpannedBy(const Range &Shapes) {
+  std::vector<std::pair<int64_t, int64_t>> Spans;
+  for (const auto *S : Shapes)
+    for (const Footprint &F : S->Footprints)
+      if (!isLooseTable(F))
+        Spans.emplace_back(F.First, F.End);
+  std::sort(Spans.begin(), Spans.end());
+  double Bytes = 0;
+  int64_t Reached = INT64_MIN;
+  for (auto [First, End] : Spans)
+    if (End > Reached) {
+      Bytes += End - std::max(First, Reached);
+      Reached = End;
+    }
+  return Bytes;
+}
+
+template <typename Element> static void keepDistinct(std::vector<Element> &V) {
+  std::sort(V.begin(), V.end());
+  V.erase(std::unique(V.begin(), V.end()), V.end());
+}
+
+/// Whether B continues A along one axis, so that together they are a box.
+static bool continues(const Box &A, const Box &B) {
+  unsigned Equal = 0, Adjacent = 0;
+  for (unsigned D = 0; D != NumDims; ++D) {
+    Equal += A.Lo[D] == B.Lo[D] && A.Hi[D] == B.Hi[D];
+    Adjacent += A.Hi[D] == B.Lo[D];
+  }
+  return Equal == NumDims - 1 && Adjacent;
+}
+
+namespace {
+
+class Planner {
+public:
+  Planner(const sluice_batch &Batch, const Shape *const *Shapes,
+          const Caches &Sizes, unsigned NumThreads)
+      : Batch(Batch), G(Shapes, Batch.NumJobs), Sizes(Sizes),
+        NumThreads(NumThreads) {
+    for (const PlacedShape &Node : G.nodes())
+      GreatestVolume = std::max(GreatestVolume, volumeOf(Node.Domain));
+    for (const PlacedShape &Node : G.nodes())
+      if (isSweep(Node))
+        Grid = hull(Grid, Node.Domain);
+  }
+
+  Plan plan() {
+    for (uint32_t J = 0; J != Batch.NumJobs; ++J)
+      Result.Placements.push_back(G.shapeOf(J).Where);
+    AxisSet Outermost = {};
+    Outermost[outerDimOf(Grid)] = true;
+    for (uint32_t First = 0; First != Batch.NumJobs;) {
+      Survey Along = survey(wholeJobs(First, Batch.NumJobs), Outermost);
+      uint32_t End = First + std::max(Along.NumJobs, 1U);
+      planCascade(First, End, Along.Skew);
+      First = End;
+    }
+    return std::move(Result);
+  }
+
+private:
+  struct Survey {
+    uint32_t NumJobs = 0;
+    Lengths Skew = {};
+  };
+
+  bool isSweep(const PlacedShape &S) const {
+    return volumeOf(S.Domain) >= GreatestVolume / 4;
+  }
+
+  std::vector<Piece> wholeJobs(uint32_t First, uint32_t End) const {
+    std::vector<Piece> Pieces;
+    for (uint32_t J = First; J != End; ++J)
+      Pieces.push_back({J, G.shapeOf(J).Domain});
+    return Pieces;
+  }
+
+  /// How far the jobs can be skewed along these axes. A sweep that suddenly
+  /// loses much of itself, such as one after a scatter, ends the cascade.
+  Survey survey(const std::vector<Piece> &Jobs, AxisSet Axes) const {
+    Carver Trial(G, Jobs, Grid, Axes);
+    Survey Found;
+    double LastShare = 1;
+    for (; Found.NumJobs != Jobs.size(); ++Found.NumJobs) {
+      const Piece &P = Trial.next();
+      const PlacedShape &S = G.shapeOf(P.Job);
+      if (!isSweep(S))
+        continue;
+      double Share = volumeOf(P.Positions) / volumeOf(S.Domain);
+      if (!Share ||
+          (!Batch.Region->Unroll && Share < std::max(0.7 * LastShare, 0.25)))
+        break;
+      LastShare = Share;
+      for (unsigned A = 0; A != NumDims; ++A)
+        Found.Skew[A] = std::max(Found.Skew[A], P.Skew[A]);
+    }
+    return Found;
+  }
+
+  Stretch describe(const std::vector<Piece> &Jobs, const Lengths &Skew) const {
+    Stretch C = {Grid, outerDimOf(Grid), {}, {}, Skew};
+    C.Tileable[C.StreamAxis] = true;
+    for (unsigned A = C.StreamAxis + 1; A != NumDims; ++A) {
+      AxisSet Alone = {};
+      Alone[A] = true;
+      Survey Along = survey(Jobs, Alone);
+      C.Tileable[A] = Along.NumJobs == Jobs.size();
+      C.Skew[A] = Along.Skew[A];
+    }
+    C.Divisible = C.Tileable;
+    std::vector<const PlacedShape *> Sweeps;
+    for (const Piece &P : Jobs) {
+      const PlacedShape &S = G.shapeOf(P.Job);
+      if (!isSweep(S))
+        continue;
+      Sweeps.push_back(&S);
+      C.HasRecurrence |= isOrdered(S.Ordering);
+      for (unsigned A = 0; A != NumDims; ++A)
+        C.Divisible[A] &= S.Ordering[A] == Order::Free;
+    }
+    C.NumSweeps = Sweeps.size();
+    keepDistinct(Sweeps);
+    C.BytesInCell = std::max(1.0, bytesSpannedBy(Sweeps) / volumeOf(Grid));
+    return C;
+  }
+
+  void planCascade(uint32_t First, uint32_t End, const Lengths &Skew) {
+    std::vector<Piece> Jobs = wholeJobs(First, End);
+    Stretch C = describe(Jobs, Skew);
+    if (!C.NumSweeps)
+      return planInOrder(Jobs);
+    Tiling T = chooseTiling(C, *Batch.Region, Sizes, NumThreads);
+
+    // Trips start with a step, unless there are too few.
+    std::vector<uint32_t> Starts;
+    for (uint32_t J = First; J != End; ++J)
+      if (J == First || Batch.Jobs[J].Step != Batch.Jobs[J - 1].Step)
+        Starts.push_back(J);
+    if (Starts.size() < T.NumTrips) {
+      Starts.assign(1, First);
+      for (uint32_t J = First + 1; J != End; ++J)
+        if (isSweep(G.shapeOf(J)))
+          Starts.push_back(J);
+    }
+    size_t NumStarts = Starts.size();
+    Starts.push_back(End);
+    for (size_t Trip = 0; Trip != T.NumTrips; ++Trip)
+      planTrip(wholeJobs(Starts[Trip * NumStarts / T.NumTrips],
+                         Starts[(Trip + 1) * NumStarts / T.NumTrips]),
+               T);
+  }
+
+  void planTrip(std::vector<Piece> Pending, const Tiling &T) {
+    std::vector<int64_t> Borders, Middles;
+    for (unsigned B = 1; B < T.NumBands; ++B) {
+      Box Band = partOf(Grid, T.BandAxis, B, T.NumBands);
+      Borders.push_back(Band.Lo[T.BandAxis]);
+      if (B + 1 < T.NumBands)
+        Middles.push_back(Borders.back() + extentOf(Band, T.BandAxis) / 2);
+    }
+    Pending = planBands(Pending, T, Borders);
+    // Bands from middle to middle take one seam each. The graph does not order
+    // the slabs of a single job, so those of a recurrence stay in line.
+    if (!Middles.empty() &&
+        std::none_of(Pending.begin(), Pending.end(), [&](const Piece &P) {
+          return isOrdered(G.shapeOf(P.Job).Ordering);
+        }))
+      Pending = planBands(Pending, T, Middles);
+    planInOrder(Pending);
+  }
+
+  /// Adds a phase with a task for each band, and returns what is left.
+  std::vector<Piece> planBands(const std::vector<Piece> &Pending,
+                               const Tiling &T,
+                               const std::vector<int64_t> &Borders) {
+    AxisSet Axes;
+    for (unsigned A = 0; A != NumDims; ++A)
+      Axes[A] = T.Tile[A] || (A == T.BandAxis && !Borders.empty());
+    std::vector<Task> Tasks;
+    std::vector<Piece> Left;
+    for (size_t B = 0; B <= Borders.size(); ++B) {
+      Box Band = Everywhere;
+      if (B)
+        Band.Lo[T.BandAxis] = Borders[B - 1];
+      if (B != Borders.size())
+        Band.Hi[T.BandAxis] = Borders[B];
+      Carver Own(G, Pending, Grid, Axes, Band);
+      Task New = {{}, T.Tile, outerDimOf(Grid)};
+      for (const Piece &Whole : Pending) {
+        const Piece &Kept = Own.next();
+        if (!isEmpty(Kept.Positions))
+          New.Pieces.push_back(Kept);
+        forEachSlab(
+            intersect(Whole.Positions, Band), Kept.Positions,
+            [&](const Box &Slab) { Left.push_back({Whole.Job, Slab}); });
+      }
+      Result.Depth = std::max(Result.Depth, depthOf(New));
+      if (!New.Pieces.empty())
+        Tasks.push_back(std::move(New));
+    }
+    if (!Tasks.empty())
+      Result.Phases.push_back(std::move(Tasks));
+    return inJobOrder(Left);
+  }
+
+  /// Also joins the two halves of each seam.
+  static std::vector<Piece> inJobOrder(const std::vector<Piece> &Pieces) {
+    std::vector<std::pair<uint32_t, const Piece *>> Sorted;
+    for (const Piece &P : Pieces)
+      Sorted.emplace_back(P.Job, &P);
+    std::sort(Sorted.begin(), Sorted.end());
+    std::vector<Piece> Joined;
+    for (auto [Job, P] : Sorted)
+      if (!Joined.empty() && Joined.back().Job == Job &&
+          continues(Joined.back().Positions, P->Positions))
+        Joined.back().Positions = hull(Joined.back().Positions, P->Positions);
+      else
+        Joined.push_back(*P);
+    return Joined;
+  }
+
+  uint32_t depthOf(const Task &T) const {
+    uint32_t Depth = 0;
+    const sluice_job *Last = nullptr;
+    for (const Piece &P : T.Pieces) {
+      const sluice_job &Job = Batch.Jobs[P.Job];
+      if (!isSweep(G.shapeOf(P.Job)))
+        continue;
+      Depth += !Last || Last->Step != Job.Step;
+      Last = &Job;
+    }
+    return Depth;
+  }
+
+  /// Runs the pieces one after another, and large ones on several threads.
+  void planInOrder(const std::vector<Piece> &Pieces) {
+    bool LastIsSerial = false;
+    for (const Piece &P : Pieces) {
+      const PlacedShape &S = G.shapeOf(P.Job);
+      double Work = S.Work * volumeOf(P.Positions) / volumeOf(S.Domain);
+      Split Parts = splitFreely(P.Positions, S.Ordering,
+                                std::min(NumThreads, threadsWorthIt(Work)));
+      bool Serial = Parts.NumParts == 1;
+      if (!Serial || !LastIsSerial)
+        Result.Phases.emplace_back(Parts.NumParts);
+      for (int64_t I = 0; I != Parts.NumParts; ++I)
+        Result.Phases.back()[I].Pieces.push_back(
+            {P.Job, partOf(P.Positions, Parts.Dim, I, Parts.NumParts)});
+      LastIsSerial = Serial;
+    }
+  }
+
+  const sluice_batch &Batch;
+  const Graph G;
+  const Caches &Sizes;
+  unsigned NumThreads;
+  double GreatestVolume = 0;
+  Box Grid = {};
+  Plan Result;
+};
+
+} // namespace
+
+std::optional<Plan> sluice::rt::makePlan(const sluice_batch &Batch,
+                                         const Shape *const *Shapes,
+                                         const Caches &Sizes,
+                                         unsigned NumThreads) {
+  std::vector<const Shape *> Distinct(Shapes, Shapes + Batch.NumJobs);
+  double Work = 0, NumFootprints = 0;
+  for (const Shape *S : Distinct)
+    Work += S->Work;
+  keepDistinct(Distinct);
+  for (const Shape *S : Distinct)
+    NumFootprints += S->Footprints.size();
+
+  // Planning compares all pairs of footprints.
+  constexpr double WorkForOnePair = 200, MostFootprints = 4096;
+  if (NumFootprints > MostFootprints)
+    return std::nullopt;
+  if (!isTuned(*Batch.Region) &&
+      (NumFootprints * NumFootprints * WorkForOnePair > Work ||
+       (NumThreads == 1 && bytesSpannedBy(Distinct) <= Sizes.L2InBytes)))
+    return std::nullopt;
+  return Planner(Batch, Shapes, Sizes, NumThreads).plan();
+}

@@ -1,0 +1,19 @@
+// Turns the jobs of a batch into a plan: cascades, trips, bands and seams.
+
+#ifndef SLUICE_LIB_RUNTIME_CPU_PLANNER_H
+#define SLUICE_LIB_RUNTIME_CPU_PLANNER_H
+
+#include "CPU/Machine.h"
+#include "CPU/Plan.h"
+#include <optional>
+
+namespace sluice::rt {
+
+/// No job has accumulators. Empty if running them one by one is as good.
+std::optional<Plan> makePlan(const sluice_batch &Batch,
+                             const Shape *const *Shapes, const Caches &Sizes,
+                             unsigned NumThreads);
+
+} // namespace sluice::rt
+
+#endif

@@ -1,0 +1,40 @@
+// Chooses the depth, tiles and bands of a cascade from the machine's caches.
+
+#ifndef SLUICE_LIB_RUNTIME_CPU_TILING_H
+#define SLUICE_LIB_RUNTIME_CPU_TILING_H
+
+#include "CPU/Carver.h"
+#include "CPU/Machine.h"
+
+namespace sluice::rt {
+
+/// A stretch of jobs that could all share one trip through memory.
+struct Stretch {
+  Box Grid;
+  unsigned StreamAxis;
+  /// The axes that may be tiled, and those that may be shared among threads.
+  AxisSet Tileable, Divisible;
+  /// Of the last job against the first.
+  Lengths Skew;
+  /// All its data, over the cells of Grid.
+  double BytesInCell;
+  /// Jobs that cover much of the grid.
+  uint32_t NumSweeps;
+  bool HasRecurrence;
+};
+
+struct Tiling {
+  /// The cascade is cut into this many trips through memory.
+  uint32_t NumTrips = 1;
+  /// 0 leaves an axis whole.
+  Lengths Tile = {};
+  unsigned BandAxis = 0, NumBands = 1;
+};
+
+/// The region's own options, where it has them, override the model.
+Tiling chooseTiling(const Stretch &C, const sluice_region &Region,
+                    const Caches &Sizes, unsigned NumThreads);
+
+} // namespace sluice::rt
+
+#endif
