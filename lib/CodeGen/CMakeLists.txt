@@ -4,6 +4,7 @@ sluice_add_library(SluiceCodeGen
     CPU/Building.cpp
     CPU/Cascade.cpp
     CPU/CascadePlan.cpp
+    CPU/Inspect.cpp
     CPU/Isa.cpp
     CPU/Lookup.cpp
     CPU/Run.cpp

@@ -2,12 +2,15 @@ add_library(Sluice MODULE
   CommandLine.cpp
   HostCheck.cpp
   LoadFrontend.cpp
+  OffloadPasses.cpp
   Plugin.cpp
-  SplitPasses.cpp)
+  SplitPasses.cpp
+  Targets.cpp)
 add_dependencies(Sluice SluiceFrontend)
 sluice_configure_target(Sluice)
 sluice_use_llvm(Sluice)
 set_target_properties(Sluice PROPERTIES PREFIX "")
 target_link_libraries(Sluice PRIVATE
+  SluiceOffload
   SluiceSplit
   SluiceSupport)

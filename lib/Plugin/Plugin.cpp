@@ -1,6 +1,7 @@
 // The plugin's entry point.
 
 #include "LoadFrontend.h"
+#include "OffloadPasses.h"
 #include "SplitPasses.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
@@ -9,6 +10,7 @@ using namespace llvm;
 
 static void registerPasses(PassBuilder &PB) {
   // Order matters: at each extension point, offload runs before the splitter.
+  sluice::registerOffloadPasses(PB);
   sluice::registerSplitPasses(PB);
 }
 

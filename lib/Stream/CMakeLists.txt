@@ -1,3 +1,3 @@
 sluice_add_library(SluiceStream
-  SOURCES Evaluate.cpp IR.cpp Interpreter.cpp Lexer.cpp Parser.cpp Printer.cpp Verifier.cpp
+  SOURCES Evaluate.cpp IR.cpp Interpreter.cpp Lexer.cpp NodeBuilder.cpp Parser.cpp Printer.cpp Verifier.cpp
   DEPENDS SluiceSupport)

@@ -1,1 +1,1 @@
-sluice_add_library(SluiceSupport SOURCES Diagnostics.cpp Options.cpp)
+sluice_add_library(SluiceSupport SOURCES Diagnostics.cpp Options.cpp RuntimeFunctions.cpp)

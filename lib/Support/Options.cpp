@@ -29,7 +29,7 @@ static bool parseFlag(StringRef Text, bool &Into) {
 static bool parseTargets(StringRef Text, Options &Into) {
   Into.Targets.clear();
   for (StringRef Name : split(Text, ',')) {
-    if (Name != "cpu" && Name != "spd")
+    if (Name != "cpu" && Name != "spd" && Name != "interpreter")
       return false;
     if (!Into.hasTarget(Name))
       Into.Targets.push_back(Name.str());
@@ -50,7 +50,7 @@ ArrayRef<OptionInfo> sluice::allOptions() {
        "true or false",
        [](StringRef V, Options &O) { return parseFlag(V, O.ForceSplit); }},
       {"targets", "Devices to generate code for",
-       "a comma-separated list of cpu and spd", parseTargets},
+       "a comma-separated list of cpu, spd and interpreter", parseTargets},
       {"emit-dir", "Folder that gets the generated files", "a folder's path",
        [](StringRef V, Options &O) {
          O.EmitDir = V.str();

@@ -1,0 +1,32 @@
+// The two steps of stream offload. Between them the module is complete and
+// right: every launch falls back to the original nest until it is lowered.
+
+#ifndef SLUICE_OFFLOAD_OFFLOAD_H
+#define SLUICE_OFFLOAD_OFFLOAD_H
+
+#include "sluice/CodeGen/Target.h"
+
+namespace sluice {
+
+constexpr const char *OffloadPassName = "sluice-offload";
+
+/// Replaces the markers by calls into the runtime, whose descriptors hold
+/// Stream IR as text. Listing, if given, gets that text and the polyhedral
+/// sets. Returns whether the module changed.
+bool captureOffload(llvm::Module &M, const Options &Opts,
+                    llvm::raw_ostream *Listing = nullptr);
+
+/// Lets the launches in regions wait, and announces the host's accesses there.
+/// It sees more, and so waits longer, after a link.
+bool deferLaunches(llvm::Module &M, const Options &Opts);
+
+/// Generates code for the kernels and regions that have none yet.
+bool generateCode(llvm::Module &M, const Options &Opts,
+                  llvm::ArrayRef<Target> Targets);
+
+/// Whether M calls into the runtime, so that the later steps may have work.
+bool hasCapturedCode(const llvm::Module &M);
+
+} // namespace sluice
+
+#endif

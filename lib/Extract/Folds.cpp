@@ -1,0 +1,182 @@
+// Finds reductions whose result cannot depend on order, and rewrites each as
+// one fold of a term:
+//
+//   if (c) sum = sum + a + b;   ->   sum = sum + (c ? a + b : 0)
+
+#include "Normalize.h"
+#include "sluice/Stream/NodeBuilder.h"
+#include "llvm/IR/Instructions.h"
+
+using namespace sluice;
+using namespace sluice::stream;
+using llvm::CmpInst;
+
+static constexpr unsigned MaxWork = 2000;
+
+namespace {
+class FoldMatcher {
+public:
+  FoldMatcher(Kernel &K, unsigned Which, Op Fold)
+      : K(K), Nodes(K), Which(Which), Fold(Fold), Ty(K.Accumulators[Which].Ty),
+        Carried(K.dependsOn(Op::Current)) {}
+
+  /// A node T for which Id is Fold(current, T).
+  std::optional<NodeId> termOf(NodeId Id);
+  bool SelectsFloats = false;
+
+private:
+  std::optional<NodeId> fold(NodeId Running, NodeId Term);
+  std::optional<NodeId> ofComparison(const Node &Select);
+  bool isNeverMinusZero(NodeId Id, unsigned Depth = 0) const;
+
+  Kernel &K;
+  NodeBuilder Nodes;
+  unsigned Which;
+  Op Fold;
+  Type Ty;
+  std::vector<bool> Carried;
+  unsigned Work = 0;
+};
+} // namespace
+
+bool FoldMatcher::isNeverMinusZero(NodeId Id, unsigned Depth) const {
+  const Node &N = K.Nodes[Id];
+  auto Operand = [&](unsigned I) {
+    return Depth < 6 && isNeverMinusZero(N.Operands[I], Depth + 1);
+  };
+  switch (N.Opcode) {
+  case Op::FAbs:
+  case Op::SIToFP:
+  case Op::UIToFP:
+    return true;
+  case Op::FMul:
+    return N.Operands[0] == N.Operands[1];
+  case Op::Sqrt:
+  case Op::FPExt:
+    return Operand(0);
+  case Op::FPTrunc:
+    return K.Nodes[N.Operands[0]].Opcode == Op::FAbs;
+  case Op::FAdd:
+    return Operand(0) && Operand(1);
+  case Op::Fma:
+    return N.Operands[0] == N.Operands[1] &&
+           K.Nodes[N.Operands[2]].Opcode == Op::FMul && Operand(2);
+  default:
+    return false;
+  }
+}
+
+std::optional<NodeId> FoldMatcher::fold(NodeId Running, NodeId Term) {
+  // Of two zeros, which one is the maximum depends on their order.
+  if (Carried[Term] ||
+      ((Fold == Op::MinNum || Fold == Op::MaxNum) && !isNeverMinusZero(Term)))
+    return std::nullopt;
+  if (K.Nodes[Running].Opcode == Op::Current && K.Nodes[Running].Index == Which)
+    return Term;
+  std::optional<NodeId> Earlier = termOf(Running);
+  return Earlier ? std::optional(Nodes.make(Fold, Ty, {*Earlier, Term}))
+                 : std::nullopt;
+}
+
+std::optional<NodeId> FoldMatcher::ofComparison(const Node &Select) {
+  const Node &Test = K.Nodes[Select.Operands[0]];
+  if (Test.Opcode != Op::Compare)
+    return std::nullopt;
+  // As `Term P Running ? Term : Running`.
+  auto P = CmpInst::Predicate(Test.Index);
+  NodeId Term = Select.Operands[1], Running = Select.Operands[2];
+  if (Carried[Term]) {
+    std::swap(Term, Running);
+    P = CmpInst::getInversePredicate(P);
+  }
+  if (Test.Operands[0] == Running && Test.Operands[1] == Term)
+    P = CmpInst::getSwappedPredicate(P);
+  else if (Test.Operands[0] != Term || Test.Operands[1] != Running)
+    return std::nullopt;
+
+  // An unordered test would let a NaN in, and the next term out again.
+  static constexpr std::pair<CmpInst::Predicate, Op> Folds[] = {
+      {CmpInst::ICMP_SGT, Op::SMax},   {CmpInst::ICMP_SLT, Op::SMin},
+      {CmpInst::ICMP_UGT, Op::UMax},   {CmpInst::ICMP_ULT, Op::UMin},
+      {CmpInst::FCMP_OGT, Op::MaxNum}, {CmpInst::FCMP_OLT, Op::MinNum}};
+  if (!llvm::is_contained(Folds,
+                          std::pair(CmpInst::getStrictPredicate(P), Fold)))
+    return std::nullopt;
+  SelectsFloats = isFloat(Ty);
+  return fold(Running, Term);
+}
+
+std::optional<NodeId> FoldMatcher::termOf(NodeId Id) {
+  const Node N = K.Nodes[Id];
+  llvm::ArrayRef<NodeId> Of = N.Operands;
+  if (!Carried[Id] || N.Ty != Ty || ++Work > MaxWork)
+    return std::nullopt;
+  if (N.Opcode == Op::Current)
+    return N.Index == Which
+               ? std::optional(Nodes.constant(Ty, identityOf(Fold, Ty)))
+               : std::nullopt;
+  if (N.Opcode == Fold)
+    return Carried[Of[0]] ? fold(Of[0], Of[1]) : fold(Of[1], Of[0]);
+  if (N.Opcode == Op::Select && Carried[Of[0]])
+    return ofComparison(N);
+  if (N.Opcode == Op::Select) {
+    std::optional<NodeId> IfTrue = termOf(Of[1]), IfFalse = termOf(Of[2]);
+    return IfTrue && IfFalse
+               ? std::optional(Nodes.select(Of[0], *IfTrue, *IfFalse))
+               : std::nullopt;
+  }
+
+  // These change one operand, the running value, by the others.
+  unsigned Running = N.Opcode == Op::Fma ? 2 : 0;
+  if (!(Fold == Op::Add && N.Opcode == Op::Sub) &&
+      !(Fold == Op::FAdd && (N.Opcode == Op::FSub || N.Opcode == Op::Fma)))
+    return std::nullopt;
+  for (unsigned I = 0; I < Of.size(); ++I)
+    if (I != Running && Carried[Of[I]])
+      return std::nullopt;
+  std::optional<NodeId> Earlier = termOf(Of[Running]);
+  if (!Earlier)
+    return std::nullopt;
+  Node Changed = N;
+  Changed.Operands[Running] = *Earlier;
+  return Nodes.add(std::move(Changed));
+}
+
+llvm::SmallVector<unsigned> sluice::findFolds(Kernel &K, bool Reassociate) {
+  llvm::SmallVector<unsigned> Guarded;
+  for (auto [Which, A] : llvm::enumerate(K.Accumulators)) {
+    // Its running value must be of no use to anything else.
+    std::vector<NodeId> Others;
+    for (NodeId Id = 0; Id < K.Nodes.size(); ++Id)
+      if (K.Nodes[Id].writes())
+        Others.push_back(Id);
+    for (const Accumulator &Other : K.Accumulators)
+      if (&Other != &A)
+        Others.push_back(Other.Next);
+    bool IsRead = false;
+    for (auto [N, Needed] : llvm::zip(K.Nodes, K.slice(Others)))
+      IsRead |= Needed && N.Opcode == Op::Current && N.Index == Which;
+    if (IsRead)
+      continue;
+
+    for (Op Fold :
+         {Op::Add, Op::Mul, Op::And, Op::Or, Op::Xor, Op::SMin, Op::SMax,
+          Op::UMin, Op::UMax, Op::MinNum, Op::MaxNum, Op::FAdd, Op::FMul}) {
+      if (isFloat(A.Ty) != (classOf(Fold) == OpClass::FloatBinary) ||
+          ((Fold == Op::FAdd || Fold == Op::FMul) && !Reassociate))
+        continue;
+      FoldMatcher Matcher(K, Which, Fold);
+      std::optional<NodeId> Term = Matcher.termOf(A.Next);
+      if (!Term)
+        continue;
+      NodeId Current = NodeBuilder(K).make(Op::Current, A.Ty, {}, Which);
+      A.Next = K.Nodes.size();
+      K.Nodes.push_back({Fold, A.Ty, {Current, *Term}});
+      A.Fold = Fold;
+      if (Matcher.SelectsFloats)
+        Guarded.push_back(Which);
+      break;
+    }
+  }
+  return Guarded;
+}

@@ -1,0 +1,314 @@
+// Finds the chain of loops and their bounds. Each loop tests at its end, behind
+// a guard. The stub takes over the guards, so that in the rest of extraction
+// every loop runs at least once.
+
+#include "Affine.h"
+#include "sluice/Support/Diagnostics.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/IR/ConstantRange.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+using namespace sluice;
+using stream::InnerDim;
+using stream::NumDims;
+
+static constexpr int64_t MaxLatticeStep = 16;
+
+static BranchInst *latchBranch(const Loop &L) {
+  return dyn_cast<BranchInst>(L.getLoopLatch()->getTerminator());
+}
+
+Error AffineModel::findLoops() {
+  Function &Body = *Nest.Body;
+  Loops = &Analyses.get<LoopAnalysis>(Body);
+  ReversePostOrderTraversal<Function *> Order(&Body);
+  if (containsIrreducibleCFG<const BasicBlock *>(Order, *Loops))
+    return refuse(Reason::UnknownTripCount, Nest.Code->Where);
+  SmallVector<Loop *, 4> Chain = Loops->getLoopsInPreorder();
+  if (Chain.empty())
+    return refuse(Reason::NoLoop, Nest.Code->Where);
+  for (auto [Index, L] : enumerate(Chain)) {
+    if (!L->isLoopSimplifyForm())
+      return refuse(Reason::UnknownTripCount, Nest.Code->Where);
+    DebugLoc Where = Nest.placeOf(*L->getLoopLatch()->getTerminator());
+    if (L->getLoopDepth() != Index + 1)
+      return refuse(Reason::ImperfectNest, Where);
+    if (L->getExitingBlock() != L->getLoopLatch() || !latchBranch(*L))
+      return refuse(Reason::EarlyExit, Where);
+  }
+  if (Chain.size() > NumDims)
+    return refuse(Reason::TooDeep, Nest.Code->Where);
+  if (count_if(instructions(Body),
+               IsaPred<ReturnInst, UnreachableInst, ResumeInst>) != 1)
+    return refuse(Reason::EarlyExit, Nest.Code->Where);
+  FirstDim = NumDims - Chain.size();
+  Dims = {};
+  for (Loop *L : Chain)
+    Dims[dimensionOf(L)] = {L, 0, std::nullopt};
+  return Error::success();
+}
+
+/// The branches in L's parent that decide whether L runs, outermost first, each
+/// with the outcome that leads to L.
+SmallVector<std::pair<BranchInst *, bool>> AffineModel::branchesInto(Loop &L) {
+  auto &DT = Analyses.get<DominatorTreeAnalysis>(*Nest.Body);
+  SmallVector<std::pair<BranchInst *, bool>> Result;
+  for (DomTreeNode *Above = DT[L.getLoopPreheader()];
+       Above && Loops->getLoopFor(Above->getBlock()) == L.getParentLoop();
+       Above = Above->getIDom()) {
+    auto *Branch = dyn_cast<BranchInst>(Above->getBlock()->getTerminator());
+    for (unsigned Side = 0; Branch && Branch->isConditional() && Side < 2;
+         ++Side)
+      if (DT.dominates(
+              BasicBlockEdge(Branch->getParent(), Branch->getSuccessor(Side)),
+              L.getHeader()))
+        Result.insert(Result.begin(), {Branch, Side == 0});
+  }
+  return Result;
+}
+
+bool AffineModel::foldOneGuard() {
+  Function &Body = *Nest.Body;
+  for (const Dimension &D : drop_begin(Dims, FirstDim))
+    for (auto [Branch, Outcome] : branchesInto(*D.L)) {
+      if (!Host.isInvariant(Branch->getCondition()))
+        continue;
+      // With no effect outside this loop, a nest that skips it is done.
+      auto &DT = Analyses.get<DominatorTreeAnalysis>(Body);
+      BasicBlockEdge Taken(Branch->getParent(), Branch->getSuccessor(!Outcome));
+      bool Done = all_of(instructions(Body), [&](Instruction &I) {
+        return !I.mayWriteToMemory() || DT.dominates(Taken, I.getParent());
+      });
+      Value *Runs = Host.hoist(Branch->getCondition());
+      Host.leaveUnless(Outcome ? Runs : Host.B.CreateNot(Runs), Done);
+      Branch->setCondition(ConstantInt::getBool(Body.getContext(), Outcome));
+      removeUnreachableBlocks(Body);
+      Analyses.canonicalizeLoops(Body);
+      Host.forgetVariants();
+      return true;
+    }
+  return false;
+}
+
+/// The phi of L's header that the loop's test is on, if that rises by a
+/// constant.
+static std::pair<PHINode *, int64_t> testedCounter(const Loop &L) {
+  auto *Test = dyn_cast<ICmpInst>(latchBranch(L)->getCondition());
+  for (unsigned Side = 0; Test && Side < 2; ++Side) {
+    Value *V = Test->getOperand(Side), *Inner = nullptr;
+    while (match(V, m_ZExtOrSExt(m_Value(Inner))) ||
+           match(V, m_Add(m_Value(Inner), m_Value())))
+      V = Inner;
+    auto *Phi = dyn_cast<PHINode>(V);
+    const APInt *Step = nullptr;
+    if (Phi && Phi->getParent() == L.getHeader() &&
+        match(Phi->getIncomingValueForBlock(L.getLoopLatch()),
+              m_Add(m_Specific(Phi), m_APInt(Step))))
+      return {Phi, Step->trySExtValue().value_or(0)};
+  }
+  return {nullptr, 0};
+}
+
+/// For `Left Test Right` with an order: Sign * (Left - Right) + Bias < 0.
+static Polynomial asNegative(CmpInst::Predicate Test,
+                             const Polynomial &Difference) {
+  bool Rises = ICmpInst::isLT(Test) || ICmpInst::isLE(Test);
+  return Difference * (Rises ? 1 : -1) - CmpInst::isTrueWhenEqual(Test);
+}
+
+std::optional<Piece>
+AffineModel::holdsWhileNegative(Value *Condition, bool Outcome, unsigned Dim) {
+  auto *Compare = dyn_cast<ICmpInst>(Condition);
+  if (!Compare)
+    return std::nullopt;
+  CmpInst::Predicate Test =
+      Outcome ? Compare->getPredicate() : Compare->getInversePredicate();
+  Form D = difference(Compare->getOperand(0), Compare->getOperand(1),
+                      !CmpInst::isUnsigned(Test));
+  if (D.size() != 1 || Test == CmpInst::ICMP_EQ)
+    return std::nullopt;
+  Piece &P = D[0];
+  if (Test != CmpInst::ICMP_NE) {
+    P.Value = asNegative(Test, P.Value);
+    return P;
+  }
+  // `!=` is `<` for a loop that stops exactly at its bound.
+  std::optional<int64_t> Step = P.Value.factorOf(Dim).constant();
+  if (!Step || !*Step)
+    return std::nullopt;
+  P.Value = P.Value * (*Step < 0 ? -1 : 1);
+  P.Claims.push_back({P.Value, INT64_MIN, 0});
+  return P;
+}
+
+bool AffineModel::findTripCount(unsigned Dim) {
+  Dimension &D = Dims[Dim];
+  BranchInst *Latch = latchBranch(*D.L);
+  std::optional<Piece> Test = holdsWhileNegative(
+      Latch->getCondition(), Latch->getSuccessor(0) == D.L->getHeader(), Dim);
+  if (!Test)
+    return false;
+  // Iteration k is followed by another while First + Step * k < 0.
+  Polynomial First = Test->Value.substitute(Dim, D.Lo);
+  Polynomial Step = Test->Value.factorOf(Dim);
+  if (!First.isInvariant() || !Step.isInvariant() ||
+      Step.constant().value_or(1) <= 0 ||
+      any_of(Test->Claims, [](const Range &R) { return R.Value.hasUnknown(); }))
+    return false;
+
+  IRBuilder<> &B = Host.B;
+  StringRef Why = "a loop's bounds are out of order";
+  Polynomial Trips = 1 - First;
+  if (Step != 1) {
+    Value *Divisor = Host.evaluate(Step),
+          *Span = Host.evaluate(Step - 1 - First);
+    Host.require(B.CreateAnd(B.CreateICmpSGT(Divisor, B.getInt64(0)),
+                             B.CreateIsNotNeg(Span)),
+                 Why);
+    Trips = Host.atomFor(B.CreateUDiv(Span, Divisor), nullptr) + 1;
+  }
+  Host.require(
+      B.CreateICmpULT(Host.evaluate(Trips - 1), B.getInt64(uint64_t(1) << 48)),
+      Why);
+  D.Hi = D.Lo + Trips;
+  Test->Claims.push_back({D.Lo, -(int64_t(1) << 61), int64_t(1) << 61});
+  BoundClaims.push_back(*Test);
+
+  for (auto [Branch, Outcome] : branchesInto(*D.L)) {
+    std::optional<Piece> Guard =
+        holdsWhileNegative(Branch->getCondition(), Outcome, Dim);
+    if (Guard && Guard->Value == First - Step &&
+        none_of(Guard->Claims,
+                [](const Range &R) { return R.Value.hasUnknown(); })) {
+      Implied[Branch->getCondition()] = Outcome;
+      BoundClaims.push_back(*Guard);
+    }
+  }
+  return true;
+}
+
+static ConstantRange rangeOf(Value *V, unsigned Depth = 0) {
+  unsigned Width = V->getType()->getIntegerBitWidth();
+  auto *I = dyn_cast<Instruction>(V);
+  auto Operand = [&](unsigned Index) {
+    return rangeOf(I->getOperand(Index), Depth + 1);
+  };
+  if (auto *Known = dyn_cast<ConstantInt>(V))
+    return Known->getValue();
+  if (Depth < 6 && isa<BinaryOperator>(V))
+    return Operand(0).binaryOp(Instruction::BinaryOps(I->getOpcode()),
+                               Operand(1));
+  if (Depth < 6 && isa<SExtInst, ZExtInst, TruncInst>(V))
+    return Operand(0).castOp(Instruction::CastOps(I->getOpcode()), Width);
+  if (Depth < 6 && isa<SelectInst>(V))
+    return Operand(1).unionWith(Operand(2));
+  return ConstantRange::getFull(Width);
+}
+
+bool AffineModel::findLattice() {
+  Dimension &D = Dims[InnerDim];
+  auto [Counter, Step] = testedCounter(*D.L);
+  if (Step < 1 || Step > MaxLatticeStep ||
+      Counter->getType()->getIntegerBitWidth() > 64)
+    return false;
+  Value *Start = Counter->getIncomingValueForBlock(D.L->getLoopPreheader());
+  ConstantRange Starts = rangeOf(Start);
+  if (Starts.isEmptySet() || Starts.isSignWrappedSet() ||
+      Starts.isSizeLargerThan(2 * MaxLatticeStep) || Host.isInvariant(Start))
+    return false;
+
+  // The loop must be `for (j = start; j < bound; j += step)`, tested on entry.
+  Sparse = {Counter, Start, Step};
+  Forms.clear();
+  Polynomial Itself = Polynomial::of(InnerDim);
+  StandIns.clear();
+  StandIns[Start] = {Itself, true};
+  BranchInst *Latch = latchBranch(*D.L);
+  std::optional<Piece> Test =
+      holdsWhileNegative(Latch->getCondition(),
+                         Latch->getSuccessor(0) == D.L->getHeader(), InnerDim);
+  if (!Test || !(Test->Value - Itself).isInvariant() ||
+      cast<ICmpInst>(Latch->getCondition())->isEquality())
+    return false;
+  Polynomial Bound = Itself + Step - Test->Value;
+  for (auto [Branch, Outcome] : branchesInto(*D.L)) {
+    std::optional<Piece> Guard =
+        holdsWhileNegative(Branch->getCondition(), Outcome, InnerDim);
+    if (!Guard || Guard->Value != Itself - Bound ||
+        cast<ICmpInst>(Branch->getCondition())->isEquality())
+      continue;
+    D.Lo = Starts.getSignedMin().getSExtValue();
+    D.Hi = Bound;
+    Polynomial Beyond = Bound - Starts.getSignedMax().getSExtValue() - 1;
+    Host.leaveUnless(Host.B.CreateIsNotNeg(Host.evaluate(Beyond)), false);
+    Implied[Branch->getCondition()] = Outcome;
+    BoundClaims.append({*Test, *Guard});
+    return true;
+  }
+  return false;
+}
+
+Error AffineModel::findBounds(unsigned Dim) {
+  Dimension &D = Dims[Dim];
+  llvm::scope_exit Forget([&] {
+    Forms.clear();
+    StandIns.clear();
+  });
+  if (findTripCount(Dim))
+    return Error::success();
+  // A pointer that runs on from row to row needs this loop's length, so find
+  // that without knowing the outer phis.
+  Forms.clear();
+  for (unsigned Outer = FirstDim; Outer < Dim; ++Outer)
+    for (PHINode &Phi : Dims[Outer].L->getHeader()->phis())
+      StandIns[&Phi] = unknown();
+  if (findTripCount(Dim))
+    return Error::success();
+  BranchInst *Latch = latchBranch(*D.L);
+  bool IsAffine =
+      holdsWhileNegative(Latch->getCondition(),
+                         Latch->getSuccessor(0) == D.L->getHeader(), Dim)
+          .value_or(Piece())
+          .Value.hasUnknown();
+  if (Dim == InnerDim && findLattice())
+    return Error::success();
+  return refuse(IsAffine ? Reason::NonRectangular : Reason::UnknownTripCount,
+                Nest.placeOf(*Latch));
+}
+
+Error AffineModel::analyseLoops() {
+  do
+    if (Error E = findLoops())
+      return E;
+  while (foldOneGuard());
+
+  for (Dimension &D : drop_begin(Dims, FirstDim)) {
+    auto [Counter, Step] = testedCounter(*D.L);
+    Value *Start =
+        Step == 1 ? Counter->getIncomingValueForBlock(D.L->getLoopPreheader())
+                  : nullptr;
+    if (Start && Host.isInvariant(Start))
+      if (Form First = formOf(Start); First.size() == 1)
+        D.Lo = First[0].Value;
+  }
+  for (unsigned Dim = NumDims; Dim-- > FirstDim;)
+    if (Error E = findBounds(Dim))
+      return E;
+
+  BoundsKnown = true;
+  for (const Piece &P : BoundClaims)
+    rely(P);
+  // Row pointers that are read under a condition may repeat these.
+  for (Instruction &I : instructions(*Nest.Body))
+    if (isa<LoadInst>(I) && I.getType()->isPointerTy() &&
+        Host.alwaysRuns(*I.getParent()) && !Host.isInvariant(&I))
+      formOf(&I);
+  return Error::success();
+}

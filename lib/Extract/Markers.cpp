@@ -1,0 +1,192 @@
+// Turns both forms of marker into sets of blocks.
+
+#include "sluice/Extract/Markers.h"
+#include "sluice/Support/Diagnostics.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+using namespace sluice;
+
+namespace {
+struct Marker {
+  CallInst *Call;
+  bool IsRegion;
+  enum { Begin, End, Annotation } Form;
+  /// What follows "spd.offload" in an annotation.
+  SmallVector<StringRef, 2> Words;
+};
+} // namespace
+
+static std::optional<Marker> markerOf(Value &V) {
+  auto *Call = dyn_cast<CallInst>(&V);
+  if (!Call || !Call->getCalledFunction())
+    return std::nullopt;
+  StringRef Text = Call->getCalledFunction()->getName();
+  if (Call->getIntrinsicID() == Intrinsic::annotation) {
+    if (!getConstantStringInfo(Call->getArgOperand(1), Text))
+      return std::nullopt;
+    auto [Kind, Rest] = Text.split(' ');
+    if (Kind != "spd.region" && Kind != "spd.offload")
+      return std::nullopt;
+    Marker Found{Call, Kind == "spd.region", Marker::Annotation};
+    Rest.split(Found.Words, ' ');
+    return Found;
+  }
+  bool IsRegion = Text.consume_front("sluice.region.");
+  if ((!IsRegion && !Text.consume_front("sluice.offload.")) ||
+      (Text != "begin" && Text != "end") || !Call->getType()->isVoidTy())
+    return std::nullopt;
+  return Marker{Call, IsRegion, Text == "end" ? Marker::End : Marker::Begin};
+}
+
+static std::string locationOf(const Marker &M, unsigned Ordinal) {
+  StringRef File;
+  if (M.Form == Marker::Annotation &&
+      getConstantStringInfo(M.Call->getArgOperand(2), File))
+    if (auto *Line = dyn_cast<ConstantInt>(M.Call->getArgOperand(3)))
+      return (File + ":" + Twine(Line->getZExtValue())).str();
+  if (const DebugLoc &Where = M.Call->getDebugLoc())
+    return (Where->getFilename() + ":" + Twine(Where.getLine())).str();
+  return (M.Call->getFunction()->getName() + ":" + Twine(Ordinal)).str();
+}
+
+/// The branch on an annotation's value, and its successor for a value of 0.
+static std::pair<BranchInst *, unsigned> branchOn(CallInst &Annotation) {
+  auto *Branch = dyn_cast<BranchInst>(Annotation.getParent()->getTerminator());
+  auto *Test = Branch && Branch->isConditional()
+                   ? dyn_cast<ICmpInst>(Branch->getCondition())
+                   : nullptr;
+  if (!Test || !Test->isEquality() || Test->getOperand(0) != &Annotation)
+    return {nullptr, 0};
+  return {Branch, Test->getPredicate() == ICmpInst::ICMP_NE};
+}
+
+static bool collectAnnotated(const Marker &M, const DominatorTree &DT,
+                             MarkedCode &Code) {
+  auto [Branch, IfZero] = branchOn(*M.Call);
+  if (!Branch)
+    return false;
+  Code.Entry = Branch->getSuccessor(IfZero);
+  BasicBlock *Other = Branch->getSuccessor(!IfZero);
+  if (Code.Entry->getSinglePredecessor() != Code.Before)
+    return false;
+  // Where the other arm is empty, it may lead straight to the end.
+  if (Other->getSinglePredecessor() != Code.Before)
+    Code.After = Other;
+  for (BasicBlock &BB : Code.parent()) {
+    if (!DT.isReachableFromEntry(&BB))
+      continue;
+    if (DT.dominates(Code.Entry, &BB))
+      Code.Blocks.insert(&BB);
+    else if (!Code.After && DT.dominates(Other, &BB))
+      for (BasicBlock *Next : successors(&BB))
+        if (!DT.dominates(Other, Next) && !Next->isEHPad())
+          Code.After = Next;
+  }
+  return true;
+}
+
+/// Each marker call has been made the last thing before a branch.
+static bool collectBracketed(const Marker &M, const DominatorTree &DT,
+                             MarkedCode &Code) {
+  Code.Entry = Code.Before->getSingleSuccessor();
+  SmallVector<std::pair<BasicBlock *, unsigned>> Work = {{Code.Entry, 0}};
+  while (!Work.empty()) {
+    auto [BB, Depth] = Work.pop_back_val();
+    if (!DT.dominates(Code.Entry, BB))
+      return false;
+    if (!Code.Blocks.insert(BB))
+      continue;
+    Instruction *Last = BB->getTerminator()->getPrevNode();
+    std::optional<Marker> Inner = Last ? markerOf(*Last) : std::nullopt;
+    if (Inner && Inner->IsRegion == M.IsRegion) {
+      if (Inner->Form == Marker::Begin) {
+        ++Depth;
+      } else if (Inner->Form == Marker::End && !Depth--) {
+        Code.After = BB->getSingleSuccessor();
+        continue;
+      }
+    }
+    for (BasicBlock *Next : successors(BB))
+      Work.push_back({Next, Depth});
+  }
+  return Code.After;
+}
+
+static void removeMarker(const Marker &M) {
+  if (M.Form == Marker::Annotation) {
+    auto [Branch, IfZero] = branchOn(*M.Call);
+    if (Branch) {
+      bool KeepsOther = is_contained(M.Words, "openmp");
+      auto *Test = cast<Instruction>(Branch->getCondition());
+      Branch->setCondition(
+          ConstantInt::getBool(Branch->getContext(), KeepsOther == IfZero));
+      ConstantFoldTerminator(Branch->getParent());
+      if (Test->use_empty())
+        Test->eraseFromParent();
+    }
+    M.Call->replaceAllUsesWith(M.Call->getArgOperand(0));
+  }
+  M.Call->eraseFromParent();
+}
+
+static void takeMarkersFrom(Function &F, std::vector<MarkedCode> &Into) {
+  SmallVector<Marker> Markers;
+  for (Instruction &I : instructions(F))
+    if (std::optional<Marker> Found = markerOf(I))
+      Markers.push_back(std::move(*Found));
+  for (const Marker &M : Markers)
+    if (M.Form != Marker::Annotation)
+      M.Call->getParent()->splitBasicBlock(M.Call->getNextNode());
+
+  DominatorTree DT(F);
+  unsigned Ordinal = 0;
+  for (const Marker &M : Markers) {
+    if (M.Form == Marker::End || !DT.isReachableFromEntry(M.Call->getParent()))
+      continue;
+    MarkedCode Code;
+    Code.Kind = M.IsRegion ? MarkedCode::Region : MarkedCode::Nest;
+    Code.Before = M.Call->getParent();
+    Code.Location = locationOf(M, ++Ordinal);
+    Code.Where = M.Call->getDebugLoc();
+    Code.Reassociate = is_contained(M.Words, "reassociate");
+    if (M.Form == Marker::Annotation ? collectAnnotated(M, DT, Code)
+                                     : collectBracketed(M, DT, Code))
+      Into.push_back(std::move(Code));
+    else
+      emitWarning("sluice-offload", F, "marker ignored",
+                  Refusal(Reason::BadMarker, Code.Where,
+                          {M.Call->getCalledFunction()->getName().str()}));
+  }
+  for_each(Markers, removeMarker);
+}
+
+std::vector<MarkedCode> sluice::takeMarkers(Module &M) {
+  SmallPtrSet<Function *, 8> Marked;
+  SmallVector<Function *> Declarations;
+  for (Function &F : M) {
+    if (F.getIntrinsicID() != Intrinsic::annotation &&
+        !F.getName().starts_with("sluice."))
+      continue;
+    for (User *U : F.users())
+      if (std::optional<Marker> Found = markerOf(*U)) {
+        Marked.insert(Found->Call->getFunction());
+        if (!is_contained(Declarations, &F))
+          Declarations.push_back(&F);
+      }
+  }
+  std::vector<MarkedCode> Result;
+  for (Function &F : M)
+    if (Marked.contains(&F))
+      takeMarkersFrom(F, Result);
+  for (Function *F : Declarations)
+    if (F->isDeclaration() && F->use_empty())
+      F->eraseFromParent();
+  return Result;
+}

@@ -1,0 +1,221 @@
+// The steps from a marked nest to a kernel, in order.
+
+#include "Body.h"
+#include "Normalize.h"
+#include "Polyhedral.h"
+#include "sluice/CodeGen/Operations.h"
+#include "sluice/Extract/Translate.h"
+#include "sluice/Stream/Verifier.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+using namespace sluice;
+using stream::NodeId;
+using stream::NumDims;
+using stream::Op;
+
+static constexpr unsigned MaxAccesses = 2048;
+
+namespace {
+class Extractor {
+public:
+  Extractor(const PreparedNest &Prepared, ScratchAnalyses &Analyses,
+            ExtractOptions Options)
+      : Prepared(Prepared), Analyses(Analyses), Options(Options),
+        Host(Prepared, Analyses), Model(Prepared, Host, Analyses),
+        K(Body.Kernel) {}
+
+  Expected<Nest> run();
+
+private:
+  void assumeUnitStrides();
+  void classify();
+  void keepOrder(Reason Why, NodeId Culprit, unsigned Width);
+  Error checkRepeatedReads() const;
+  bool allowsReassociation() const;
+  SmallVector<Value *> collectWords(const stream::Renumbering &Old);
+  DebugLoc placeOf(NodeId Id) const;
+  std::string nameOf(NodeId Access) const;
+
+  const PreparedNest &Prepared;
+  ScratchAnalyses &Analyses;
+  ExtractOptions Options;
+  Stub Host;
+  AffineModel Model;
+  Draft Body;
+  stream::Kernel &K;
+  std::vector<Polynomial> Addresses;
+  Nest Result;
+};
+} // namespace
+
+DebugLoc Extractor::placeOf(NodeId Id) const {
+  DebugLoc Where = Prepared.Code->Where;
+  if (!Where || Id == stream::NoNode || !K.Nodes[Id].Line)
+    return Where;
+  return DILocation::get(Where->getContext(), K.Nodes[Id].Line,
+                         K.Nodes[Id].Column, Where->getScope());
+}
+
+std::string Extractor::nameOf(NodeId Access) const {
+  if (Access == stream::NoNode)
+    return "";
+  const stream::Node &N = K.Nodes[Access];
+  return N.isTap() ? K.Streams[N.Index].Name : K.Tables[N.Index].Name;
+}
+
+void Extractor::assumeUnitStrides() {
+  for (Atom Stride :
+       findUnitStrides(Body.Accesses, Model.Dims[stream::InnerDim].Lo)) {
+    Result.AssumesUnitStride = true;
+    Host.leaveUnless(Host.B.CreateICmpEQ(Host.evaluate(Polynomial::of(Stride)),
+                                         Host.B.getInt64(1)),
+                     false);
+    for (AffineAccess &A : Body.Accesses)
+      A.Address = A.Address.substitute(Stride, 1);
+  }
+}
+
+void Extractor::keepOrder(Reason Why, NodeId Culprit, unsigned Width) {
+  K.Ordered = true;
+  K.SafeWidth = std::min(K.SafeWidth, Width);
+  if (!Result.WhyGeneral)
+    Result.WhyGeneral.emplace(
+        Why, placeOf(Culprit),
+        ArrayRef<std::string>{nameOf(Culprit), Width == stream::UnboundedWidth
+                                                   ? "unbounded"
+                                                   : std::to_string(Width)});
+}
+
+void Extractor::classify() {
+  // A gather from the array that the nest writes would fail the guard each
+  // time.
+  auto SharesPointer = [&](const Polynomial &Table, const Polynomial &Written) {
+    return any_of(Table.terms(), [&](const auto &Term) {
+      Value *Source =
+          Term.first.size() == 1 ? Host.sourceOf(Term.first[0]) : nullptr;
+      return Source && Source->getType()->isPointerTy() &&
+             Written.has(Term.first[0]);
+    });
+  };
+  std::vector<bool> Carried = K.dependsOn(Op::Current);
+  for (NodeId Id = 0; Id < K.Nodes.size(); ++Id) {
+    const stream::Node &N = K.Nodes[Id];
+    if (N.Opcode == Op::Scatter ||
+        (N.Opcode == Op::Store &&
+         any_of(Body.TableBases, [&](const Polynomial &Table) {
+           return SharesPointer(Table, Addresses[N.Index]);
+         })))
+      keepOrder(Reason::NonConstantOffset, Id, 1);
+    // Masks that depend on an accumulator also make reads wait for it.
+    if (Carried[Id] && classOf(N.Opcode) == stream::OpClass::Memory)
+      keepOrder(Reason::CarriedValue, Id, 1);
+  }
+
+  auto NameOf = [&](Atom A) {
+    return streamName(Host.sourceOf(A) ? Prepared.nameOf(Host.sourceOf(A)) : "",
+                      "p");
+  };
+  Dependences Found =
+      analyseDependences(K, Model, *Prepared.Body->getParent(), Analyses,
+                         NameOf, Options.DescribeSets);
+  Result.Sets = std::move(Found.Sets);
+  if (Found.Why)
+    keepOrder(*Found.Why, Found.Culprit, Found.SafeWidth);
+}
+
+Error Extractor::checkRepeatedReads() const {
+  for (NodeId Id : Body.Repeated) {
+    const stream::Node &Read = K.Nodes[Id];
+    if (any_of(K.Nodes, [&](const stream::Node &N) {
+          return N.writes() &&
+                 (N.isTap() && Read.isTap() ? N.Index == Read.Index
+                                            : K.Ordered);
+        }))
+      return refuse(Reason::ChangingOperand, placeOf(Id), {nameOf(Id)});
+  }
+  return Error::success();
+}
+
+bool Extractor::allowsReassociation() const {
+  return Prepared.Code->Reassociate ||
+         all_of(instructions(*Prepared.Body), [](const Instruction &I) {
+           return !isa<FPMathOperator>(I) ||
+                  !isa<BinaryOperator, CallInst>(I) || I.hasAllowReassoc();
+         });
+}
+
+SmallVector<Value *> Extractor::collectWords(const stream::Renumbering &Old) {
+  SmallVector<Value *> Words;
+  for (const Dimension &D : Model.Dims)
+    Words.push_back(Host.evaluate(D.Lo));
+  for (const Dimension &D : Model.Dims)
+    Words.push_back(Host.evaluate(*D.Hi));
+  for (unsigned Stream : Old.Streams) {
+    Words.push_back(Host.evaluate(Addresses[Stream].origin()));
+    for (unsigned Dim = 0; Dim < NumDims; ++Dim)
+      Words.push_back(Host.evaluate(Addresses[Stream].factorOf(Dim)));
+  }
+  for (unsigned Table : Old.Tables)
+    Words.push_back(Host.evaluate(Body.TableBases[Table]));
+  for (unsigned Cut : Old.Cuts)
+    Words.push_back(Host.evaluate(Model.Cuts[Cut].Value));
+  // The host may pass on a value that it never set, and the nest never uses.
+  for (unsigned Scalar : Old.Scalars)
+    Words.push_back(toWord(Host.B, Host.B.CreateFreeze(Body.Scalars[Scalar])));
+  for (Value *First : Body.FirstValues)
+    Words.push_back(toWord(Host.B, Host.B.CreateFreeze(First)));
+  return Words;
+}
+
+Expected<Nest> Extractor::run() {
+  const MarkedCode &Code = *Prepared.Code;
+  if (Error E = Model.analyseLoops())
+    return std::move(E);
+  K.Rank = NumDims - Model.FirstDim;
+  K.Location = Code.Location;
+  inheritTarget(K, Code.parent());
+
+  if (Error E = BodyBuilder(Prepared, Host, Model, Analyses, Body).run())
+    return std::move(E);
+  if (Body.Accesses.size() > MaxAccesses)
+    return refuse(Reason::TooLarge, Code.Where,
+                  {std::to_string(MaxAccesses) + " accesses"});
+  for (const Threshold &T : Model.Cuts)
+    K.Cuts.push_back(T.Cut);
+  if (Options.MayAssumeUnitStride)
+    assumeUnitStrides();
+  Addresses = assignStreams(K, Body.Accesses);
+
+  // Only a kernel with no dependences may have its accesses merged.
+  classify();
+  if (Error E = checkRepeatedReads())
+    return std::move(E);
+  mergeAccesses(K);
+  for (unsigned Which : findFolds(K, allowsReassociation()))
+    Host.require(Host.B.CreateNot(Host.B.createIsFPClass(
+                     Body.FirstValues[Which], fcNan | fcNegZero)),
+                 "a minimum or maximum starts as NaN or -0");
+  stream::Renumbering Old = removeUnused(K);
+  boundTables(K);
+
+  Result.Stub = Host.finish(K, collectWords(Old), Body.Outputs);
+  if (Error E = verifyKernel(K))
+    return refuse(Reason::UnsupportedOperation, Code.Where,
+                  {toString(std::move(E))});
+  Result.Kernel = std::move(K);
+  Result.Inputs = Prepared.Inputs;
+  return std::move(Result);
+}
+
+Expected<Nest> sluice::extractNest(const MarkedCode &Code,
+                                   ExtractOptions Options) {
+  ScratchAnalyses Analyses;
+  Expected<PreparedNest> Prepared = prepareNest(Code, Analyses);
+  if (!Prepared)
+    return Prepared.takeError();
+  Expected<Nest> Result = Extractor(*Prepared, Analyses, Options).run();
+  Analyses.forget();
+  return Result;
+}

@@ -1,0 +1,26 @@
+// Matchers for calls and choices in the copy of a nest.
+
+#ifndef SLUICE_EXTRACT_OPERATIONS_H
+#define SLUICE_EXTRACT_OPERATIONS_H
+
+#include "sluice/Stream/IR.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Instructions.h"
+
+namespace sluice {
+
+/// A node, without its operands, for a call to libm or the like.
+std::optional<stream::Node>
+mathOperationOf(const llvm::Instruction &I,
+                const llvm::TargetLibraryInfo &Library);
+
+struct Choice {
+  llvm::Value *Condition, *IfTrue, *IfFalse;
+};
+
+/// Matches a select, or the phi that ends an if.
+std::optional<Choice> matchChoice(llvm::Value *V);
+
+} // namespace sluice
+
+#endif

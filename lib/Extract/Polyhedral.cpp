@@ -1,0 +1,402 @@
+// Runs Polly on the canonical loops of a kernel, and isl on what it finds.
+
+#include "Polyhedral.h"
+#include "polly/ScopDetection.h"
+#include "polly/ScopInfo.h"
+#include "polly/Support/GICHelper.h"
+#include "sluice/Stream/NodeBuilder.h"
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Support/SaveAndRestore.h"
+#include "isl/aff.h"
+#include "isl/ilp.h"
+#include "isl/map.h"
+#include "isl/set.h"
+#include "isl/val.h"
+#include <mutex>
+
+using namespace llvm;
+using namespace sluice;
+using stream::NodeId;
+using stream::NumDims;
+
+static constexpr unsigned long MaxIslOperations = 4000000;
+
+namespace {
+using WindowKey = std::pair<uint64_t, uint64_t>;
+
+/// for (i = lo; i < hi; i++) ... if (in window w) { mark[i] = 0; mark[j] = 0; }
+struct CanonicalNest {
+  OwnedFunction Code;
+  /// One argument for each product of atoms in a bound or a cut.
+  std::vector<Monomial> Parameters;
+  /// For each window, a store whose subscript is each counter.
+  std::map<WindowKey, SmallVector<StoreInst *, NumDims>> Marks;
+};
+
+/// The sets of one kernel, over the counters' own values.
+class Sets {
+public:
+  Sets(const stream::Kernel &K, std::map<WindowKey, isl::set> Windows)
+      : K(K), Windows(std::move(Windows)) {}
+
+  void classify(int64_t InnerStep, Dependences &Into) const;
+  std::string describe() const;
+
+private:
+  /// From an iteration to the cells of one stream that it reads or writes.
+  isl::map accesses(unsigned Stream, bool Writes,
+                    bool OnlyCertain = false) const;
+  isl::set distances(const isl::map &From, const isl::map &To) const;
+  isl::set domain() const { return Windows.at({0, 0}); }
+
+  const stream::Kernel &K;
+  std::map<WindowKey, isl::set> Windows;
+};
+} // namespace
+
+static WindowKey windowOf(const stream::Kernel &K, const stream::Node &N) {
+  stream::Window W = K.windowOf(N);
+  return {W.CutsPassed, W.CutsAhead};
+}
+
+static CanonicalNest buildNest(const stream::Kernel &K,
+                               const AffineModel &Model, Module &M,
+                               bool AllStreams) {
+  CanonicalNest Nest;
+  std::set<uint64_t> Written;
+  for (const stream::Node &N : K.Nodes)
+    if (N.Opcode == stream::Op::Store)
+      Written.insert(N.Index);
+  Nest.Marks[{0, 0}];
+  uint64_t Cuts = 0;
+  for (const stream::Node &N : K.Nodes)
+    if (N.isTap() && (AllStreams || Written.count(N.Index))) {
+      WindowKey Key = windowOf(K, N);
+      Nest.Marks[Key];
+      Cuts |= Key.first | Key.second;
+    }
+  auto AddParameters = [&](const Polynomial &P) {
+    for (const auto &Term : P.terms())
+      if (!Term.first.empty() && !is_contained(Nest.Parameters, Term.first))
+        Nest.Parameters.push_back(Term.first);
+  };
+  for (const Dimension &D : Model.Dims) {
+    AddParameters(D.Lo);
+    AddParameters(*D.Hi);
+  }
+  for (auto [Index, T] : enumerate(Model.Cuts))
+    if (Cuts >> Index & 1)
+      AddParameters(T.Value);
+
+  LLVMContext &C = M.getContext();
+  IRBuilder<> B(C);
+  SmallVector<Type *> Types(Nest.Parameters.size(), B.getInt64Ty());
+  Types.push_back(B.getPtrTy());
+  Nest.Code.reset(
+      Function::Create(FunctionType::get(B.getVoidTy(), Types, false),
+                       GlobalValue::InternalLinkage, "sluice.model", M));
+  Function *F = Nest.Code.get();
+  auto Block = [&] { return BasicBlock::Create(C, "", F); };
+  auto Continue = [&](BasicBlock *Next) {
+    B.CreateBr(Next);
+    B.SetInsertPoint(Next);
+  };
+  auto Emit = [&](const Polynomial &P) {
+    Value *Sum = B.getInt64(P.coefficient({}));
+    for (auto [Index, Parameter] : enumerate(Nest.Parameters))
+      if (int64_t Factor = P.coefficient(Parameter))
+        Sum = B.CreateNSWAdd(
+            B.CreateNSWMul(F->getArg(Index), B.getInt64(Factor)), Sum);
+    return Sum;
+  };
+  // Polly wants the entry block outside of its region.
+  B.SetInsertPoint(Block());
+  Continue(Block());
+
+  std::array<PHINode *, NumDims> Counters = {};
+  std::array<BasicBlock *, NumDims> Exits = {};
+  for (unsigned Dim = K.firstDim(); Dim < NumDims; ++Dim) {
+    Value *Lo = Emit(Model.Dims[Dim].Lo), *Hi = Emit(*Model.Dims[Dim].Hi);
+    BasicBlock *Before = B.GetInsertBlock(), *Body = Block();
+    Continue(Block());
+    Counters[Dim] = B.CreatePHI(B.getInt64Ty(), 2);
+    Counters[Dim]->addIncoming(Lo, Before);
+    B.CreateCondBr(B.CreateICmpSLT(Counters[Dim], Hi), Body,
+                   Exits[Dim] = Block());
+    B.SetInsertPoint(Body);
+  }
+  for (auto &[Key, Stores] : Nest.Marks) {
+    BasicBlock *Skip = Block();
+    for (auto [Index, T] : enumerate(Model.Cuts))
+      for (bool Passed : {true, false})
+        if ((Passed ? Key.first : Key.second) >> Index & 1) {
+          BasicBlock *Inside = Block();
+          B.CreateCondBr(
+              B.CreateICmp(Passed ? CmpInst::ICMP_SGE : CmpInst::ICMP_SLT,
+                           Counters[T.Cut.Dim], Emit(T.Value)),
+              Inside, Skip);
+          B.SetInsertPoint(Inside);
+        }
+    for (PHINode *Counter : drop_begin(Counters, K.firstDim()))
+      Stores.push_back(B.CreateStore(
+          B.getInt8(0),
+          B.CreateInBoundsPtrAdd(F->getArg(Types.size() - 1), Counter)));
+    Continue(Skip);
+  }
+  for (unsigned Dim = NumDims; Dim-- > K.firstDim();) {
+    Counters[Dim]->addIncoming(B.CreateNSWAdd(Counters[Dim], B.getInt64(1)),
+                               B.GetInsertBlock());
+    B.CreateBr(Counters[Dim]->getParent());
+    B.SetInsertPoint(Exits[Dim]);
+  }
+  Continue(Block());
+  B.CreateRetVoid();
+  return Nest;
+}
+
+/// The values that the counters take in one window.
+static isl::set readWindow(polly::Scop &S, ArrayRef<StoreInst *> Marks) {
+  isl::map Counters;
+  for (StoreInst *Mark : Marks) {
+    polly::ScopStmt *Statement = S.getStmtFor(Mark);
+    polly::MemoryAccess *Access =
+        Statement ? Statement->getArrayAccessOrNULLFor(Mark) : nullptr;
+    if (!Access)
+      return {};
+    isl_map *One = Access->getAccessRelation()
+                       .intersect_domain(Statement->getDomain())
+                       .release();
+    One = isl_map_reset_tuple_id(isl_map_reset_tuple_id(One, isl_dim_in),
+                                 isl_dim_out);
+    Counters =
+        isl::manage(Counters.is_null()
+                        ? One
+                        : isl_map_flat_range_product(Counters.release(), One));
+  }
+  return Counters.range();
+}
+
+isl::map Sets::accesses(unsigned Stream, bool Writes, bool OnlyCertain) const {
+  const stream::Stream &S = K.Streams[Stream];
+  isl::space Space = domain().get_space().map_from_set();
+  isl::map All = isl::map::empty(Space);
+  std::set<std::pair<stream::Tap, WindowKey>> Seen;
+  for (const stream::Node &N : K.Nodes) {
+    if (!N.isTap() || N.Index != Stream || N.writes() != Writes ||
+        (OnlyCertain && K.windowOf(N).Conditional) ||
+        !Seen.insert({N.Offset, windowOf(K, N)}).second)
+      continue;
+    isl_multi_aff *Cell = isl_multi_aff_identity(Space.copy());
+    for (unsigned Dim = 0; Dim < K.Rank; ++Dim)
+      Cell = isl_multi_aff_set_aff(
+          Cell, Dim,
+          isl_aff_set_constant_si(isl_multi_aff_get_aff(Cell, Dim),
+                                  N.Offset[K.firstDim() + Dim]));
+    All = All.unite(isl::manage(isl_map_from_multi_aff(Cell))
+                        .intersect_domain(Windows.at(windowOf(K, N))));
+  }
+  for (unsigned Dim = K.Rank; Dim--;)
+    if (!S.varies(K.firstDim() + Dim))
+      All =
+          isl::manage(isl_map_project_out(All.release(), isl_dim_out, Dim, 1));
+  return isl::manage(
+      isl_map_set_tuple_name(All.release(), isl_dim_out, S.Name.c_str()));
+}
+
+/// How far a later iteration lies from an earlier one that shares a cell.
+isl::set Sets::distances(const isl::map &From, const isl::map &To) const {
+  isl::map Pairs = From.apply_range(To.reverse());
+  return isl::manage(
+      isl_map_deltas(Pairs.unite(Pairs.reverse())
+                         .intersect(isl::map::lex_lt(domain().get_space()))
+                         .release()));
+}
+
+void Sets::classify(int64_t InnerStep, Dependences &Into) const {
+  for (NodeId Id = 0; Id < K.Nodes.size(); ++Id) {
+    const stream::Node &N = K.Nodes[Id];
+    if (N.Opcode != stream::Op::Store ||
+        any_of(ArrayRef(K.Nodes).take_front(Id),
+               [&](const stream::Node &Earlier) {
+                 return Earlier.Opcode == N.Opcode && Earlier.Index == N.Index;
+               }))
+      continue;
+    isl::map Writes = accesses(N.Index, true);
+    for (bool AgainstWrites : {true, false}) {
+      isl::set Carried =
+          distances(Writes, AgainstWrites ? Writes : accesses(N.Index, false));
+      isl::boolean IsEmpty = Carried.is_empty();
+      if (IsEmpty.is_true())
+        continue;
+      if (!Into.Why) {
+        Into.Why = IsEmpty.is_error() ? Reason::AnalysisLimit
+                   : AgainstWrites    ? Reason::OutputDependence
+                                      : Reason::CarriedDependence;
+        Into.Culprit = Id;
+      }
+      // Only iterations of one row, and of one lattice, share a vector.
+      isl_set *InRow = isl_set_project_out_all_params(Carried.release());
+      for (unsigned Dim = 0; Dim + 1 < K.Rank; ++Dim)
+        InRow = isl_set_fix_si(InRow, isl_dim_set, Dim, 0);
+      InRow = isl_set_project_out(InRow, isl_dim_set, 0, K.Rank - 1);
+      std::string OnLattice =
+          "{ [d] : d mod " + std::to_string(InnerStep) + " = 0 }";
+      isl::set Within =
+          isl::manage(InRow).intersect(isl::set(domain().ctx(), OnLattice));
+      if (Within.is_empty().is_true())
+        continue;
+      isl::val Least = isl::manage(isl_set_dim_min_val(Within.release(), 0));
+      Into.SafeWidth = std::min<uint64_t>(
+          Into.SafeWidth, Least.is_int().is_true() ? Least.get_num_si() : 1);
+    }
+  }
+}
+
+static std::string printed(char *Text) {
+  std::string Result = Text ? Text : "?";
+  free(Text);
+  return Result;
+}
+
+/// A set without its list of parameters, which every line would repeat.
+static std::string show(const isl::set &S) {
+  std::string Text = printed(isl_set_to_str(S.coalesce().get()));
+  return Text.substr(std::min(Text.find('{'), Text.size()));
+}
+
+/// In the paper's notation: name[first:end:1]...
+static std::string showBox(const isl::set &Cells, const isl::set &Context) {
+  auto Bound = [&](isl_pw_aff *Value) {
+    isl::pw_aff Simple =
+        isl::manage(isl_pw_aff_gist_params(Value, Context.copy())).coalesce();
+    std::string Text = printed(isl_pw_aff_to_str(Simple.get()));
+    StringRef Inner = StringRef(Text).split("{ ").second.rsplit(" }").first;
+    return (Inner.consume_front("[(") && Inner.consume_back(")]")) ||
+                   Inner.empty()
+               ? Inner.str()
+               : Text;
+  };
+  std::string Text = isl_set_get_tuple_name(Cells.get());
+  for (isl_size Dim = 0; Dim < isl_set_dim(Cells.get(), isl_dim_set); ++Dim)
+    Text +=
+        "[" + Bound(isl_set_dim_min(Cells.copy(), Dim)) + ":" +
+        Bound(isl_pw_aff_add_constant_val(isl_set_dim_max(Cells.copy(), Dim),
+                                          isl_val_one(Cells.ctx().get()))) +
+        ":1]";
+  return Text;
+}
+
+std::string Sets::describe() const {
+  std::string Text;
+  raw_string_ostream OS(Text);
+  isl::set Context = domain().params();
+  OS << "  domain: " << show(domain()) << '\n';
+  isl::map Later = isl::map::lex_lt(domain().get_space());
+  for (unsigned Stream = 0; Stream < K.Streams.size(); ++Stream) {
+    isl::map Reads = accesses(Stream, false), Writes = accesses(Stream, true);
+    isl::map Defined =
+        Later.reverse().apply_range(accesses(Stream, true, true));
+    auto Line = [&](StringRef Label, const isl::map &Relation) {
+      if (!Relation.is_empty().is_false())
+        return;
+      std::string Shown = printed(isl_map_to_str(
+          isl::manage(isl_map_gist_domain(Relation.copy(), domain().release()))
+              .coalesce()
+              .get()));
+      OS << "  " << Label << ": " << StringRef(Shown).substr(Shown.find('{'))
+         << '\n';
+    };
+    Line("reads", Reads);
+    Line("writes", Writes);
+    isl::set Carried = distances(Writes, Reads.unite(Writes));
+    if (Carried.is_empty().is_false())
+      OS << "  distances of " << K.Streams[Stream].Name << ": "
+         << show(Carried.gist_params(Context)) << '\n';
+    for (auto [Label, Cells] :
+         {std::pair("live-in", Reads.subtract(Defined).range()),
+          std::pair("live-out", Writes.range())})
+      if (Cells.is_empty().is_false())
+        OS << "  " << Label << ": " << show(Cells.gist_params(Context))
+           << "\n  " << Label << " box: " << showBox(Cells, Context) << '\n';
+  }
+  return Text;
+}
+
+/// Gives the parameters their source names, and drops the bounds that Polly
+/// takes from the 64-bit type.
+static isl::set nameParameters(isl::set Cells, polly::Scop &S,
+                               const CanonicalNest &Nest,
+                               function_ref<std::string(Atom)> NameOf) {
+  isl_set *Named = Cells.gist_params(S.getContext())
+                       .align_params(S.getParamSpace())
+                       .release();
+  StringSet<> Taken = {"i0", "i1", "i2"};
+  for (auto [Index, Parameter] : enumerate(S.parameters())) {
+    auto *Unknown = dyn_cast<SCEVUnknown>(Parameter);
+    std::string Name = "p";
+    if (Unknown && isa<Argument>(Unknown->getValue()))
+      Name = join(
+          map_range(
+              Nest.Parameters[cast<Argument>(Unknown->getValue())->getArgNo()],
+              NameOf),
+          "_");
+    Named = isl_set_set_dim_name(Named, isl_dim_param, Index,
+                                 stream::uniqueName(Name, Taken).c_str());
+  }
+  return isl::manage(Named);
+}
+
+Dependences sluice::analyseDependences(const stream::Kernel &K,
+                                       const AffineModel &Model, Module &M,
+                                       ScratchAnalyses &Analyses,
+                                       function_ref<std::string(Atom)> NameOf,
+                                       bool DescribeSets) {
+  CanonicalNest Nest = buildNest(K, Model, M, DescribeSets);
+  Function &F = *Nest.Code;
+  Dependences Result = {Reason::AnalysisLimit, stream::NoNode, 1};
+  {
+    // Polly's switches are process-wide, and the user may run Polly too.
+    static std::mutex PollyLock;
+    std::lock_guard Lock(PollyLock);
+    SaveAndRestore Always(polly::PollyProcessUnprofitable, true);
+    auto &DT = Analyses.get<DominatorTreeAnalysis>(F);
+    auto &SE = Analyses.get<ScalarEvolutionAnalysis>(F);
+    auto &Loops = Analyses.get<LoopAnalysis>(F);
+    auto &AA = Analyses.get<AAManager>(F);
+    auto &Regions = Analyses.get<RegionInfoAnalysis>(F);
+    OptimizationRemarkEmitter Remarks(&F, nullptr);
+    polly::ScopDetection Detection(DT, SE, Loops, Regions, AA, Remarks);
+    Detection.detect(F);
+    polly::ScopInfo Info(M.getDataLayout(), Detection, SE, Loops, AA, DT,
+                         Analyses.get<AssumptionAnalysis>(F), Remarks);
+    polly::Scop *S = Detection.begin() == Detection.end()
+                         ? nullptr
+                         : Info.getScop(*Detection.begin());
+    if (S) {
+      polly::IslMaxOperationsGuard Budget(S->getIslCtx().get(),
+                                          MaxIslOperations);
+      std::map<WindowKey, isl::set> Windows;
+      for (auto &[Key, Marks] : Nest.Marks) {
+        isl::set Cells = readWindow(*S, Marks);
+        // Polly drops a statement that never runs. The first is the domain.
+        if (Cells.is_null() && !Windows.empty() && !Budget.hasQuotaExceeded())
+          Windows[Key] = isl::set::empty(Windows.begin()->second.get_space());
+        else
+          Windows[Key] = nameParameters(Cells, *S, Nest, NameOf);
+      }
+      if (!Windows.begin()->second.is_null()) {
+        Sets Kernel(K, std::move(Windows));
+        Dependences Found;
+        Kernel.classify(Model.Sparse ? Model.Sparse->Step : 1, Found);
+        if (!Budget.hasQuotaExceeded())
+          Result = std::move(Found);
+        if (DescribeSets)
+          Result.Sets = Kernel.describe();
+      }
+    }
+  }
+  Analyses.forget();
+  return Result;
+}

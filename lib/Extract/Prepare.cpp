@@ -1,0 +1,320 @@
+// Copies a nest, inlines its calls and checks what is left.
+
+#include "Prepare.h"
+#include "Operations.h"
+#include "Unroll.h"
+#include "Variables.h"
+#include "sluice/Support/Diagnostics.h"
+#include "llvm/Analysis/InlineCost.h"
+#include "llvm/Analysis/Loads.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+using namespace sluice;
+
+static constexpr unsigned MaxInlineDepth = 24;
+static constexpr uint64_t MaxStructCopyInBytes = 512;
+
+bool sluice::isCallTo(const Value &V, StringRef Name) {
+  auto *Call = dyn_cast<CallBase>(&V);
+  return Call && Call->getCalledOperand()->getName() == Name;
+}
+
+Value *PreparedNest::hostValue(Value *V) const {
+  auto *Parameter = dyn_cast<Argument>(V);
+  return Parameter ? Inputs[Parameter->getArgNo()] : V;
+}
+
+bool PreparedNest::isDereferenceable(Value *Address, Type *Ty) const {
+  const DataLayout &DL = Body->getDataLayout();
+  APInt Offset(64, 0);
+  Value *Base = Address->stripAndAccumulateConstantOffsets(DL, Offset, true);
+  bool CanBeNull = false, CanBeFreed = false;
+  uint64_t Bytes = hostValue(Base)->getPointerDereferenceableBytes(
+      DL, CanBeNull, CanBeFreed);
+  return !CanBeNull && Offset.ult(Bytes) &&
+         DL.getTypeStoreSize(Ty).getKnownMinValue() <=
+             Bytes - Offset.getZExtValue();
+}
+
+std::string PreparedNest::nameOf(Value *V) const {
+  // A member's name is on its GEP, and a variable's on its storage.
+  for (unsigned Steps = 0; Steps < 16; ++Steps) {
+    if (auto *Load = dyn_cast<LoadInst>(V)) {
+      V = Load->getPointerOperand();
+      auto *Member = dyn_cast<GetElementPtrInst>(V);
+      if (Member && Member->getSourceElementType()->isStructTy() &&
+          Member->hasName() && !Member->getName().starts_with("_"))
+        break;
+    } else if (auto *Step = dyn_cast<GEPOperator>(V)) {
+      V = Step->getPointerOperand();
+    } else if (isa<PHINode, CastInst>(V)) {
+      V = cast<Instruction>(V)->getOperand(0);
+    } else {
+      break;
+    }
+  }
+  V = hostValue(V);
+  StringRef Name = V->getName();
+  // A static local is "function.name"; a parameter's slot is "name.addr".
+  Name = isa<GlobalValue>(V) ? Name.substr(Name.find('.') + 1) : Name;
+  std::string Plain = demangle(Name.split('.').first);
+  return StringRef(Plain).substr(Plain.rfind(':') + 1).str();
+}
+
+DebugLoc PreparedNest::placeOf(const Instruction &I) const {
+  const DILocation *Place = I.getDebugLoc();
+  while (Place && Place->getInlinedAt() && Code->Where &&
+         Place->getFile() != Code->Where->getFile())
+    Place = Place->getInlinedAt();
+  return Place && Place->getLine() ? DebugLoc(Place) : Code->Where;
+}
+
+/// Fills in Nest.Body and Nest.Inputs.
+static Error copyNest(PreparedNest &Nest) {
+  const MarkedCode &Code = *Nest.Code;
+  SetVector<Value *> Inputs;
+  for (BasicBlock *BB : Code.Blocks)
+    for (Instruction &I : *BB) {
+      if (BB->hasAddressTaken() || isa<IndirectBrInst, CallBrInst>(I))
+        return refuse(Reason::EarlyExit, Nest.placeOf(I));
+      for (Value *Operand : I.operands()) {
+        auto *Defined = dyn_cast<Instruction>(Operand);
+        if (isa<Argument>(Operand) ||
+            (Defined && !Code.Blocks.contains(Defined->getParent())))
+          Inputs.insert(Operand);
+      }
+    }
+  Nest.Inputs = Inputs.takeVector();
+
+  Function &Parent = Code.parent();
+  LLVMContext &C = Parent.getContext();
+  auto Types =
+      to_vector(map_range(Nest.Inputs, [](Value *V) { return V->getType(); }));
+  Nest.Body.reset(Function::Create(
+      FunctionType::get(Type::getVoidTy(C), Types, false),
+      GlobalValue::InternalLinkage, "sluice.nest", Parent.getParent()));
+  Function *Body = Nest.Body.get();
+  if (Parent.hasPersonalityFn())
+    Body->setPersonalityFn(Parent.getPersonalityFn());
+  for (Attribute A : Parent.getAttributes().getFnAttrs())
+    if (A.isStringAttribute())
+      Body->addFnAttr(A);
+
+  ValueToValueMapTy Map;
+  for (Argument &Parameter : Body->args())
+    Map[Nest.hostValue(&Parameter)] = &Parameter;
+  IRBuilder<> B(BasicBlock::Create(C, "entry", Body));
+  SmallVector<BasicBlock *> Copies;
+  for (BasicBlock *BB : Code.Blocks) {
+    Copies.push_back(CloneBasicBlock(BB, Map, "", Body));
+    Map[BB] = Copies.back();
+  }
+  B.CreateBr(cast<BasicBlock>(Map[Code.Entry]));
+
+  for (auto [BB, Copy] : zip(Code.Blocks, Copies)) {
+    for (PHINode &Phi : Copy->phis())
+      Phi.removeIncomingValueIf(
+          [&](unsigned I) {
+            return !Code.Blocks.contains(Phi.getIncomingBlock(I));
+          },
+          false);
+    Instruction *Last = Copy->getTerminator();
+    for (unsigned I = 0; I < Last->getNumSuccessors(); ++I) {
+      BasicBlock *Next = Last->getSuccessor(I);
+      if (Code.Blocks.contains(Next))
+        continue;
+      B.SetInsertPoint(BasicBlock::Create(C, "exit", Body));
+      B.SetCurrentDebugLocation(Last->getDebugLoc());
+      Last->setSuccessor(I, B.GetInsertBlock());
+      if (Next->isLandingPad())
+        B.Insert(Next->getLandingPadInst()->clone());
+      if (Next == Code.After) {
+        B.CreateRetVoid();
+        continue;
+      }
+      B.CreateCall(Parent.getParent()->getOrInsertFunction(EscapeFunction,
+                                                           B.getVoidTy()));
+      B.CreateUnreachable();
+    }
+    if (isa<ReturnInst>(Last))
+      return refuse(Reason::EarlyExit, Nest.placeOf(*BB->getTerminator()));
+  }
+  for (BasicBlock *Copy : Copies)
+    for (Instruction &I : *Copy) {
+      I.dropDbgRecords();
+      I.setMetadata(LLVMContext::MD_DIAssignID, nullptr);
+      I.setMetadata(LLVMContext::MD_loop, nullptr);
+      RemapInstruction(&I, Map,
+                       RF_NoModuleLevelChanges | RF_IgnoreMissingLocals);
+    }
+  return Error::success();
+}
+
+/// A host variable that starts its life inside the nest has no valid address
+/// before it, where the launch is.
+static Error dropHostLifetimes(const PreparedNest &Nest) {
+  for (Argument &Address : Nest.Body->args())
+    for (User *U : make_early_inc_range(Address.users()))
+      if (auto *Marker = dyn_cast<LifetimeIntrinsic>(U)) {
+        if (Marker->getIntrinsicID() == Intrinsic::lifetime_start)
+          return refuse(Reason::LocalArray, Nest.placeOf(*Marker),
+                        {Nest.nameOf(&Address)});
+        Marker->eraseFromParent();
+      }
+  return Error::success();
+}
+
+static void inlineCalls(Function &Body, ScratchAnalyses &Analyses) {
+  for (unsigned Depth = 0; Depth < MaxInlineDepth; ++Depth) {
+    SmallVector<CallBase *> Calls;
+    for (Instruction &I : instructions(Body))
+      if (auto *Call = dyn_cast<CallBase>(&I))
+        if (Function *Callee = Call->getCalledFunction())
+          if (!Callee->isDeclaration() && !Callee->isInterposable() &&
+              isInlineViable(*Callee).isSuccess() &&
+              // Other features could round a multiply-add differently.
+              Callee->getFnAttribute("target-features") ==
+                  Body.getFnAttribute("target-features"))
+            Calls.push_back(Call);
+    if (Calls.empty())
+      return;
+    for (CallBase *Call : Calls) {
+      // Unoptimised code shrinks several times over.
+      if (Body.getInstructionCount() > 4 * MaxNestInstructions)
+        return;
+      InlineFunctionInfo Info;
+      InlineFunction(*Call, Info, false, nullptr, /*InsertLifetime=*/false);
+    }
+    for (Instruction &I : instructions(Body))
+      I.dropDbgRecords();
+    Analyses.simplify(Body);
+  }
+}
+
+/// Drops hints, and cuts the copy of a struct into scalars.
+static void expandIntrinsics(Function &Body) {
+  for (Instruction &I : make_early_inc_range(instructions(Body))) {
+    auto *Call = dyn_cast<IntrinsicInst>(&I);
+    if (!Call)
+      continue;
+    Intrinsic::ID ID = Call->getIntrinsicID();
+    if (ID == Intrinsic::expect || ID == Intrinsic::expect_with_probability)
+      Call->replaceAllUsesWith(Call->getArgOperand(0));
+    else if (auto *Copy = dyn_cast<MemIntrinsic>(Call)) {
+      auto *Length = dyn_cast<ConstantInt>(Copy->getLength());
+      auto *Transfer = dyn_cast<MemTransferInst>(Copy);
+      if (!Length || Length->getZExtValue() > MaxStructCopyInBytes ||
+          Copy->isVolatile() ||
+          (!Transfer && !isa<ConstantInt>(Copy->getArgOperand(1))))
+        continue;
+      uint64_t Step = MinAlign(
+          Length->getZExtValue(),
+          std::min(Copy->getDestAlign().valueOrOne(), Align(8)).value());
+      IRBuilder<> B(Copy);
+      auto At = [&](Value *Base, uint64_t Index) {
+        return B.CreateInBoundsPtrAdd(Base, B.getInt64(Index * Step));
+      };
+      SmallVector<Value *> Parts(Length->getZExtValue() / Step);
+      for (auto [Index, Part] : enumerate(Parts))
+        if (Transfer)
+          Part = B.CreateAlignedLoad(B.getIntNTy(8 * Step),
+                                     At(Transfer->getRawSource(), Index),
+                                     Align(1));
+        else
+          Part = B.getInt(APInt::getSplat(
+              8 * Step, cast<ConstantInt>(Copy->getArgOperand(1))->getValue()));
+      for (auto [Index, Part] : enumerate(Parts))
+        B.CreateAlignedStore(Part, At(Copy->getRawDest(), Index), Align(1));
+    } else if (ID != Intrinsic::assume && ID != Intrinsic::prefetch &&
+               ID != Intrinsic::experimental_noalias_scope_decl)
+      continue;
+    Call->eraseFromParent();
+  }
+}
+
+static Error checkInstructions(const PreparedNest &Nest,
+                               const TargetLibraryInfo &Library) {
+  if (Nest.Body->getInstructionCount() > MaxNestInstructions)
+    return refuse(Reason::TooLarge, Nest.Code->Where,
+                  {std::to_string(MaxNestInstructions) + " operations"});
+  // A call is the cause of any unwinding that follows it, so blame calls first.
+  Instruction *Escape = nullptr;
+  AllocaInst *Array = nullptr;
+  for (Instruction &I : instructions(*Nest.Body)) {
+    if (I.isVolatile() || I.isAtomic())
+      return refuse(Reason::VolatileAccess, Nest.placeOf(I));
+    if (isa<AllocaInst>(I))
+      Array = cast<AllocaInst>(&I);
+    auto *Call = dyn_cast<CallBase>(&I);
+    if (!Call || isCallTo(I, OutputFunction))
+      continue;
+    if (isCallTo(I, EscapeFunction)) {
+      Escape = &I;
+    } else if (!isa<CallInst>(I) ||
+               (!isa<LifetimeIntrinsic>(I) && !mathOperationOf(I, Library) &&
+                !(isa<IntrinsicInst>(I) && Call->doesNotAccessMemory()))) {
+      Function *Callee = Call->getCalledFunction();
+      return refuse(Reason::UnknownCall, Nest.placeOf(I),
+                    {Callee ? demangle(Callee->getName())
+                     : Call->isInlineAsm()
+                         ? "asm"
+                         : Nest.nameOf(Call->getCalledOperand())});
+    }
+  }
+  if (Escape)
+    return refuse(Reason::EarlyExit, Nest.placeOf(*Escape));
+  if (Array)
+    return refuse(Reason::LocalArray,
+                  Nest.placeOf(*cast<Instruction>(
+                      Array->use_empty() ? Array : Array->user_back())),
+                  {Nest.nameOf(Array)});
+  return Error::success();
+}
+
+Expected<PreparedNest> sluice::prepareNest(const MarkedCode &Code,
+                                           ScratchAnalyses &Analyses) {
+  if (!Code.After || isa<PHINode>(Code.After->front()))
+    return refuse(Reason::EarlyExit, Code.Where);
+  SmallPtrSet<Value *, 4> Shared;
+  while (true) {
+    Analyses.forget();
+    PreparedNest Nest{&Code};
+    if (Error E = copyNest(Nest))
+      return std::move(E);
+    Function &Body = *Nest.Body;
+    promoteLocals(Nest);
+    auto Temporaries = privatizeTemporaries(Nest, Shared);
+    if (Error E = dropHostLifetimes(Nest))
+      return std::move(E);
+    inlineCalls(Body, Analyses);
+    Analyses.simplify(Body);
+    if (promoteWrittenScalars(Nest, nullptr))
+      Analyses.simplify(Body);
+    unrollShortLoops(Body, Analyses);
+    expandIntrinsics(Body);
+    Analyses.forget();
+    promoteWrittenScalars(Nest, &Analyses);
+    Analyses.simplify(Body);
+
+    unsigned Before = Shared.size();
+    for (Argument *Address : Temporaries)
+      if (!Address->use_empty())
+        Shared.insert(Nest.hostValue(Address));
+    if (Shared.size() != Before)
+      continue;
+    if (Error E =
+            checkInstructions(Nest, Analyses.get<TargetLibraryAnalysis>(Body)))
+      return std::move(E);
+    rotateLoops(Body, Analyses);
+    return std::move(Nest);
+  }
+}

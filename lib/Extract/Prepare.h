@@ -1,0 +1,47 @@
+// Copies a nest into a function of its own and brings that into the form that
+// extraction reads. The user's code is not changed.
+
+#ifndef SLUICE_EXTRACT_PREPARE_H
+#define SLUICE_EXTRACT_PREPARE_H
+
+#include "Scratch.h"
+#include "sluice/Extract/Markers.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/Support/Error.h"
+
+namespace sluice {
+
+/// The copy has no calls but to libm and intrinsics, no local memory, and one
+/// chain of rotated loops. A variable that the nest changes is loaded on entry,
+/// lives in registers, and ends in a call `sluice.output(address, value)`.
+struct PreparedNest {
+  const MarkedCode *Code = nullptr;
+  OwnedFunction Body;
+  /// The host's value for each argument.
+  llvm::SmallVector<llvm::Value *> Inputs;
+  /// Arguments that point to a variable which no other pointer can reach.
+  llvm::SmallPtrSet<const llvm::Value *, 16> Locals;
+
+  /// The host's value for an argument; any other value is itself.
+  llvm::Value *hostValue(llvm::Value *V) const;
+  /// Whether reading Ty at this address is safe even where the nest does not.
+  bool isDereferenceable(llvm::Value *Address, llvm::Type *Ty) const;
+  /// The source's name for the variable or array behind V.
+  std::string nameOf(llvm::Value *V) const;
+  /// The place to blame: I's own if it is in the nest's file, else the call's
+  /// that it was inlined through.
+  llvm::DebugLoc placeOf(const llvm::Instruction &I) const;
+};
+
+llvm::Expected<PreparedNest> prepareNest(const MarkedCode &Code,
+                                         ScratchAnalyses &Analyses);
+
+constexpr llvm::StringLiteral OutputFunction = "sluice.output";
+constexpr llvm::StringLiteral EscapeFunction = "sluice.escape";
+constexpr unsigned MaxNestInstructions = 20000;
+
+bool isCallTo(const llvm::Value &V, llvm::StringRef Name);
+
+} // namespace sluice
+
+#endif

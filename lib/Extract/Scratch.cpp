@@ -1,0 +1,95 @@
+// A small pass pipeline for scratch functions.
+
+#include "Scratch.h"
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/DominanceFrontier.h"
+#include "llvm/Analysis/MemorySSA.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Analysis/PostDominators.h"
+#include "llvm/Analysis/RegionInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PassInstrumentation.h"
+#include "llvm/Transforms/Scalar/InstSimplifyPass.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Scalar/Scalarizer.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
+#include "llvm/Transforms/Utils/LCSSA.h"
+#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+
+using namespace llvm;
+using namespace sluice;
+
+void EraseFunction::operator()(Function *F) const {
+  SmallSetVector<Function *, 4> Ours;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallBase>(&I))
+      if (Function *Callee = Call->getCalledFunction())
+        if (Callee->isDeclaration() && Callee->getName().starts_with("sluice"))
+          Ours.insert(Callee);
+  F->eraseFromParent();
+  for (Function *Callee : Ours)
+    if (Callee->use_empty())
+      Callee->eraseFromParent();
+}
+
+template <typename... Analyses>
+static void registerAll(FunctionAnalysisManager &Manager) {
+  (Manager.registerPass([] { return Analyses(); }), ...);
+}
+
+ScratchAnalyses::ScratchAnalyses() {
+  registerAll<AAManager, AssumptionAnalysis, DominanceFrontierAnalysis,
+              DominatorTreeAnalysis, LoopAnalysis, MemorySSAAnalysis,
+              PassInstrumentationAnalysis, PostDominatorTreeAnalysis,
+              RegionInfoAnalysis, ScalarEvolutionAnalysis, TargetIRAnalysis,
+              TargetLibraryAnalysis>(Manager);
+}
+
+/// Unlike DCE, this also finds cycles of phis that nothing else uses.
+static void removeDeadValues(Function &F) {
+  SmallPtrSet<Instruction *, 32> Live;
+  SmallVector<Instruction *> Work;
+  for (Instruction &I : instructions(F))
+    if (!wouldInstructionBeTriviallyDead(&I) && Live.insert(&I).second)
+      Work.push_back(&I);
+  while (!Work.empty())
+    for (Value *Operand : Work.pop_back_val()->operands())
+      if (auto *I = dyn_cast<Instruction>(Operand); I && Live.insert(I).second)
+        Work.push_back(I);
+  for (Instruction &I : instructions(F))
+    if (!Live.contains(&I))
+      Work.push_back(&I);
+  for (Instruction *I : Work)
+    I->dropAllReferences();
+  for (Instruction *I : Work)
+    I->eraseFromParent();
+}
+
+void ScratchAnalyses::simplify(Function &F) {
+  ScalarizerPassOptions Scalarize;
+  Scalarize.ScalarizeLoadStore = true;
+  FunctionPassManager Passes;
+  Passes.addPass(SimplifyCFGPass());
+  for (unsigned Round = 0; Round < 2; ++Round) {
+    Passes.addPass(SROAPass(SROAOptions::ModifyCFG));
+    Passes.addPass(ScalarizerPass(Scalarize));
+    Passes.addPass(InstSimplifyPass());
+    Passes.addPass(SimplifyCFGPass());
+  }
+  forget();
+  Passes.run(F, Manager);
+  removeDeadValues(F);
+  forget();
+}
+
+void ScratchAnalyses::canonicalizeLoops(Function &F) {
+  FunctionPassManager Passes;
+  Passes.addPass(LoopSimplifyPass());
+  Passes.addPass(LCSSAPass());
+  forget();
+  Passes.run(F, Manager);
+}

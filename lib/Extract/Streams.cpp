@@ -1,0 +1,155 @@
+// Recovers taps from flat addresses. Any way to split an address is right, as
+// the runtime checks where streams really meet; a good one lets the nest pass.
+
+#include "Streams.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace sluice;
+using llvm::ArrayRef;
+using stream::InnerDim;
+using stream::NumDims;
+
+/// The greatest taps: across rows, along a row, and in a signal.
+static constexpr int64_t MaxOuterTap = 8, MaxInnerTap = 32, MaxSignalTap = 256;
+
+namespace {
+struct Split {
+  Tap Offset = {};
+  Polynomial Rest;
+  /// Some constant was too large for a tap, as with planes of one fixed array.
+  bool IsFar = false;
+};
+} // namespace
+
+static Monomial leadingMonomial(const Polynomial &P) {
+  Monomial Best;
+  for (const auto &Term : P.terms())
+    if (Term.first.size() >= Best.size())
+      Best = Term.first;
+  return Best;
+}
+
+/// Takes whole strides of Address out of Bytes, the largest first.
+static Split splitTaps(const Polynomial &Bytes, const Polynomial &Address) {
+  llvm::SmallVector<unsigned, NumDims> Order;
+  for (unsigned Dim = 0; Dim < NumDims; ++Dim)
+    if (Address.has(Dim))
+      Order.push_back(Dim);
+  auto Size = [&](unsigned Dim) {
+    Polynomial Stride = Address.factorOf(Dim);
+    Monomial Lead = leadingMonomial(Stride);
+    return std::tuple(Lead.size(),
+                      llvm::AbsoluteValue(Stride.coefficient(Lead)), Dim);
+  };
+  llvm::sort(Order, [&](unsigned A, unsigned B) { return Size(A) > Size(B); });
+
+  Split Result = {{}, Bytes};
+  for (unsigned Dim : Order) {
+    Polynomial Stride = Address.factorOf(Dim);
+    Monomial Lead = leadingMonomial(Stride);
+    int64_t Have = Result.Rest.coefficient(Lead),
+            Unit = Stride.coefficient(Lead);
+    if (!llvm::isInt<48>(Have) || !llvm::isInt<48>(Unit))
+      continue;
+    // The smallest stride leaves the offset of a struct member behind.
+    bool IsSmallest = Dim == Order.back();
+    int64_t Magnitude = std::abs(Unit);
+    int64_t Count = llvm::divideFloorSigned(
+                        Have + (IsSmallest ? 0 : Magnitude / 2), Magnitude) *
+                    (Unit < 0 ? -1 : 1);
+    int64_t Max = Order.size() == 1 ? MaxSignalTap
+                  : IsSmallest      ? MaxInnerTap
+                                    : MaxOuterTap;
+    Result.IsFar |= std::abs(Count) > Max;
+    if (std::abs(Count) > Max || (!Lead.empty() && Have % Unit))
+      continue;
+    Result.Offset[Dim] = Count;
+    Result.Rest = Result.Rest - Stride * Count;
+  }
+  return Result;
+}
+
+std::optional<Tap> sluice::tapBetween(const Polynomial &From,
+                                      const Polynomial &To) {
+  Polynomial Bytes = To - From;
+  if (!Bytes.isInvariant())
+    return std::nullopt;
+  Split Parts = splitTaps(Bytes, From);
+  return Parts.Rest == 0 ? std::optional(Parts.Offset) : std::nullopt;
+}
+
+llvm::SmallVector<Atom> sluice::findUnitStrides(ArrayRef<AffineAccess> Accesses,
+                                                const Polynomial &Lo) {
+  llvm::SmallVector<Atom> Found;
+  Monomial Start = leadingMonomial(Lo);
+  for (const AffineAccess &A : Accesses) {
+    Polynomial Inner = A.Address.factorOf(InnerDim);
+    bool HasOuter = false, HasConstantOuter = false;
+    for (unsigned Dim = 0; Dim < InnerDim; ++Dim)
+      if (A.Address.has(Dim)) {
+        HasOuter = true;
+        HasConstantOuter |= A.Address.factorOf(Dim).constant().has_value();
+      }
+    if (!HasOuter || HasConstantOuter || Inner.terms().size() != 1)
+      continue;
+    auto [Lead, Bytes] = *Inner.terms().begin();
+    // a[i * sx + j * sy + k * sz]
+    if (Lead.size() == 1)
+      Found.push_back(Lead[0]);
+    // n = i * sx + j * sy + lo * sz, and then n++
+    Polynomial Factor = Start.empty() ? 0 : A.Address.factorOf(Start[0]);
+    if (Lead.empty() && Start.size() == 1 &&
+        A.Address.coefficient(Start) == -Bytes * Lo.coefficient(Start))
+      for (const auto &Term : Factor.terms())
+        if (Term.first.size() == 1 && Term.first[0] >= NumDims &&
+            Term.second == -A.Address.coefficient(Start))
+          Found.push_back(Term.first[0]);
+  }
+  llvm::sort(Found);
+  Found.erase(llvm::unique(Found), Found.end());
+  return Found;
+}
+
+std::vector<Polynomial> sluice::assignStreams(stream::Kernel &K,
+                                              ArrayRef<AffineAccess> Accesses) {
+  std::vector<Polynomial> Addresses;
+  for (const AffineAccess &A : Accesses) {
+    stream::Node &N = K.Nodes[A.Node];
+    std::optional<Tap> Offset;
+    for (N.Index = 0; N.Index < K.Streams.size(); ++N.Index)
+      if (bytesOf(K.Streams[N.Index].Ty) == bytesOf(N.Ty) &&
+          (Offset = tapBetween(Addresses[N.Index], A.Address)))
+        break;
+    N.Offset = Offset.value_or(Tap());
+    if (!Offset) {
+      Addresses.push_back(A.Address);
+      stream::Stream &S = K.Streams.emplace_back(stream::Stream{A.Name, N.Ty});
+      for (unsigned Dim = 0; Dim < NumDims; ++Dim)
+        S.StrideInBytes[Dim] = A.Address.factorOf(Dim).constant();
+    }
+    if (isFloat(N.Ty))
+      K.Streams[N.Index].Ty = N.Ty;
+  }
+
+  // Move each stream to the base that other nests will find for its array.
+  for (auto [Index, Address] : llvm::enumerate(Addresses)) {
+    auto Nodes = llvm::make_filter_range(
+        K.Nodes, [Index = Index](const stream::Node &N) {
+          return N.isTap() && N.Index == Index;
+        });
+    Split Parts = splitTaps(Address.origin(), Address);
+    for (unsigned Dim = 0; Dim < NumDims; ++Dim) {
+      int32_t Least = 0, Greatest = 0;
+      for (const stream::Node &N : Nodes) {
+        Least = std::min(Least, N.Offset[Dim]);
+        Greatest = std::max(Greatest, N.Offset[Dim]);
+      }
+      int32_t Shift = Parts.IsFar ? -(Least + Greatest) / 2 : Parts.Offset[Dim];
+      Address = Address - Address.factorOf(Dim) * Shift;
+      for (stream::Node &N : Nodes)
+        N.Offset[Dim] += Shift;
+    }
+  }
+  return Addresses;
+}

@@ -1,0 +1,35 @@
+// Groups affine accesses into streams. Two accesses with the same strides share
+// a stream if a few whole strides lie between them; those are their taps.
+
+#ifndef SLUICE_EXTRACT_STREAMS_H
+#define SLUICE_EXTRACT_STREAMS_H
+
+#include "sluice/Extract/Polynomial.h"
+#include "llvm/ADT/ArrayRef.h"
+
+namespace sluice {
+
+using stream::Tap;
+
+struct AffineAccess {
+  stream::NodeId Node;
+  Polynomial Address;
+  std::string Name;
+};
+
+/// The tap that leads from one address to the other, if there is one.
+std::optional<Tap> tapBetween(const Polynomial &From, const Polynomial &To);
+
+/// Run-time values that look like the stride of the fastest dimension, which is
+/// nearly always 1. Lo is where the innermost counter starts.
+llvm::SmallVector<Atom> findUnitStrides(llvm::ArrayRef<AffineAccess> Accesses,
+                                        const Polynomial &Lo);
+
+/// Fills in K.Streams, and each access's stream and tap. Returns each stream's
+/// address at tap 0. An access may differ from its stream in type, not in size.
+std::vector<Polynomial> assignStreams(stream::Kernel &K,
+                                      llvm::ArrayRef<AffineAccess> Accesses);
+
+} // namespace sluice
+
+#endif

@@ -1,0 +1,306 @@
+// Hoists invariant values into the stub, and ends it with the launch.
+
+#include "Stub.h"
+#include "Operations.h"
+#include "sluice/Extract/Nest.h"
+#include "sluice/Support/RuntimeFunctions.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/PostDominators.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace sluice;
+
+static constexpr unsigned MaxExpressionDepth = 200;
+
+Stub::Stub(const PreparedNest &Nest, ScratchAnalyses &Analyses)
+    : B(Nest.Body->getContext()), Nest(Nest), Analyses(Analyses),
+      Code(Function::Create(
+          FunctionType::get(B.getInt1Ty(),
+                            Nest.Body->getFunctionType()->params(), false),
+          GlobalValue::InternalLinkage, "sluice.stub",
+          Nest.Body->getParent())) {
+  Code->setAttributes(Nest.Body->getAttributes());
+  B.SetInsertPoint(BasicBlock::Create(B.getContext(), "", Code.get()));
+}
+
+bool Stub::alwaysRuns(const BasicBlock &BB) {
+  return Analyses.get<PostDominatorTreeAnalysis>(*Nest.Body)
+      .dominates(&BB, &Nest.Body->getEntryBlock());
+}
+
+bool Stub::isSafeToLoad(LoadInst &Load) {
+  Value *Address = Load.getPointerOperand();
+  // `a[i] = 0; ... table[*k]` must not use the old *k, were k to point into a.
+  auto *Step = dyn_cast<GetElementPtrInst>(Address);
+  if (Step && !Step->hasAllConstantIndices())
+    for (Instruction &I : instructions(*Nest.Body))
+      if (isa<StoreInst>(I) && getLoadStoreType(&I)->isIntegerTy() &&
+          Analyses.get<DominatorTreeAnalysis>(*Nest.Body).dominates(&I, &Load))
+        return false;
+  if (alwaysRuns(*Load.getParent()) ||
+      Nest.isDereferenceable(Address, Load.getType()))
+    return true;
+  // A struct is whole if the nest is certain to read another of its members.
+  if (!Step || !Step->getSourceElementType()->isStructTy() ||
+      !Step->hasAllConstantIndices() ||
+      !cast<Constant>(Step->getOperand(1))->isNullValue())
+    return false;
+  return any_of(instructions(*Nest.Body), [&](Instruction &I) {
+    auto *Other = dyn_cast<LoadInst>(&I);
+    return Other && alwaysRuns(*I.getParent()) &&
+           Other->getPointerOperand()->stripInBoundsConstantOffsets() ==
+               Step->getPointerOperand();
+  });
+}
+
+bool Stub::canHoist(Instruction &I) {
+  if (auto *Load = dyn_cast<LoadInst>(&I))
+    return isSafeToLoad(*Load);
+  if (I.isIntDivRem())
+    return I.getType()->isIntegerTy();
+  if (mathOperationOf(I, Analyses.get<TargetLibraryAnalysis>(*Nest.Body)))
+    return !I.mayWriteToMemory() || alwaysRuns(*I.getParent());
+  return !isa<PHINode>(I) && !I.mayReadOrWriteMemory() &&
+         isSafeToSpeculativelyExecute(&I);
+}
+
+bool Stub::isInvariant(Value *V, unsigned Depth) {
+  auto *I = dyn_cast<Instruction>(V);
+  if (!I)
+    return true;
+  if (auto [Known, IsNew] = Invariant.try_emplace(V, false); !IsNew)
+    return Known->second;
+  auto Holds = [&](Value *Operand) { return isInvariant(Operand, Depth + 1); };
+  bool Result = false;
+  if (Depth > MaxExpressionDepth)
+    Result = false;
+  else if (isa<PHINode>(I) && I->getNumOperands() == 1)
+    Result = Holds(I->getOperand(0));
+  else if (std::optional<Choice> C = matchChoice(I))
+    Result = Holds(C->Condition) && Holds(C->IfTrue) && Holds(C->IfFalse);
+  else
+    Result = !isa<PHINode>(I) && all_of(I->operands(), Holds) && canHoist(*I);
+  return Invariant[V] = Result;
+}
+
+void Stub::forgetVariants() {
+  Invariant.clear();
+  Hoisted.clear();
+}
+
+Value *Stub::insertOnce(Instruction *I) {
+  SmallVectorImpl<Instruction *> &Similar = Made[I->getOperand(0)];
+  Value *Same = nullptr;
+  for (Instruction *Other : Similar)
+    if (Other->isIdenticalTo(I))
+      Same = Other;
+  if (!Same && !isa<CallInst>(I))
+    Same = ConstantFoldInstruction(I, Code->getDataLayout());
+  if (Same) {
+    I->deleteValue();
+    return Same;
+  }
+  Similar.push_back(B.Insert(I));
+  if (auto *Load = dyn_cast<LoadInst>(I))
+    Loads.push_back(Load);
+  return I;
+}
+
+Value *Stub::hoist(Value *V) {
+  if (Value *Known = Hoisted.lookup(V))
+    return Known;
+  if (auto *Parameter = dyn_cast<Argument>(V))
+    return Code->getArg(Parameter->getArgNo());
+  auto *I = dyn_cast<Instruction>(V);
+  if (!I)
+    return V;
+  Value *Result = nullptr;
+  if (isa<PHINode>(I) && I->getNumOperands() == 1) {
+    Result = hoist(I->getOperand(0));
+  } else if (std::optional<Choice> C = matchChoice(I)) {
+    Value *Condition = hoist(C->Condition), *IfTrue = hoist(C->IfTrue);
+    Result =
+        insertOnce(SelectInst::Create(Condition, IfTrue, hoist(C->IfFalse)));
+  } else {
+    Instruction *Copy = I->clone();
+    for (Use &Operand : Copy->operands())
+      Operand = hoist(Operand);
+    Copy->setDebugLoc({});
+    Copy->dropUBImplyingAttrsAndUnknownMetadata();
+    Copy->dropPoisonGeneratingAnnotations();
+    if (auto *Load = dyn_cast<LoadInst>(Copy))
+      Load->setAlignment(Align(1));
+    // A division that traps here is one that the nest does not reach.
+    if (Copy->isIntDivRem() && !isSafeToSpeculativelyExecute(I)) {
+      Value *Divisor = insertOnce(new FreezeInst(Copy->getOperand(1)));
+      auto Is = [&](Value *X, const APInt &Bits) {
+        return insertOnce(new ICmpInst(CmpInst::ICMP_EQ, X, B.getInt(Bits)));
+      };
+      unsigned Width = I->getType()->getIntegerBitWidth();
+      Value *Traps = Is(Divisor, APInt::getZero(Width));
+      if (is_contained({Instruction::SDiv, Instruction::SRem},
+                       I->getOpcode())) {
+        Copy->setOperand(0, insertOnce(new FreezeInst(Copy->getOperand(0))));
+        Value *Least = Is(Copy->getOperand(0), APInt::getSignedMinValue(Width));
+        Value *Overflows = insertOnce(BinaryOperator::CreateAnd(
+            Least, Is(Divisor, APInt::getAllOnes(Width))));
+        Traps = insertOnce(BinaryOperator::CreateOr(Traps, Overflows));
+      }
+      Copy->setOperand(1, insertOnce(SelectInst::Create(
+                              Traps, B.getIntN(Width, 1), Divisor)));
+    }
+    Result = insertOnce(Copy);
+  }
+  return Hoisted[V] = Result;
+}
+
+Polynomial Stub::atomFor(Value *V, Value *Source, bool Signed) {
+  Type *Word = B.getInt64Ty();
+  if (V->getType() != Word)
+    V = insertOnce(CastInst::Create(
+        CastInst::getCastOpcode(V, Signed, Word, Signed), V, Word));
+  if (auto *Known = dyn_cast<ConstantInt>(V))
+    return Known->getSExtValue();
+  auto *Found =
+      find_if(Atoms, [&](const KnownValue &A) { return A.Word == V; });
+  unsigned Index = Found - Atoms.begin();
+  if (Found == Atoms.end())
+    Atoms.push_back({V, Source});
+  return Polynomial::of(stream::NumDims + Index);
+}
+
+Value *Stub::evaluate(const Polynomial &P) {
+  Value *&Sum = Evaluated[P];
+  if (Sum)
+    return Sum;
+  for (const auto &[M, Coefficient] : P.terms()) {
+    Value *Term =
+        M.empty() || Coefficient != 1 ? B.getInt64(Coefficient) : nullptr;
+    for (Atom A : M) {
+      Value *Factor = Atoms[A - stream::NumDims].Word;
+      Term = Term ? B.CreateMul(Factor, Term) : Factor;
+    }
+    Sum = Sum ? B.CreateAdd(Term, Sum) : Term;
+  }
+  return Sum = Sum ? Sum : B.getInt64(0);
+}
+
+BasicBlock *Stub::exitBlock(bool Done) {
+  BasicBlock *&Exit = Exits[Done];
+  if (!Exit) {
+    Exit = BasicBlock::Create(B.getContext(), "", Code.get());
+    IRBuilder<> End(Exit);
+    End.CreateRet(End.getInt1(Done));
+  }
+  return Exit;
+}
+
+void Stub::branchUnless(Value *Condition, BasicBlock *Otherwise) {
+  auto *Next = BasicBlock::Create(B.getContext(), "", Code.get());
+  B.CreateCondBr(B.CreateFreeze(Condition), Next, Otherwise)
+      ->setMetadata(GuardMetadata, MDNode::get(B.getContext(), {}));
+  B.SetInsertPoint(Next);
+}
+
+void Stub::require(Value *Condition, StringRef Why) {
+  if (Condition == B.getTrue())
+    return;
+  BasicBlock *&Fallback = Fallbacks[Why];
+  if (!Fallback) {
+    Fallback = BasicBlock::Create(B.getContext(), "", Code.get());
+    IRBuilder<> Failed(Fallback);
+    callRuntime(Failed, RuntimeFunction::Fallback,
+                {Constant::getNullValue(B.getPtrTy()),
+                 Failed.CreateGlobalString(Why, "sluice.why")});
+    Failed.CreateBr(exitBlock(false));
+  }
+  branchUnless(Condition, Fallback);
+}
+
+void Stub::leaveUnless(Value *Condition, bool Done) {
+  branchUnless(Condition, exitBlock(Done));
+}
+
+void Stub::watch(Value *Address, Value *SizeInBytes) {
+  Ranges.push_back({Address, SizeInBytes});
+}
+
+Value *Stub::allocate(unsigned NumWords) {
+  IRBuilder<> Entry(&Code->getEntryBlock(), Code->getEntryBlock().begin());
+  return Entry.CreateAlloca(ArrayType::get(B.getInt64Ty(), NumWords), nullptr,
+                            "sluice.args");
+}
+
+bool Stub::needsWatch(const Value *Address) const {
+  if (auto *Parameter = dyn_cast<Argument>(Address))
+    return !Nest.Locals.contains(Nest.Body->getArg(Parameter->getArgNo()));
+  auto *Global = dyn_cast<GlobalVariable>(getUnderlyingObject(Address));
+  return !Global || !Global->isConstant();
+}
+
+void Stub::storeOutput(const Output &Out, Value *Result) {
+  Value *Object = getUnderlyingObject(Out.Address);
+  if (auto *Parameter = dyn_cast<Argument>(Object))
+    Object = Nest.Inputs[Parameter->getArgNo()];
+  auto *Next = BasicBlock::Create(B.getContext(), "", Code.get());
+  // The nest may never have stored here, and then the memory may be read-only.
+  if (!isa<AllocaInst, GlobalVariable>(Object)) {
+    Type *Bits = B.getIntNTy(Code->getDataLayout().getTypeSizeInBits(Out.Ty));
+    auto *Changed = BasicBlock::Create(B.getContext(), "", Code.get());
+    Value *Old =
+        B.CreateFreeze(B.CreateAlignedLoad(Bits, Out.Address, Align(1)));
+    B.CreateCondBr(B.CreateICmpNE(Old, B.CreateFreeze(B.CreateBitOrPointerCast(
+                                           Result, Bits))),
+                   Changed, Next);
+    B.SetInsertPoint(Changed);
+  }
+  B.CreateAlignedStore(Result, Out.Address, Align(1));
+  B.CreateBr(Next);
+  B.SetInsertPoint(Next);
+}
+
+OwnedFunction Stub::finish(stream::Kernel &K, SmallVector<Value *> Words,
+                           ArrayRef<Output> Outputs) {
+  const DataLayout &DL = Code->getDataLayout();
+  auto Watch = [&](Value *Address, Type *Ty) {
+    if (!needsWatch(Address))
+      return;
+    Words.append({B.CreatePtrToInt(Address, B.getInt64Ty()),
+                  B.getInt64(DL.getTypeStoreSize(Ty))});
+    ++K.NumWatches;
+  };
+  for (const Output &Out : Outputs)
+    Watch(Out.Address, Out.Ty);
+  K.NumWrittenWatches = K.NumWatches;
+  for (LoadInst *Load : Loads)
+    if (none_of(Outputs, [&](const Output &Out) {
+          return Out.Address == Load->getPointerOperand() &&
+                 Out.Ty == Load->getType();
+        }))
+      Watch(Load->getPointerOperand(), Load->getType());
+  for (auto [Address, Size] : Ranges)
+    Words.append({Address, Size});
+  K.NumWatches += Ranges.size();
+
+  Value *Args = allocate(Words.size());
+  auto Slot = [&](unsigned Index) {
+    return B.CreateConstInBoundsGEP1_32(B.getInt64Ty(), Args, Index);
+  };
+  for (auto [Index, Word] : enumerate(Words))
+    B.CreateStore(Word, Slot(Index));
+  leaveUnless(B.CreateIsNotNull(callRuntime(
+                  B, RuntimeFunction::Launch,
+                  {Constant::getNullValue(B.getPtrTy()), Args, B.getInt32(0)})),
+              false);
+  unsigned Results = stream::ArgumentLayout(K).Accumulators;
+  for (const Output &Out : Outputs)
+    storeOutput(
+        Out, Out.Value ? Out.Value
+                       : B.CreateLoad(Out.Ty, Slot(Results + Out.Accumulator)));
+  B.CreateBr(exitBlock(true));
+  return std::move(Code);
+}

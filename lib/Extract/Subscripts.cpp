@@ -1,0 +1,248 @@
+// Integer and pointer arithmetic as polynomials. Addition and multiplication
+// keep a congruence, so only widening and comparing need exact values. A flag
+// such as nsw gives them; otherwise the stub checks a range.
+
+#include "Affine.h"
+#include "Operations.h"
+#include "llvm/IR/GetElementPtrTypeIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+using namespace llvm;
+using namespace sluice;
+
+static constexpr unsigned MaxDepth = 200, MaxWork = 200000;
+/// Leaves room to add and subtract 64-bit bounds without wrapping.
+static constexpr int64_t MaxMagnitude = int64_t(1) << 61;
+
+static Piece constantPiece(int64_t Value) { return {Value, true, Value >= 0}; }
+
+Piece AffineModel::unknown() { return {Polynomial::of(NextUnknown++), true}; }
+
+Form AffineModel::formOf(Value *V) {
+  if (auto Known = StandIns.find(V); Known != StandIns.end())
+    return {Known->second};
+  if (auto [Known, IsNew] = Forms.try_emplace(V); !IsNew)
+    return Known->second;
+  Type *Ty = V->getType();
+  if (Depth > MaxDepth || ++Work > MaxWork ||
+      !(Ty->isIntegerTy() ? Ty->getIntegerBitWidth() <= 64
+                          : Ty == PointerType::getUnqual(V->getContext())))
+    return {};
+  SaveAndRestore Deeper(Depth, Depth + 1);
+  Form Result = compute(V);
+  if (Result.empty() && !Ty->isIntegerTy(1) && Host.isInvariant(V))
+    Result = {{Host.atomFor(Host.hoist(V), V), true}};
+  return Forms[V] = Result;
+}
+
+Form AffineModel::exact(Value *V, bool Signed) {
+  Form Result = formOf(V);
+  // Addresses of one object do not wrap.
+  if (V->getType()->isPointerTy())
+    return Result;
+  unsigned Width = V->getType()->getIntegerBitWidth();
+  if (Width == 1)
+    return Signed ? Form() : Result;
+  int64_t Max = Width == 64
+                    ? MaxMagnitude
+                    : int64_t(Signed ? maxIntN(Width) : maxUIntN(Width));
+  for (Piece &P : Result) {
+    bool &Exact = Signed ? P.ExactSigned : P.ExactUnsigned;
+    int64_t Min = Signed ? -Max - 1 : 0;
+    std::optional<int64_t> Known = P.Value.constant();
+    if (Known && Width < 64)
+      P.Value = Signed ? SignExtend64(*Known, Width) : *Known & Max;
+    else if (Known && (*Known < Min || *Known > Max))
+      return {};
+    else if (!Known && (!Exact || Width == 64))
+      P.Claims.push_back({P.Value, Min, Max});
+    Exact = true;
+  }
+  return Result;
+}
+
+Form AffineModel::compute(Value *V) {
+  if (auto *Known = dyn_cast<ConstantInt>(V))
+    return {constantPiece(Known->getBitWidth() == 1 ? Known->isOne()
+                                                    : Known->getSExtValue())};
+  if (auto *Step = dyn_cast<GEPOperator>(V))
+    return ofAddress(*Step);
+  if (Host.isInvariant(V) && !isa<BinaryOperator, CastInst>(V))
+    return {};
+  if (auto *Test = dyn_cast<ICmpInst>(V))
+    return compare(Test->getPredicate(), Test->getOperand(0),
+                   Test->getOperand(1));
+  if (std::optional<Choice> C = matchChoice(V)) {
+    Form Condition = formOf(C->Condition);
+    return Condition.empty()
+               ? Form()
+               : choose(Condition, formOf(C->IfTrue), formOf(C->IfFalse));
+  }
+  if (auto *Bound = dyn_cast<MinMaxIntrinsic>(V))
+    return choose(
+        compare(Bound->getPredicate(), Bound->getLHS(), Bound->getRHS()),
+        formOf(Bound->getLHS()), formOf(Bound->getRHS()));
+  if (auto *Phi = dyn_cast<PHINode>(V))
+    return ofPhi(*Phi);
+  if (auto *Load = dyn_cast<LoadInst>(V))
+    return ofRowPointer(*Load);
+  return ofOperator(*cast<Operator>(V));
+}
+
+Form AffineModel::ofOperator(Operator &Op) {
+  Value *First = Op.getOperand(0);
+  auto *Flags = dyn_cast<OverflowingBinaryOperator>(&Op);
+  auto Arithmetic = [&](const Form &Right, auto Apply) {
+    if (Op.getType()->isIntegerTy(1))
+      return Form();
+    return join(formOf(First), Right, [&](const Piece &A, const Piece &B) {
+      return Piece{Apply(A.Value, B.Value),
+                   Flags && Flags->hasNoSignedWrap() && A.ExactSigned &&
+                       B.ExactSigned,
+                   Flags && Flags->hasNoUnsignedWrap() && A.ExactUnsigned &&
+                       B.ExactUnsigned};
+    });
+  };
+  auto Logic = [&](auto Apply) {
+    return join(formOf(First), formOf(Op.getOperand(1)),
+                [&](const Piece &A, const Piece &B) {
+                  return constantPiece(Apply(A.Value != 0, B.Value != 0));
+                });
+  };
+  bool IsLogic = Op.getType()->isIntegerTy(1);
+  auto *Second = Op.getNumOperands() == 2
+                     ? dyn_cast<ConstantInt>(Op.getOperand(1))
+                     : nullptr;
+  switch (Op.getOpcode()) {
+  case Instruction::Add:
+    return Arithmetic(formOf(Op.getOperand(1)), std::plus<>());
+  case Instruction::Sub:
+    return Arithmetic(formOf(Op.getOperand(1)), std::minus<>());
+  case Instruction::Mul:
+    return Arithmetic(formOf(Op.getOperand(1)), std::multiplies<>());
+  case Instruction::Shl:
+    if (!Second || Second->getValue().uge(Second->getBitWidth() - 1))
+      return {};
+    return Arithmetic({constantPiece(int64_t(1) << Second->getZExtValue())},
+                      std::multiplies<>());
+  case Instruction::Or:
+    if (IsLogic)
+      return Logic(std::logical_or<>());
+    if (!cast<PossiblyDisjointInst>(Op).isDisjoint())
+      return {};
+    return Arithmetic(formOf(Op.getOperand(1)), std::plus<>());
+  case Instruction::Xor:
+    return IsLogic ? Logic(std::not_equal_to<>()) : Form();
+  case Instruction::And:
+    if (IsLogic)
+      return Logic(std::logical_and<>());
+    if (!Second || Second->isNegative() ||
+        !Second->getValue().isMask(
+            std::max(1U, Second->getValue().getActiveBits())))
+      return {};
+    return wrap(formOf(First), {constantPiece(Second->getZExtValue() + 1)},
+                false);
+  case Instruction::SRem:
+  case Instruction::URem: {
+    bool Signed = Op.getOpcode() == Instruction::SRem;
+    return wrap(exact(First, Signed), exact(Op.getOperand(1), Signed), true);
+  }
+  case Instruction::SExt:
+  case Instruction::ZExt: {
+    bool Signed = Op.getOpcode() == Instruction::SExt;
+    // A narrow unsigned value often uses its top bit, which a claim would not
+    // allow.
+    if (First->getType()->getIntegerBitWidth() < 32 && Host.isInvariant(First))
+      return {{Host.atomFor(Host.hoist(First), First, Signed), true, !Signed}};
+    Form Result = exact(First, Signed);
+    for (Piece &P : Result) {
+      P.ExactSigned = true;
+      P.ExactUnsigned = !Signed;
+    }
+    return Result;
+  }
+  case Instruction::Trunc:
+  case Instruction::PtrToInt: {
+    Form Result = IsLogic ? Form() : formOf(First);
+    for (Piece &P : Result)
+      P.ExactSigned = P.ExactUnsigned = false;
+    return Result;
+  }
+  default:
+    return {};
+  }
+}
+
+Form AffineModel::ofAddress(GEPOperator &Step) {
+  const DataLayout &DL = Nest.Body->getDataLayout();
+  Form Result = formOf(Step.getPointerOperand());
+  for (auto Index = gep_type_begin(Step);
+       Index != gep_type_end(Step) && !Result.empty(); ++Index) {
+    Value *V = Index.getOperand();
+    int64_t Scale = 1;
+    Form Offset;
+    if (StructType *Struct = Index.getStructTypeOrNull()) {
+      Offset = {constantPiece(DL.getStructLayout(Struct)->getElementOffset(
+          cast<ConstantInt>(V)->getZExtValue()))};
+    } else if (!Index.getSequentialElementStride(DL).isScalable()) {
+      Scale = Index.getSequentialElementStride(DL);
+      Offset = V->getType()->isIntegerTy(64) ? formOf(V) : exact(V, true);
+    }
+    Result = join(Result, Offset, [&](const Piece &A, const Piece &B) {
+      return Piece{A.Value + B.Value * Scale};
+    });
+  }
+  return Result;
+}
+
+Form AffineModel::ofPhi(PHINode &Phi) {
+  Loop *Around = Loops->getLoopFor(Phi.getParent());
+  if (Around && Around->getHeader() == Phi.getParent())
+    return ofInduction(Phi, *Around);
+  if (Phi.getNumIncomingValues() != 1)
+    return {};
+  Form Result = formOf(Phi.getIncomingValue(0));
+  Loop *Left = Loops->getLoopFor(Phi.getIncomingBlock(0));
+  if (Left == Around)
+    return Result;
+  // What a loop leaves behind is the value of its last iteration.
+  unsigned Dim = dimensionOf(Left);
+  if (Result.size() != 1 || !Dims[Dim].Hi ||
+      (Sparse && Dim == stream::InnerDim))
+    return {};
+  Result[0].Value = Result[0].Value.substitute(Dim, *Dims[Dim].Hi - 1);
+  return Result;
+}
+
+Form AffineModel::ofInduction(PHINode &Phi, Loop &L) {
+  unsigned Dim = dimensionOf(&L);
+  if (Phi.getType()->isIntegerTy(1))
+    return {};
+  if (Sparse && Dim == stream::InnerDim)
+    return &Phi == Sparse->Counter ? Form{{Polynomial::of(Dim), true}} : Form();
+  Form Result = formOf(Phi.getIncomingValueForBlock(L.getLoopPreheader()));
+  if (Result.size() != 1)
+    return {};
+
+  Piece Self = unknown();
+  Form Next;
+  {
+    // What is found from a stand-in for the phi is forgotten afterwards.
+    SaveAndRestore Scratch(Forms, DenseMap<Value *, Form>());
+    StandIns[&Phi] = Self;
+    Next = formOf(Phi.getIncomingValueForBlock(L.getLoopLatch()));
+    StandIns.erase(&Phi);
+  }
+  if (Next.size() != 1 || !(Next[0].Value - Self.Value).isInvariant() ||
+      any_of(Next[0].Claims,
+             [](const Range &R) { return R.Value.hasUnknown(); }))
+    return {};
+  Piece &P = Result[0];
+  P.Value = P.Value +
+            (Next[0].Value - Self.Value) * (Polynomial::of(Dim) - Dims[Dim].Lo);
+  P.ExactSigned &= Next[0].ExactSigned;
+  P.ExactUnsigned = false;
+  P.Claims.append(Next[0].Claims);
+  return P.Value.isAffine() ? Result : Form();
+}

@@ -1,0 +1,103 @@
+// Loop transformations on the copy of a nest.
+
+#include "Unroll.h"
+#include "Prepare.h"
+#include "sluice/Stream/IR.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/Transforms/Utils/LoopRotationUtils.h"
+#include "llvm/Transforms/Utils/UnrollLoop.h"
+
+using namespace llvm;
+using namespace sluice;
+
+static constexpr unsigned MaxTrips = 257, ComponentTrips = 5;
+
+/// Whether unrolling is what makes the loop's accesses into taps.
+static bool indexesByCounter(const Loop &L, ScalarEvolution &SE) {
+  bool Stores = false;
+  for (BasicBlock *BB : L.blocks())
+    for (Instruction &I : *BB) {
+      Value *Address = getLoadStorePointerOperand(&I);
+      if (!Address)
+        continue;
+      const Value *Object = getUnderlyingObject(Address);
+      auto *Global = dyn_cast<GlobalVariable>(Object);
+      const SCEV *Form = SE.getSCEV(Address);
+      if (isa<AllocaInst>(Object) || (Global && Global->isConstant() &&
+                                      SE.hasComputableLoopEvolution(Form, &L)))
+        return true;
+      Stores |= isa<StoreInst>(I) && !L.isLoopInvariant(Address);
+    }
+  // A loop that only sums, in a nest that stores, is a loop over taps.
+  return !Stores && any_of(L.getOutermostLoop()->blocks(), [](BasicBlock *BB) {
+    return any_of(*BB, IsaPred<StoreInst>);
+  });
+}
+
+static bool shouldUnroll(const Loop &L, unsigned Trips, ScalarEvolution &SE,
+                         const DominatorTree &DT) {
+  const Loop *Parent = L.getParentLoop();
+  if (!Parent || !Trips || Trips > MaxTrips)
+    return false;
+  unsigned Size = 0;
+  for (BasicBlock *BB : L.blocks())
+    Size += BB->size();
+  if (Size * Trips + L.getHeader()->getParent()->getInstructionCount() >
+      MaxNestInstructions)
+    return false;
+  return L.getLoopDepth() > stream::NumDims ||
+         Parent->getSubLoops().size() > 1 ||
+         (Parent->getLoopLatch() &&
+          !DT.dominates(L.getHeader(), Parent->getLoopLatch())) ||
+         (Trips <= ComponentTrips && !SE.getSmallConstantTripCount(Parent)) ||
+         indexesByCounter(L, SE);
+}
+
+static bool unrollInnermostLoops(Function &Body, ScratchAnalyses &Analyses) {
+  Analyses.canonicalizeLoops(Body);
+  auto &Loops = Analyses.get<LoopAnalysis>(Body);
+  auto &SE = Analyses.get<ScalarEvolutionAnalysis>(Body);
+  auto &DT = Analyses.get<DominatorTreeAnalysis>(Body);
+  // Decide first: a loop's siblings are a reason even if they go before it.
+  SmallVector<std::pair<Loop *, unsigned>> Chosen;
+  for (Loop *L : Loops.getLoopsInPreorder()) {
+    unsigned Trips = L->isInnermost() ? SE.getSmallConstantTripCount(L) : 0;
+    if (shouldUnroll(*L, Trips, SE, DT))
+      Chosen.push_back({L, Trips});
+  }
+  bool Changed = false;
+  for (auto [L, Trips] : Chosen) {
+    if (Body.getInstructionCount() > MaxNestInstructions)
+      break;
+    UnrollLoopOptions Options = {};
+    Options.Count = Trips;
+    Options.Force = Options.ForgetAllSCEV = true;
+    Changed |= UnrollLoop(L, Options, &Loops, &SE, &DT,
+                          &Analyses.get<AssumptionAnalysis>(Body),
+                          &Analyses.get<TargetIRAnalysis>(Body), nullptr,
+                          true) == LoopUnrollResult::FullyUnrolled;
+  }
+  return Changed;
+}
+
+void sluice::unrollShortLoops(Function &Body, ScratchAnalyses &Analyses) {
+  while (unrollInnermostLoops(Body, Analyses))
+    Analyses.simplify(Body);
+}
+
+void sluice::rotateLoops(Function &Body, ScratchAnalyses &Analyses) {
+  Analyses.canonicalizeLoops(Body);
+  auto &Loops = Analyses.get<LoopAnalysis>(Body);
+  for (Loop *L : reverse(Loops.getLoopsInPreorder()))
+    if (L->getLoopLatch() && !L->isLoopExiting(L->getLoopLatch()))
+      LoopRotation(L, &Loops, &Analyses.get<TargetIRAnalysis>(Body),
+                   &Analyses.get<AssumptionAnalysis>(Body),
+                   &Analyses.get<DominatorTreeAnalysis>(Body), nullptr, nullptr,
+                   SimplifyQuery(Body.getDataLayout()), /*RotationOnly=*/true,
+                   MaxNestInstructions, /*IsUtilMode=*/true);
+  Analyses.canonicalizeLoops(Body);
+}

@@ -1,0 +1,212 @@
+// Promotion of a nest's variables. Each becomes an alloca of the copy, which
+// SROA then removes.
+
+#include "Variables.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace sluice;
+
+static constexpr uint64_t MaxTemporaryInBytes = 4096;
+
+static bool isPlainAccess(const User *U, const Value *Address, Type *Ty) {
+  if (auto *Load = dyn_cast<LoadInst>(U))
+    return Load->isSimple() && Load->getType() == Ty;
+  auto *Store = dyn_cast<StoreInst>(U);
+  return Store && Store->isSimple() && Store->getValueOperand() != Address &&
+         Store->getValueOperand()->getType() == Ty;
+}
+
+static bool isLocalScalar(const AllocaInst &Slot) {
+  Type *Ty = Slot.getAllocatedType();
+  return Ty->isSingleValueType() && !Slot.isArrayAllocation() &&
+         all_of(Slot.users(), [&](const User *U) {
+           return isa<LifetimeIntrinsic>(U) || isPlainAccess(U, &Slot, Ty);
+         });
+}
+
+/// Whether the host may read the variable after From without first writing it.
+static bool isLiveAt(const AllocaInst &Slot, const BasicBlock *From) {
+  DenseMap<const BasicBlock *, const Instruction *> FirstUse;
+  for (const User *U : Slot.users()) {
+    auto *I = cast<Instruction>(U);
+    const Instruction *&First = FirstUse[I->getParent()];
+    if (!First || I->comesBefore(First))
+      First = I;
+  }
+  SmallSetVector<const BasicBlock *, 16> Reached;
+  Reached.insert(From);
+  for (unsigned I = 0; I < Reached.size(); ++I) {
+    const Instruction *First = FirstUse.lookup(Reached[I]);
+    if (isa_and_nonnull<LoadInst>(First))
+      return true;
+    if (!First)
+      Reached.insert_range(successors(Reached[I]));
+  }
+  return false;
+}
+
+/// The one value that the host ever stores to the variable, or null.
+static Value *onlyValueOf(AllocaInst &Slot) {
+  Value *Only = nullptr;
+  for (User *U : Slot.users())
+    if (auto *Store = dyn_cast<StoreInst>(U)) {
+      if (Only)
+        return nullptr;
+      Only = Store->getValueOperand();
+    }
+  return Only;
+}
+
+/// Makes a variable that starts as *Address and, if IsOutput, ends there.
+static AllocaInst *shadow(Function &Body, IRBuilder<> &B, Value *Address,
+                          Type *Ty, Value *First, bool IsOutput) {
+  AllocaInst *Slot = B.CreateAlloca(Ty, nullptr, Address->getName());
+  B.CreateStore(First, Slot);
+  if (!IsOutput)
+    return Slot;
+  FunctionCallee Output = Body.getParent()->getOrInsertFunction(
+      OutputFunction, FunctionType::get(B.getVoidTy(), {}, true));
+  for (BasicBlock &BB : Body)
+    if (auto *Return = dyn_cast<ReturnInst>(BB.getTerminator())) {
+      IRBuilder<> End(Return);
+      End.CreateCall(Output, {Address, End.CreateLoad(Ty, Slot)});
+    }
+  return Slot;
+}
+
+/// A new lifetime forgets the old value, so that it is not carried round a
+/// loop.
+static void replaceLifetimes(AllocaInst &Slot, uint64_t SizeInBytes) {
+  for (User *U : make_early_inc_range(Slot.users()))
+    if (auto *Marker = dyn_cast<LifetimeIntrinsic>(U)) {
+      IRBuilder<> B(Marker);
+      if (Marker->getIntrinsicID() == Intrinsic::lifetime_start)
+        B.CreateMemSet(&Slot, B.getInt8(0), SizeInBytes, Slot.getAlign());
+      Marker->eraseFromParent();
+    }
+}
+
+void sluice::promoteLocals(PreparedNest &Nest) {
+  Function &Body = *Nest.Body;
+  IRBuilder<> B(Body.getEntryBlock().getTerminator());
+  for (Argument &Address : Body.args()) {
+    auto *Host = dyn_cast<AllocaInst>(Nest.hostValue(&Address));
+    if (!Host || !isLocalScalar(*Host))
+      continue;
+    Nest.Locals.insert(&Address);
+    SmallVector<Use *> Uses(make_pointer_range(Address.uses()));
+    bool Written =
+        any_of(Address.users(), [](User *U) { return isa<StoreInst>(U); });
+    Type *Ty = Host->getAllocatedType();
+    Value *First = onlyValueOf(*Host);
+    if (!isa_and_nonnull<ConstantInt, ConstantFP, GlobalVariable>(First) ||
+        Written) {
+      LoadInst *Load = B.CreateAlignedLoad(Ty, &Address, Host->getAlign());
+      auto *Parameter = dyn_cast_or_null<Argument>(First);
+      if (uint64_t Bytes = Parameter && Ty->isPointerTy()
+                               ? Parameter->getDereferenceableBytes()
+                               : 0)
+        Load->setMetadata(LLVMContext::MD_dereferenceable,
+                          MDNode::get(B.getContext(), ConstantAsMetadata::get(
+                                                          B.getInt64(Bytes))));
+      First = Load;
+    }
+    AllocaInst *Slot = shadow(Body, B, &Address, Ty, First,
+                              Written && isLiveAt(*Host, Nest.Code->After));
+    for (Use *U : Uses)
+      U->set(Slot);
+    replaceLifetimes(*Slot, Body.getDataLayout().getTypeStoreSize(Ty));
+  }
+}
+
+SmallVector<Argument *>
+sluice::privatizeTemporaries(PreparedNest &Nest,
+                             const SmallPtrSetImpl<Value *> &Shared) {
+  SmallVector<Argument *> Copies;
+  IRBuilder<> B(Nest.Body->getEntryBlock().getTerminator());
+  for (Argument &Address : Nest.Body->args()) {
+    auto *Host = dyn_cast<AllocaInst>(Nest.hostValue(&Address));
+    if (!Host || Nest.Locals.contains(&Address) || Shared.contains(Host))
+      continue;
+    std::optional<TypeSize> Size =
+        Host->getAllocationSize(Host->getDataLayout());
+    if (!Size || Size->isScalable() || *Size > MaxTemporaryInBytes ||
+        !all_of(Host->users(), [&](User *U) {
+          return isa<LifetimeIntrinsic>(U) ||
+                 Nest.Code->Blocks.contains(cast<Instruction>(U)->getParent());
+        }))
+      continue;
+    auto *Slot = cast<AllocaInst>(B.Insert(Host->clone(), Host->getName()));
+    Address.replaceAllUsesWith(Slot);
+    B.CreateMemCpy(Slot, Slot->getAlign(), &Address, Slot->getAlign(), *Size);
+    replaceLifetimes(*Slot, *Size);
+    Copies.push_back(&Address);
+  }
+  return Copies;
+}
+
+/// For loops that test at the top, whose bodies all run.
+static bool runsInEveryIteration(const BasicBlock *BB, const LoopInfo &Loops,
+                                 const DominatorTree &DT) {
+  if (!Loops.getLoopFor(BB))
+    return false;
+  for (Loop *L = Loops.getLoopFor(BB); L; L = L->getParentLoop()) {
+    if (!L->getLoopLatch() || !DT.dominates(BB, L->getLoopLatch()))
+      return false;
+    BB = L->getHeader();
+  }
+  return all_of(*BB->getParent(), [&](const BasicBlock &Last) {
+    return !isa<ReturnInst>(Last.getTerminator()) || DT.dominates(BB, &Last);
+  });
+}
+
+bool sluice::promoteWrittenScalars(PreparedNest &Nest, ScratchAnalyses *Loops) {
+  Function &Body = *Nest.Body;
+  BasicBlock &Entry = Body.getEntryBlock();
+  MapVector<std::tuple<Value *, int64_t, Type *>, SmallVector<Instruction *>>
+      Cells;
+  for (Instruction &I : instructions(Body)) {
+    Value *Address = getLoadStorePointerOperand(&I);
+    if (!Address || !isPlainAccess(&I, Address, getLoadStoreType(&I)))
+      continue;
+    APInt Offset(64, 0);
+    Value *Base = Address->stripAndAccumulateConstantOffsets(
+        Body.getDataLayout(), Offset, true);
+    auto *Load = dyn_cast<LoadInst>(Base);
+    if (isa<Argument, GlobalVariable>(Base) ||
+        (Load && Nest.Locals.contains(Load->getPointerOperand())))
+      Cells[{Base, Offset.getSExtValue(), getLoadStoreType(&I)}].push_back(&I);
+  }
+
+  bool Changed = false;
+  for (auto &[Cell, Accesses] : Cells) {
+    auto [Base, Offset, Ty] = Cell;
+    auto *Global = dyn_cast<GlobalVariable>(Base);
+    if (none_of(Accesses, IsaPred<StoreInst>) ||
+        (Global && Global->isConstant()))
+      continue;
+    auto *Defined = dyn_cast<Instruction>(Base);
+    IRBuilder<> B(Defined ? Defined->getNextNode() : &Entry.front());
+    Value *Address = B.CreatePtrAdd(Base, B.getInt64(Offset));
+    if (!Nest.isDereferenceable(Address, Ty) &&
+        !(Loops && any_of(Accesses, [&](Instruction *I) {
+            return runsInEveryIteration(
+                I->getParent(), Loops->get<LoopAnalysis>(Body),
+                Loops->get<DominatorTreeAnalysis>(Body));
+          })))
+      continue;
+    // The host makes this load only once it knows that the loops run.
+    AllocaInst *Slot = shadow(Body, B, Address, Ty,
+                              B.CreateAlignedLoad(Ty, Address, Align(1)), true);
+    for (Instruction *I : Accesses)
+      I->setOperand(isa<StoreInst>(I), Slot);
+    Changed = true;
+  }
+  return Changed;
+}

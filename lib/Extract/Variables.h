@@ -1,0 +1,29 @@
+// Moves the variables of a copied nest from memory into registers.
+
+#ifndef SLUICE_EXTRACT_VARIABLES_H
+#define SLUICE_EXTRACT_VARIABLES_H
+
+#include "Prepare.h"
+
+namespace sluice {
+
+/// For scalars of the host's frame that are only loaded and stored. Fills in
+/// Nest.Locals.
+void promoteLocals(PreparedNest &Nest);
+
+/// Gives the copy its own instance of each other host variable that only the
+/// nest uses, unless it is in Shared. An instance starts as a copy of the
+/// host's, so a remaining use of the argument shows that it is not private.
+/// Returns those arguments.
+llvm::SmallVector<llvm::Argument *>
+privatizeTemporaries(PreparedNest &Nest,
+                     const llvm::SmallPtrSetImpl<llvm::Value *> &Shared);
+
+/// For scalars at fixed addresses that the nest writes, such as a global
+/// counter or `*sum`. Another pointer may reach them, so they become watches.
+/// With Loops, addresses that every iteration uses count as valid.
+bool promoteWrittenScalars(PreparedNest &Nest, ScratchAnalyses *Loops);
+
+} // namespace sluice
+
+#endif

@@ -1,0 +1,289 @@
+// Capture, in order: take the markers, extract every nest while the module is
+// still as the front end left it, frame the regions, put in the stubs, and
+// predict each region's step.
+//
+//   nest   ->   if (!stub(inputs)) { sluice_sync(); nest }
+
+#include "Descriptors.h"
+#include "Predict.h"
+#include "Regions.h"
+#include "sluice/Extract/Nest.h"
+#include "sluice/Extract/Translate.h"
+#include "sluice/Offload/Offload.h"
+#include "sluice/Stream/Text.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
+#include <deque>
+
+using namespace llvm;
+using namespace sluice;
+
+namespace {
+struct CapturedNest {
+  const MarkedCode *Code;
+  /// Tried in turn. None if the nest is refused.
+  SmallVector<Nest, 1> Versions;
+  std::string WhyRefused;
+};
+
+class Capturer {
+public:
+  Capturer(Module &M, const Options &Opts, raw_ostream *Listing)
+      : M(M), Opts(Opts), Listing(Listing) {}
+  void run(ArrayRef<MarkedCode> Marked);
+
+private:
+  void extract(const MarkedCode &Code);
+  void report(const MarkedCode &Code, const Nest &Extracted);
+  void install(CapturedNest &Captured);
+  void predict(const MarkedCode &Code, CallInst &Begin,
+               const Launchers &Launches);
+  std::string uniqueName(StringRef Location);
+  void list();
+
+  Module &M;
+  const Options &Opts;
+  raw_ostream *Listing;
+  std::deque<CapturedNest> Nests;
+  KernelTable Kernels;
+  StringSet<> Names;
+  /// Every kernel and region, for the listing.
+  stream::Module All;
+};
+} // namespace
+
+static bool encloses(const MarkedCode &Outer, const MarkedCode &Inner) {
+  return Outer.Blocks.contains(Inner.Before);
+}
+
+/// What the host lacks, or null.
+static const char *missingFromHost(const Function &F) {
+  const Triple &Machine = F.getParent()->getTargetTriple();
+  if (F.getDataLayout().getPointerSize() != 8 ||
+      F.getDataLayout().isBigEndian() ||
+      (!Machine.empty() && !Machine.isX86() && !Machine.isAArch64()) ||
+      Machine.isOSWindows())
+    return "a 64-bit x86 or Arm host";
+  return F.isPresplitCoroutine() ? "a function that is not a coroutine"
+                                 : nullptr;
+}
+
+/// Extraction takes what a nest leaves behind from memory.
+static void demoteLiveOuts(const MarkedCode &Code) {
+  SmallVector<Instruction *> LiveOuts;
+  for (BasicBlock *BB : Code.Blocks)
+    for (Instruction &I : *BB)
+      if (!I.getType()->isTokenTy() && any_of(I.users(), [&](User *U) {
+            return !Code.Blocks.contains(cast<Instruction>(U)->getParent());
+          }))
+        LiveOuts.push_back(&I);
+  for (Instruction *I : LiveOuts)
+    DemoteRegToStack(*I);
+}
+
+static void remark(const MarkedCode &Code, StringRef Name, const Twine &Text) {
+  Code.parent().getContext().diagnose(
+      OptimizationRemark(OffloadPassName, Name, Code.Where, Code.Before)
+      << Text.str());
+}
+
+std::string Capturer::uniqueName(StringRef Location) {
+  auto [File, Line] = Location.rsplit(':');
+  return stream::uniqueName(streamName(sys::path::stem(File), "file") + "_" +
+                                streamName(Line, "0"),
+                            Names);
+}
+
+void Capturer::report(const MarkedCode &Code, const Nest &Extracted) {
+  const stream::Kernel &K = Extracted.Kernel;
+  if (Extracted.WhyGeneral)
+    emitMissed(OffloadPassName, Code.parent(), "nest keeps its order",
+               *Extracted.WhyGeneral);
+  std::string Text =
+      formatv("nest offloaded as the {0} kernel '{1}' of rank {2}",
+              K.isStreamKernel() ? "stream" : "general", K.Name, K.Rank);
+  if (!K.Streams.empty())
+    Text += ", on " +
+            join(map_range(K.Streams,
+                           [](const stream::Stream &S) { return S.Name; }),
+                 ", ");
+  for (const stream::Accumulator &A : K.Accumulators)
+    Text +=
+        "; '" + A.Name +
+        (A.Fold ? "' is reduced in parallel" : "' is carried in source order");
+  remark(Code, "Offloaded", Text);
+}
+
+void Capturer::extract(const MarkedCode &Code) {
+  CapturedNest &Captured = Nests.emplace_back(CapturedNest{&Code});
+  demoteLiveOuts(Code);
+  Expected<Nest> First = extractNest(Code, {true, Listing != nullptr});
+  if (!First) {
+    Refusal Why = takeRefusal(First.takeError());
+    emitWarning(OffloadPassName, Code.parent(), "loop not offloaded", Why);
+    Captured.WhyRefused = "the nest at " + Code.Location +
+                          " was refused: " + Why.info().Name.str();
+    return;
+  }
+  bool NeedsOtherStrides = First->AssumesUnitStride;
+  Captured.Versions.push_back(std::move(*First));
+  if (NeedsOtherStrides)
+    if (std::optional<Nest> Second =
+            expectedToOptional(extractNest(Code, {false})))
+      Captured.Versions.push_back(std::move(*Second));
+  for (Nest &Version : Captured.Versions)
+    Version.Kernel.Name = uniqueName(Code.Location);
+  report(Code, Captured.Versions.front());
+}
+
+void Capturer::install(CapturedNest &Captured) {
+  const MarkedCode &Code = *Captured.Code;
+  GlobalVariable *Alone = describeRegion(M, Code.Location, Opts);
+  Instruction *ToOriginal = Code.Before->getTerminator();
+  IRBuilder<> B(ToOriginal);
+  B.SetCurrentDebugLocation(Code.Where);
+  if (Captured.Versions.empty())
+    callRuntime(
+        B, RuntimeFunction::Fallback,
+        {Alone, B.CreateGlobalString(Captured.WhyRefused, "sluice.why")});
+
+  for (Nest &Version : Captured.Versions) {
+    GlobalVariable *Descriptor = describeKernel(Version.Kernel, *Alone);
+    Kernels[Descriptor] = &Version.Kernel;
+    All.Kernels.push_back(Version.Kernel);
+    for (Instruction &I : instructions(*Version.Stub))
+      if (std::optional<RuntimeFunction> Which = runtimeCallee(I);
+          Which == RuntimeFunction::Launch ||
+          Which == RuntimeFunction::Fallback)
+        I.setOperand(0, Which == RuntimeFunction::Launch ? Descriptor : Alone);
+
+    CallInst *Done = B.CreateCall(Version.Stub.get(), Version.Inputs);
+    BasicBlock *Tried = ToOriginal->getParent();
+    BasicBlock *Otherwise = Tried->splitBasicBlock(ToOriginal);
+    ReplaceInstWithInst(Tried->getTerminator(),
+                        BranchInst::Create(Code.After, Otherwise, Done));
+    InlineFunctionInfo Info;
+    InlineFunction(*Done, Info);
+    Version.Stub.reset();
+    B.SetInsertPoint(ToOriginal);
+    B.SetCurrentDebugLocation(Code.Where);
+  }
+  if (!Captured.Versions.empty())
+    callRuntime(B, RuntimeFunction::Sync);
+}
+
+void Capturer::predict(const MarkedCode &Code, CallInst &Begin,
+                       const Launchers &Launches) {
+  std::optional<Prediction> Found = predictStep(Begin, Launches, Kernels);
+  std::string Depth = Opts.Unroll ? std::to_string(Opts.Unroll) + " steps deep"
+                                  : "as deep as the caches allow";
+  if (!Found) {
+    if (Launches.contains(*Begin.getFunction()))
+      remark(Code, "Fused",
+             "region fuses its nests as they are launched, and cascades " +
+                 Depth);
+    return;
+  }
+  stream::Region &R = Found->Step.Regions.front();
+  R.Name = uniqueName(Code.Location);
+  R.Location = Code.Location;
+  describeStep(*cast<GlobalVariable>(Begin.getArgOperand(0)), Found->Step,
+               Found->Descriptors);
+
+  stream::Region &Listed = All.Regions.emplace_back(R);
+  SmallVector<StringRef> Fused;
+  for (stream::Call &C : Listed.Calls) {
+    Fused.push_back(Found->Step.Kernels[C.Kernel].Name);
+    C.Kernel = find_if(All.Kernels,
+                       [&](const stream::Kernel &K) {
+                         return K.Name == Fused.back();
+                       }) -
+               All.Kernels.begin();
+  }
+  bool Waits = any_of(Found->Step.Kernels, [](const stream::Kernel &K) {
+    return !K.Accumulators.empty() || K.SafeWidth == 1;
+  });
+  remark(Code, "Fused",
+         "region fuses " + join(Fused, ", ") +
+             (R.Repeats && !Waits ? ", and cascades " + Depth : ""));
+}
+
+void Capturer::list() {
+  auto Width = [](unsigned Lanes) {
+    return Lanes == stream::UnboundedWidth ? "unbounded"
+                                           : std::to_string(Lanes);
+  };
+  *Listing << printModule(All);
+  for (const CapturedNest &Captured : Nests) {
+    if (Captured.Versions.empty())
+      continue;
+    const Nest &N = Captured.Versions.front();
+    *Listing << "\n; kernel @" << N.Kernel.Name << '\n';
+    for (StringRef Line : split(StringRef(N.Sets).rtrim(), '\n'))
+      *Listing << ';' << Line << '\n';
+    *Listing << ";  safe vector width: " << Width(N.Kernel.SafeWidth) << '\n';
+  }
+  for (const stream::Region &R : All.Regions) {
+    unsigned Least = stream::UnboundedWidth;
+    for (const stream::Call &C : R.Calls)
+      Least = std::min(Least, All.Kernels[C.Kernel].SafeWidth);
+    *Listing << "\n; region @" << R.Name
+             << "\n;  safe vector width: " << Width(Least) << '\n';
+  }
+}
+
+void Capturer::run(ArrayRef<MarkedCode> Marked) {
+  SmallVector<const MarkedCode *> Regions;
+  for (const MarkedCode &Code : Marked) {
+    bool IsRegion = Code.Kind == MarkedCode::Region;
+    if (const char *Missing = missingFromHost(Code.parent())) {
+      // The device side of a CUDA or HIP file sees the host's pragmas too.
+      if (!M.getTargetTriple().isGPU())
+        emitWarning(OffloadPassName, Code.parent(),
+                    IsRegion ? "region not offloaded" : "loop not offloaded",
+                    Refusal(Reason::UnsupportedHost, Code.Where, {Missing}));
+    } else if (any_of(Nests, [&](const CapturedNest &Outer) {
+                 return !Outer.Versions.empty() && encloses(*Outer.Code, Code);
+               })) {
+      continue;
+    } else if (!IsRegion) {
+      extract(Code);
+    } else if (none_of(Regions, [&](const MarkedCode *Outer) {
+                 return encloses(*Outer, Code);
+               })) {
+      Regions.push_back(&Code);
+    }
+  }
+
+  SmallVector<CallInst *> Begins;
+  for (const MarkedCode *Code : Regions)
+    Begins.push_back(
+        bracketRegion(*Code, *describeRegion(M, Code->Location, Opts)));
+  for (CapturedNest &Captured : Nests)
+    install(Captured);
+  Launchers Launches(M);
+  for (const MarkedCode *Code : Regions)
+    markSteps(*Code, Launches);
+  for (auto [Code, Begin] : zip(Regions, Begins))
+    predict(*Code, *Begin, Launches);
+  if (Listing)
+    list();
+}
+
+bool sluice::captureOffload(Module &M, const Options &Opts,
+                            raw_ostream *Listing) {
+  std::vector<MarkedCode> Marked = takeMarkers(M);
+  Capturer(M, Opts, Listing).run(Marked);
+  SmallSetVector<Function *, 8> Changed;
+  for (const MarkedCode &Code : Marked)
+    Changed.insert(&Code.parent());
+  for (Function *F : Changed)
+    EliminateUnreachableBlocks(*F);
+  return !Marked.empty();
+}

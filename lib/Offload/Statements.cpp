@@ -1,0 +1,225 @@
+// Makes kernels of a store with its expression, and of a block copy.
+
+#include "Statements.h"
+#include "Descriptors.h"
+#include "sluice/CodeGen/Operations.h"
+#include "sluice/Extract/Translate.h"
+#include "sluice/Runtime/ABI.h"
+#include "sluice/Support/RuntimeFunctions.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+using namespace sluice;
+using stream::NodeId;
+using stream::Op;
+
+static constexpr unsigned MaxOperations = 48;
+/// A shorter copy is of a struct, not of a grid.
+static constexpr uint64_t MinCopyInBytes = 1024;
+
+namespace {
+struct Statement {
+  stream::Kernel Kernel;
+  /// The base of each stream, and each scalar.
+  SmallVector<Value *> Addresses, Scalars;
+  /// What the kernel replaces, in order.
+  SmallVector<Instruction *> Code;
+  /// Of a copy: its length.
+  Value *SizeInBytes = nullptr;
+};
+} // namespace
+
+/// Whether a store to this address looks like one to an element of an array.
+static bool isElement(Value *Address) {
+  const Value *Object = getUnderlyingObject(Address);
+  if (auto *Global = dyn_cast<GlobalVariable>(Object))
+    return Global->getValueType()->isArrayTy();
+  if (auto *Slot = dyn_cast<AllocaInst>(Object))
+    return Slot->getAllocatedType()->isArrayTy() || Slot->isArrayAllocation();
+  return true;
+}
+
+/// The loads and arithmetic before the store that nothing else uses.
+static SmallVector<Instruction *> findExpression(StoreInst &Store,
+                                                 EffectAnalysis &Effects) {
+  SmallSetVector<Instruction *, 16> Code;
+  Code.insert(&Store);
+  auto IsOperand = [&](const Use &U) {
+    auto *By = cast<Instruction>(U.getUser());
+    return Code.contains(By) && U.get() != getLoadStorePointerOperand(By);
+  };
+  for (Instruction *I = Store.getPrevNode();
+       I && !I->mayWriteToMemory() && Code.size() < MaxOperations;
+       I = I->getPrevNode()) {
+    auto *Load = dyn_cast<LoadInst>(I);
+    bool Fits = Load ? Load->isSimple() && !Load->getPointerAddressSpace() &&
+                           streamTypeOf(I->getType()) &&
+                           !I->getType()->isIntegerTy(1) &&
+                           !Effects.isPrivate(Load->getPointerOperand()) &&
+                           isElement(Load->getPointerOperand())
+                     : isArithmetic(*I) && !I->isIntDivRem();
+    if (Fits && !I->use_empty() && all_of(I->uses(), IsOperand))
+      Code.insert(I);
+  }
+  return to_vector(reverse(Code));
+}
+
+static std::optional<Statement> matchStore(StoreInst &Store,
+                                           EffectAnalysis &Effects) {
+  Type *Ty = Store.getValueOperand()->getType();
+  if (!Store.isSimple() || Store.getPointerAddressSpace() ||
+      !streamTypeOf(Ty) || Ty->isIntegerTy(1) ||
+      !isElement(Store.getPointerOperand()))
+    return std::nullopt;
+  Statement S;
+  S.Code = findExpression(Store, Effects);
+  bool ReadsGrid = any_of(S.Code, IsaPred<LoadInst>);
+  // An integer at a fixed offset is most likely a counter in a struct.
+  if ((Effects.isPrivate(Store.getPointerOperand()) && !ReadsGrid) ||
+      (Ty->isIntegerTy() &&
+       !isa<GEPOperator>(
+           Store.getPointerOperand()->stripInBoundsConstantOffsets())))
+    return std::nullopt;
+
+  stream::Kernel &K = S.Kernel;
+  stream::NodeBuilder Nodes(K);
+  DenseMap<Value *, NodeId> Values;
+  auto ValueOf = [&](Value *V) {
+    if (std::optional<NodeId> Known = translateConstant(Nodes, *V))
+      return *Known;
+    auto [Found, IsNew] = Values.try_emplace(V);
+    if (IsNew) {
+      K.Scalars.push_back({"value", *streamTypeOf(V->getType())});
+      S.Scalars.push_back(V);
+      Found->second =
+          Nodes.make(Op::Scalar, K.Scalars.back().Ty, {}, K.Scalars.size() - 1);
+    }
+    return Found->second;
+  };
+  for (Instruction *I : S.Code) {
+    Value *Address = getLoadStorePointerOperand(I);
+    auto *Call = dyn_cast<CallInst>(I);
+    SmallVector<NodeId, 3> Operands;
+    for (Value *Operand : Call ? Call->args() : I->operands())
+      if (Operand != Address)
+        Operands.push_back(ValueOf(Operand));
+    if (!Address) {
+      Values[I] = translateArithmetic(Nodes, *I, Operands, *I->getFunction());
+      continue;
+    }
+    stream::Type Element = *streamTypeOf(getLoadStoreType(I));
+    unsigned Stream = 0;
+    while (Stream < K.Streams.size() &&
+           (S.Addresses[Stream] != Address || K.Streams[Stream].Ty != Element))
+      ++Stream;
+    if (Stream == K.Streams.size()) {
+      K.Streams.push_back(
+          {streamName(getUnderlyingObject(Address)->getName(), "cell"),
+           Element});
+      S.Addresses.push_back(Address);
+    }
+    Values[I] = Nodes.make(I == &Store ? Op::Store : Op::Load, Element,
+                           Operands, Stream);
+  }
+  // This only makes names unique, unless a constant condition left an arm
+  // unused.
+  stream::Renumbering Old = removeUnused(K);
+  if (Old.Streams.size() != S.Addresses.size() ||
+      Old.Scalars.size() != S.Scalars.size())
+    return std::nullopt;
+  return S;
+}
+
+static std::optional<Statement> matchCopy(MemTransferInst &Copy) {
+  auto *Fixed = dyn_cast<ConstantInt>(Copy.getLength());
+  if (Copy.isVolatile() || Copy.getSourceAddressSpace() ||
+      Copy.getDestAddressSpace() ||
+      !Copy.getLength()->getType()->isIntegerTy(64) ||
+      (Fixed && Fixed->getZExtValue() < MinCopyInBytes))
+    return std::nullopt;
+  Align Common = std::min(Copy.getSourceAlign().valueOrOne(),
+                          Copy.getDestAlign().valueOrOne());
+  stream::Type Element = Common == 8   ? stream::Type::I64
+                         : Common >= 4 ? stream::Type::I32
+                                       : stream::Type::I8;
+  Statement S = {{},
+                 {Copy.getRawSource(), Copy.getRawDest()},
+                 {},
+                 {&Copy},
+                 Copy.getLength()};
+  S.Kernel.Rank = 1;
+  for (const char *Name : {"from", "to"})
+    S.Kernel.Streams.push_back({Name, Element, {0, 0, bytesOf(Element)}});
+  stream::NodeBuilder Nodes(S.Kernel);
+  Nodes.make(Op::Store, Element, Nodes.make(Op::Load, Element, {}, 0), 1);
+  return S;
+}
+
+static Value *launch(IRBuilder<> &B, const Statement &S,
+                     GlobalVariable &Descriptor) {
+  uint64_t Stride = S.SizeInBytes ? bytesOf(S.Kernel.Streams[0].Ty) : 0;
+  Value *Zero = B.getInt64(0), *One = B.getInt64(1);
+  SmallVector<Value *> Words = {
+      Zero, Zero,
+      Zero, One,
+      One,  Stride ? B.CreateUDiv(S.SizeInBytes, B.getInt64(Stride)) : One};
+  for (Value *Address : S.Addresses)
+    Words.append({toWord(B, Address), Zero, Zero, B.getInt64(Stride)});
+  for (Value *Scalar : S.Scalars)
+    Words.push_back(toWord(B, B.CreateFreeze(Scalar)));
+  BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
+  Value *Args = IRBuilder<>(&Entry, Entry.begin())
+                    .CreateAlloca(ArrayType::get(B.getInt64Ty(), Words.size()),
+                                  nullptr, "sluice.args");
+  for (auto [Index, Word] : enumerate(Words))
+    B.CreateStore(Word,
+                  B.CreateConstInBoundsGEP1_32(B.getInt64Ty(), Args, Index));
+  return B.CreateIsNotNull(
+      callRuntime(B, RuntimeFunction::Launch,
+                  {&Descriptor, Args, B.getInt32(SLUICE_LAUNCH_DEFERRED)}));
+}
+
+bool sluice::offerStatement(Instruction &I, EffectAnalysis &Effects,
+                            const Options &Opts) {
+  std::optional<Statement> S;
+  if (auto *Store = dyn_cast<StoreInst>(&I))
+    S = matchStore(*Store, Effects);
+  else if (auto *Copy = dyn_cast<MemTransferInst>(&I))
+    S = matchCopy(*Copy);
+  if (!S)
+    return false;
+
+  Function &F = *I.getFunction();
+  const DebugLoc &Where = I.getDebugLoc();
+  std::string Line = std::to_string(Where ? Where.getLine() : 0);
+  S->Kernel.Name = "statement_" + Line;
+  S->Kernel.Location =
+      (Where ? Where->getFilename() : F.getName()).str() + ":" + Line;
+  inheritTarget(S->Kernel, F);
+  GlobalVariable *Descriptor = describeKernel(
+      S->Kernel, *describeRegion(*F.getParent(), S->Kernel.Location, Opts),
+      true);
+
+  for (Instruction *Part : drop_end(S->Code))
+    Part->moveBefore(I.getIterator());
+  BasicBlock *Before = I.getParent();
+  BasicBlock *Original = Before->splitBasicBlock(S->Code.front());
+  BasicBlock *After = Original->splitBasicBlock(I.getNextNode());
+  auto *Offer = BasicBlock::Create(F.getContext(), "offer", &F, Original);
+  Before->getTerminator()->eraseFromParent();
+  IRBuilder<> B(Before);
+  B.SetCurrentDebugLocation(Where);
+  Value *Worthwhile = emitIsPending(B);
+  if (Value *Size = S->SizeInBytes) {
+    Value *Element = B.getInt64(bytesOf(S->Kernel.Streams[0].Ty));
+    Worthwhile = B.CreateAnd({Worthwhile, B.CreateIsNotNull(Size),
+                              B.CreateIsNull(B.CreateURem(Size, Element))});
+  }
+  B.CreateCondBr(Worthwhile, Offer, Original);
+  B.SetInsertPoint(Offer);
+  B.CreateCondBr(launch(B, *S, *Descriptor), After, Original);
+  return true;
+}

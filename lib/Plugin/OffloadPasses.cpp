@@ -1,0 +1,87 @@
+// Runs capture at the start of a pipeline, and lowering before the vectorisers.
+
+#include "OffloadPasses.h"
+#include "CommandLine.h"
+#include "Targets.h"
+#include "sluice/Offload/Offload.h"
+#include "llvm/Analysis/GlobalsModRef.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+using namespace sluice;
+
+namespace {
+enum Step : unsigned { Capture = 1, Defer = 2, Generate = 4 };
+
+struct OffloadPass : PassInfoMixin<OffloadPass> {
+  explicit OffloadPass(unsigned Steps) : Steps(Steps) {}
+  static bool isRequired() { return true; }
+  static StringRef name() { return OffloadPassName; }
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    if (!(Steps & Capture) && !hasCapturedCode(M))
+      return PreservedAnalyses::all();
+    std::optional<Options> Opts = optionsFor(M);
+    if (!Opts)
+      return PreservedAnalyses::all();
+    bool Changed = Steps & Capture && captureOffload(M, *Opts);
+    if (Changed)
+      storeOptions(M, commandLineOptions());
+    if (hasCapturedCode(M)) {
+      // Deferring makes kernels of host statements, so it comes first.
+      Changed |= Steps & Defer && deferLaunches(M, *Opts);
+      Changed |=
+          Steps & Generate && generateCode(M, *Opts, chosenTargets(*Opts));
+    }
+    if (!Changed)
+      return PreservedAnalyses::all();
+    // The runtime now has the addresses of globals that nothing else had.
+    return PreservedAnalyses::none().abandon<GlobalsAA>();
+  }
+
+  unsigned Steps;
+};
+
+struct StreamPrinter : PassInfoMixin<StreamPrinter> {
+  static bool isRequired() { return true; }
+  static StringRef name() { return "print<sluice-streams>"; }
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    if (std::optional<Options> Opts = optionsFor(M))
+      captureOffload(*CloneModule(M), *Opts, &errs());
+    return PreservedAnalyses::all();
+  }
+};
+} // namespace
+
+void sluice::registerOffloadPasses(PassBuilder &PB) {
+  PB.registerPipelineParsingCallback(
+      [](StringRef Name, ModulePassManager &Passes,
+         ArrayRef<PassBuilder::PipelineElement>) {
+        if (Name == OffloadPass::name())
+          Passes.addPass(OffloadPass(Capture | Defer | Generate));
+        else if (Name == StreamPrinter::name())
+          Passes.addPass(StreamPrinter());
+        else
+          return false;
+        return true;
+      });
+  PB.registerPipelineStartEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(OffloadPass(Capture));
+      });
+  // A full link sees callees in other files, so deferring waits for it. Code is
+  // generated before, so that a link without the plugin still has it.
+  PB.registerOptimizerEarlyEPCallback([](ModulePassManager &Passes,
+                                         OptimizationLevel,
+                                         ThinOrFullLTOPhase Phase) {
+    Passes.addPass(OffloadPass(Phase == ThinOrFullLTOPhase::FullLTOPreLink
+                                   ? Generate
+                                   : Defer | Generate));
+  });
+  PB.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(OffloadPass(Defer | Generate));
+      });
+}

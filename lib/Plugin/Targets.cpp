@@ -1,0 +1,15 @@
+// The list of targets. The interpreter needs no image, and so no row.
+
+#include "Targets.h"
+#include "sluice/CodeGen/Cascade.h"
+
+using namespace llvm;
+using namespace sluice;
+
+SmallVector<Target> sluice::chosenTargets(const Options &Opts) {
+  const Target All[] = {
+      {"cpu", nullptr, emitCpuCascade},
+  };
+  return to_vector(make_filter_range(
+      All, [&](const Target &T) { return Opts.hasTarget(T.Name); }));
+}
