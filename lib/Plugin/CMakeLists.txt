@@ -12,5 +12,6 @@ sluice_use_llvm(Sluice)
 set_target_properties(Sluice PROPERTIES PREFIX "")
 target_link_libraries(Sluice PRIVATE
   SluiceOffload
+  SluiceSPDEmit
   SluiceSplit
   SluiceSupport)

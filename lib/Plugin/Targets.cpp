@@ -2,6 +2,7 @@
 
 #include "Targets.h"
 #include "sluice/CodeGen/Cascade.h"
+#include "sluice/SPD/Targets.h"
 
 using namespace llvm;
 using namespace sluice;
@@ -9,6 +10,8 @@ using namespace sluice;
 SmallVector<Target> sluice::chosenTargets(const Options &Opts) {
   const Target All[] = {
       {"cpu", nullptr, emitCpuCascade},
+      SPDTarget,
+      RTLTarget,
   };
   return to_vector(make_filter_range(
       All, [&](const Target &T) { return Opts.hasTarget(T.Name); }));

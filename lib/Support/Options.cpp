@@ -29,7 +29,8 @@ static bool parseFlag(StringRef Text, bool &Into) {
 static bool parseTargets(StringRef Text, Options &Into) {
   Into.Targets.clear();
   for (StringRef Name : split(Text, ',')) {
-    if (Name != "cpu" && Name != "spd" && Name != "interpreter")
+    if (Name != "cpu" && Name != "spd" && Name != "rtl" &&
+        Name != "interpreter")
       return false;
     if (!Into.hasTarget(Name))
       Into.Targets.push_back(Name.str());
@@ -50,7 +51,7 @@ ArrayRef<OptionInfo> sluice::allOptions() {
        "true or false",
        [](StringRef V, Options &O) { return parseFlag(V, O.ForceSplit); }},
       {"targets", "Devices to generate code for",
-       "a comma-separated list of cpu, spd and interpreter", parseTargets},
+       "a comma-separated list of cpu, spd, rtl and interpreter", parseTargets},
       {"emit-dir", "Folder that gets the generated files", "a folder's path",
        [](StringRef V, Options &O) {
          O.EmitDir = V.str();
@@ -69,6 +70,12 @@ ArrayRef<OptionInfo> sluice::allOptions() {
       {"pitch", "Row and plane size of hardware pipelines",
        "one or two numbers from 1 to 16777216, as N or N,N",
        [](StringRef V, Options &O) { return parseSizes(V, O.Pitch); }},
+      {"fpga", "The FPGA that hardware pipelines are sized for",
+       "a preset's name or a file's path",
+       [](StringRef V, Options &O) {
+         O.FPGA = V.str();
+         return !V.empty();
+       }},
       {"device-math", "Let libm calls run off the CPU, with other rounding",
        "true or false",
        [](StringRef V, Options &O) { return parseFlag(V, O.DeviceMath); }},

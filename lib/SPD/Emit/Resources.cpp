@@ -76,11 +76,11 @@ static uint64_t logicOf(const Cell &C) {
   switch (C.Opcode) {
   case Op::FAdd:
   case Op::FSub:
-    return IsDouble ? 1500 : 650;
+    return IsDouble ? 1300 : 600;
   case Op::FMul:
-    return IsDouble ? 1800 : 550;
+    return IsDouble ? 1000 : 420;
   case Op::Fma:
-    return IsDouble ? 4500 : 1700;
+    return IsDouble ? 2400 : 1000;
   case Op::FDiv:
     return IsDouble ? 7500 : 2000;
   case Op::Sqrt:

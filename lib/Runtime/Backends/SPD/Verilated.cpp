@@ -1,0 +1,62 @@
+// Device rtl: the SPD text as Verilog, under Verilator.
+
+#include "Hardware.h"
+#include "sluice/Verilog/Model.h"
+#include <charconv>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+
+using namespace sluice;
+
+const char *const spd::DeviceName = "rtl";
+
+static std::optional<unsigned> stallPercent() {
+  const char *Given = std::getenv("SLUICE_RTL_STALLS");
+  std::string_view Text = Given && *Given ? Given : "0";
+  unsigned Percent = 0;
+  auto [End, Error] = std::from_chars(Text.begin(), Text.end(), Percent);
+  if (Error != std::errc() || End != Text.end() || Percent > 99)
+    return std::nullopt;
+  return Percent;
+}
+
+bool spd::probeDevice(std::string &Message) {
+  if (stallPercent())
+    return verilog::findVerilator(Message);
+  Message = "SLUICE_RTL_STALLS must be a whole number of percent, from 0 to 99";
+  return false;
+}
+
+static void report(const sluice_services &Services, uint64_t RegionId,
+                   size_t Beats, const verilog::Activity &Activity) {
+  struct Totals {
+    double Beats = 0, Cycles = 0, Occupancy = 0;
+  };
+  static std::mutex Lock;
+  static auto &ByRegion = *new std::map<uint64_t, Totals>;
+  std::lock_guard Guard(Lock);
+  Totals &T = ByRegion[RegionId];
+  T.Beats += Beats;
+  T.Cycles += Activity.Cycles;
+  Services.Count("cycles", Activity.Cycles, SLUICE_COUNT_SUM);
+  Services.Count("stalls", Activity.Stalls, SLUICE_COUNT_SUM);
+  // The report only adds, so a ratio is given as its change.
+  Services.Count("occupancy", T.Beats / T.Cycles - T.Occupancy,
+                 SLUICE_COUNT_SUM);
+  T.Occupancy = T.Beats / T.Cycles;
+}
+
+spd::Engine spd::openEngine(const Netlist &Net, const sluice_services &Services,
+                            std::string &Why) {
+  std::shared_ptr<verilog::Model> Model = verilog::Model::load(Net, Why);
+  if (!Model)
+    return nullptr;
+  return [Model, &Services, Percent = stallPercent().value_or(0)](
+             Packet &P, const sluice_batch &Batch, std::string &Why) {
+    std::optional<verilog::Activity> Activity = Model->run(P, Percent, Why);
+    if (Activity)
+      report(Services, Batch.RegionId, P.Length, *Activity);
+    return Activity.has_value();
+  };
+}

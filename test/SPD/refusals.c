@@ -1,0 +1,29 @@
+// What cannot be hardware is named, and runs on the host with the same result.
+// RUN: clang -O2 %s -o %t.plain -lm && %t.plain > %t.expected
+// RUN: sluice-cc -O2 --sluice-targets=spd %s -o %t -lm 2>&1 | FileCheck %s --implicit-check-not=warning:
+// RUN: env SLUICE_DEVICE=spd SLUICE_REPORT=%t.report %t | diff %t.expected -
+// RUN: FileCheck %s --check-prefix=REPORT < %t.report
+#include "Inputs/hash.h"
+#include <math.h>
+
+enum { N = 5000 };
+float a[N], b[N];
+int order[N];
+
+int main(int argc, char **argv) {
+  for (int i = 0; i < N; i++)
+    a[i] = noise(), order[i] = N - 1 - i;
+#pragma spd offload
+  for (int i = 1; i < N; i++)
+    a[i] = 0.5f * a[i - 1] + a[i];
+  // CHECK-DAG: warning: {{.*}}[HardwareRecurrence]
+#pragma spd offload
+  for (int i = 0; i < N; i++)
+    b[i] = expf(a[i]);
+  // CHECK-DAG: refusals.c:[[#@LINE-1]]:{{.*}} warning: {{.*}} operator for 'expf' [NoHardwareOperator]
+#pragma spd offload
+  for (int i = 0; i < N; i++)
+    a[i] = b[order[i]];
+  // REPORT: reaches 5000 entries of 'b', and its hardware holds 1024
+  HASH(a), HASH(b);
+}
