@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(Smooth C ASM)
+add_library(smooth SHARED smooth.c empty.s checked.S)
+target_precompile_headers(smooth PRIVATE $<$<COMPILE_LANGUAGE:C>:${CMAKE_SOURCE_DIR}/smooth.h>)
+add_executable(main main.c)
+target_link_libraries(main smooth)

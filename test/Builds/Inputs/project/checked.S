@@ -1,0 +1,4 @@
+#ifndef __SLUICE__
+#error the macro is missing
+#endif
+#include "empty.s"
