@@ -47,6 +47,13 @@ inline Box intersect(Box A, const Box &B) {
   return A;
 }
 
+inline bool contains(const Box &Outer, const Box &Inner) {
+  for (unsigned D = 0; D != NumDims; ++D)
+    if (Inner.Lo[D] < Outer.Lo[D] || Inner.Hi[D] > Outer.Hi[D])
+      return false;
+  return true;
+}
+
 inline Box hull(Box A, const Box &B) {
   if (isEmpty(A))
     return B;

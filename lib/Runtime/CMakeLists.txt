@@ -9,6 +9,7 @@ add_library(SluiceRuntimeObjects OBJECT
   Connection.cpp
   CPU/Carver.cpp
   CPU/Cascade.cpp
+  CPU/Cone.cpp
   CPU/Graph.cpp
   CPU/Isa.cpp
   CPU/Machine.cpp

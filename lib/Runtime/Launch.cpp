@@ -241,6 +241,8 @@ bool Session::launch(sluice_kernel &K, int64_t *Args, uint32_t Flags,
                              : "it was compiled for a newer Sluice runtime");
     return false;
   }
+  if (Shapes.overflows())
+    flush();
   if (Waiting.empty())
     Shapes.trim();
 

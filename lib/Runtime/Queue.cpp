@@ -54,20 +54,30 @@ void Queue::addSpans(Shape &S) {
   }
 }
 
+void Queue::account(uint32_t Job) {
+  Shape &S = *Shapes[Job];
+  NumSteps += !Job || Jobs[Job - 1].Step != Jobs[Job].Step;
+  Work += S.Work;
+  SetsErrno |= (Jobs[Job].Kernel->Flags & SLUICE_KERNEL_SETS_ERRNO) != 0;
+  RanAhead |= !isEmpty(Done[Job]);
+  if (S.Batch != Batch)
+    addSpans(S);
+  S.Batch = Batch;
+}
+
 void Queue::push(const sluice_job &Job, Shape &S, uint64_t CopiedStreams) {
   const sluice_kernel &K = *Job.Kernel;
   unsigned NumWords = ArgumentLayout(K).NumWords;
   makeRoom(Jobs, 1);
   makeRoom(Shapes, 1);
+  makeRoom(Done, 1);
   makeRoom(Storages, 1);
   makeRoom(Words, NumWords + __builtin_popcountll(CopiedStreams));
   makeRoom(Spans, S.Footprints.size());
 
-  NumSteps += Jobs.empty() || Jobs.back().Step != Job.Step;
-  Work += S.Work;
-  SetsErrno |= (K.Flags & SLUICE_KERNEL_SETS_ERRNO) != 0;
   Jobs.push_back(Job);
   Shapes.push_back(&S);
+  Done.emplace_back();
   Storages.push_back({Words.size(), CopiedStreams});
   Words.insert(Words.end(), Job.Args, Job.Args + NumWords);
   for (uint64_t Bits = CopiedStreams; Bits; Bits &= Bits - 1) {
@@ -76,9 +86,7 @@ void Queue::push(const sluice_job &Job, Shape &S, uint64_t CopiedStreams) {
                 reinterpret_cast<const void *>(Job.Args[baseWordOf(Stream)]),
                 K.Streams[Stream].ElementSizeInBytes);
   }
-  if (S.Batch != Batch)
-    addSpans(S);
-  S.Batch = Batch;
+  account(size() - 1);
 }
 
 const sluice_job *Queue::jobs() {
@@ -92,21 +100,38 @@ const sluice_job *Queue::jobs() {
   return Jobs.data();
 }
 
-void Queue::clear() {
-  Jobs.clear();
-  Shapes.clear();
-  Storages.clear();
-  Words.clear();
+template <typename Element>
+static void eraseFirst(std::vector<Element> &Vector, size_t Count) {
+  Vector.erase(Vector.begin(), Vector.begin() + Count);
+}
+
+void Queue::dropFirst(uint32_t NumJobs) {
+  size_t NumWords =
+      NumJobs == size() ? Words.size() : Storages[NumJobs].FirstWord;
+  eraseFirst(Jobs, NumJobs);
+  eraseFirst(Shapes, NumJobs);
+  eraseFirst(Done, NumJobs);
+  eraseFirst(Storages, NumJobs);
+  eraseFirst(Words, NumWords);
   Spans.clear();
   NumWrittenSpans = NumSteps = 0;
   Work = 0;
-  SetsErrno = false;
+  SetsErrno = RanAhead = false;
   ++Batch;
+  for (uint32_t J = 0; J != size(); ++J) {
+    Storages[J].FirstWord -= NumWords;
+    account(J);
+  }
+}
+
+bool Queue::maySetErrnoIn(const Footprint &F) const {
+  return SetsErrno &&
+         meet(F, footprintOfBytes(reinterpret_cast<intptr_t>(&errno),
+                                  sizeof(int), 0));
 }
 
 bool Queue::conflictsWith(const Footprint &F) {
-  if (SetsErrno && meet(F, footprintOfBytes(reinterpret_cast<intptr_t>(&errno),
-                                            sizeof(int), SLUICE_ACCESS_WRITES)))
+  if (maySetErrnoIn(F))
     return true;
   size_t NumSpans = writes(F) ? Spans.size() : NumWrittenSpans;
   for (size_t I = 0; I != NumSpans; ++I) {

@@ -18,17 +18,26 @@ public:
   double work() const { return Work; }
   bool setsErrno() const { return SetsErrno; }
   const Shape *const *shapes() const { return Shapes.data(); }
+  /// For each job, the iterations that have run ahead of the rest.
+  const Box *done() const { return Done.data(); }
+  bool hasRunAhead() const { return RanAhead; }
+  void markDone(uint32_t Job, const Box &Iterations) {
+    Done[Job] = Iterations;
+    RanAhead = true;
+  }
 
   /// Copies the job's arguments, and the one element of each of CopiedStreams.
   /// If memory runs out, the queue stays as it was.
   void push(const sluice_job &Job, Shape &S, uint64_t CopiedStreams);
   /// The result lasts until the next change.
   const sluice_job *jobs();
-  void clear();
+  void dropFirst(uint32_t NumJobs);
+  void clear() { dropFirst(size()); }
 
   /// Whether an access by the host would see or disturb a queued job.
   bool conflictsWith(const Footprint &F);
   bool conflictsWith(const Shape &S);
+  bool maySetErrnoIn(const Footprint &F) const;
 
 private:
   struct Storage {
@@ -42,9 +51,11 @@ private:
   };
 
   void addSpans(Shape &S);
+  void account(uint32_t Job);
 
   std::vector<sluice_job> Jobs;
-  std::vector<const Shape *> Shapes;
+  std::vector<Shape *> Shapes;
+  std::vector<Box> Done;
   std::vector<Storage> Storages;
   std::vector<int64_t> Words;
   /// Those that write come first.
@@ -53,7 +64,7 @@ private:
   uint64_t Batch = 1;
   uint32_t NumSteps = 0;
   double Work = 0;
-  bool SetsErrno = false;
+  bool SetsErrno = false, RanAhead = false;
 };
 
 } // namespace sluice::rt

@@ -43,14 +43,47 @@ void Session::finish() { Regions.leaveAll(); }
 void Session::endStep() {
   if (!Depth)
     Depth = CpuScheduler::depthFor(waitingBatch());
+  // Each further step widens the cones in all the earlier ones.
+  constexpr uint32_t DepthWithCones = 16;
+  if (Waiting.hasRunAhead() && !Owner->Region->Unroll)
+    Depth = std::min(Depth, DepthWithCones);
   if (Waiting.numSteps() < Depth)
     return;
   flush();
   updatePending();
 }
 
+bool Session::runAhead(const Footprint &F) {
+  // A conflict in every few steps leaves cascades deep enough. Small grids have
+  // little to gain from them.
+  constexpr uint32_t FewSteps = 3, TouchesForOneCone = 16;
+  constexpr double LeastWorkInStep = 5e6;
+  const sluice_region &Region = *Owner->Region;
+  if (Target != Cpu || Waiting.maySetErrnoIn(F) ||
+      (!Waiting.hasRunAhead() && Waiting.numSteps() > FewSteps) ||
+      (!isTuned(Region) &&
+       Waiting.work() < LeastWorkInStep * Waiting.numSteps()))
+    return false;
+  try {
+    while (uint32_t NumJobs = Ahead.find(Waiting, F)) {
+      if (NumJobs == Waiting.size())
+        return false;
+      flushToCpu(0, NumJobs);
+      Waiting.dropFirst(NumJobs);
+    }
+  } catch (const std::bad_alloc &) {
+    return false;
+  }
+  errno = 0;
+  if (Ahead.run(Waiting))
+    TouchesSinceLaunch += TouchesForOneCone;
+  if (Waiting.setsErrno())
+    collectErrno();
+  return true;
+}
+
 void Session::makeCurrent(const Footprint &F) {
-  if (Waiting.conflictsWith(F))
+  if (Waiting.conflictsWith(F) && !runAhead(F))
     flush();
   Link.touch(&F, 1);
   Ranges.noteAccess(F);
@@ -114,13 +147,15 @@ uint32_t Session::flushToDevice(const sluice_batch &Batch) {
   return Done;
 }
 
-void Session::flushToCpu(const sluice_batch &Batch,
-                         const Shape *const *Geometries) {
+void Session::flushToCpu(uint32_t First, uint32_t End) {
+  sluice_batch Batch = waitingBatch();
+  Batch.Jobs += First;
+  Batch.NumJobs = End - First;
   bool Timed = !Options.Device && !Owner->Failed && Owner->Chosen == Cpu &&
                DeviceChooser::hasChoice(Batch);
   double Start = Timed ? nowInSeconds() : 0;
   errno = 0;
-  Scheduler.run(Batch, Geometries);
+  Scheduler.run(Batch, Waiting.shapes() + First, Waiting.done() + First);
   if (Waiting.setsErrno())
     collectErrno();
   countLaunches(Owner->Report, Cpu, Batch.Jobs, Batch.NumJobs);
@@ -135,10 +170,8 @@ bool Session::flush(int64_t *Results) {
   const sluice_job &Last = Batch.Jobs[Batch.NumJobs - 1];
   uint32_t Done = Target == Cpu ? 0 : flushToDevice(Batch);
   bool RunsLast = Done == Batch.NumJobs || Last.Kernel->Run;
-  Batch.Jobs += Done;
-  Batch.NumJobs -= Done + !RunsLast;
-  if (Batch.NumJobs)
-    flushToCpu(Batch, Waiting.shapes() + Done);
+  if (uint32_t End = Batch.NumJobs - !RunsLast; Done != End)
+    flushToCpu(Done, End);
   if (Results && RunsLast)
     std::copy_n(Last.Args + ArgumentLayout(*Last.Kernel).Accumulators,
                 Last.Kernel->NumAccumulators, Results);

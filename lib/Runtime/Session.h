@@ -4,6 +4,7 @@
 #ifndef SLUICE_LIB_RUNTIME_SESSION_H
 #define SLUICE_LIB_RUNTIME_SESSION_H
 
+#include "CPU/Cone.h"
 #include "CPU/Scheduler.h"
 #include "Choice.h"
 #include "Connection.h"
@@ -73,6 +74,8 @@ private:
   void fallBack(RegionState &Region, const char *Reason);
   void leaveDevice(RegionState &Region, DeviceId Id, const char *Reason);
   void makeCurrent(const Footprint &F);
+  /// Runs only what F conflicts with, if that is worth it.
+  bool runAhead(const Footprint &F);
 
   /// Clears sluice_pending, unless a device holds data: a host loop is far
   /// faster then.
@@ -83,7 +86,7 @@ private:
   /// accumulators go to Results.
   bool flush(int64_t *Results = nullptr);
   uint32_t flushToDevice(const sluice_batch &Batch);
-  void flushToCpu(const sluice_batch &Batch, const Shape *const *Geometries);
+  void flushToCpu(uint32_t First, uint32_t End);
   void collectErrno();
   void updatePending() {
     sluice_pending = !Waiting.empty() || Link.holds() || !Ranges.empty();
@@ -99,6 +102,7 @@ private:
   Connection Link;
   DeviceChooser Chooser;
   CpuScheduler Scheduler;
+  Cone Ahead;
   Matcher Matches;
 
   /// The jobs of one region for one device, and how many steps to gather; on

@@ -67,6 +67,8 @@ public:
     if (Entries.size() > Capacity)
       dropOldEntries();
   }
+  /// Whether a trim is so overdue that it is worth emptying the queue for it.
+  bool overflows() const { return Entries.size() > 8 * Capacity; }
 
 private:
   struct Entry {

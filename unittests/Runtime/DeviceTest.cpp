@@ -55,6 +55,14 @@ TEST(Report, HasEveryKey) {
       [](Program &P) { P.Region.Unroll = 4; });
 }
 
+TEST(Report, ShowsACascadeThroughTheHostsOwnSource) {
+  expectExit({{"SLUICE_DEVICE", "cpu"}}, 0, R"("launches": 16.*"unroll": 4)",
+             [](Program &P) {
+               P.Region.Unroll = 4;
+               P.hostAccessTo(0, /*Writes=*/true);
+             });
+}
+
 TEST(Report, ListsARegionWithoutLaunchesUnderAnyName) {
   expectExit({}, 0,
              R"("a\\u0022\\u00ff\\u000aé:2", "device": "cpu", "launches": 0)",

@@ -31,7 +31,7 @@ static std::vector<Point> pointsOf(const Box &B) {
   return Points;
 }
 
-static bool contains(const Box &B, const Point &P) {
+static bool holds(const Box &B, const Point &P) {
   for (unsigned D = 0; D != NumDims; ++D)
     if (P[D] < B.Lo[D] || P[D] >= B.Hi[D])
       return false;
@@ -100,13 +100,12 @@ TEST(Overlap, AgreesWithEnumeration) {
         if (Gap <= -A.SizeInBytes || Gap >= B.SizeInBytes)
           continue;
         Any = true;
-        ASSERT_TRUE(
-            std::any_of(Found.begin(), Found.end(),
-                        [&](auto &M) {
-                          return contains(M.From, I) && contains(M.To, J) &&
-                                 contains(M.Distance, {J[0] - I[0], J[1] - I[1],
-                                                       J[2] - I[2]});
-                        }))
+        ASSERT_TRUE(std::any_of(
+            Found.begin(), Found.end(),
+            [&](auto &M) {
+              return holds(M.From, I) && holds(M.To, J) &&
+                     holds(M.Distance, {J[0] - I[0], J[1] - I[1], J[2] - I[2]});
+            }))
             << "case " << Case;
       }
     ASSERT_TRUE(!OneShape || Any == !Found.empty()) << "case " << Case;

@@ -72,7 +72,7 @@ static Outcome check(Program &P, unsigned NumThreads,
   for (bool Backwards : {false, true}) {
     const std::vector<Cell> Initial = P.initialMemory();
     std::copy(Initial.begin(), Initial.end(), Memory.begin());
-    oneTaskAtATime(*Made, Backwards).run(Batch.Jobs);
+    oneTaskAtATime(*Made, Backwards).run(Batch.Jobs, Jobs.done());
     EXPECT_TRUE(Memory == Expected);
   }
   return measure(*Made);

@@ -198,10 +198,19 @@ void Program::hostAccess(bool Writes) {
                    Writes});
 }
 
+void Program::hostAccessTo(unsigned Array, bool Writes) {
+  int64_t At = pickCell();
+  Parts.push_back({nullptr,
+                   [=](const Program &P, unsigned Step) {
+                     return Nest::Operands{UnitBox, {P.array(Array, Step, At)}};
+                   },
+                   Writes});
+}
+
 void Program::addRandomPart() {
   unsigned A = pick(0, NumArrays - 1), B = (A + pick(1, 3)) % NumArrays;
   unsigned Dim = pick(outerDimOf(Interior), InnerDim);
-  switch (pick(0, 23)) {
+  switch (pick(0, 27)) {
   case 0:
     return void(stencil(A, A, pick(0, Halo)));
   case 1:
@@ -231,6 +240,11 @@ void Program::addRandomPart() {
   case 16:
     return void(
         stencil(A, B, 1, pick(0, 1) * SLUICE_KERNEL_ORDERED_FOLD).accumulate());
+  case 17:
+  case 18:
+  case 19:
+  case 20:
+    return hostAccessTo(pick(0, 1), pick(0, 1));
   default:
     return void(stencil(A, B, pick(0, Halo)));
   }
@@ -251,7 +265,7 @@ Program Program::random(unsigned Seed) {
     P.Region.Tile[0] = P.pick(0, 9);
     P.Region.Tile[1] = P.pick(0, 5);
   }
-  for (int64_t Count = P.pick(1, 5); Count--;)
+  for (int64_t Count = P.pick(1, 6); Count--;)
     P.addRandomPart();
   // Heavy iterations, so that small grids are queued and shared among threads.
   for (Nest &N : P.Nests)

@@ -32,6 +32,7 @@ public:
   /// Views of any shape, which may well overlap.
   void tangle();
   void hostAccess(bool Writes);
+  void hostAccessTo(unsigned Array, bool Writes);
 
   /// Memory afterwards, and then all that the host has seen.
   std::vector<Cell> runInOrder() { return run(nullptr); }

@@ -88,6 +88,18 @@ TEST_F(Deferral, RunsTheQueueOnlyForARealConflict) {
   sluice_region_end(&Region);
 }
 
+TEST_F(Deferral, RunsOnlyWhatATouchNeedsOfAHeavyLaunch) {
+  Copy.Kernel.Work = 100000;
+  sluice_region_begin(&Region);
+  Copy.launch(arguments().data());
+  sluice_touch(&Memory[Length + 9], sizeof(Cell), 1);
+  EXPECT_NE(std::exchange(Memory[Length + 9], 7), 0U);
+  EXPECT_FALSE(hasRun());
+  sluice_region_end(&Region);
+  EXPECT_TRUE(hasRun());
+  EXPECT_EQ(Memory[Length + 9], 7U);
+}
+
 TEST_F(Deferral, GivesWayToALongHostLoop) {
   sluice_region_begin(&Region);
   Copy.launch(arguments().data());

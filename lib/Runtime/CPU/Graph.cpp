@@ -21,13 +21,12 @@ static void addMeeting(std::vector<Meeting> &Meetings, const Meeting &New) {
   Meetings.push_back(New);
 }
 
-static std::vector<Meeting> findMeetings(const PlacedShape &From,
-                                         const PlacedShape &To) {
+std::vector<Meeting>
+sluice::rt::findDependences(const std::vector<Footprint> &From,
+                            const std::vector<Footprint> &To) {
   std::vector<Meeting> Meetings;
-  if (&From == &To)
-    Meetings.push_back({From.Domain, To.Domain, UnitBox});
-  for (const Footprint &A : From.Footprints)
-    for (const Footprint &B : To.Footprints)
+  for (const Footprint &A : From)
+    for (const Footprint &B : To)
       if (writes(A) || writes(B))
         anyMeeting(A, B, [&](const Meeting &M) {
           addMeeting(Meetings, M);
@@ -48,10 +47,14 @@ Graph::Graph(const Shape *const *Shapes, uint32_t NumJobs) : Edges(NumJobs) {
 
   SourcesOfNode.resize(Nodes.size());
   for (uint32_t To = 0; To != Nodes.size(); ++To)
-    for (uint32_t From = 0; From != Nodes.size(); ++From)
-      if (std::vector<Meeting> Found = findMeetings(Nodes[From], Nodes[To]);
-          !Found.empty())
+    for (uint32_t From = 0; From != Nodes.size(); ++From) {
+      std::vector<Meeting> Found =
+          findDependences(Nodes[From].Footprints, Nodes[To].Footprints);
+      if (From == To)
+        addMeeting(Found, {Nodes[To].Domain, Nodes[To].Domain, UnitBox});
+      if (!Found.empty())
         SourcesOfNode[To].push_back({From, std::move(Found)});
+    }
 
   std::vector<uint32_t> Latest(Nodes.size(), NumJobs);
   for (uint32_t J = 0; J != NumJobs; ++J) {

@@ -7,6 +7,10 @@
 
 namespace sluice::rt {
 
+/// A few meetings that cover every conflict between two launches.
+std::vector<Meeting> findDependences(const std::vector<Footprint> &From,
+                                     const std::vector<Footprint> &To);
+
 class Graph {
 public:
   /// In each meeting, From belongs to Job and To to the later job.

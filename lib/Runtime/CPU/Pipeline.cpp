@@ -54,11 +54,6 @@ static Box shifted(Box B, const int32_t *Tap) {
   return B;
 }
 
-static bool contains(const Box &Outer, const Box &Inner) {
-  Box Both = intersect(Outer, Inner);
-  return !memcmp(&Both, &Inner, sizeof Both);
-}
-
 /// Keeps a list in which no box contains another.
 static void addBox(std::vector<Box> &List, const Box &New) {
   if (isEmpty(New) || std::any_of(List.begin(), List.end(), [&](const Box &B) {

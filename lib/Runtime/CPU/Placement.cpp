@@ -1,10 +1,12 @@
 #include "CPU/Placement.h"
+#include "CPU/Whole.h"
 #include <numeric>
 #include <optional>
 
 using namespace sluice::rt;
 
-static void runFolded(const Placement &P, const sluice_job &Job, Box Rows) {
+static void runFolded(const Placement &P, const sluice_job &Job, Box Rows,
+                      const Box &Done) {
   // Whole rows, and then whole planes, follow each other in one range.
   int64_t Length = extentOf(Rows, InnerDim);
   for (unsigned A = InnerDim; A-- && Length == P.Pitch[A];) {
@@ -21,19 +23,20 @@ static void runFolded(const Placement &P, const sluice_job &Job, Box Rows) {
       Range.Hi[InnerDim] = Range.Lo[InnerDim] + Length;
       Range = intersect(Range, Domain);
       if (!isEmpty(Range))
-        Job.Kernel->Run(Job.Args, &Range, nullptr);
+        runRest(Job, Range, Done);
     }
 }
 
-void Placement::run(const sluice_job &Job, const Box &Positions) const {
+void Placement::run(const sluice_job &Job, const Box &Positions,
+                    const Box &Done) const {
   if (Pitch[InnerDim])
-    return runFolded(*this, Job, Positions);
+    return runFolded(*this, Job, Positions, Done);
   Box Iterations;
   for (unsigned A = 0; A != NumDims; ++A) {
     Iterations.Lo[DimOf[A]] = Positions.Lo[A] - Shift[A];
     Iterations.Hi[DimOf[A]] = Positions.Hi[A] - Shift[A];
   }
-  Job.Kernel->Run(Job.Args, &Iterations, nullptr);
+  runRest(Job, Iterations, Done);
 }
 
 namespace {
@@ -57,7 +60,7 @@ findNeighbours(const std::vector<Footprint> &Footprints,
       break;
     for (const Footprint &G : Other->Footprints)
       for (const Footprint &F : Footprints)
-        if (boundsMeet(F, G) && !isTable(F) && !isTable(G))
+        if (boundsMeet(F, G) && !isLooseTable(F) && !isTable(G))
           Found.insert(writes(G) ? Found.begin() + NumWrites++ : Found.end(),
                        {&F, &G});
   }

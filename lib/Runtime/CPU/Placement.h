@@ -22,8 +22,9 @@ struct Placement {
   /// Pitch[a] * (position - Shift[a]), where that lies in the domain.
   std::array<int64_t, NumDims> Pitch = {};
 
-  /// Runs the job's iterations that lie in a non-empty box of the grid.
-  void run(const sluice_job &Job, const Box &Positions) const;
+  /// Runs the job's iterations that lie in a non-empty box of the grid, but
+  /// for those that are done.
+  void run(const sluice_job &Job, const Box &Positions, const Box &Done) const;
 };
 
 /// A shape as seen on the grid.

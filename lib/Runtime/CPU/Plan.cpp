@@ -12,7 +12,7 @@ static Box shifted(Box B, const Lengths &By, int64_t Sign) {
 }
 
 static void runTask(const Task &T, const Placement *Placements,
-                    const sluice_job *Jobs) {
+                    const sluice_job *Jobs, const Box *Done) {
   Box Space = {}, Tile;
   for (const Piece &P : T.Pieces)
     Space = hull(Space, shifted(P.Positions, P.Skew, 1));
@@ -30,15 +30,16 @@ static void runTask(const Task &T, const Placement *Placements,
         for (const Piece &P : T.Pieces) {
           Box Part = intersect(shifted(Tile, P.Skew, -1), P.Positions);
           if (!isEmpty(Part))
-            Placements[P.Job].run(Jobs[P.Job], Part);
+            Placements[P.Job].run(Jobs[P.Job], Part, Done[P.Job]);
         }
       });
     });
   });
 }
 
-void Plan::run(const sluice_job *Jobs) const {
+void Plan::run(const sluice_job *Jobs, const Box *Done) const {
   for (const std::vector<Task> &Tasks : Phases)
-    runTasks(Tasks.size(), Tasks.size(),
-             [&](unsigned T) { runTask(Tasks[T], Placements.data(), Jobs); });
+    runTasks(Tasks.size(), Tasks.size(), [&](unsigned T) {
+      runTask(Tasks[T], Placements.data(), Jobs, Done);
+    });
 }

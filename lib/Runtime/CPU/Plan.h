@@ -25,7 +25,8 @@ struct Plan {
   /// The most time steps that share a tile.
   uint32_t Depth = 1;
 
-  void run(const sluice_job *Jobs) const;
+  /// Done has the iterations of each job that have run already.
+  void run(const sluice_job *Jobs, const Box *Done) const;
 };
 
 } // namespace sluice::rt

@@ -56,18 +56,18 @@ const Plan *CpuScheduler::planFor(const sluice_batch &Batch,
 }
 
 void CpuScheduler::runTiled(const sluice_batch &Batch,
-                            const Shape *const *Shapes) {
+                            const Shape *const *Shapes, const Box *Done) {
   sluice_batch Tiled = Batch;
   Tiled.NumJobs -= Batch.Jobs[Batch.NumJobs - 1].Kernel->NumAccumulators != 0;
   const Plan *Found = nullptr;
   if (Tiled.NumJobs)
     Found = unlessOutOfMemory([&] { return planFor(Tiled, Shapes); });
   if (Found) {
-    Found->run(Batch.Jobs);
+    Found->run(Batch.Jobs, Done);
     services().Count("unroll", Found->Depth, SLUICE_COUNT_MAX);
   }
   for (uint32_t J = Found ? Tiled.NumJobs : 0; J != Batch.NumJobs; ++J)
-    runWhole(Batch.Jobs[J], *Shapes[J]);
+    runWhole(Batch.Jobs[J], *Shapes[J], Done[J]);
 
   uint32_t Lanes = 1;
   for (uint32_t J = 0; J != Batch.NumJobs; ++J)
@@ -75,9 +75,13 @@ void CpuScheduler::runTiled(const sluice_batch &Batch,
   services().Count("vector_length", Lanes, SLUICE_COUNT_MAX);
 }
 
-void CpuScheduler::run(const sluice_batch &Batch, const Shape *const *Shapes) {
+void CpuScheduler::run(const sluice_batch &Batch, const Shape *const *Shapes,
+                       const Box *Done) {
+  uint32_t FirstUntouched = Batch.NumJobs;
+  while (FirstUntouched && isEmpty(Done[FirstUntouched - 1]))
+    --FirstUntouched;
   auto pipelineStartsAt = [&](uint32_t Job) {
-    return Batch.Region->NumCalls &&
+    return Job >= FirstUntouched && Batch.Region->NumCalls &&
            Batch.Jobs[Job].Kernel == Batch.Region->Calls[0].Kernel &&
            unlessOutOfMemory([&] { return startsPipeline(Batch, Job); });
   };
@@ -91,6 +95,6 @@ void CpuScheduler::run(const sluice_batch &Batch, const Shape *const *Shapes) {
       ++End;
     while (End != Batch.NumJobs && !pipelineStartsAt(End));
     runTiled({Batch.Region, Batch.RegionId, Batch.Jobs + First, End - First, 0},
-             Shapes + First);
+             Shapes + First, Done + First);
   }
 }

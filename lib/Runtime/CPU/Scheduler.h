@@ -16,7 +16,9 @@ public:
   /// How many steps to gather, given the first.
   static uint32_t depthFor(const sluice_batch &Step);
 
-  void run(const sluice_batch &Batch, const Shape *const *Shapes);
+  /// For each job, its shape and the iterations that have run already.
+  void run(const sluice_batch &Batch, const Shape *const *Shapes,
+           const Box *Done);
 
 private:
   struct KnownPlan {
@@ -24,7 +26,8 @@ private:
     std::optional<Plan> Value;
   };
 
-  void runTiled(const sluice_batch &Batch, const Shape *const *Shapes);
+  void runTiled(const sluice_batch &Batch, const Shape *const *Shapes,
+                const Box *Done);
   const Plan *planFor(const sluice_batch &Batch, const Shape *const *Shapes);
 
   /// The one used last comes first.

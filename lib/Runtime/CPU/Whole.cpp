@@ -58,12 +58,12 @@ static void runFold(const sluice_job &Job, const Shape &S) {
     K.Combine(Results, Partials + Part * Words);
 }
 
-void sluice::rt::runWhole(const sluice_job &Job, const Shape &S) {
+void sluice::rt::runWhole(const sluice_job &Job, const Shape &S,
+                          const Box &Done) {
   if (Job.Kernel->NumAccumulators)
     return runFold(Job, S);
   Split Parts = splitFreely(S.Domain, S.Ordering, threadsFor(S.Work));
   runTasks(Parts.NumParts, Parts.NumParts, [&](unsigned Part) {
-    Box Iterations = partOf(S.Domain, Parts.Dim, Part, Parts.NumParts);
-    Job.Kernel->Run(Job.Args, &Iterations, nullptr);
+    runRest(Job, partOf(S.Domain, Parts.Dim, Part, Parts.NumParts), Done);
   });
 }

@@ -22,8 +22,16 @@ struct Split {
 /// Prefers an outer dimension, unless its parts would be too uneven.
 Split splitFreely(const Box &Whole, const Orders &Ordering, int64_t Wanted);
 
+/// Runs a non-empty box of a job without accumulators, but for what is done.
+inline void runRest(const sluice_job &Job, const Box &Iterations,
+                    const Box &Done) {
+  forEachSlab(Iterations, intersect(Iterations, Done), [&](const Box &Slab) {
+    Job.Kernel->Run(Job.Args, &Slab, nullptr);
+  });
+}
+
 /// Leaves the accumulators' results in the job. It does not throw.
-void runWhole(const sluice_job &Job, const Shape &S);
+void runWhole(const sluice_job &Job, const Shape &S, const Box &Done);
 
 } // namespace sluice::rt
 

@@ -1,0 +1,91 @@
+#include "CPU/Cone.h"
+#include "CPU/Graph.h"
+#include "CPU/Whole.h"
+
+using namespace sluice::rt;
+
+const std::vector<Meeting> &Cone::meetings(const Shape &From, const Shape &To) {
+  constexpr size_t Capacity = 4096;
+  auto Found = Known.find({From.Id, To.Id});
+  if (Found != Known.end())
+    return Found->second;
+  if (Known.size() == Capacity)
+    Known.clear();
+  std::vector<Meeting> New = findDependences(From.Footprints, To.Footprints);
+  return Known[{From.Id, To.Id}] = std::move(New);
+}
+
+/// The iterations that some of To depend on.
+static Box sources(const Meeting &M, Box To) {
+  To = intersect(To, M.To);
+  if (isEmpty(To))
+    return {};
+  for (unsigned D = 0; D != NumDims; ++D) {
+    To.Lo[D] -= M.Distance.Hi[D] - 1;
+    To.Hi[D] -= M.Distance.Lo[D];
+  }
+  return intersect(To, M.From);
+}
+
+/// Adds what a job's own dependences put before these iterations.
+static Box withOwnSources(Box B, const Shape &S) {
+  for (unsigned D = 0; D != NumDims; ++D) {
+    if (S.Ordering[D] != Order::Free)
+      B.Lo[D] = S.Domain.Lo[D];
+    if (S.Ordering[D] == Order::Tangled)
+      B.Hi[D] = S.Domain.Hi[D];
+  }
+  return B;
+}
+
+uint32_t Cone::find(const Queue &Waiting, const Footprint &F) {
+  auto entryOf = [&](const Shape *S) {
+    return std::find_if(Wanted.begin(), Wanted.end(),
+                        [&](const auto &Entry) { return Entry.first == S; });
+  };
+  Wanted.clear();
+  double GreatestWork = 0;
+  for (uint32_t J = 0; J != Waiting.size(); ++J) {
+    const Shape *S = Waiting.shapes()[J];
+    if (entryOf(S) != Wanted.end())
+      continue;
+    constexpr size_t MaxShapes = 64;
+    if (Wanted.size() == MaxShapes)
+      return Waiting.size();
+    GreatestWork = std::max(GreatestWork, S->Work);
+    Box &Touched = Wanted.emplace_back(S, Box{}).second;
+    for (const Footprint &Own : S->Footprints)
+      if (writes(Own) || writes(F))
+        anyMeeting(Own, F, [&](const Meeting &M) {
+          Touched = hull(Touched, M.From);
+          return false;
+        });
+  }
+
+  Needed.assign(Waiting.done(), Waiting.done() + Waiting.size());
+  for (uint32_t J = Waiting.size(); J--;) {
+    const Shape &S = *Waiting.shapes()[J];
+    Box Grown = entryOf(&S)->second;
+    if (isEmpty(Grown) || contains(Needed[J], Grown))
+      continue;
+    Needed[J] = Grown = withOwnSources(hull(Needed[J], Grown), S);
+    if (S.Work * volumeOf(Grown) / volumeOf(S.Domain) > GreatestWork / 4)
+      return J + 1;
+    for (auto &[Source, Iterations] : Wanted)
+      for (const Meeting &M : meetings(*Source, S))
+        Iterations = hull(Iterations, sources(M, Grown));
+  }
+  return 0;
+}
+
+bool Cone::run(Queue &Waiting) const {
+  const sluice_job *Jobs = Waiting.jobs();
+  bool Ran = false;
+  for (uint32_t J = 0; J != Waiting.size(); ++J)
+    if (!isEmpty(Needed[J]) && !contains(Waiting.done()[J], Needed[J])) {
+      runRest(Jobs[J], Needed[J], Waiting.done()[J]);
+      Waiting.markDone(J, Needed[J]);
+      Ran = true;
+    }
+  return Ran;
+}
