@@ -1,0 +1,78 @@
+"""The benchmarks, and the sizes that they run at."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+TYPES = {"float": 4, "double": 8}
+# The bytes of all arrays together. "tiny" is 8 cells a side, and "odd" is "memory" with a side
+# that is not a power of two.
+SIZES = {"tiny": 0, "l1": 16 << 10, "l2": 384 << 10, "l3": 8 << 20, "memory": 256 << 20,
+         "odd": 256 << 20}
+LEAST_STEPS = 24
+OPERATIONS_IN_RUN = 2e9
+
+
+@dataclass(frozen=True)
+class Stencil:
+    rank: int
+    arrays: int
+    # For one cell and step: operations, with a multiply-add as one; and the elements that plain
+    # loops read from memory and write to it.
+    operations: int
+    moved: int
+    radius: int = 1
+
+
+STENCILS = {
+    "fir1d": Stencil(1, 2, 9, 2, radius=4),
+    "heat2d": Stencil(2, 2, 5, 2),
+    "blur2d": Stencil(2, 2, 9, 2),
+    "fdtd2d": Stencil(2, 3, 8, 10),
+    "seidel2d": Stencil(2, 1, 4, 2),
+    "lbm2d": Stencil(2, 18, 100, 18),
+    "heat3d": Stencil(3, 2, 7, 2),
+    "wave3d": Stencil(3, 3, 27, 4, radius=4),
+    "fdtd3d": Stencil(3, 6, 27, 18),
+}
+LAYOUTS = ["arcs", "lookup", "particles", "rays"]
+NAMES = ["laplace", *STENCILS, *LAYOUTS]
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    # The folder of its source.
+    kind: str
+    element: str = ""
+    size: str = ""
+    arguments: tuple[int, ...] = ()
+    stencil: Stencil | None = None
+
+    @property
+    def label(self) -> str:
+        return " ".join(word for word in (self.name, self.element, self.size) if word)
+
+
+def side_of(stencil: Stencil, element: str, size: str) -> int:
+    if size == "tiny":
+        return 6 + 2 * stencil.radius
+    side = int((SIZES[size] / stencil.arrays / TYPES[element]) ** (1 / stencil.rank))
+    if size == "memory":
+        return 1 << (side * 6 // 5 if stencil.rank > 2 else side * 3 // 2).bit_length() - 1
+    return max(side | 1, 3 + 2 * stencil.radius)
+
+
+def cases(names: Sequence[str], elements: Sequence[str], sizes: Sequence[str]) -> Iterator[Case]:
+    for name in names:
+        if name in LAYOUTS:
+            yield Case(name, "layout")
+        elif name == "laplace":
+            yield Case(name, "yardsticks", "float", "memory", stencil=Stencil(2, 2, 4, 4))
+        else:
+            stencil = STENCILS[name]
+            for element in elements:
+                for size in sizes:
+                    side = side_of(stencil, element, size)
+                    work = max(side ** stencil.rank, 512) * stencil.operations
+                    steps = max(LEAST_STEPS, int(OPERATIONS_IN_RUN / TYPES[element] / work))
+                    yield Case(name, "stencils", element, size, (side, steps), stencil)
