@@ -1,0 +1,92 @@
+// The vector and wavefront code of single kernels gives the bits of plain
+// clang, and touches nothing beyond its arrays.
+//
+// RUN: clang -O2 -march=native -w %s -o %t.plain && %t.plain > %t.expected
+// RUN: sluice-cc -O2 -march=native -Werror=pass-failed -fverify-intermediate-code %s -o %t
+// RUN: env SLUICE_DEVICE=cpu OMP_NUM_THREADS=3 SLUICE_REPORT=%t.json %t | diff %t.expected -
+// RUN: FileCheck %s < %t.json
+//
+// CHECK-COUNT-9: "fallbacks":{{ ?}}0
+
+#include "Inputs/grids.h"
+
+// The table ends where its last entry that is used does.
+static void smallTable(int n, int m, int steps) {
+  float *a = ARRAY(float, n * m, 1), *gain = ARRAY(float, 5, 2);
+  unsigned char *kind = ARRAY(unsigned char, n * m, 5);
+  STEPS NEST(0, n, 0, m) a AT(0, 0) = a AT(0, 0) * gain[kind AT(0, 0)] + 1;
+}
+
+// A few indices are negative, or too large for a register.
+static void tableOfStructs(int n, int m, int steps) {
+  double *a = ARRAY(double, n * m, 1);
+  struct { double skipped, gain; } *kinds = (void *)ARRAY(double, 2 * 42, 2), *middle = kinds + 2;
+  int *kind = ARRAY(int, n * m, 16);
+  for (int c = 0; c < n * m; c += 97)
+    kind[c] = c % 42 - 2;
+  STEPS NEST(0, n, 0, m) if (a AT(0, 0) < 1) a AT(0, 0) += middle[kind AT(0, 0)].gain / 9;
+}
+
+static void everyOther(int n, int m, int steps) {
+  float *a = ARRAY(float, 2 * n * m - 1, 1), *b = ARRAY(float, 7 * n * m - 6, 1);
+  STEPS NEST(0, n, 0, m) {
+    a[2 * (i * m + j)] += b[7 * (i * m + j)];
+    b[7 * (i * m + j)] *= 0.5f;
+  }
+}
+
+static void sumsAndMaxima(int n, int m, int steps) {
+  int *a = ARRAY(int, n * m, 1000), sum = 0, most = 0;
+  float *b = ARRAY(float, n * m, 1), ordered = 0;
+  STEPS {
+    NEST(0, n, 1, m) {
+      sum += a AT(0, 0) ^ t;
+      most = most > a AT(0, -1) ? most : a AT(0, -1);
+    }
+    NEST(0, n, 0, m) ordered += b AT(0, 0);
+  }
+  printf("%d %d %a\n", sum, most, ordered);
+}
+
+static void periodic(int n, int m, int steps) {
+  float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 1);
+  STEPS {
+    NEST(0, n, 0, m) b AT(0, 0) = 0.5f * (a[(i + 1) % n * m + j] + a[i * m + (j + m - 1) % m]);
+    SWAP(a, b);
+  }
+}
+
+static void seidel(int n, int m, int steps) {
+  double *u = ARRAY(double, n * m, 1);
+  STEPS NEST(1, n - 1, 1, m - 1)
+    u AT(0, 0) = (u AT(-1, 1) + u AT(0, -1) + u AT(0, 1) + u AT(1, -1) + u AT(0, 0)) / 5;
+}
+
+// The rows must trail each other by more than the usual skew.
+static void farSeidel(int n, int m, int steps) {
+  float *u = ARRAY(float, n * m, 1);
+  STEPS NEST(1, n - 1, 11, m - 13)
+    u AT(0, 0) = 0.3f * (u AT(-1, 13) + u AT(0, -1) + u AT(1, -11));
+}
+
+static void conditionalRecurrence(int n, int m, int steps) {
+  float *u = ARRAY(float, n * m, 1);
+  STEPS NEST(1, n, 1, m) if (u AT(-1, 0) > 0.4f) u AT(0, 0) = 0.9f * u AT(0, -1);
+}
+
+static void fourApart(int n, int m, int steps) {
+  int *u = ARRAY(int, n * m, 1000);
+  STEPS NEST(0, n, 5, m) u AT(0, 0) ^= u AT(0, -5) + 1;
+}
+
+int main(void) {
+  RUN(smallTable);
+  RUN(tableOfStructs);
+  RUN(everyOther);
+  RUN(sumsAndMaxima);
+  RUN(periodic);
+  RUN(seidel);
+  RUN(farSeidel);
+  RUN(conditionalRecurrence);
+  RUN(fourApart);
+}
