@@ -4,8 +4,10 @@
 #include "Body.h"
 #include "sluice/CodeGen/Operations.h"
 #include "llvm/Analysis/VectorUtils.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 using namespace sluice;
 using namespace sluice::cpu;
 using stream::InnerDim;
@@ -88,15 +90,21 @@ Value *Body::leaf(const Node &N) {
 
 Value *Body::addressOf(const Node &N) {
   Value *Address = B.CreateIntToPtr(Args.base(N.Index), B.getPtrTy());
-  for (unsigned Dim = K.firstDim(); Dim < NumDims; ++Dim) {
-    if (!K.Streams[N.Index].varies(Dim))
-      continue;
-    Value *Stride = Args.stride(N.Index, Dim);
-    Address = B.CreatePtrAdd(Address, B.CreateMul(At[Dim], Stride));
-    if (N.Offset[Dim])
-      Address = B.CreatePtrAdd(Address,
-                               B.CreateMul(B.getInt64(N.Offset[Dim]), Stride));
+  // Constants are kept apart, so that taps on one row share its address.
+  Position Variable, Fixed;
+  for (unsigned Dim = 0; Dim < NumDims; ++Dim) {
+    Value *Stride = Args.stride(N.Index, Dim), *Counter = At[Dim], *Inner;
+    uint64_t Offset = N.Offset[Dim], Added;
+    for (; match(Counter, m_Add(m_Value(Inner), m_ConstantInt(Added)));
+         Counter = Inner)
+      Offset += Added;
+    Variable[Dim] = B.CreateMul(Counter, Stride);
+    Fixed[Dim] = B.CreateMul(B.getInt64(Offset), Stride);
   }
+  for (Value *Offset : {B.CreateAdd(Variable[0], Variable[RowDim]),
+                        B.CreateAdd(Fixed[0], Fixed[RowDim]),
+                        Variable[InnerDim], Fixed[InnerDim]})
+    Address = B.CreatePtrAdd(Address, Offset);
   return Address;
 }
 

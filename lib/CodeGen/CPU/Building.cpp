@@ -2,10 +2,13 @@
 
 #include "Building.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
@@ -25,6 +28,52 @@ Value *cpu::valueOf(IRBuilderBase &B, AllocaInst *Variable) {
   return B.CreateLoad(Variable->getAllocatedType(), Variable);
 }
 
+static Value *markPure(CallInst *Call) {
+  Call->setDoesNotAccessMemory();
+  Call->setDoesNotThrow();
+  Call->addFnAttr(Attribute::WillReturn);
+  return Call;
+}
+
+/// The last Shift lanes of one register, and then the first of another.
+static Value *shiftRegister(IRBuilderBase &B, Value *Left, Value *Right,
+                            unsigned Shift) {
+  auto *Ty = cast<FixedVectorType>(Left->getType());
+  unsigned Skipped = Ty->getNumElements() - Shift;
+  unsigned Bits = Ty->getScalarSizeInBits();
+  if (!Shift)
+    return Right;
+  if (Ty->getPrimitiveSizeInBits() != 512 || Bits < 32)
+    return B.CreateShuffleVector(
+        Left, Right, createSequentialMask(Skipped, Ty->getNumElements(), 0));
+  // For floats LLVM picks a permute, which needs a copy and a register of
+  // indices.
+  CallInst *Aligned =
+      B.CreateCall(InlineAsm::get(FunctionType::get(Ty, {Ty, Ty}, false),
+                                  "valignd $$" + utostr(Skipped * Bits / 32) +
+                                      ", $1, $2, $0",
+                                  "=v,v,v", /*hasSideEffects=*/false),
+                   {Left, Right});
+  return markPure(Aligned);
+}
+
+Value *cpu::shiftLanes(IRBuilderBase &B, Value *Left, Value *Right,
+                       unsigned Shift, unsigned RegisterInBytes) {
+  auto *Ty = cast<FixedVectorType>(Left->getType());
+  unsigned Lanes = Ty->getNumElements();
+  unsigned Each =
+      std::min(Lanes, 8 * RegisterInBytes / Ty->getScalarSizeInBits());
+  SmallVector<Value *> Registers, Shifted;
+  for (Value *Vector : {Left, Right})
+    for (unsigned First = 0; First < Lanes; First += Each)
+      Registers.push_back(
+          B.CreateShuffleVector(Vector, createSequentialMask(First, Each, 0)));
+  for (unsigned I = Lanes / Each; I < Registers.size(); ++I)
+    Shifted.push_back(shiftRegister(B, Registers[I - Shift / Each - 1],
+                                    Registers[I - Shift / Each], Shift % Each));
+  return Shifted.size() == 1 ? Shifted.front() : concatenateVectors(B, Shifted);
+}
+
 void cpu::emitPrefetch(IRBuilderBase &B, Value *Address) {
   constexpr unsigned Read = 0, SecondLevel = 2, Data = 1;
   B.CreateIntrinsic(
@@ -40,6 +89,17 @@ static MDNode *finalLoopId(IRBuilderBase &B) {
                           ConstantAsMetadata::get(B.getInt32(1))})});
   Id->replaceOperandWith(0, Id);
   return Id;
+}
+
+/// The same value, about which LLVM knows nothing. Strength reduction would
+/// give each address a counter of its own in each loop, and on short rows
+/// updating them all takes as long as the work.
+static Value *hidden(IRBuilderBase &B, Value *V) {
+  CallInst *Copy = B.CreateCall(
+      InlineAsm::get(FunctionType::get(V->getType(), V->getType(), false), "",
+                     "=r,0", /*hasSideEffects=*/false),
+      V);
+  return markPure(Copy);
 }
 
 void cpu::emitLoop(IRBuilderBase &B, Value *First, Value *End, int64_t Step,
@@ -60,7 +120,7 @@ void cpu::emitLoop(IRBuilderBase &B, Value *First, Value *End, int64_t Step,
     Phis.back()->addIncoming(V, Before);
     V = Phis.back();
   }
-  Emit(I);
+  Emit(hidden(B, I));
   BasicBlock *Latch = B.GetInsertBlock();
   Value *Next = B.CreateNSWAdd(I, B.getInt64(Step));
   I->addIncoming(Next, Latch);

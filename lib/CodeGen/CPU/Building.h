@@ -12,6 +12,12 @@ namespace sluice::cpu {
 llvm::AllocaInst *createVariable(llvm::IRBuilderBase &B, llvm::Value *Initial);
 llvm::Value *valueOf(llvm::IRBuilderBase &B, llvm::AllocaInst *Variable);
 
+/// The last Shift lanes of Left, and then the first of Right. Shift is less
+/// than their length. Registers of 64 bytes are those of AVX-512.
+llvm::Value *shiftLanes(llvm::IRBuilderBase &B, llvm::Value *Left,
+                        llvm::Value *Right, unsigned Shift,
+                        unsigned RegisterInBytes);
+
 /// Starts to bring a line into the second-level cache.
 void emitPrefetch(llvm::IRBuilderBase &B, llvm::Value *Address);
 

@@ -13,7 +13,7 @@
 #include "CascadePlan.h"
 #include "sluice/CodeGen/Operations.h"
 #include "sluice/Support/Diagnostics.h"
-#include "llvm/Analysis/VectorUtils.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
 
 using namespace llvm;
 using namespace sluice;
@@ -148,9 +148,8 @@ Value *StepEmitter::shifted(VersionId V, unsigned Row, unsigned Shift) {
   Shift %= Plan.Lanes;
   if (!Shift)
     return Result = Held[0];
-  return Result = B.CreateShuffleVector(
-             Held[1], Held[0],
-             createSequentialMask(Plan.Lanes - Shift, Plan.Lanes, 0));
+  return Result =
+             shiftLanes(B, Held[1], Held[0], Shift, Plan.Set.VectorInBytes);
 }
 
 Value *StepEmitter::read(VersionId V, unsigned BlockRow, Trail Behind) {
@@ -223,7 +222,7 @@ void StepEmitter::advance(Block &Rows, Value *Index, Value *Y, Value *X,
       emitStage(S, Row,
                 {B.getInt64(0),
                  B.CreateAdd(Y, B.getInt64(int64_t(Row) - S.Lag[RowDim])),
-                 B.CreateSub(X, B.getInt64(S.Lag[InnerDim]))});
+                 B.CreateAdd(X, B.getInt64(-S.Lag[InnerDim]))});
     for (auto [F, OfField] : zip(Plan.Fields, Rows))
       OfField[Row] = F.Overwritten && Kind == Variant::Fused
                          ? nullptr
@@ -287,7 +286,11 @@ static Function *emitVariant(Module &Host, const CascadePlan &Plan,
                           SLUICE_BLOCK_PITCH_IN_BYTES);
     };
     for (Value *Row : Ahead)
-      emitPrefetch(B, B.CreateGEP(TypeOf(0, 1), Row, Column));
+      for (unsigned Byte = 0;
+           Byte < Plan.Lanes * TypeOf(0, 1)->getScalarSizeInBits() / 8;
+           Byte += 64)
+        emitPrefetch(B,
+                     offsetBy(B, B.CreateGEP(TypeOf(0, 1), Row, Column), Byte));
     Block Rows(Plan.Fields.size(), SmallVector<Value *>(Plan.NumRows));
     for (auto [Which, OfField] : enumerate(Rows))
       for (auto [Row, Vector] : enumerate(OfField))
@@ -297,8 +300,8 @@ static Function *emitVariant(Module &Host, const CascadePlan &Plan,
     Value *X = B.CreateAdd(F->getArg(3), Column);
     for (auto [I, Step] : enumerate(Steps))
       Step.advance(Rows, Index,
-                   B.CreateSub(F->getArg(2), B.getInt64(I * Plan.Lag[RowDim])),
-                   B.CreateSub(X, B.getInt64(I * Plan.Lag[InnerDim])),
+                   B.CreateAdd(F->getArg(2), B.getInt64(-I * Plan.Lag[RowDim])),
+                   B.CreateAdd(X, B.getInt64(-I * Plan.Lag[InnerDim])),
                    CarriedBy(I));
     for (auto [Which, OfField] : enumerate(Rows))
       for (auto [Row, Vector] : enumerate(OfField))
@@ -337,6 +340,16 @@ static Constant *emitCascade(Module &Host, const CascadePlan &Plan) {
        emitVariant(Host, Plan, Variant::Fused, "fused")});
 }
 
+static void announce(const TargetContext &Context, const CascadePlan &Plan) {
+  OptimizationRemark Remark("sluice-offload", "CpuCascade", Context.Where,
+                            &Context.Parent.getEntryBlock());
+  Context.Host.getContext().diagnose(
+      Remark << "cascade for cpu: " << ore::NV("Steps", Plan.NumFusedSteps)
+             << " fused steps on " << ore::NV("Rows", Plan.NumRows)
+             << " rows of " << ore::NV("Lanes", Plan.Lanes)
+             << " lanes, repeated through line buffers");
+}
+
 Expected<Image> sluice::emitCpuCascade(const TargetContext &Context,
                                        const stream::Module &M) {
   if (M.Kernels.empty() || Context.Opts.VectorLength == 1 ||
@@ -359,6 +372,8 @@ Expected<Image> sluice::emitCpuCascade(const TargetContext &Context,
     Expected<CascadePlan> Plan = planCascade(Context, M, Set);
     if (!Plan)
       return Plan.takeError();
+    if (Cascades.empty())
+      announce(Context, *Plan);
     Cascades.push_back(emitCascade(Context.Host, *Plan));
   }
   return embedConstant(Context.Host, ConstantStruct::getAnon(Cascades));

@@ -221,6 +221,14 @@ static void chooseShape(CascadePlan &Plan, unsigned NumNodes,
     NumScalars += count_if(Plan.Step.bodyOf(S).Scalars,
                            [](auto &Scalar) { return isFloat(Scalar.Ty); });
   Plan.Lanes = std::max(2U, Plan.Set.lanesFor(Widest, Opts.VectorLength));
+  // A single row has no neighbours to overlap its latencies with.
+  unsigned InVector = 1;
+  if (Plan.Step.Rank == 1 && !Opts.VectorLength)
+    while (InVector < 4 && Plan.Lanes < 64 &&
+           2 * InVector * NumNodes <= MaxNodesInLoop) {
+      InVector *= 2;
+      Plan.Lanes *= 2;
+    }
   unsigned NumLive =
       count_if(Plan.Fields, [](Field F) { return !F.Overwritten; });
 
@@ -230,10 +238,11 @@ static void chooseShape(CascadePlan &Plan, unsigned NumNodes,
     unsigned NumCarried = layOut(Plan, All, Rows, Widest);
     double NumLines = double(Plan.LinesInBytes) / (Plan.Lanes * Widest);
     for (unsigned Steps = 1; Steps <= MaxFusedSteps; ++Steps) {
-      if (Rows * Steps > 1 && Rows * Steps * NumNodes > MaxNodesInLoop)
+      if (Rows * Steps > 1 &&
+          Rows * InVector * Steps * NumNodes > MaxNodesInLoop)
         break;
       int Spilled = int(Steps * NumCarried + NumScalars / 2 + NumTemporaries +
-                        Rows * NumLive) -
+                        Rows * InVector * NumLive) -
                     int(Plan.Set.NumRegisters);
       double Stores = NumLines / Rows + double(NumLive) / Steps +
                       double(std::max(Spilled, 0)) / (Rows * Steps);

@@ -43,6 +43,7 @@ struct Margin {
 /// Steps that one call of the code advances.
 struct Group {
   int64_t First, NumSteps;
+  sluice_cascade_fn *Interior;
 };
 
 /// Hands out pieces of one allocation; without one, it only adds them up.
@@ -314,7 +315,7 @@ void Part::advance(const Workspace &W, const Group &G, int64_t Y,
   if (Y < Rows.Lo || Y + Code.NumRows > Rows.Hi || Inner.Lo >= Inner.Hi)
     return CallEdge(All);
   CallEdge({All.Lo, Inner.Lo});
-  Call(G.NumSteps > 1 ? Code.Fused : Code.Interior, G.First, Inner);
+  Call(G.Interior, G.First, Inner);
   CallEdge({Inner.Hi, All.Hi});
 }
 
@@ -352,11 +353,13 @@ void Part::run(const std::vector<Group> &Groups, Workspace &W) {
 static std::vector<Group> groupsOf(const Cascade &C) {
   bool LastAlone = std::any_of(C.Fields.begin(), C.Fields.end(),
                                [](const Field &F) { return F.Overwritten; });
-  int64_t Fused = C.SameScalars ? C.Code->NumFusedSteps : 1;
+  int64_t Fused = C.Code->NumFusedSteps;
   std::vector<Group> Groups;
   for (int64_t Step = 0; Step != C.NumSteps; Step += Groups.back().NumSteps)
-    Groups.push_back(
-        {Step, Step + Fused + LastAlone <= C.NumSteps ? Fused : 1});
+    if ((C.SameScalars || Fused == 1) && Step + Fused + LastAlone <= C.NumSteps)
+      Groups.push_back({Step, Fused, C.Code->Fused});
+    else
+      Groups.push_back({Step, 1, C.Code->Interior});
   return Groups;
 }
 
