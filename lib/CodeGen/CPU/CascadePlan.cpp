@@ -245,8 +245,8 @@ static void chooseShape(CascadePlan &Plan, unsigned NumNodes,
                         Rows * InVector * NumLive) -
                     int(Plan.Set.NumRegisters);
       double Stores = NumLines / Rows + double(NumLive) / Steps +
-                      double(std::max(Spilled, 0)) / (Rows * Steps);
-      if (Stores < Best)
+                      2.0 * std::max(Spilled, 0) / (Rows * Steps);
+      if (Stores < Best + 1e-6)
         std::tie(Best, BestRows, Plan.NumFusedSteps) =
             std::tuple(Stores, Rows, Steps);
     }

@@ -116,13 +116,39 @@ static void copyEach(char *To, int64_t ToStride, const char *From,
     std::memcpy(To + I * ToStride, From + I * FromStride, Size);
 }
 
+/// For rows of a few kilobytes memcpy uses `rep movsb`, which some processors
+/// run slowly unless both sides are aligned alike.
+#ifdef __x86_64__
+[[gnu::target_clones("avx512f", "avx", "default")]]
+#endif
+static void copyBytes(char *To, const char *From, int64_t Size) {
+  using Line
+      [[gnu::vector_size(LineInBytes), gnu::aligned(1), gnu::may_alias]] =
+          int32_t;
+  auto CopyLine = [&](int64_t At) __attribute__((always_inline)) {
+    *reinterpret_cast<Line *>(To + At) =
+        *reinterpret_cast<const Line *>(From + At);
+  };
+  if (Size < LineInBytes) {
+    std::memcpy(To, From, Size);
+    return;
+  }
+  CopyLine(0);
+  for (int64_t At = -uintptr_t(To) % LineInBytes; At < Size - LineInBytes;
+       At += LineInBytes) {
+    CopyLine(At);
+    asm(""); // Or the compiler makes it a memcpy again.
+  }
+  CopyLine(Size - LineInBytes);
+}
+
 static void copy(const Grid &To, const Grid &From, int64_t Y, Range Columns) {
   int64_t Count = Columns.Hi - Columns.Lo, Size = To.SizeInBytes;
   if (Count <= 0)
     return;
   char *Into = To.at(Y, Columns.Lo), *OutOf = From.at(Y, Columns.Lo);
   if (To.Stride == Size && From.Stride == Size) {
-    std::memcpy(Into, OutOf, Count * Size);
+    copyBytes(Into, OutOf, Count * Size);
     return;
   }
   (Size == 8   ? copyEach<8>
@@ -267,7 +293,7 @@ void Part::listRowsAhead(Workspace &W, int64_t Y) const {
   for (const Grid &G : C.InPlace)
     Add(G, Y + Down);
   for (const Field &F : C.Fields)
-    if (F.Overwritten)
+    if (F.Overwritten || !IsLine)
       Add(F.Source, Y + Down - C.lag(RowDim));
 }
 
