@@ -52,6 +52,7 @@ public:
 
 private:
   static constexpr uint64_t MaxCells = 2'000'000, MaxNameBytes = 1U << 29;
+  static constexpr uint64_t MaxDistance = 1U << 28;
   static constexpr unsigned MaxDepth = 32;
 
   struct Size {
@@ -149,6 +150,11 @@ private:
   }
 
   CellId add(Cell C) {
+    uint64_t Distance = 0;
+    for (unsigned I = 0; I < C.NumOperands; ++I)
+      Distance = std::max(Distance, Distances[C.Operands[I]]);
+    Distances.push_back(Distance +
+                        (classOf(C.Opcode) == OpClass::Shift ? C.Value : 0));
     Net.Cells.push_back(std::move(C));
     return Net.Cells.size() - 1;
   }
@@ -229,6 +235,9 @@ private:
       if (Net.Cells[Second].Opcode != Op::Unknown &&
           (Second >= Net.Inputs.size() || Net.Inputs[Second].What != Port::End))
         Diags.error(Where, "the second input must be the stream's eop");
+      if (Distances[First] + C.Value > MaxDistance)
+        Diags.error(Where, "the shifts up to here add up to more than " +
+                               std::to_string(MaxDistance) + " cycles");
       C.NumOperands = 1;
       C.Width = C.OperandWidth = widthOf(First);
       C.Fill &= maskOf(C.Width);
@@ -375,6 +384,8 @@ private:
   std::unordered_map<const Statement *, Cell> LibraryCalls;
   /// For each input, whether something reads it as a stream.
   std::vector<bool> Streamed;
+  /// For each cell, the most that the shifts on a path to it add up to.
+  std::vector<uint64_t> Distances;
   Netlist Net;
 };
 

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <spawn.h>
 #include <sstream>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,17 +19,33 @@ static string environment(const char *Name) {
   return Value ? Value : "";
 }
 
-std::optional<string> sluice::verilog::cacheFolder(string &Why) {
-  string Folder = environment("SLUICE_CACHE_DIR");
-  if (Folder.empty() && !environment("XDG_CACHE_HOME").empty())
-    Folder = environment("XDG_CACHE_HOME") + "/sluice";
-  if (Folder.empty() && !environment("HOME").empty())
-    Folder = environment("HOME") + "/.cache/sluice";
+static bool isUsable(const string &Folder) {
   std::error_code Error;
-  if (!Folder.empty())
-    fs::create_directories(Folder += "/rtl", Error);
-  if (!Folder.empty() && !Error)
-    return fs::absolute(Folder, Error).string();
+  fs::create_directories(Folder, Error);
+  return !Error && !access(Folder.c_str(), W_OK);
+}
+
+/// Libraries are loaded from it, so one in a shared place must be ours alone.
+static bool isPrivate(const string &Folder) {
+  mkdir(Folder.c_str(), S_IRWXU);
+  struct stat Status;
+  return !lstat(Folder.c_str(), &Status) && S_ISDIR(Status.st_mode) &&
+         Status.st_uid == geteuid() && !(Status.st_mode & (S_IRWXG | S_IRWXO));
+}
+
+/// Creates the cache's own folder.
+static std::optional<string> cacheFolder(string &Why) {
+  std::error_code Error;
+  for (auto [Variable, Below] : {std::pair("SLUICE_CACHE_DIR", "/rtl"),
+                                 {"XDG_CACHE_HOME", "/sluice/rtl"},
+                                 {"HOME", "/.cache/sluice/rtl"}})
+    if (string Top = environment(Variable);
+        !Top.empty() && isUsable(Top + Below))
+      return fs::absolute(Top + Below, Error).string();
+  fs::path Temporary = fs::temp_directory_path(Error);
+  Temporary /= "sluice-rtl-" + std::to_string(geteuid());
+  if (!Error && isPrivate(Temporary))
+    return fs::absolute(Temporary, Error).string();
   Why = "there is no folder for Verilator's models; set SLUICE_CACHE_DIR to "
         "one that can be written";
   return std::nullopt;

@@ -4,7 +4,6 @@
 #define SLUICE_LIB_VERILOG_CACHE_H
 
 #include "sluice/SPD/Syntax.h"
-#include <functional>
 #include <optional>
 
 namespace sluice::verilog {
@@ -27,9 +26,6 @@ struct Recipe {
 /// appears whole or not at all, so processes may race. The subfolder `scratch`
 /// is not kept.
 std::optional<std::string> buildCached(const Recipe &R, std::string &Why);
-
-/// The cache's own folder, which this creates.
-std::optional<std::string> cacheFolder(std::string &Why);
 
 } // namespace sluice::verilog
 

@@ -72,8 +72,7 @@ void spd::printSummary(const Netlist &Net, const Device &On, raw_ostream &OS) {
   OS << formatv(
       "latency: {0} cycles\non {1}: {2} DSPs, {3} RAM blocks, about {4} LUTs\n",
       Times.cyclesFor(0), On.Name, Needs.DSPs, Needs.RamBlocks, Needs.LUTs);
-  // A line buffer is the part of a value's chain between the first and the last
-  // element that one result needs; the rest makes up for operators.
+  // A line buffer is a chain of delays that reaches into block RAM.
   std::vector<int64_t> Kept(Net.Cells.size());
   std::vector<bool> InBlockRam(Net.Cells.size());
   for (const Buffer &B : Times.Buffers)

@@ -43,6 +43,15 @@ TEST(SPDParser, RefusesAbsurdSizes) {
       string::npos);
 }
 
+TEST(SPDParser, RefusesAbsurdDelays) {
+  string Text = "Name m0; Main_In {Mi::t0, eop}; Main_Out {Mo::t5};";
+  for (unsigned I = 0; I < 5; ++I)
+    Text += "HDL h" + to_string(I) + ", 2, (t" + to_string(I + 1) +
+            ")() = mStreamBackward(t" + to_string(I) +
+            ", eop[0])(), <.pBwdCycles(60000000)>;";
+  EXPECT_NE(messagesFor(Text).find("add up to more than"), string::npos);
+}
+
 TEST(SPDParser, TakesLongChainsInAnyOrder) {
   string Text = "Name m0" + Ports + "EQU e, z = t0;";
   for (unsigned I = 0; I < 20'000; ++I)

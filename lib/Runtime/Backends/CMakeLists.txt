@@ -1,8 +1,9 @@
 sluice_add_backend(interpreter SOURCES Interpreter/Interpreter.cpp DEPENDS SluiceStream)
 sluice_use_llvm(SluiceBackend_interpreter)
 
-add_library(SluiceHardwareHost OBJECT SPD/Backend.cpp SPD/Pass.cpp)
+add_library(SluiceHardwareHost OBJECT SPD/Backend.cpp SPD/Launch.cpp SPD/Pass.cpp)
 sluice_configure_target(SluiceHardwareHost)
+target_include_directories(SluiceHardwareHost PRIVATE ..)
 set_source_files_properties(SPD/Pass.cpp PROPERTIES COMPILE_OPTIONS -O2)
 sluice_add_backend(spd SOURCES SPD/Simulated.cpp DEPENDS SluiceHardwareHost SluiceVerilog)
 sluice_add_backend(rtl SOURCES SPD/Verilated.cpp DEPENDS SluiceHardwareHost SluiceVerilog)

@@ -6,9 +6,9 @@
 //                          b_out_1 = mux(b_1, a_0_fwd1, on_1[0])
 
 #include "KernelModule.h"
+#include "Operations.h"
 #include "sluice/SPD/Emit.h"
 #include "sluice/Support/Diagnostics.h"
-#include "llvm/IR/InstrTypes.h"
 #include <map>
 
 using namespace sluice;
@@ -20,92 +20,6 @@ using stream::Node;
 using stream::NodeId;
 using stream::NoNode;
 using StreamOp = stream::Op;
-
-/// The operator of a node that is neither a leaf, an access nor a select.
-static spd::Op operatorOf(StreamOp O) {
-  static const std::map<StreamOp, spd::Op> Table = {
-#define SAME(Name) {StreamOp::Name, spd::Op::Name}
-      SAME(Add),
-      SAME(Sub),
-      SAME(Mul),
-      SAME(SDiv),
-      SAME(UDiv),
-      SAME(SRem),
-      SAME(URem),
-      SAME(Shl),
-      SAME(LShr),
-      SAME(AShr),
-      SAME(And),
-      SAME(Or),
-      SAME(Xor),
-      SAME(SMin),
-      SAME(SMax),
-      SAME(UMin),
-      SAME(UMax),
-      SAME(FAdd),
-      SAME(FSub),
-      SAME(FMul),
-      SAME(FDiv),
-      SAME(CopySign),
-      SAME(FNeg),
-      SAME(FAbs),
-      SAME(Sqrt),
-      SAME(Floor),
-      SAME(Ceil),
-      SAME(FTrunc),
-      SAME(Round),
-      SAME(Rint),
-      SAME(Fma),
-#undef SAME
-      {StreamOp::MinNum, spd::Op::FMin},
-      {StreamOp::MaxNum, spd::Op::FMax},
-      {StreamOp::Compare, spd::Op::FCompare},
-      {StreamOp::Trunc, spd::Op::UResize},
-      {StreamOp::ZExt, spd::Op::UResize},
-      {StreamOp::SExt, spd::Op::SResize},
-      {StreamOp::FPTrunc, spd::Op::FResize},
-      {StreamOp::FPExt, spd::Op::FResize},
-      {StreamOp::FPToSI, spd::Op::FToS},
-      {StreamOp::FPToUI, spd::Op::FToU},
-      {StreamOp::SIToFP, spd::Op::SToF},
-      {StreamOp::UIToFP, spd::Op::UToF},
-      {StreamOp::BitCast, spd::Op::Word}};
-  auto Found = Table.find(O);
-  return Found == Table.end() ? spd::Op::Unknown : Found->second;
-}
-
-static Cell cellOf(const Kernel &K, const Node &N) {
-  using llvm::CmpInst;
-  Cell C{operatorOf(N.Opcode), uint8_t(bitsOf(N.Ty)),
-         uint8_t(bitsOf(K.Nodes[N.Operands[0]].Ty))};
-  if (N.Opcode != StreamOp::Compare)
-    return C;
-  // LLVM numbers its floating-point predicates by the same four outcomes.
-  auto P = CmpInst::Predicate(C.Value = N.Index);
-  if (CmpInst::isFPPredicate(P))
-    return C;
-  C.Opcode = CmpInst::isSigned(P) ? spd::Op::SCompare : spd::Op::UCompare;
-  static const unsigned FromEqual[] = {
-      Equal, Greater | Less, Greater, Greater | Equal, Less, Less | Equal};
-  C.Value = FromEqual[P - CmpInst::ICMP_EQ - (CmpInst::isSigned(P) ? 4 : 0)];
-  return C;
-}
-
-/// Writes a node that is not a leaf or an access.
-static string writeOperation(ModuleWriter &W, const Twine &Wish,
-                             const Kernel &K, const Node &N,
-                             llvm::ArrayRef<string> Operands) {
-  if (N.Opcode == StreamOp::Select)
-    return W.mux(Wish, Operands[2], Operands[1], Operands[0]);
-  if (N.Opcode == StreamOp::BitCast)
-    return Operands[0];
-  return W.operation(Wish, cellOf(K, N), Operands);
-}
-
-static string writeConstant(ModuleWriter &W, const Twine &Wish, stream::Type Ty,
-                            uint64_t Bits) {
-  return W.constant(Wish, bitsOf(Ty), Bits, isFloat(Ty));
-}
 
 /// Declares the width of a port, unless it is SPD's own.
 static string writeTyped(ModuleWriter &W, const string &Port, unsigned Width) {
@@ -272,40 +186,13 @@ private:
                   Values[N.Mask]);
   }
 
-  /// For each node, how many of its low bits are certain to be 0.
-  std::vector<unsigned> trailingZeros() const {
-    std::vector<unsigned> Zeros;
-    for (const Node &N : K.Nodes) {
-      auto Of = [&](unsigned I) { return Zeros[N.Operands[I]]; };
-      unsigned Known = 0;
-      if (N.Opcode == StreamOp::Constant)
-        Known = llvm::countr_zero(N.Index);
-      else if (llvm::is_contained({StreamOp::Add, StreamOp::Sub, StreamOp::Or},
-                                  N.Opcode))
-        Known = std::min(Of(0), Of(1));
-      else if (N.Opcode == StreamOp::Select)
-        Known = std::min(Of(1), Of(2));
-      else if (N.Opcode == StreamOp::Mul)
-        Known = Of(0) + Of(1);
-      else if (N.Opcode == StreamOp::And)
-        Known = std::max(Of(0), Of(1));
-      else if (N.Opcode == StreamOp::Shl &&
-               K.Nodes[N.Operands[1]].Opcode == StreamOp::Constant)
-        Known = Of(0) + K.Nodes[N.Operands[1]].Index % 64;
-      else if (N.Opcode == StreamOp::ZExt || N.Opcode == StreamOp::SExt)
-        Known = Of(0);
-      Zeros.push_back(std::min(Known, 64U));
-    }
-    return Zeros;
-  }
-
   /// The host loads the part of the table that the launch reaches, with an
   /// entry wherever an element can start.
   Vector gather(const Node &N, const string &Wish) {
     constexpr uint64_t MaxEntries = 4096, DefaultEntries = 1024;
     const stream::Table &T = K.Tables[N.Index];
     unsigned Shift =
-        std::min(trailingZeros()[N.Operands[0]], llvm::Log2_32(bytesOf(N.Ty)));
+        std::min(trailingZeros(K)[N.Operands[0]], llvm::Log2_32(bytesOf(N.Ty)));
     uint64_t Entries = llvm::divideCeil(uint64_t(T.End) - T.First, 1U << Shift);
     Entries = Entries && Entries <= MaxEntries
                   ? llvm::PowerOf2Ceil(std::max<uint64_t>(Entries, 2))

@@ -2,7 +2,7 @@
 // through the region's cascade, and any other launch through its kernel's own
 // design.
 
-#include "Hardware.h"
+#include "Launch.h"
 #include <cerrno>
 #include <cfenv>
 #include <cstdio>
@@ -47,11 +47,11 @@ static std::unique_ptr<Hardware> load(const sluice_image *Images,
 /// writes. A stride of zero folds a dimension, which the guards allow.
 static bool writesDistinctCells(const sluice_job &Job, bool IsAlone) {
   const sluice_kernel &K = *Job.Kernel;
-  auto *Views =
-      reinterpret_cast<const sluice_view *>(Job.Args + 2 * SLUICE_DIMS);
+  Arguments Args(Job);
   for (const sluice_access *W = K.Accesses; W < K.Accesses + K.NumAccesses; ++W)
     for (unsigned D = SLUICE_DIMS - K.Rank; D < SLUICE_DIMS; ++D) {
-      if (!(W->Flags & SLUICE_ACCESS_WRITES) || Views[W->Stream].Stride[D])
+      if (!(W->Flags & SLUICE_ACCESS_WRITES) ||
+          Args.viewOf(W->Stream).Stride[D])
         continue;
       if (!IsAlone)
         return false;

@@ -34,14 +34,6 @@ struct Hardware {
 /// The later stages are bypassed.
 using Launches = std::vector<const sluice_job *>;
 
-/// Whether the design's table memories hold what a launch in this stage
-/// reaches.
-bool tablesFit(const Hardware &H, unsigned Stage, const sluice_job &Job,
-               std::string &Why);
-
-/// Whether the launches lie close enough together to share one stream.
-bool isCompact(const Launches &Jobs);
-
 enum class PassResult {
   Failed,
   Done,

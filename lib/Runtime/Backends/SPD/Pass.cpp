@@ -2,7 +2,7 @@
 // frame, a strip at a time, and reads only cells that some access names.
 // Results are held back until the last strip has run, as strips overlap.
 
-#include "Hardware.h"
+#include "Launch.h"
 #include "Pages.h"
 #include "sluice/Verilog/Verilog.h"
 #include <algorithm>
@@ -12,94 +12,6 @@
 using namespace sluice::spd;
 
 namespace {
-
-/// The arguments of a launch, by name (Runtime/ABI.h).
-struct Arguments {
-  explicit Arguments(const sluice_job &Job)
-      : K(*Job.Kernel), Views(reinterpret_cast<const sluice_view *>(
-                            Job.Args + 2 * SLUICE_DIMS)),
-        Tables(Job.Args + 2 * SLUICE_DIMS + (1 + SLUICE_DIMS) * K.NumStreams),
-        Cuts(Tables + K.NumTables), Scalars(Cuts + K.NumCuts),
-        Accumulators(Scalars + K.NumScalars) {
-    std::copy_n(Job.Args, NumDims, Domain.Lo.begin());
-    std::copy_n(Job.Args + NumDims, NumDims, Domain.Hi.begin());
-  }
-
-  static Point tapOf(const sluice_access &A) {
-    return {A.Tap[0], A.Tap[1], A.Tap[2]};
-  }
-
-  Box cellsOf(const sluice_access &A) const {
-    Box Window = Domain;
-    for (unsigned C = 0; C < K.NumCuts; ++C) {
-      unsigned D = K.CutDims[C];
-      if (A.CutsPassed >> C & 1)
-        Window.Lo[D] = std::max(Window.Lo[D], Cuts[C]);
-      if (A.CutsAhead >> C & 1)
-        Window.Hi[D] = std::min(Window.Hi[D], Cuts[C]);
-    }
-    return Window.empty() ? Box() : Window.shifted(tapOf(A));
-  }
-
-  /// What the frame must hold so that every iteration can run.
-  Box bounds() const {
-    Box All = Domain;
-    for (const sluice_access *A = K.Accesses; A < K.Accesses + K.NumAccesses;
-         ++A)
-      All =
-          All.joined(A->Flags & SLUICE_ACCESS_WRITES ? Domain.shifted(tapOf(*A))
-                                                     : cellsOf(*A));
-    return All;
-  }
-
-  /// The iterations whose stores stay inside Frame.
-  Box domainIn(const Box &Frame) const {
-    Box Inside = Domain.intersected(Frame);
-    for (const sluice_access *A = K.Accesses; A < K.Accesses + K.NumAccesses;
-         ++A)
-      if (A->Flags & SLUICE_ACCESS_WRITES)
-        Inside = Inside.intersected(
-            Frame.shifted({-A->Tap[0], -A->Tap[1], -A->Tap[2]}));
-    return Inside;
-  }
-
-  const sluice_kernel &K;
-  Box Domain;
-  const sluice_view *Views;
-  int64_t *Tables, *Cuts, *Scalars, *Accumulators;
-};
-
-/// The part of a table that a launch reaches.
-struct TableRange {
-  TableRange(const sluice_job &Job, const Role &R) : Step(R.StepInBytes) {
-    int64_t Base = Arguments(Job).Tables[R.Index];
-    for (uint32_t I = 0; I < Job.NumFootprints; ++I) {
-      const sluice_footprint &F = Job.Footprints[I];
-      if (F.Flags & SLUICE_FOOTPRINT_TABLE && F.Source == R.Index) {
-        Reached = &F;
-        Origin = (F.First - Base) & -Step;
-        Start = Base + Origin;
-      }
-    }
-  }
-
-  int64_t numEntries(unsigned SizeInBytes) const {
-    return Reached && Reached->End - Start >= SizeInBytes
-               ? (Reached->End - Start - SizeInBytes) / Step + 1
-               : 0;
-  }
-
-  const sluice_footprint *Reached = nullptr;
-  /// Entry 0, as an offset from the base and as an address.
-  int64_t Step, Origin = 0, Start = 0;
-};
-
-Box boundsOf(const Launches &Jobs) {
-  Box All;
-  for (const sluice_job *Job : Jobs)
-    All = All.joined(Arguments(*Job).bounds());
-  return All;
-}
 
 /// Calls Visit with each point of B.
 template <class Function> void forEach(const Box &B, Function Visit) {
@@ -246,7 +158,7 @@ private:
     for (unsigned I = 0; I < Args.K.NumAccesses; ++I) {
       const sluice_access &A = Args.K.Accesses[I];
       Buffer &B = Buffers[S.Buffers[A.Stream]];
-      B.View = Args.Views[A.Stream];
+      B.View = Args.viewOf(A.Stream);
       B.SizeInBytes = Args.K.Streams[A.Stream].ElementSizeInBytes;
       Buffer::Use U{Args.cellsOf(A), bool(A.Flags & SLUICE_ACCESS_CONDITIONAL)};
       bool Writes = A.Flags & SLUICE_ACCESS_WRITES;
@@ -405,31 +317,6 @@ private:
 };
 
 } // namespace
-
-bool sluice::spd::tablesFit(const Hardware &H, unsigned Stage,
-                            const sluice_job &Job, std::string &Why) {
-  for (size_t I = 0; I < H.Host.Inputs.size(); ++I) {
-    const Role &R = H.Host.Inputs[I];
-    const Port &To = H.Net.Inputs[I];
-    if (R.What != Role::Table || R.Stage != Stage)
-      continue;
-    int64_t Entries = TableRange(Job, R).numEntries(To.Width / 8);
-    if (Entries > To.Entries) {
-      Why = "the nest reaches " + std::to_string(Entries) + " entries of '" +
-            Job.Kernel->Tables[R.Index].Name + "', and its hardware holds " +
-            std::to_string(To.Entries);
-      return false;
-    }
-  }
-  return true;
-}
-
-bool sluice::spd::isCompact(const Launches &Jobs) {
-  double Apart = 0;
-  for (const sluice_job *Job : Jobs)
-    Apart += Arguments(*Job).bounds().volume();
-  return boundsOf(Jobs).volume() <= 4 * Apart;
-}
 
 PassResult sluice::spd::runPass(Hardware &H, const Launches &Jobs,
                                 const sluice_batch &Batch,
