@@ -1,8 +1,9 @@
-// The serial form of a nest leaves what the OpenMP loop leaves. With no pass
-// run, the serial form is the one that runs.
+// The serial form of a nest leaves what the OpenMP loop leaves. It is the one
+// that runs when no pass does, and the one that is offloaded.
 // RUN: clang -w -fopenmp %s -o %t.plain && env OMP_NUM_THREADS=1 %t.plain > %t.expected
 // RUN: sluice-cc -Werror -fopenmp -Xclang -disable-llvm-passes %s -o %t && %t | diff - %t.expected
 // RUN: sluice-c++ -Werror -fopenmp -Xclang -disable-llvm-passes -x c++ %s -o %t && %t | diff - %t.expected
+// RUN: sluice-cc -Werror -fopenmp -O2 %s -o %t && %offloaded %t.expected %t
 // RUN: sluice-cc -fopenmp %frontend %s | FileCheck %s
 
 // Without -fopenmp, or with only its simd part, what clang ignores has no effect.

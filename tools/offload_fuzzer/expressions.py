@@ -63,25 +63,21 @@ class Expressions:
                               "table": 4 * bool(self.selector), "step": 0.7, "varying": 0.5,
                               "counter": 0.5 * bool(self.counters), "memory": 0.5})
         if kind == "scalar":
-            name = "alpha_" + element.tag
-            if name not in grid.variables:
-                grid.add_variable(name, element.name + " {}",
-                                  f"*({element.name} *)array({element.tag}, 1, sizeof {name})")
-            return grid.name(name)
+            return grid.add_input("alpha", element)
         if kind == "line":
             d = dice.choice(list(self.counters))
-            line = grid.add_table(f"line{d}_{element.tag}", element, f"p{d}")
+            line = grid.add_input(f"line{d}", element, f"p{d}")
             return f"{line}[{self.counters[d]}]"
         if kind == "table" and self.selector:
             if dice.chance(0.5):
-                table = grid.add_table("table_" + element.tag, element, str(1 << BYTE.bits))
+                table = grid.add_input("table", element, str(1 << BYTE.bits))
                 return f"{table}[{self.tap(self.selector)}]"
-            table = grid.add_table("few_" + element.tag, element, "4")
+            table = grid.add_input("few", element, "4")
             return f"{table}[{self.tap(self.selector)} & 3]"
         if kind == "memory":
-            return f"{grid.add_table('few_' + element.tag, element, '4')}[{dice.randint(0, 3)}]"
+            return f"{grid.add_input('few', element, '4')}[{dice.randint(0, 3)}]"
         if kind == "step":
-            return f"{grid.add_table('wave_' + element.tag, element, 'steps + 1')}[t]"
+            return f"{grid.add_input('wave', element, 'steps + 1')}[t]"
         if kind == "varying":
             return f"({element.name})gain" if element.is_real else f"({element.name})t"
         if kind == "counter":

@@ -47,6 +47,8 @@ class Grid:
         self.least_extent = dice.choice([0, 3, 3])
         # For each variable, its declarator with {} for the name.
         self.variables: dict[str, str] = {}
+        # The scalars and tables that nests read as coefficients.
+        self.inputs: dict[str, Element] = {}
         self.declarations: list[str] = []
         self.setup: list[str] = []
         self._members: dict[str, Element] = {}
@@ -109,6 +111,15 @@ class Grid:
             self.add_variable(name, element.name + " *{}",
                               f"array({element.tag}, {count}, sizeof({element.name}))")
         return self.name(name)
+
+    def add_input(self, kind: str, element: Element, count: str = "") -> str:
+        """A table of coefficients or, with no count, a single one."""
+        name = f"{kind}_{element.tag}"
+        if not count and name not in self.inputs:
+            self.add_variable(name, element.name + " {}",
+                              f"*({element.name} *)array({element.tag}, 1, sizeof {name})")
+        self.inputs[name] = element
+        return self.add_table(name, element, count)
 
     def add_field(self, name: str, element: Element, planes: int = 0, spare: int = 0) -> Field:
         """An array of the grid's shape, or several planes of it, with spare cells at its end."""

@@ -1,7 +1,6 @@
 /* Runs regions at several sizes, and prints a hash of each array after each run.
    Arguments, all optional: how many of the sizes, a scale for the last, the first region. */
 #include "harness.h"
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <unistd.h>

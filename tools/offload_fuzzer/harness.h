@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum element { F32, F64, I8, U8, I16, U16, I32, U32, I64, U64 };
@@ -39,3 +40,11 @@ static inline double printable(double x) { return x == x ? x : 0; }
 static inline int to_int(double x) { return x > -1e4 && x < 1e4 ? (int)(x * 64) : 0; }
 static inline float blend_float(float x, float y) { return x > y ? x - 0.375f * y : y; }
 static inline double blend_double(double x, double y) { return x > y ? x - 0.375 * y : y; }
+
+__attribute__((noinline, unused)) static void swap_bytes(void *first, void *second, size_t count) {
+  for (unsigned char *a = first, *b = second; count--; a++, b++) {
+    const unsigned char old = *a;
+    *a = *b;
+    *b = old;
+  }
+}

@@ -38,10 +38,16 @@ class Nest:
         self._edged = [d for d in self.dims if dice.chance(0.8)]
         self._below, self._above = [0] * grid.rank, [0] * grid.rank
         self._has_centre = grid.is_linear and dice.chance(0.4)
+        self._is_whole = False
         self._carries = dice.rarely(0.15)
         self._write_offsets = self._random_offsets() if dice.rarely(0.1) else [0] * grid.rank
         self.make = Expressions(dice, grid, sources, self.tap,
                                 {d: COUNTERS[d] for d in self.dims}, selector, [])
+
+    def cover_whole_grid(self) -> None:
+        """With a clamped or periodic edge, makes the loops visit every cell."""
+        self._edged, self._is_whole = self.dims, True
+        self.radius = min(self.radius, 2)
 
     def _random_offsets(self) -> list[int]:
         moved = self.dims if self.dice.chance(0.25) else self.dice.sample(
@@ -124,7 +130,7 @@ class Nest:
         self._reach([-int(e == d) for e in range(self.grid.rank)])
         subscripts = self._subscripts([0] * self.grid.rank)
         subscripts[d] += " + q - 1"
-        weights = self.grid.add_table("few_" + element.tag, element, "4")
+        weights = self.grid.add_input("few", element, "4")
         wide = "" if element.is_real else f"({element.wrapping})"
         self.body += [
             f"{element.name} {name} = 0, {name}_near[3];",
@@ -144,6 +150,8 @@ class Nest:
 
     def _margins(self) -> list[tuple[int, int]]:
         margins = list(zip(self._below, self._above))
+        if self._is_whole:
+            return margins
         if self.edge == "spill":
             # A step in any dimension moves no further than a step in the first.
             return [(sum(self._below), sum(self._above))] + [(0, 0)] * (self.grid.rank - 1)
@@ -168,7 +176,9 @@ class Nest:
             test = f"{counter} <= {shifted(extent, -above - 1)}"
         else:
             test = f"{counter} < {shifted(extent, -above)}"
-        if dice.rarely(0.06):
+        if self._is_whole:
+            pass
+        elif dice.rarely(0.06):
             step = f"{counter} += 2"
             first += f" + ({COUNTERS[outer[-1]]} + t) % 2" if outer and dice.chance(0.5) else ""
         elif outer and dice.rarely(0.05):

@@ -6,6 +6,7 @@ from pathlib import Path
 from .dice import Dice
 from .elements import Element
 from .grid import Grid
+from .interference import Interference
 from .nests import Lines, block
 from .steps import Step, Steps
 
@@ -18,6 +19,7 @@ class Region:
     grid: Grid
     steps: list[Step]
     results: dict[str, Element]
+    locals: dict[str, Element]
     # The pointers whose roles the steps may change.
     pointers: list[str]
     loop: str
@@ -61,7 +63,7 @@ class Region:
         head = f"__attribute__((noinline)) void {prefix}_solve({', '.join(parameters) or 'void'})"
         lines += block(head, [
             "int t = 0;", "float gain = 1;",
-            *(f"{element.name} {name} = 0;" for name, element in self.results.items()),
+            *(f"{element.name} {name} = 0;" for name, element in self.locals.items()),
             *self._time_loop(),
             "done:", f'printf("%d %a{formats}\\n", t, gain{values});',
             *(f"note_pointer({pointer});" for pointer in self.pointers)])
@@ -130,9 +132,9 @@ def generate(seed: int, number: int, elements: dict[Element, float]) -> Region:
 
     jumps = ["return", "goto done"] + ["break"] * (loop != "once") + ["continue"] * (
         loop not in ("once", "while"))
-    extras = {make.other_update: 3, make.boundary: 4, make.source: 2, make.probe: 1.5,
-              make.reduction: 1.5, make.host: 2, lambda: make.exit(jumps): 1,
-              make.indirect: 0.7 * grid.is_linear}
+    extras = Interference(make, jumps).choices() | {
+        make.other_update: 3, make.boundary: 4, make.source: 2, make.probe: 1.5,
+        make.reduction: 2, make.indirect: 0.7 * grid.is_linear}
     for _ in range(dice.weighted({0: 3, 1: 4, 2: 3, 3: 1.5, 5: 0.5})):
         steps.insert(dice.choice([len(steps), dice.randint(0, len(steps))]),
                      dice.weighted(extras)())
@@ -142,7 +144,7 @@ def generate(seed: int, number: int, elements: dict[Element, float]) -> Region:
 
     pointers = [grid.name(state.base) for state in make.state] * (scheme in ("swap", "rotate"))
     linkage = dice.weighted({"static ": 3, "": 2, "__attribute__((noinline)) ": 1})
-    return Region(number, grid, steps, make.results, pointers, loop, linkage)
+    return Region(number, grid, steps, make.results, make.locals, pointers, loop, linkage)
 
 
 def source_file(regions: list[Region]) -> tuple[str, dict[int, int]]:

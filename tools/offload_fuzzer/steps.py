@@ -29,8 +29,9 @@ class Steps:
     others: list[Field] = field(default_factory=list)
     selector: Field | None = None
     may_overlap: bool = False
-    # The region's own variables, which reductions update.
+    # The variables that reductions update, and those of them that are the region's locals.
     results: dict[str, Element] = field(default_factory=dict)
+    locals: dict[str, Element] = field(default_factory=dict)
     _functions: int = 0
 
     def add_fields(self, count: int, as_planes: bool) -> None:
@@ -56,33 +57,38 @@ class Steps:
         if BYTE in self.elements and dice.chance(0.2):
             self.selector = grid.add_field("id", BYTE)
 
-    def _any_field(self) -> Field:
+    def any_field(self) -> Field:
         return self.dice.choice(self.state[:2] + self.others)
 
-    def _nest(self, sources: list[Field], fixed: dict[int, str] | None = None) -> Nest:
+    def nest(self, sources: list[Field], fixed: dict[int, str] | None = None) -> Nest:
         return Nest(self.dice, self.grid, sources, self.selector, fixed)
 
-    def _step(self, nest: Nest, may_be_called: bool = True) -> Step:
+    def finish(self, nest: Nest, may_be_called: bool = True) -> Step:
         step = Step(nest.finish(may_use_openmp=not self.may_overlap))
-        if may_be_called and nest.dims and self.dice.chance(0.2):
+        return self.maybe_called(step, 0.2 * (may_be_called and bool(nest.dims)))
+
+    def maybe_called(self, step: Step, probability: float) -> Step:
+        if self.dice.chance(probability):
             self._functions += 1
             step.function = f"{self.grid.prefix}_nest{self._functions}"
+            if self.dice.chance(0.1):
+                step.lines = ["#pragma spd region", *block("", step.lines)]
         return step
 
-    def _on_fixed_cells(self, step: Step) -> Step:
+    def on_fixed_cells(self, step: Step) -> Step:
         if self.grid.least_extent < 3:
             tests = [f"{self.grid.extent(d)} >= 3" for d in range(self.grid.rank)]
             step.control = f"if ({' && '.join(tests)})"
         return step
 
-    def _point(self) -> list[str]:
+    def point(self) -> list[str]:
         extents = [self.grid.extent(d) for d in range(self.grid.rank)]
         return [self.dice.choice(["0", "1", f"{n} / 2", f"{n} / 3", f"{n} - 1"]
                                  + [f"t % {n}"] * self.dice.wild) for n in extents]
 
     def update(self, target: Field, source: Field) -> Step:
         dice = self.dice
-        nest = self._nest([source, *self.others, *self.state[2:]])
+        nest = self.nest([source, *self.others, *self.state[2:]])
         nest.written = [target]
         spare = [other for other in self.others if other not in (target, source)]
         if spare and dice.chance(0.2):
@@ -96,7 +102,7 @@ class Steps:
         reduces = dice.chance(0.06)
         if reduces:
             self._reduce(nest, target.element, nest.target(target))
-        step = self._step(nest, may_be_called=not reduces)
+        step = self.finish(nest, may_be_called=not reduces)
         if dice.chance(0.06):
             step.control = dice.choice(["if (t % 3 != 1)", "if (t > 1)", "if (gain < 0.75f)",
                                         "for (int again = 0; again < 2; again++)",
@@ -104,25 +110,27 @@ class Steps:
         return step
 
     def other_update(self) -> Step:
-        return self.update(self.dice.choice(self.others or self.state), self._any_field())
+        if self.selector and self.dice.chance(0.2):
+            return self.update(self.selector, self.any_field())
+        return self.update(self.dice.choice(self.others or self.state), self.any_field())
 
     def copy(self, target: Field, source: Field) -> Step:
-        nest = self._nest([source])
+        nest = self.nest([source])
         nest.edge, nest.written = "interior", [target]
         if self.dice.chance(0.5):
             nest.at(source, [-1] * self.grid.rank)
             nest.at(source, [1] * self.grid.rank)
         nest.body.append(f"{nest.target(target)} = {nest.target(source)};")
-        return self._step(nest)
+        return self.finish(nest)
 
     def boundary(self) -> Step:
-        dice, grid, target = self.dice, self.grid, self._any_field()
+        dice, grid, target = self.dice, self.grid, self.any_field()
         d = dice.randrange(grid.rank)
         n = grid.extent(d)
         # Each side's cell, its neighbour, and its periodic image.
         sides = dice.sample([("0", "1", f"{n} - 2"), (f"{n} - 1", f"{n} - 2", "1")],
                             dice.randint(1, 2))
-        nest = self._nest([target, *self.others], {d: sides[0][0]})
+        nest = self.nest([target, *self.others], {d: sides[0][0]})
         nest.written = [target]
         kind = dice.choice(["value", "neighbour", "image", "constant"])
 
@@ -136,31 +144,49 @@ class Steps:
                 value = nest.make.coefficient(target.element) if kind == "constant" else cell(
                     neighbour if kind == "neighbour" else image)
                 nest.body.append(f"{cell(edge)} = {value};")
-        return self._on_fixed_cells(self._step(nest))
+        return self.on_fixed_cells(self.finish(nest))
 
     def source(self) -> Step:
-        target = self._any_field()
+        target = self.any_field()
         element = target.element
-        wave = self.grid.add_table("wave_" + element.tag, element, "steps + 1")
+        wave = self.grid.add_input("wave", element, "steps + 1")
         operator = self.dice.choice(["=", "+=" if element.is_real else "^="])
-        return self._on_fixed_cells(
-            Step([f"{self.grid.at(target, self._point())} {operator} {wave}[t];"]))
+        return self.on_fixed_cells(
+            Step([f"{self.grid.at(target, self.point())} {operator} {wave}[t];"]))
 
     def probe(self) -> Step:
-        grid, source, point = self.grid, self._any_field(), self._point()
+        grid, source, point = self.grid, self.any_field(), self.point()
         name = f"trace{len(grid.variables)}"
         if self.dice.chance(0.5):
             trace = grid.add_table(name, source.element, "steps + 1")
-            return self._on_fixed_cells(Step([f"{trace}[t] = {grid.at(source, point)};"]))
+            return self.on_fixed_cells(Step([f"{trace}[t] = {grid.at(source, point)};"]))
         d = self.dice.randrange(grid.rank)
         trace, n = grid.add_table(name, source.element, f"(steps + 1) * p{d}"), grid.extent(d)
         point[d] = "q"
-        return self._on_fixed_cells(Step([
+        return self.on_fixed_cells(Step([
             "#pragma spd offload", f"for ({grid.index_type} q = 0; q < {n}; q++)",
             f"  {trace}[t * {n} + q] = {grid.at(source, point)};"]))
 
+    def _accumulator(self, nest: Nest, element: Element) -> str:
+        """A new local, a variable in the grid's home, or one table entry for each line."""
+        grid, name = self.grid, f"r{len(self.grid.variables)}_{len(self.results)}"
+        if self.dice.chance(0.15):
+            d = self.dice.choice(nest.dims)
+            return f"{grid.add_table(name, element, f'p{d}')}[{COUNTERS[d]}]"
+        if self.dice.chance(0.25):
+            name = grid.add_variable(name, element.name + " {}", "0")
+        else:
+            self.locals[name] = element
+        self.results[name] = element
+        return name
+
     def _reduce(self, nest: Nest, element: Element, value: str) -> str:
-        name = f"r{len(self.results)}"
+        nest.is_parallel = False
+        if WORD in self.elements and self.dice.chance(0.1):
+            name = self._accumulator(nest, WORD)
+            nest.body.append(f"{name} += {nest.make.condition()};")
+            return name
+        name = self._accumulator(nest, element)
         forms = [f"if ({value} > {name}) {name} = {value};",
                  f"{name} = {name} < {value} ? {name} : {value};"]
         if element.is_real:
@@ -168,20 +194,16 @@ class Steps:
                       f"{name} = fmax{element.suffix}(fabs{element.suffix}({value}), {name});"]
         else:
             forms += [f"{name} ^= {value};", f"{name} += ({element.wrapping}){value};"]
-        counts = WORD in self.elements and self.dice.chance(0.1)
-        self.results[name] = WORD if counts else element
-        nest.body.append(f"{name} += {nest.make.condition()};" if counts
-                         else self.dice.choice(forms))
-        nest.is_parallel = False
+        nest.body.append(self.dice.choice(forms))
         return name
 
     def reduction(self) -> Step:
-        source = self._any_field()
-        nest = self._nest([source, *self.others])
+        source = self.any_field()
+        nest = self.nest([source, *self.others])
         nest.add_temporary(source.element)
         name = self._reduce(nest, source.element, "x0")
-        step = self._step(nest, may_be_called=False)
-        if self.dice.chance(0.5):
+        step = self.finish(nest, may_be_called=False)
+        if name in self.results and self.dice.chance(0.5):
             step.lines.insert(0, f"{name} = 0;")
         if self.dice.chance(0.3):
             step.control = "if (t % 4 == 3)"
@@ -189,7 +211,7 @@ class Steps:
 
     def indirect(self) -> Step:
         """A gather or a scatter through a list."""
-        grid, target, source = self.grid, self._any_field(), self._any_field()
+        grid, target, source = self.grid, self.any_field(), self.any_field()
         if "list" not in grid.variables:
             grid.add_variable("entries", "int {}", "cells / 3")
             grid.add_variable("list", "int *{}", "indices(entries, cells)")
@@ -200,37 +222,6 @@ class Steps:
         return Step(["#pragma spd offload"] * self.dice.chance(0.7) + [
             f"for (int q = 0; q < {grid.name('entries')}; q++)",
             f"  {grid.at_index(target, places[0])} {operator} {value};"])
-
-    def _observation(self) -> tuple[str, bool]:
-        """A value that nests compute, and whether it needs the fixed cells."""
-        if self.results and self.dice.chance(0.6):
-            return self.dice.choice(list(self.results)), False
-        return self.grid.at(self._any_field(), self._point()), True
-
-    def host(self) -> Step:
-        dice = self.dice
-        kind = dice.weighted({"print": 4, "gain": 3, "loop": 1, "unseen": 1})
-        every = dice.choice(["", "if (t % 3 == 2) ", "if (t % 5 == 0) "])
-        if kind == "gain":
-            return Step(["gain = gain * 0.875f;"])
-        if kind == "unseen":
-            return Step([every + "meddle();"])
-        if kind == "loop":
-            step = self.other_update()
-            step.lines = [line for line in step.lines if not line.startswith("#")]
-            return step
-        value, is_cell = self._observation()
-        step = Step([f'{every}printf("%d %a\\n", t, printable({value}));'])
-        return self._on_fixed_cells(step) if is_cell else step
-
-    def exit(self, jumps: list[str]) -> Step:
-        dice, jump = self.dice, self.dice.choice(jumps)
-        if dice.chance(0.3):
-            return Step([f"if (t == {dice.randint(1, 9)}) {jump};"])
-        value, is_cell = self._observation()
-        test = f"t > {dice.randint(0, 5)} && {value} {dice.choice('<>')} 0.25"
-        step = Step([f"if ({test}) {jump};"])
-        return self._on_fixed_cells(step) if is_cell else step
 
     def by_parity(self) -> Step:
         """One update, written out for even and for odd steps."""
