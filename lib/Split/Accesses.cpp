@@ -77,8 +77,7 @@ AccessRewriter::AccessRewriter(const Plan &P, const Blocks &Memory,
                                Shadows &Beside, const Marks &Table,
                                Edits &Pending)
     : P(P), Memory(Memory), Beside(Beside), Table(Table), Pending(Pending),
-      DL(P.Accesses.front().second.Source->instruction().getDataLayout()),
-      B(Memory.indexType()->getContext()) {}
+      DL(Memory.dataLayout()), B(Memory.indexType()->getContext()) {}
 
 /// Tells later passes that columns do not overlap, where they cannot see it.
 void AccessRewriter::addScope(Instruction &I, const RoutedAccess &A,

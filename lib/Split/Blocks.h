@@ -22,6 +22,7 @@ public:
   Blocks(const Plan &P, Edits &Pending);
 
   const Block &of(llvm::Value *Root) const { return Made.find(Root)->second; }
+  const llvm::DataLayout &dataLayout() const { return DL; }
   llvm::Type *indexType() const { return IndexTy; }
 
   /// With Lookup::Sole.

@@ -18,7 +18,7 @@ using namespace llvm;
 namespace sluice::splitting {
 
 namespace {
-constexpr double LineBytes = 64, FirstCacheBytes = 32 << 10,
+constexpr double VectorBytes = 16, LineBytes = 64, FirstCacheBytes = 32 << 10,
                  LastCacheBytes = 32 << 20;
 /// From memory; the caches are cheaper in proportion to their level.
 constexpr double CyclesPerStreamedByte = 0.15, CyclesPerMiss = 30;
@@ -117,7 +117,7 @@ double ArrayModel::cost(ArrayRef<const Cluster *> Columns) const {
               : CyclesPerStreamedByte * Fetched + (++Streams > FreeStreams);
       Total += T.Reached * (Level * Memory + CyclesPerColumn) +
                T.LoadsAndStores +
-               T.Copies * std::max(1.0, C->BytesTouched[Index] / 16);
+               T.Copies * std::max(1.0, C->BytesTouched[Index] / VectorBytes);
       if (V.Kind == Order::Vector && C->IsInterleaved)
         Total += CyclesPerStridedLane * T.LoadsAndStores;
     }
@@ -165,22 +165,24 @@ double ArrayModel::optimise() {
   }
 }
 
-static bool isOnStack(const Plan &P) {
-  return P.Where == Placement::Apart &&
-         all_of(P.Subject->Roots,
-                [](const Root &R) { return R.Kind == RootKind::Stack; });
-}
-
 /// A member that callees only read can be passed by value. Those that they
-/// write share one variable, and so one argument.
+/// write share one variable, and so one argument. With KeepCopiesWhole, so do
+/// neighbours that are only ever copied.
 static void groupLooseMembers(const Plan &P, unsigned MaxArguments,
-                              Groups &Into) {
+                              bool KeepCopiesWhole, Groups &Into) {
+  const Part *LastCopied = nullptr;
   SmallVector<const Part *, 4> Shared, ByValue;
   for (const Part *Leaf : P.Parts->whole().Children) {
     if (!Leaf->isLeaf() || !P.Uses[Leaf->Index].IsRead)
       continue;
     const LeafUse &Use = P.Uses[Leaf->Index];
-    if (P.Where == Placement::Apart && (!Use.IsRemote || Use.IsIndexed))
+    bool IsCopied = KeepCopiesWhole && P.Where == Placement::Apart &&
+                    !Use.IsUsedAlone && !Use.IsRemote && !Use.IsIndexed;
+    bool Follows = LastCopied && LastCopied->End == Leaf->Begin;
+    LastCopied = IsCopied ? Leaf : nullptr;
+    if (IsCopied && Follows)
+      Into.back().push_back(Leaf);
+    else if (P.Where == Placement::Apart && (!Use.IsRemote || Use.IsIndexed))
       Into.push_back({Leaf});
     else
       (P.Where == Placement::InPlace || Use.IsWrittenRemotely ? Shared
@@ -201,7 +203,8 @@ static void groupLooseMembers(const Plan &P, unsigned MaxArguments,
 static std::optional<Groups> groupLocalOnGPU(const Plan &P, Function &F,
                                              PlanContext &Context) {
   Groups Result;
-  groupLooseMembers(P, MaxScalarArgumentsOnGPU, Result);
+  groupLooseMembers(P, MaxScalarArgumentsOnGPU, /*KeepCopiesWhole=*/false,
+                    Result);
   bool Pays = false;
   for (const Part *Leaf : P.Parts->leaves()) {
     const LeafUse &Use = P.Uses[Leaf->Index];
@@ -220,7 +223,7 @@ static std::optional<Groups> groupLocalOnGPU(const Plan &P, Function &F,
 static double registerGain(const Plan &P, PlanContext &Context) {
   if (P.Where != Placement::Apart)
     return 0;
-  bool OnStack = isOnStack(P);
+  bool OnStack = P.isApartOnStack();
   bool HasIndexedStore = any_of(P.Accesses, [&](const auto &Entry) {
     const RoutedAccess &A = Entry.second;
     return A.Source->writes() && A.Way.Scope->isLeaf() &&
@@ -238,9 +241,12 @@ static double registerGain(const Plan &P, PlanContext &Context) {
       const LeafUse &Use = P.Uses[Leaf->Index];
       if (Leaf->Parent != &P.Parts->whole() && (!OnStack || Use.IsIndexed))
         continue;
+      // Dropping padding cuts a copy up, which costs more than it saves.
       if (!Use.IsRead && A.Leaves.size() > 1)
-        Gain += Context.Weights.of(Block) * Leaf->size() / 16;
-      else if (!Use.IsRead || (!Use.IsIndexed && !Use.IsRemote))
+        Gain += Context.Weights.of(Block) *
+                (Leaf->size() >= VectorBytes ? Leaf->size() / VectorBytes : -1);
+      else if (!Use.IsRead ||
+               (!Use.IsIndexed && !Use.IsRemote && Use.IsUsedAlone))
         Gain += Context.Weights.of(Block) / A.Leaves.size();
     }
   }
@@ -261,7 +267,8 @@ static double overhead(const Plan &P, const Groups &Chosen,
     size_t Terms = P.Subject->offsetOf(V).Terms.size();
     if (auto *Load = dyn_cast<LoadInst>(V))
       Cycles += Context.Weights.of(*Load->getParent()) *
-                (Terms ? CyclesPerDivision : P.Finder != Lookup::Carried);
+                (Terms && !P.StoredAs ? CyclesPerDivision
+                                      : P.Finder != Lookup::Carried);
     if (auto *Parameter = dyn_cast<Argument>(V))
       Cycles += Context.Weights.ofEntry(*Parameter->getParent()) *
                 CyclesPerArgument * (Passed + Terms - 1);
@@ -293,11 +300,11 @@ static void collectArrays(const Part &Outer,
 
 std::optional<Groups> groupByCost(const Plan &P, PlanContext &Context) {
   auto *Creation = dyn_cast<Instruction>(P.Subject->Roots[0].Base);
-  if (isOnStack(P) && isGPU(*Creation->getFunction(), Context.FAM))
+  if (P.isApartOnStack() && isGPU(*Creation->getFunction(), Context.FAM))
     return groupLocalOnGPU(P, *Creation->getFunction(), Context);
 
   Groups Result;
-  groupLooseMembers(P, MaxScalarArguments, Result);
+  groupLooseMembers(P, MaxScalarArguments, /*KeepCopiesWhole=*/true, Result);
   SmallVector<const Part *> Arrays;
   collectArrays(P.Parts->whole(), Arrays);
   auto Visits = findVisits(P, Context);

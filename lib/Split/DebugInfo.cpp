@@ -60,13 +60,7 @@ static void moveGlobal(const Plan &P, const Root &R, const Block &New) {
 }
 
 static bool staysInMemory(const Plan &P, const Storage &S) {
-  return P.Where == Placement::InPlace ||
-         any_of(S.Columns, [&](unsigned Index) {
-           return any_of(P.Columns[Index].Leaves, [&](const Part *Leaf) {
-             return P.Uses[Leaf->Index].IsIndexed ||
-                    P.Uses[Leaf->Index].IsRemote;
-           });
-         });
+  return P.Where == Placement::InPlace || P.anyLeafIn(S, [](const LeafUse &Use) { return Use.IsIndexed || Use.IsRemote; });
 }
 
 static void moveLocal(const Plan &P, const Root &R, const Block &New,

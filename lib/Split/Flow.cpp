@@ -71,22 +71,27 @@ void Flow::run(ArrayRef<Group> Groups) {
   settleOrigins();
 }
 
+/// Two pointers that are subtracted point into the same object, or are null.
+Congruence Flow::differenceOf(AddressOperand A, AddressOperand B) const {
+  if (objectsOf(A.Pointer).empty() || originOf(A.Pointer) != Origin::Known)
+    return {};
+  Congruence Result{0, 0};
+  for (Object *O : objectsOf(A.Pointer)) {
+    const Offset &X = O->offsetOf(A.Pointer), &Y = O->offsetOf(B.Pointer);
+    Result = Result.join(
+        Congruence::get(std::gcd(X.step(), Y.step()),
+                        X.Constant + A.Addend - Y.Constant - B.Addend));
+  }
+  return Result;
+}
+
 bool Flow::confirmDifferences() {
   bool Confirmed = true;
   for (auto &[Sub, Assumed] : AssumedDifferences) {
-    AddressOperand A = *matchAddressOperand(Sub->getOperand(0));
-    AddressOperand B = *matchAddressOperand(Sub->getOperand(1));
     Congruence Actual = Assumed;
-    if (objectsOf(A.Pointer).empty() || originOf(A.Pointer) != Origin::Known ||
-        originOf(B.Pointer) != Origin::Known)
-      Actual = {};
-    // Two pointers that are subtracted point into the same object.
-    for (Object *O : objectsOf(A.Pointer)) {
-      const Offset &X = O->offsetOf(A.Pointer), &Y = O->offsetOf(B.Pointer);
-      Actual = Actual.join(
-          Congruence::get(std::gcd(X.step(), Y.step()),
-                          X.Constant + A.Addend - Y.Constant - B.Addend));
-    }
+    for (AddressOperand A : addressOperands(Sub->getOperand(0)))
+      for (AddressOperand B : addressOperands(Sub->getOperand(1)))
+        Actual = Actual.join(differenceOf(A, B));
     Confirmed &= std::exchange(Assumed, Actual) == Actual;
   }
   return Confirmed;
@@ -138,8 +143,11 @@ SmallVector<Value *, 4> Flow::sources(Value *V) {
   return Result;
 }
 
-SetVector<Value *> Flow::usedPointers(const Object &O) const {
+SetVector<Value *> Flow::usedPointers(const Object &O, bool WithStored) const {
   SetVector<Value *> Used;
+  if (WithStored)
+    for (StoreInst *Store : O.Stores)
+      Used.insert(Store->getValueOperand());
   for (const auto &[Address, A] : O.Accesses)
     Used.insert(Address->get());
   for (CallBase *Free : O.Frees)
@@ -284,6 +292,10 @@ void Flow::visitIntrinsic(Object &O, Use &U) {
     O.Notes.insert(&U);
     return;
   }
+  if (std::optional<Access> Masked = matchMaskedAccess(U)) {
+    O.Accesses[&U] = *Masked;
+    return;
+  }
   auto *Bulk = dyn_cast<MemIntrinsic>(&Call);
   if (!Bulk || !isa<MemSetInst, MemTransferInst>(Bulk) ||
       !Call.isArgOperand(&U))
@@ -295,8 +307,10 @@ void Flow::visitIntrinsic(Object &O, Use &U) {
            : U.getOperandNo()    ? AccessKind::CopyOut
                                  : AccessKind::CopyIn,
            &U};
-  if (!isa<ConstantInt>(Bulk->getLength()))
+  if (!isa<ConstantInt>(Bulk->getLength())) {
     A.Length = Bulk->getLength();
+    A.Lengths = Numbers->congruence(A.Length);
+  }
   A.Size = Numbers->range(Bulk->getLength(), Bulk)
                .getUnsignedMax()
                .getLimitedValue(Unbounded);
@@ -324,21 +338,26 @@ void Flow::visitCall(Object &O, Use &U) {
   merge(O, Callee->getArg(U.getOperandNo()), &U, Offset(O.offsetOf(U.get())));
 }
 
-/// Adds the differences and comparisons that are all that Integer is used for.
-static bool collectComparisons(Value &Integer, Object &O) {
-  return all_of(Integer.users(), [&](User *U) {
-    if (isa<Constant>(U) && U->user_empty())
-      return true;
-    if (Operator::getOpcode(U) == Instruction::Add)
-      return matchAddressOperand(U) && collectComparisons(*U, O);
-    auto *I = dyn_cast<Instruction>(U);
-    if (!I || (I->getOpcode() != Instruction::Sub && !isa<ICmpInst>(I)) ||
-        !all_of(I->operand_values(),
-                [](Value *V) { return matchAddressOperand(V).has_value(); }))
-      return false;
-    O.Comparisons.insert(I);
-    return true;
-  });
+/// Adds the differences and comparisons that are all that Cast is used for.
+static bool collectComparisons(Value &Cast, Object &O) {
+  SmallSetVector<Value *, 4> Integers;
+  Integers.insert(&Cast);
+  for (unsigned Next = 0; Next < Integers.size(); ++Next)
+    for (User *U : Integers[Next]->users()) {
+      if (isa<Constant>(U) && U->user_empty())
+        continue;
+      if (isa<PHINode, SelectInst>(U) || matchAddressOperand(U)) {
+        Integers.insert(U);
+        continue;
+      }
+      auto *I = dyn_cast<Instruction>(U);
+      if (!I || (I->getOpcode() != Instruction::Sub && !isa<ICmpInst>(I)) ||
+          any_of(I->operand_values(),
+                 [](Value *V) { return addressOperands(V).empty(); }))
+        return false;
+      O.Comparisons.insert(I);
+    }
+  return true;
 }
 
 void Flow::visitInteger(Object &O, Use &U) {

@@ -47,7 +47,9 @@ public:
   /// The kind of V, if all its objects agree on one.
   std::optional<ArgumentKind> kindOf(llvm::Value *V) const;
   /// The pointers of O that an access depends on. Only these are rewritten.
-  llvm::SetVector<llvm::Value *> usedPointers(const Object &O) const;
+  /// WithStored adds those that a stored pointer depends on.
+  llvm::SetVector<llvm::Value *> usedPointers(const Object &O,
+                                              bool WithStored = false) const;
 
   Indices &numbers() { return *Numbers; }
   const Marks &marks() const { return Table; }
@@ -60,6 +62,7 @@ private:
 
   // Flow.cpp: the walk over uses.
   void run(llvm::ArrayRef<Group> Groups);
+  Congruence differenceOf(AddressOperand A, AddressOperand B) const;
   bool confirmDifferences();
   std::vector<Group> groupByUse() const;
   void drain();

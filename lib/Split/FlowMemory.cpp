@@ -20,6 +20,7 @@ static constexpr StringLiteral StoredForOthers =
 void Flow::visitInitializer(Object &O, Value *Pointer, Use &U, int64_t Place) {
   User *By = U.getUser();
   if (auto *Holder = dyn_cast<GlobalVariable>(By)) {
+    O.IsInInitializer = true;
     Now.InitialPointers.push_back({&O, Pointer, Holder, Place});
     return;
   }
@@ -89,16 +90,14 @@ static std::optional<Offset> placeWithin(const Offset &Place, int64_t Width,
   return Offset{First, {Term::scaled(Step, 0, (Size - First - Width) / Step)}};
 }
 
-static Congruence lengthOf(const Access &A, Indices &Numbers) {
-  return A.Length ? Numbers.congruence(A.Length) : Congruence{0, A.Size};
-}
+
 
 void Flow::readSlot(Object &Holder, const Access &Read, Object &Pointee,
                     const Slot &S) {
   Instruction &I = Read.instruction();
   std::optional<Offset> Within = placeWithin(
       S.Place, DL.getPointerSize(), Holder.offsetOf(Read.Address->get()),
-      Read.Size, lengthOf(Read, *Numbers));
+      Read.Size, Read.sizes());
   if (Within && Read.Kind == AccessKind::CopyOut)
     return publish(Pointee, S.Target, Read.otherEnd().get(), *Within, &I);
   if (Within && Read.Kind == AccessKind::Load) {
@@ -210,7 +209,7 @@ Origin Flow::contentOrigin(const Object &Holder, const Offset &Place,
       continue;
     std::optional<Offset> Within =
         placeWithin(Flat, Width, Holder.offsetOf(Address->get()), A.Size,
-                    lengthOf(A, *Numbers));
+                    A.sizes());
     bool IsStore = A.Kind == AccessKind::Store;
     if (Within && IsStore && Written->getType()->isPointerTy()) {
       Worst = std::max(Worst, originOf(Written));
@@ -272,7 +271,9 @@ bool Flow::escapeUnsafeUses(Object &O) {
   for (Instruction *I : O.Comparisons)
     for (Value *Operand : I->operand_values())
       if (I->getOpcode() == Instruction::Sub &&
-          !O.Pointers.contains(matchAddressOperand(Operand)->Pointer))
+          any_of(addressOperands(Operand), [&](AddressOperand A) {
+            return !O.Pointers.contains(A.Pointer);
+          }))
         escape(O, Reason::AddressAsInteger, I);
   return O.Escape.has_value();
 }

@@ -82,6 +82,26 @@ std::optional<Access> matchGather(Use &Address, Indices &Numbers) {
   return Result;
 }
 
+std::optional<Access> matchMaskedAccess(Use &Address) {
+  auto &Call = cast<IntrinsicInst>(*Address.getUser());
+  StringRef Name = Call.getCalledFunction()->getName();
+  bool IsAVX = Name.starts_with("llvm.x86.avx") &&
+               (Name.contains(".maskload.") || Name.contains(".maskstore."));
+  if (!IsAVX && Call.getIntrinsicID() != Intrinsic::masked_load &&
+      Call.getIntrinsicID() != Intrinsic::masked_store)
+    return std::nullopt;
+  Type *Ty = Call.getType()->isVoidTy()
+                 ? Call.getArgOperand(IsAVX ? 2 : 0)->getType()
+                 : Call.getType();
+  if (Ty->isScalableTy())
+    return std::nullopt;
+  Access Result{AccessKind::Gather, &Address,
+                int64_t(Call.getDataLayout().getTypeStoreSize(Ty))};
+  if (!IsAVX)
+    Result.Lanes = {&Call};
+  return Result;
+}
+
 void limitGatherAlignment(const Access &A, Align Limit) {
   for (Instruction *I : A.Lanes) {
     auto *Call = dyn_cast<CallBase>(I);

@@ -11,6 +11,10 @@ namespace sluice::splitting {
 /// The access that the ptrtoint of Address stands for, if that is all it does.
 std::optional<Access> matchGather(llvm::Use &Address, Indices &Numbers);
 
+/// The access of a masked load or store whose address is Address. Like a
+/// gather, it is never cut.
+std::optional<Access> matchMaskedAccess(llvm::Use &Address);
+
 /// Lowers the alignment that the gathers and scatters of A claim.
 void limitGatherAlignment(const Access &A, llvm::Align Limit);
 

@@ -60,6 +60,26 @@ std::optional<AddressOperand> matchAddressOperand(Value *V) {
   return AddressOperand{Inner, Addend};
 }
 
+SmallVector<AddressOperand, 2> addressOperands(Value *V) {
+  SmallVector<AddressOperand, 2> Result;
+  SmallSetVector<Value *, 4> Web;
+  Web.insert(V);
+  for (unsigned I = 0; I < Web.size(); ++I) {
+    Value *A, *B;
+    if (Web.size() > MaxCycleSize)
+      return {};
+    if (std::optional<AddressOperand> Address = matchAddressOperand(Web[I]))
+      Result.push_back(*Address);
+    else if (auto *Phi = dyn_cast<PHINode>(Web[I]))
+      Web.insert_range(Phi->incoming_values());
+    else if (match(Web[I], m_Select(m_Value(), m_Value(A), m_Value(B))))
+      Web.insert_range(ArrayRef{A, B});
+    else if (!match(Web[I], m_Zero()))
+      return {};
+  }
+  return Result;
+}
+
 static bool isSum(Value *V, Value *&A, Value *&B) {
   return match(V, m_NSWAddLike(m_Value(A), m_Value(B)));
 }
@@ -133,7 +153,7 @@ Congruence Indices::derive(Value *V, unsigned Depth) {
     Result = Congruence::get(std::gcd(X.Modulus, Y.Modulus),
                              X.Remainder + Y.Remainder);
   } else if (Exact && match(V, m_Sub(m_Value(A), m_Value(B)))) {
-    if (matchAddressOperand(A) && matchAddressOperand(B))
+    if (!addressOperands(A).empty() && !addressOperands(B).empty())
       return Assumed.try_emplace(I, Congruence{0, 0}).first->second;
     Congruence X = Of(A), Y = Of(B);
     Result = Congruence::get(std::gcd(X.Modulus, Y.Modulus),

@@ -33,6 +33,10 @@ struct AddressOperand {
 };
 std::optional<AddressOperand> matchAddressOperand(llvm::Value *V);
 
+/// The addresses that V may be, by way of phis and selects. Null is left out.
+/// Empty if V may be something else.
+llvm::SmallVector<AddressOperand, 2> addressOperands(llvm::Value *V);
+
 /// One run-time index of a GEP.
 struct Subscript {
   llvm::Value *Index;

@@ -98,6 +98,8 @@ bool layOut(Plan &P, const Groups &Chosen, const PlanContext &Context) {
       C.Alignment = commonAlignment(C.Alignment, C.RecordSize);
   }
 
+  if (P.Columns.empty())
+    return P.Where == Placement::Apart;
   assignStorages(P, DL, Context.Settings.ByType);
   for (Storage &S : P.Storages) {
     stable_sort(S.Columns, [&](unsigned A, unsigned B) {

@@ -98,6 +98,11 @@ Wish Marks::wish(const Instruction &I, Side S) const {
   return Result;
 }
 
+void Marks::keepIn(ValueToValueMapTy &Map) const {
+  for (const auto &[Group, What] : Meanings)
+    Map.MD()[Group].reset(const_cast<MDNode *>(Group));
+}
+
 void Marks::remove(Instruction &I) const {
   SmallVector<MDNode *, 2> All = groupsOf(I);
   if (All.empty())

@@ -9,6 +9,7 @@
 #define SLUICE_SPLIT_MARKS_H
 
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/ValueMapper.h"
 #include <map>
 
 namespace sluice::splitting {
@@ -39,6 +40,8 @@ public:
   std::optional<MemberBound> bound(const llvm::Instruction &I, Side S) const;
   Wish wish(const llvm::Instruction &I, Side S) const;
 
+  /// Lets a function that is cloned with Map keep its marks.
+  void keepIn(llvm::ValueToValueMapTy &Map) const;
   void remove(llvm::Instruction &I) const;
   /// Removes every mark from the module.
   void clear();

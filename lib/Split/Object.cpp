@@ -28,7 +28,7 @@ bool Object::isCandidate() const {
   if (any_of(Roots, [](const Root &R) { return isSplitResult(*R.Base); }))
     return false;
   if (!isAllOnHeap())
-    return Form.Element && (Escape || !Accesses.empty());
+    return Form.Element && (Escape || !Accesses.empty() || Pointers.size() > 1);
   constexpr int64_t LargestScalar = 8;
   return Form.isArray() && Form.ElementSize &&
          (Form.Element || !Escape || Form.ElementSize > LargestScalar);
@@ -46,13 +46,14 @@ static std::string variableName(Value &Base) {
 
 std::string Object::describe() const {
   std::string Name = variableName(*Roots.front().Base);
-  if (!Name.empty())
+  bool IsOnHeap = Roots.front().isOnHeap();
+  if (!Name.empty() && !IsOnHeap)
     return "'" + Name + "'";
   std::string Kind = Form.Element
                          ? sourceName(Form.Element)
                          : std::to_string(Form.ElementSize) + "-byte records";
-  return (Roots.front().isOnHeap() ? "a heap " : "a local ") +
-         (Form.isArray() ? "array of " + Kind : Kind);
+  return (Name.empty() ? "" : "'" + Name + "', ") + (IsOnHeap ? "a heap " : "a local ") +
+         (Form.isArray() ? "array of " + Kind : Kind) + (Name.empty() ? "" : ",");
 }
 
 /// Looks through the overflow checks of new[] and of careful callers: the size

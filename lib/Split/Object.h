@@ -17,8 +17,8 @@ enum class AccessKind {
   Set,
   CopyOut,
   CopyIn,
-  /// A ptrtoint that only feeds gathers and scatters. The bytes that these may
-  /// reach stay together.
+  /// A masked load or store, or a ptrtoint that only feeds gathers and
+  /// scatters. The bytes that it may reach stay together.
   Gather
 };
 
@@ -29,6 +29,7 @@ struct Access {
   int64_t Size = 0;
   /// The length, if it is known only at run time.
   llvm::Value *Length = nullptr;
+ Congruence Lengths;
   /// For a gather: the offsets that it adds, and the instructions that use
   /// them.
   Term Added = {1, 0, 0};
@@ -43,6 +44,10 @@ struct Access {
   }
   bool writes() const {
     return Kind != AccessKind::Load && Kind != AccessKind::CopyOut;
+  }
+  /// A modulus of zero if and only if the length is a constant.
+  Congruence sizes() const {
+    return !Length ? Congruence{0, Size} : Lengths.Modulus ? Lengths : Congruence();
   }
   bool isCopy() const {
     return Kind == AccessKind::CopyIn || Kind == AccessKind::CopyOut;
@@ -99,6 +104,7 @@ struct Object {
   /// Lifetime markers and assumptions.
   llvm::SmallSetVector<llvm::Use *, 4> Notes;
   llvm::SmallSetVector<llvm::CallBase *, 2> Frees;
+  bool IsInInitializer = false;
   /// The stores that write a pointer to it.
   llvm::SmallSetVector<llvm::StoreInst *, 2> Stores;
   /// The addresses where a pointer to it is written, with who writes it.

@@ -17,6 +17,16 @@ static constexpr int64_t MaxCutBytes = 4096;
 static constexpr size_t MaxLeaves = 4096;
 static constexpr int64_t MaxInitializerBytes = 16 << 20;
 
+bool Plan::isApartOnStack() const {
+  return Where == Placement::Apart && all_of(Subject->Roots, [](const Root &R) { return R.Kind == RootKind::Stack; });
+}
+
+bool Plan::anyLeafIn(const Storage &S, function_ref<bool(const LeafUse &)> Matches) const {
+  return any_of(S.Columns, [&](unsigned Index) {
+    return any_of(Columns[Index].Leaves, [&](const Part *Leaf) { return Matches(Uses[Leaf->Index]); });
+  });
+}
+
 static bool isInstrumented(const Function &F) {
   return F.hasOptNone() || F.hasFnAttribute(Attribute::SanitizeAddress) ||
          F.hasFnAttribute(Attribute::SanitizeHWAddress) ||
@@ -52,10 +62,7 @@ static Reference referenceFor(const Object &O, const Access &A,
     R.At =
         A.Added.Lo == A.Added.Hi && !A.Added.Lo ? R.At : R.At.plus(0, A.Added);
   R.Size = A.Size;
-  R.Sizes = A.Length ? Pointers.numbers().congruence(A.Length)
-                     : Congruence{0, A.Size};
-  if (A.Length && !R.Sizes.Modulus)
-    R.Sizes = {};
+  R.Sizes = A.sizes();
   R.CanCut = cutsOf(A);
   R.Source = &A.instruction();
   R.Bound = Pointers.marks().bound(*R.Source, A.side());
@@ -131,6 +138,31 @@ static bool canBeTakenApart(const Plan &P, Flow &Pointers) {
   });
 }
 
+/// An offset whose term can stand for every stored pointer, if all the stores
+/// and loads can be rewritten.
+static std::optional<Offset>
+chooseStoredForm(const Object &O, LoadInst &Element, Flow &Pointers) {
+  const Offset &Form = O.offsetOf(&Element);
+  auto Fits = [&](Value *V) {
+    const Offset &At = O.offsetOf(V);
+    return Pointers.originOf(V) == Origin::Known &&
+           Pointers.objectsOf(V).size() == 1 &&
+           V->getType() == O.Roots[0].Base->getType() &&
+           At.step() % Form.step() == 0 &&
+           (At.Constant - Form.Constant) % Form.step() == 0 &&
+           Form.step() == O.Form.ElementSize;
+  };
+  for (StoreInst *Store : O.Stores)
+    if (!Fits(Store->getValueOperand()))
+      return std::nullopt;
+  for (const auto &[V, At] : O.Pointers)
+    if (isa<LoadInst>(V) && !Fits(V))
+      return std::nullopt;
+  if (O.IsInInitializer)
+    return std::nullopt;
+  return Offset{int64_t(mod(Form.Constant, Form.step())), Form.Terms};
+}
+
 static std::optional<Fault> choosePlacement(Plan &P, Flow &Pointers) {
   const Object &O = *P.Subject;
   Type *PointerTy = O.Roots[0].Base->getType();
@@ -156,6 +188,10 @@ static std::optional<Fault> choosePlacement(Plan &P, Flow &Pointers) {
     P.Finder = Lookup::Header;
   else if (!P.NeedsSpecialising)
     return Fault{Reason::ElementPointerStored, Element ? Element : Loaded};
+  if (P.Finder == Lookup::Sole && Element)
+    P.StoredAs = chooseStoredForm(O, *Element, Pointers);
+  if (P.StoredAs)
+    P.Used = Pointers.usedPointers(O, /*WithStored=*/true);
   return std::nullopt;
 }
 
@@ -242,6 +278,8 @@ static void summariseUses(Plan &P) {
       LeafUse &Use = P.Uses[Leaf->Index];
       Use.IsRead |= Source.reads() && !A.IsMirrored;
       Use.IsIndexed |= Moves;
+      Use.IsUsedAlone |=
+          A.Leaves.size() == 1 || !isa<MemIntrinsic>(Source.instruction());
       Use.IsRemote |= A.IsRemote;
       Use.IsWrittenRemotely |= A.IsRemote && Source.writes();
     }
@@ -257,13 +295,20 @@ static Wish wishFor(const Object &O, const Marks &Table) {
   return Result;
 }
 
-static Fault explainOneLeaf(const Plan &P) {
+/// An access that ties a whole element together is the better explanation of
+/// why nothing is gained.
+static Fault explainNoGain(const Plan &P) {
   Type *Element = P.Subject->Form.Element;
-  Instruction *Culprit = P.Parts->leaves().front()->JoinedBy;
-  if (Element && anyNestedType(Element, isUnion))
-    return {Reason::UnionOverlay, Culprit};
-  return {Culprit ? Reason::OffsetCrossesMembers : Reason::SplitDoesNotPay,
-          Culprit};
+  for (const Part *Each = P.Parts->leaves().front(); Each->Parent;
+       Each = Each->Parent) {
+    if (Each->size() != Each->Parent->Stride)
+      continue;
+    if (Each->isLeaf() && Element && anyNestedType(Element, isUnion))
+      return {Reason::UnionOverlay, Each->JoinedBy};
+    if (Each->JoinedBy)
+      return {Reason::OffsetCrossesMembers, Each->JoinedBy};
+  }
+  return {Reason::SplitDoesNotPay};
 }
 
 /// The paper's rule: a column for each scalar type in each array.
@@ -319,7 +364,7 @@ std::variant<Plan, Fault> planSplit(const Object &O, PlanContext &Context) {
       (Refused = routeAccesses(P, Context)) || (Refused = checkCopies(P)))
     return *Refused;
   if (P.Parts->leaves().size() == 1 && (!Settings.ByType || P.lengthVaries()))
-    return explainOneLeaf(P);
+    return explainNoGain(P);
   if ((Refused = choosePlacement(P, Context.Pointers)))
     return *Refused;
   summariseUses(P);
@@ -334,13 +379,12 @@ std::variant<Plan, Fault> planSplit(const Object &O, PlanContext &Context) {
   } else if (Wanted == Wish::Split) {
     Chosen = oneGroupPerLeaf(P);
   } else {
-    return Fault{Reason::SplitDoesNotPay};
+    return explainNoGain(P);
   }
   if (!layOut(P, Chosen, Context))
-    return Fault{Reason::OffsetCrossesMembers};
+    return explainNoGain(P);
   if (changesNothing(P, Settings.ByType))
-    return P.Parts->leaves().size() == 1 ? explainOneLeaf(P)
-                                         : Fault{Reason::SplitDoesNotPay};
+    return explainNoGain(P);
   return P;
 }
 

@@ -51,6 +51,8 @@ struct RoutedAccess {
 struct LeafUse {
   bool IsRead = false, IsIndexed = false;
   bool IsRemote = false, IsWrittenRemotely = false;
+  /// It is used other than as a part of a larger copy or fill.
+  bool IsUsedAlone = false;
 };
 
 struct Column {
@@ -92,12 +94,17 @@ struct Plan {
 
   Placement Where = Placement::InPlace;
   Lookup Finder = Lookup::Carried;
+  /// If set, memory holds this offset's one term in place of each pointer,
+  /// which saves a division for each load.
+  std::optional<Offset> StoredAs;
   /// All its pointers that meet point into the same instance.
   bool IsSingle = false;
   /// Functions must be cloned or inlined first, and the plan made again.
   bool NeedsSpecialising = false;
 
   bool lengthVaries() const { return !Subject->Form.SizeInBytes; }
+  bool isApartOnStack() const;
+  bool anyLeafIn(const Storage &S, llvm::function_ref<bool(const LeafUse &)> Matches) const;
   /// The size of the elements that the length counts.
   int64_t outerStride() const { return Parts->whole().Children[0]->Stride; }
   void print(llvm::raw_ostream &OS) const;

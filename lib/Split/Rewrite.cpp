@@ -119,7 +119,8 @@ void applySplit(const Plan &P, Flow &Pointers, Edits &Pending,
     if (auto *Invoke = dyn_cast<InvokeInst>(V))
       isolateNormalEdge(*Invoke);
     if (auto *I = dyn_cast<Instruction>(V);
-        I && (P.Used.contains(V) || O.rootAt(V)))
+        I &&
+        (P.Used.contains(V) || O.rootAt(V) || (P.StoredAs && isa<LoadInst>(V))))
       Functions.insert(I->getFunction());
     if (auto *Parameter = dyn_cast<Argument>(V);
         Parameter && P.Used.contains(V))
@@ -127,6 +128,9 @@ void applySplit(const Plan &P, Flow &Pointers, Edits &Pending,
   }
   for (const auto &[Address, A] : P.Accesses)
     Functions.insert(A.Source->instruction().getFunction());
+  if (P.StoredAs)
+    for (StoreInst *Store : O.Stores)
+      Functions.insert(Store->getFunction());
   for (Function *F : Functions)
     F->addFnAttr(ChangedAttribute);
   // A header is read even by code that only wrote before.

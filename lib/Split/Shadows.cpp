@@ -4,6 +4,8 @@
 //
 //   %node = load ptr, ptr %from
 //   %index = sdiv exact (%node - %block), 80
+//
+// Where every store can be changed too, memory holds the index instead.
 
 #include "Shadows.h"
 #include "llvm/IR/PatternMatch.h"
@@ -11,6 +13,10 @@
 using namespace llvm;
 
 namespace sluice::splitting {
+
+/// Keeps stored indices, even those just before the object, apart from null.
+static constexpr int64_t StoredBias = 16;
+static constexpr unsigned MaxMergesSearched = 64;
 
 Value *addScaled(IRBuilderBase &B, Value *Sum, Value *V, int64_t Factor) {
   if (Factor != 1)
@@ -66,6 +72,29 @@ static Function *functionOf(Value *V) {
   return isa<Instruction>(V) ? cast<Instruction>(V)->getFunction() : nullptr;
 }
 
+/// The one pointer that a web of phis and selects starts from, or null.
+Value *Shadows::commonSource(Value *Merge) const {
+  SmallSetVector<Value *, 16> Web;
+  Web.insert(Merge);
+  Value *Start = nullptr;
+  bool MayBeNull = false;
+  for (unsigned I = 0; I < Web.size(); ++I) {
+    if (Web.size() > MaxMergesSearched)
+      return nullptr;
+    if (!O.Pointers.contains(Web[I]))
+      MayBeNull = true;
+    else if (isa<PHINode, SelectInst, GEPOperator, AddrSpaceCastOperator>(
+                 Web[I]))
+      Web.insert_range(Flow::sources(Web[I]));
+    else if (std::exchange(Start, Web[I]))
+      return nullptr;
+  }
+  // A path that brings null need not pass the start.
+  return Start == Merge || (MayBeNull && isa_and_nonnull<Instruction>(Start))
+             ? nullptr
+             : Start;
+}
+
 Value *Shadows::make(Shadow S) {
   Value *V = S.Pointer;
   if (S.What == TermOf) {
@@ -82,6 +111,8 @@ Value *Shadows::make(Shadow S) {
     const Block &Own = Memory.of(O.rootAt(V) ? V : Only);
     return S.What == LengthOf ? Own.Length : Own.Storages[S.Index];
   }
+  if (Value *Source = commonSource(V))
+    return get({Source, S.What, S.Index});
   IRBuilder<> B(V->getContext());
   if (P.Finder == Lookup::Sole && !isa<PHINode, SelectInst>(V)) {
     moveAfter(B, *V);
@@ -122,11 +153,70 @@ Value *Shadows::makeTerm(GetElementPtrInst &GEP, unsigned Index) {
   return Sum ? Sum : ConstantInt::get(Memory.indexType(), 0);
 }
 
-/// Poison for a null pointer, which is never accessed.
-Value *Shadows::recoverTerm(LoadInst &Load) {
-  const Offset &At = O.offsetOf(&Load);
+/// Moves B to a place after Load, and returns the biased index that it loads.
+Value *Shadows::storedTerm(IRBuilderBase &B, LoadInst &Load) {
+  Value *&Word = Words[&Load];
+  if (!Word) {
+    moveAfter(B, Load);
+    Word = B.CreatePtrToInt(&Load, Memory.indexType());
+  }
+  moveAfter(B, *Word);
+  return Word;
+}
+
+void Shadows::encode(StoreInst &Store) {
+  IRBuilder<> B(&Store);
+  Value *Pointer = Store.getValueOperand();
+  int64_t Stride = P.StoredAs->step();
+  Value *Word =
+      addScaled(B, gatherTerms(B, Pointer, *P.StoredAs, 0),
+                ConstantInt::get(Memory.indexType(), 1),
+                (O.offsetOf(Pointer).Constant - P.StoredAs->Constant) / Stride +
+                    StoredBias);
+  Store.setOperand(0,
+                   B.CreateSelect(B.CreateIsNull(Pointer),
+                                  Constant::getNullValue(Pointer->getType()),
+                                  B.CreateIntToPtr(Word, Pointer->getType())));
+}
+
+/// Gives comparisons and frees the address that the load used to yield.
+void Shadows::decode(LoadInst &Load) {
   Value *Start = storage(&Load, 0);
   IRBuilder<> B(Load.getContext());
+  Value *Word = storedTerm(B, Load);
+  if (auto *Found = dyn_cast<Instruction>(Start);
+      Found && cast<Instruction>(Word)->comesBefore(Found))
+    moveAfter(B, *Found);
+  int64_t Stride = P.StoredAs->step();
+  Value *Bytes = addScaled(B, addScaled(B, nullptr, Word, Stride),
+                           ConstantInt::get(Word->getType(), 1),
+                           P.StoredAs->Constant - StoredBias * Stride);
+  Value *Address = B.CreateSelect(B.CreateIsNull(Word),
+                                  Constant::getNullValue(Load.getType()),
+                                  B.CreatePtrAdd(Start, Bytes));
+  Load.replaceUsesWithIf(Address, [&](Use &U) { return U.getUser() != Word; });
+  Load.setMetadata(LLVMContext::MD_align, nullptr);
+  Load.setMetadata(LLVMContext::MD_dereferenceable, nullptr);
+  Load.setMetadata(LLVMContext::MD_dereferenceable_or_null, nullptr);
+  Pending.eraseIfUnused(Address);
+}
+
+/// May be poison for a null pointer, which is never accessed.
+Value *Shadows::recoverTerm(LoadInst &Load) {
+  const Offset &At = O.offsetOf(&Load);
+  IRBuilder<> B(Load.getContext());
+  if (P.StoredAs) {
+    int64_t Stride = P.StoredAs->step();
+    Value *Word = storedTerm(B, Load);
+    Value *Index =
+        addScaled(B, Word, ConstantInt::get(Word->getType(), 1),
+                  (P.StoredAs->Constant - At.Constant) / Stride - StoredBias);
+    return At.step() == Stride
+               ? Index
+               : B.CreateExactSDiv(Index, ConstantInt::get(Word->getType(),
+                                                           At.step() / Stride));
+  }
+  Value *Start = storage(&Load, 0);
   moveAfter(B, isa<Instruction>(Start) ? *Start : Load);
   Type *Ty = Memory.indexType();
   Value *Bytes = B.CreateSub(
@@ -134,6 +224,14 @@ Value *Shadows::recoverTerm(LoadInst &Load) {
       B.CreatePtrToInt(Start, Ty));
   Bytes = addScaled(B, Bytes, ConstantInt::get(Ty, 1), -At.Constant);
   return B.CreateExactSDiv(Bytes, ConstantInt::get(Ty, At.Terms[0].Stride));
+}
+
+/// A local that is taken apart can be reached only through parameters. Several
+/// may lead to it if no callee writes to it.
+static bool isUnaliasedIn(const Plan &P, Function &F, const Storage &S) {
+  return P.isApartOnStack() &&
+         (!P.anyLeafIn(S, [](const LeafUse &Use) { return Use.IsWrittenRemotely; }) ||
+          count_if(F.args(), [&](Argument &A) { return P.Subject->Pointers.contains(&A); }) == 1);
 }
 
 Value *Shadows::makeMerge(Shadow S) {
@@ -157,14 +255,8 @@ Value *Shadows::makeMerge(Shadow S) {
     Own->setDebugLoc(Select->getDebugLoc());
     Made = Own;
   } else if (auto *Parameter = dyn_cast<Argument>(V)) {
-    // A local that is taken apart can be reached only through parameters.
     Function &F = *Parameter->getParent();
-    bool NoAlias =
-        S.What == StorageOf && P.Where == Placement::Apart &&
-        all_of(O.Roots,
-               [](const Root &R) { return R.Kind == RootKind::Stack; }) &&
-        count_if(F.args(),
-                 [&](Argument &A) { return O.Pointers.contains(&A); }) == 1;
+    bool NoAlias = S.What == StorageOf && isUnaliasedIn(P, F, P.Storages[S.Index]);
     Made = Pending.addParameter(F, Ty, Name, NoAlias);
   } else {
     auto &Call = cast<CallBase>(*V);
@@ -225,9 +317,15 @@ void Shadows::finish(const Unfinished &U) {
 }
 
 void Shadows::finish() {
+  if (P.StoredAs)
+    for (StoreInst *Store : O.Stores)
+      encode(*Store);
   for (size_t I = 0; I < Worklist.size(); ++I)
     finish(Unfinished(Worklist[I]));
-  Worklist.clear();
+  if (P.StoredAs)
+    for (const auto &[V, At] : O.Pointers)
+      if (auto *Load = dyn_cast<LoadInst>(V))
+        decode(*Load);
 }
 
 } // namespace sluice::splitting

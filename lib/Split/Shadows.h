@@ -21,7 +21,8 @@ public:
   /// In units of the term's stride.
   llvm::Value *term(llvm::Value *Pointer, unsigned Index);
 
-  /// Fills in the operands of the phis, selects, calls and returns made so far.
+  /// Converts stored pointers if the plan says so, and fills in the operands of
+  /// the phis, selects, calls and returns that were made. To be called last.
   void finish();
 
 private:
@@ -41,6 +42,10 @@ private:
   llvm::Value *make(Shadow S);
   llvm::Value *makeTerm(llvm::GetElementPtrInst &GEP, unsigned Index);
   llvm::Value *recoverTerm(llvm::LoadInst &Load);
+  llvm::Value *storedTerm(llvm::IRBuilderBase &B, llvm::LoadInst &Load);
+  void encode(llvm::StoreInst &Store);
+  void decode(llvm::LoadInst &Load);
+  llvm::Value *commonSource(llvm::Value *Merge) const;
   llvm::Value *makeMerge(Shadow S);
   void finish(const Unfinished &U);
   llvm::Value *convert(llvm::IRBuilderBase &B, llvm::Value *Source, Shadow S);
@@ -58,6 +63,8 @@ private:
   llvm::DenseMap<std::tuple<llvm::Function *, unsigned, unsigned>, unsigned>
       Results;
   std::vector<Unfinished> Worklist;
+  /// The loaded words that stand for pointers, as integers.
+  llvm::DenseMap<llvm::LoadInst *, llvm::Value *> Words;
 };
 
 /// Emits Sum + V * Factor. A null Sum is zero.

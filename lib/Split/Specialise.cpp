@@ -40,7 +40,8 @@ Specialiser::Key Specialiser::keyFor(Function &Callee, const Kinds &Arguments) {
           ByValue};
 }
 
-bool Specialiser::redirect(CallBase &Call, const Kinds &Arguments) {
+bool Specialiser::redirect(CallBase &Call, const Kinds &Arguments,
+                           const Marks &Table) {
   Function &Callee = *Call.getCalledFunction();
   Key Wanted = keyFor(Callee, Arguments);
   WeakVH &Known = Clones[Wanted];
@@ -54,6 +55,7 @@ bool Specialiser::redirect(CallBase &Call, const Kinds &Arguments) {
       return false;
     *Budget -= Callee.getInstructionCount();
     ValueToValueMapTy Map;
+    Table.keepIn(Map);
     Function *Clone = CloneFunction(&Callee, Map);
     Clone->setName(Callee.getName() + ".split");
     Clone->setLinkage(GlobalValue::InternalLinkage);
@@ -172,7 +174,7 @@ bool Specialiser::run(ArrayRef<const Object *> Wanted, const Flow &Pointers,
   if (Bypassed.empty())
     for (auto &[Call, Arguments] : Calls)
       if (Function *Callee = Call->getCalledFunction();
-          redirect(*Call, Arguments))
+          redirect(*Call, Arguments, Pointers.marks()))
         Bypassed.insert(Callee);
   for (Function *F : Bypassed)
     eraseIfDead(*F);

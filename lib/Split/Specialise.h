@@ -29,7 +29,8 @@ private:
   using Key = std::tuple<unsigned, Kinds, std::vector<bool>>;
 
   Key keyFor(llvm::Function &Callee, const Kinds &Arguments);
-  bool redirect(llvm::CallBase &Call, const Kinds &Arguments);
+  bool redirect(llvm::CallBase &Call, const Kinds &Arguments,
+                const Marks &Table);
   void eraseIfDead(llvm::Function &F);
 
   llvm::Module &M;

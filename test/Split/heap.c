@@ -1,0 +1,88 @@
+// Heap arrays, however they are reached. Sizes that overflow or cannot be met
+// fail as they did.
+// RUN: %S/Inputs/same-output %t %s -O2 --sluice-split-force | FileCheck %s
+// RUN: %S/Inputs/same-output %t %s -O2 --sluice-split-force -g -flto -fuse-ld=lld | FileCheck %s
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NOINLINE __attribute__((noinline))
+#define RECORD(name) struct name { long key; float weight; short tag; }
+static volatile size_t unknown = 100;
+
+static size_t requested;
+static NOINLINE void *counted(size_t bytes) {
+  requested += bytes;
+  return malloc(bytes);
+}
+
+// CHECK-DAG: heap array of struct wrapped{{,?}} split into 2 parts, in place
+RECORD(wrapped);
+static NOINLINE long through_wrapper(size_t n) {
+  struct wrapped *a = counted(n * sizeof *a);
+  if (!a)
+    return -1;
+  for (size_t i = 0; i < unknown; i++)
+    a[i] = (struct wrapped){i, i, 0};
+  long result = a[unknown / 2].key + a[unknown / 3].weight;
+  free(a);
+  return result;
+}
+
+// Several are alive at once, so each block has to tell its own length.
+// CHECK-DAG: heap array of struct listed{{,?}} split into 2 parts, in place
+RECORD(listed);
+struct list { size_t count; struct listed *items; };
+static NOINLINE int make(struct list *l, size_t n) {
+  l->count = n;
+  l->items = calloc(n, sizeof *l->items);
+  for (size_t i = 0; l->items && i < n; i++)
+    l->items[i].key = i, l->items[i].tag = n;
+  return l->items != NULL;
+}
+static NOINLINE long total(const struct list *l) {
+  long sum = 0;
+  for (size_t i = 0; i < l->count; i++)
+    sum += l->items[i].key * l->items[i].tag;
+  return sum;
+}
+
+// CHECK-DAG: heap array of struct ring{{,?}} split into 3 parts, in place
+struct ring { int value; struct ring *next; char mark; };
+static struct ring *ring;
+static NOINLINE long follow(int steps) {
+  long sum = 0;
+  for (struct ring *p = ring; p && steps--; p = p->next)
+    sum = sum * 3 + p->value + p->mark + (p - ring) + (p->next == ring);
+  return sum;
+}
+
+// CHECK-DAG: heap array of struct grown{{,?}} not split: {{.*}}'realloc'
+RECORD(grown);
+static NOINLINE long grow(void) {
+  struct grown *a = calloc(unknown, sizeof *a);
+  a[unknown / 2].tag = 5;
+  a = realloc(a, 2 * unknown * sizeof *a);
+  return a[unknown / 2].tag;
+}
+
+int main(void) {
+  printf("%ld\n", through_wrapper(unknown));
+  printf("%ld\n", through_wrapper(SIZE_MAX / 32 + unknown));
+  printf("%zu\n", requested);
+
+  struct list small, large, empty, impossible;
+  make(&small, unknown), make(&large, 3 * unknown), make(&empty, unknown - 100);
+  printf("%d\n", make(&impossible, SIZE_MAX / 16 + unknown));
+  printf("%ld %ld %ld\n", total(&small), total(&large), total(&empty));
+  free(small.items), free(large.items), free(empty.items);
+
+  size_t n = unknown;
+  ring = malloc(n * sizeof *ring);
+  for (size_t i = 0; i < n; i++)
+    ring[i] = (struct ring){i, i == 21 ? NULL : &ring[(i + 7) % n], i};
+  printf("%ld %ld %ld\n", follow(2), follow(30), grow());
+  free(ring);
+}
