@@ -60,7 +60,10 @@ static void moveGlobal(const Plan &P, const Root &R, const Block &New) {
 }
 
 static bool staysInMemory(const Plan &P, const Storage &S) {
-  return P.Where == Placement::InPlace || P.anyLeafIn(S, [](const LeafUse &Use) { return Use.IsIndexed || Use.IsRemote; });
+  return P.Where == Placement::InPlace ||
+         P.anyLeafIn(S, [](const LeafUse &Use) {
+           return Use.IsIndexed || Use.IsRemote;
+         });
 }
 
 static void moveLocal(const Plan &P, const Root &R, const Block &New,

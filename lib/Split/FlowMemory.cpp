@@ -90,8 +90,6 @@ static std::optional<Offset> placeWithin(const Offset &Place, int64_t Width,
   return Offset{First, {Term::scaled(Step, 0, (Size - First - Width) / Step)}};
 }
 
-
-
 void Flow::readSlot(Object &Holder, const Access &Read, Object &Pointee,
                     const Slot &S) {
   Instruction &I = Read.instruction();
@@ -207,9 +205,8 @@ Origin Flow::contentOrigin(const Object &Holder, const Offset &Place,
         (isa<UndefValue>(Written) ||
          (isa<Constant>(Written) && cast<Constant>(Written)->isNullValue())))
       continue;
-    std::optional<Offset> Within =
-        placeWithin(Flat, Width, Holder.offsetOf(Address->get()), A.Size,
-                    A.sizes());
+    std::optional<Offset> Within = placeWithin(
+        Flat, Width, Holder.offsetOf(Address->get()), A.Size, A.sizes());
     bool IsStore = A.Kind == AccessKind::Store;
     if (Within && IsStore && Written->getType()->isPointerTy()) {
       Worst = std::max(Worst, originOf(Written));

@@ -52,8 +52,10 @@ std::string Object::describe() const {
   std::string Kind = Form.Element
                          ? sourceName(Form.Element)
                          : std::to_string(Form.ElementSize) + "-byte records";
-  return (Name.empty() ? "" : "'" + Name + "', ") + (IsOnHeap ? "a heap " : "a local ") +
-         (Form.isArray() ? "array of " + Kind : Kind) + (Name.empty() ? "" : ",");
+  return (Name.empty() ? "" : "'" + Name + "', ") +
+         (IsOnHeap ? "a heap " : "a local ") +
+         (Form.isArray() ? "array of " + Kind : Kind) +
+         (Name.empty() ? "" : ",");
 }
 
 /// Looks through the overflow checks of new[] and of careful callers: the size

@@ -29,7 +29,7 @@ struct Access {
   int64_t Size = 0;
   /// The length, if it is known only at run time.
   llvm::Value *Length = nullptr;
- Congruence Lengths;
+  Congruence Lengths;
   /// For a gather: the offsets that it adds, and the instructions that use
   /// them.
   Term Added = {1, 0, 0};
@@ -47,7 +47,9 @@ struct Access {
   }
   /// A modulus of zero if and only if the length is a constant.
   Congruence sizes() const {
-    return !Length ? Congruence{0, Size} : Lengths.Modulus ? Lengths : Congruence();
+    return !Length           ? Congruence{0, Size}
+           : Lengths.Modulus ? Lengths
+                             : Congruence();
   }
   bool isCopy() const {
     return Kind == AccessKind::CopyIn || Kind == AccessKind::CopyOut;

@@ -18,12 +18,16 @@ static constexpr size_t MaxLeaves = 4096;
 static constexpr int64_t MaxInitializerBytes = 16 << 20;
 
 bool Plan::isApartOnStack() const {
-  return Where == Placement::Apart && all_of(Subject->Roots, [](const Root &R) { return R.Kind == RootKind::Stack; });
+  return Where == Placement::Apart && all_of(Subject->Roots, [](const Root &R) {
+           return R.Kind == RootKind::Stack;
+         });
 }
 
-bool Plan::anyLeafIn(const Storage &S, function_ref<bool(const LeafUse &)> Matches) const {
+bool Plan::anyLeafIn(const Storage &S,
+                     function_ref<bool(const LeafUse &)> Matches) const {
   return any_of(S.Columns, [&](unsigned Index) {
-    return any_of(Columns[Index].Leaves, [&](const Part *Leaf) { return Matches(Uses[Leaf->Index]); });
+    return any_of(Columns[Index].Leaves,
+                  [&](const Part *Leaf) { return Matches(Uses[Leaf->Index]); });
   });
 }
 

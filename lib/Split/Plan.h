@@ -104,7 +104,8 @@ struct Plan {
 
   bool lengthVaries() const { return !Subject->Form.SizeInBytes; }
   bool isApartOnStack() const;
-  bool anyLeafIn(const Storage &S, llvm::function_ref<bool(const LeafUse &)> Matches) const;
+  bool anyLeafIn(const Storage &S,
+                 llvm::function_ref<bool(const LeafUse &)> Matches) const;
   /// The size of the elements that the length counts.
   int64_t outerStride() const { return Parts->whole().Children[0]->Stride; }
   void print(llvm::raw_ostream &OS) const;

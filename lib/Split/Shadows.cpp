@@ -229,9 +229,11 @@ Value *Shadows::recoverTerm(LoadInst &Load) {
 /// A local that is taken apart can be reached only through parameters. Several
 /// may lead to it if no callee writes to it.
 static bool isUnaliasedIn(const Plan &P, Function &F, const Storage &S) {
-  return P.isApartOnStack() &&
-         (!P.anyLeafIn(S, [](const LeafUse &Use) { return Use.IsWrittenRemotely; }) ||
-          count_if(F.args(), [&](Argument &A) { return P.Subject->Pointers.contains(&A); }) == 1);
+  return P.isApartOnStack() && (!P.anyLeafIn(S, [](const LeafUse &Use) {
+           return Use.IsWrittenRemotely;
+         }) || count_if(F.args(), [&](Argument &A) {
+                 return P.Subject->Pointers.contains(&A);
+               }) == 1);
 }
 
 Value *Shadows::makeMerge(Shadow S) {
@@ -256,7 +258,8 @@ Value *Shadows::makeMerge(Shadow S) {
     Made = Own;
   } else if (auto *Parameter = dyn_cast<Argument>(V)) {
     Function &F = *Parameter->getParent();
-    bool NoAlias = S.What == StorageOf && isUnaliasedIn(P, F, P.Storages[S.Index]);
+    bool NoAlias =
+        S.What == StorageOf && isUnaliasedIn(P, F, P.Storages[S.Index]);
     Made = Pending.addParameter(F, Ty, Name, NoAlias);
   } else {
     auto &Call = cast<CallBase>(*V);

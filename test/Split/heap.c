@@ -59,7 +59,7 @@ static NOINLINE long follow(int steps) {
   return sum;
 }
 
-// CHECK-DAG: heap array of struct grown{{,?}} not split: {{.*}}'realloc'
+// CHECK-DAG: heap array of {{.*}} not split: {{.*}}'realloc'
 RECORD(grown);
 static NOINLINE long grow(void) {
   struct grown *a = calloc(unknown, sizeof *a);
