@@ -33,6 +33,7 @@ struct OffloadPass : PassInfoMixin<OffloadPass> {
       Changed |= Steps & Defer && deferLaunches(M, *Opts);
       Changed |=
           Steps & Generate && generateCode(M, *Opts, chosenTargets(*Opts));
+      Changed |= Steps & Defer && addShortcuts(M);
     }
     if (!Changed)
       return PreservedAnalyses::all();

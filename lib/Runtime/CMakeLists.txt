@@ -34,7 +34,8 @@ add_library(SluiceRuntimeObjects OBJECT
   Services.cpp
   Session.cpp
   Settings.cpp
-  Shape.cpp)
+  Shape.cpp
+  Trifles.cpp)
 sluice_configure_target(SluiceRuntimeObjects)
 target_compile_options(SluiceRuntimeObjects PRIVATE -O2 -ftls-model=initial-exec)
 set_source_files_properties(CPU/Machine.cpp PROPERTIES COMPILE_OPTIONS -fopenmp)

@@ -7,11 +7,8 @@
 
 using namespace sluice::rt;
 
-/// Below this many operations, the original loop is done before a shape could
-/// be looked up.
-constexpr double TrifleWork = 1500;
-/// Below this, a launch works within the first cache and gains nothing by
-/// waiting for others.
+/// Below this many operations, a launch works within the first cache and gains
+/// nothing by waiting for others.
 constexpr double ImmediateWork = 16000;
 constexpr uint32_t MaxWaitingJobs = 2048;
 
@@ -62,12 +59,14 @@ DeviceId Session::chooseDevice(const Launch &L) {
   return Cpu;
 }
 
-bool Session::isTrifle(const Launch &L) const {
+bool Session::isTrifle(Launch &L) {
   // A fixed tree must not come and go with what else is pending.
-  return !Options.Device && Options.Mode != Offload::Mandatory &&
-         !sluice_pending && !isTuned(*L.Region.Region) &&
-         !(L.Kernel.Flags & SLUICE_KERNEL_FIXED_TREE) &&
-         workOf(L.Kernel, domainOf(L.Args)) < TrifleWork;
+  if (Options.Device || Options.Mode == Offload::Mandatory || sluice_pending ||
+      isTuned(*L.Region.Region) || L.Kernel.Flags & SLUICE_KERNEL_FIXED_TREE)
+    return false;
+  Trifles::Verdict Verdict = Small.judge(L.Kernel, L.Args, L.Region.Report);
+  L.AtOnce = Verdict == Trifles::LaunchAtOnce;
+  return Verdict == Trifles::Original;
 }
 
 void Session::findShape(Launch &L) {
@@ -143,8 +142,8 @@ bool Session::enqueue(const Launch &L) {
   }
   if (Target == Cpu) {
     Link.touch(S.Footprints.data(), S.Footprints.size());
-    if (Waiting.empty() && S.Work < ImmediateWork && !isTuned(*Owner->Region) &&
-        !(K.Flags & SLUICE_KERNEL_FIXED_TREE)) {
+    if (Waiting.empty() && (L.AtOnce || S.Work < ImmediateWork) &&
+        !isTuned(*Owner->Region) && !(K.Flags & SLUICE_KERNEL_FIXED_TREE)) {
       runAtOnce(L);
       return true;
     }
@@ -228,6 +227,7 @@ bool Session::launchNest(Launch &L) {
 
 bool Session::launch(sluice_kernel &K, int64_t *Args, uint32_t Flags,
                      uintptr_t Frame) {
+  Small.lap();
   bool Statement = isHostStatement(K);
   RegionState *Running = Regions.innermost(Frame);
   if (Statement && !Running)

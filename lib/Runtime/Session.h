@@ -12,6 +12,7 @@
 #include "Match.h"
 #include "Queue.h"
 #include "Settings.h"
+#include "Trifles.h"
 #include <utility>
 
 namespace sluice::rt {
@@ -58,6 +59,8 @@ private:
     Shape *Geometry = nullptr;
     Refinement Known = {};
     uint32_t JobFlags = 0;
+    /// Whether it is so small that it gains nothing by waiting for others.
+    bool AtOnce = false;
   };
 
   static Session &create();
@@ -65,7 +68,7 @@ private:
   bool launchNest(Launch &L);
   bool launchStatement(Launch &L);
   DeviceId chooseDevice(const Launch &L);
-  bool isTrifle(const Launch &L) const;
+  bool isTrifle(Launch &L);
   void findShape(Launch &L);
   const char *refusalOf(Launch &L);
   void copyInputs(Launch &L);
@@ -101,6 +104,7 @@ private:
   Inspections Ranges;
   Connection Link;
   DeviceChooser Chooser;
+  Trifles Small;
   CpuScheduler Scheduler;
   Cone Ahead;
   Matcher Matches;

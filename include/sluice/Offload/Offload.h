@@ -24,6 +24,9 @@ bool deferLaunches(llvm::Module &M, const Options &Opts);
 bool generateCode(llvm::Module &M, const Options &Opts,
                   llvm::ArrayRef<Target> Targets);
 
+/// Skips calls into the runtime while they would do nothing.
+bool addShortcuts(llvm::Module &M);
+
 /// Whether M calls into the runtime, so that the later steps may have work.
 bool hasCapturedCode(const llvm::Module &M);
 

@@ -157,6 +157,10 @@ typedef struct sluice_kernel {
   const sluice_image *Images;
   /// The runtime's own; starts as null.
   void *State;
+  /// While nothing is pending, compiled code may run a domain of fewer
+  /// iterations as original code, without asking. It starts as 0, and is read
+  /// and written atomically.
+  uint64_t TrifleVolume;
 } sluice_kernel;
 
 /// One launch of a predicted step.

@@ -1,9 +1,12 @@
 """Finds the fastest vector length, depth and tile for a user's program, one after the other."""
 
+import json
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
-from .process import Failure, Outcome, run, show_progress
+from .process import Failure, run, show_progress
 
 PLACEHOLDER = "{flags}"
 # A smaller gain is taken for noise.
@@ -35,31 +38,35 @@ class Tuner:
     def build(self, setting: Setting) -> None:
         run(["sh", "-c", self.build_command.replace(PLACEHOLDER, flags_of(setting))])
 
-    def trial(self, setting: Setting, runs: int) -> tuple[float, list[Outcome]]:
-        """The least time that a run spends in its regions."""
-        self.build(setting)
-        outcomes = [run(["sh", "-c", self.run_command]) for _ in range(runs)]
-        if not all(outcome.regions for outcome in outcomes):
+    def run_once(self) -> tuple[float, str]:
+        """The time that the program spends in its regions, and its output."""
+        with tempfile.TemporaryDirectory() as folder:
+            report = Path(folder) / "report.json"
+            output = run(["sh", "-c", self.run_command], {"SLUICE_REPORT": str(report)}).stdout
+            regions = report.read_text().splitlines() if report.exists() else []
+        if not regions:
             raise Failure("the program ran no region; build it with sluice-cc, and put "
                           "'#pragma spd region' on its time loop")
-        seconds = min(sum(float(region["seconds"]) for region in outcome.regions)
-                      for outcome in outcomes)
-        show_progress(f"{seconds:10.4f} s  {flags_of(setting) or 'the defaults'}")
-        return seconds, outcomes
+        return sum(float(json.loads(region)["seconds"]) for region in regions), output
+
+    def trial(self, setting: Setting, runs: int) -> tuple[float, set[str]]:
+        self.build(setting)
+        times, outputs = zip(*(self.run_once() for _ in range(runs)))
+        show_progress(f"{min(times):10.4f} s  {flags_of(setting) or 'the defaults'}")
+        return min(times), set(outputs)
 
     def tune(self) -> str:
         if PLACEHOLDER not in self.build_command:
             raise Failure(f"the build command needs {PLACEHOLDER} where the flags go, "
                           f"as in 'sluice-cc -O3 {PLACEHOLDER} heat.c -o heat'")
         best: Setting = {}
-        default, first = self.trial(best, max(self.runs, 2))
-        # Output that varies by itself, such as a time, cannot be compared.
-        outputs = {outcome.stdout for outcome in first}
+        default, expected = self.trial(best, max(self.runs, 2))
         fastest = default
         for option in ("unroll", "tile", "rows", "vector-length"):
             for setting in candidates(option, best):
-                seconds, outcomes = self.trial(setting, self.runs)
-                if len(outputs) == 1 and any(o.stdout not in outputs for o in outcomes):
+                seconds, outputs = self.trial(setting, self.runs)
+                # Output that varies by itself, such as a time, cannot be compared.
+                if len(expected) == 1 and outputs != expected:
                     show_progress("            left out: the program's output changed")
                 elif seconds * LEAST_GAIN < fastest:
                     best, fastest = setting, seconds

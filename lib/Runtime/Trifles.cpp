@@ -1,0 +1,53 @@
+#include "Trifles.h"
+#include "Arguments.h"
+#include "Report.h"
+
+using namespace sluice::rt;
+
+/// In operations. Below the first, the original is done before a shape could be
+/// looked up. From the second on, the cost of a launch does not show.
+constexpr double LeastWork = 1000, MostWork = 150000;
+/// Launches before a race, so that short programs have none; in each turn; and
+/// in all turns.
+constexpr unsigned Warmup = 128, Turn = 4, Turns = 6 * Turn;
+/// A result holds for volumes this much alike. The original gets the benefit of
+/// the doubt, as it can skip the runtime altogether.
+constexpr double Alike = 1.25, Doubt = 1.1;
+
+void Trifles::stopClock() {
+  *Timed = std::min(*Timed, (nowInSeconds() - StartInSeconds) / TimedVolume);
+  Timed = nullptr;
+}
+
+Trifles::Verdict Trifles::runRace(Race &R, double Volume) {
+  if (++R.NumLaunches <= Warmup)
+    return LaunchAtOnce;
+  if (R.NumLaunches <= Warmup + Turns) {
+    bool IsOriginal = (R.NumLaunches - 1) / Turn % 2;
+    Timed = &R.Seconds[IsOriginal];
+    TimedVolume = Volume;
+    StartInSeconds = nowInSeconds();
+    return IsOriginal ? Original : LaunchAtOnce;
+  }
+  if (R.Seconds[0] * Doubt < R.Seconds[1])
+    R = {R.TriflesBelow, Volume / Alike};
+  else
+    R = {Volume * Alike, R.GainsFrom};
+  return LaunchAtOnce;
+}
+
+Trifles::Verdict Trifles::judge(sluice_kernel &K, const int64_t *Args,
+                                bool Counted) {
+  Box Domain = domainOf(Args);
+  double Volume = volumeOf(Domain), Work = workOf(K, Domain);
+  if (Work >= MostWork)
+    return Launch;
+  Race &R = Races[&K];
+  R.TriflesBelow = std::max(R.TriflesBelow, LeastWork * Volume / Work);
+  if (Volume >= R.TriflesBelow)
+    return Volume >= R.GainsFrom ? LaunchAtOnce : runRace(R, Volume);
+  if (!Counted)
+    __atomic_store_n(&K.TrifleVolume, uint64_t(std::ceil(R.TriflesBelow)),
+                     __ATOMIC_RELAXED);
+  return Original;
+}

@@ -1,0 +1,48 @@
+// Whether a small nest is better left to its original code.
+//
+// A launch costs about 100 ns. Whether the kernel wins that back depends on how
+// well the compiler did with the original loops, so nests that are launched
+// often are timed both ways.
+
+#ifndef SLUICE_LIB_RUNTIME_TRIFLES_H
+#define SLUICE_LIB_RUNTIME_TRIFLES_H
+
+#include "sluice/Runtime/ABI.h"
+#include <cmath>
+#include <unordered_map>
+
+namespace sluice::rt {
+
+class Trifles {
+public:
+  enum Verdict { Launch, LaunchAtOnce, Original };
+
+  /// For a launch with nothing pending. Unless launches are being counted, it
+  /// lets compiled code skip the call for trifles from now on.
+  Verdict judge(sluice_kernel &K, const int64_t *Args, bool Counted);
+  /// Any launch begins, so the one before it is over.
+  void lap() {
+    if (Timed)
+      stopClock();
+  }
+
+private:
+  struct Race {
+    /// Volumes below the first are trifles, and those from the second on not.
+    double TriflesBelow = 0, GainsFrom = HUGE_VAL;
+    unsigned NumLaunches = 0;
+    /// The least for one iteration: of the kernel, and of the original.
+    double Seconds[2] = {HUGE_VAL, HUGE_VAL};
+  };
+
+  Verdict runRace(Race &R, double Volume);
+  void stopClock();
+
+  std::unordered_map<const sluice_kernel *, Race> Races;
+  double *Timed = nullptr;
+  double StartInSeconds = 0, TimedVolume = 0;
+};
+
+} // namespace sluice::rt
+
+#endif
