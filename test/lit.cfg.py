@@ -1,6 +1,8 @@
 """lit configuration. `config` is given by lit."""
 
+import glob
 import os
+import platform
 import shutil
 
 import lit.formats
@@ -29,7 +31,10 @@ config.substitutions += [
 
 # An optional tool is a feature, so that its tests show as unsupported without it.
 build_tools = ["autoconf", "ccache", "clang-14", "dpkg-deb", "make", "pkg-config"]
-for tool in build_tools + ["csmith", "dot", "gdb", "ptxas", "qemu-aarch64",
+for tool in build_tools + ["csmith", "dot", "gdb", "ptxas", "qemu-aarch64", "qemu-x86_64",
                            "iverilog", "verilator", "yosys"]:
     if shutil.which(tool):
         config.available_features.add(tool)
+if glob.glob("/usr/lib/gcc-cross/aarch64-linux-gnu/*/libstdc++.so"):
+    config.available_features.add("aarch64-libraries")
+config.available_features.add(f"{platform.machine()}-host")

@@ -5,6 +5,8 @@
 // RUN: sluice-cc -O2 -march=native -Werror=pass-failed -fverify-intermediate-code %s -o %t
 // RUN: env SLUICE_DEVICE=cpu OMP_NUM_THREADS=3 SLUICE_REPORT=%t.json %t | diff %t.expected -
 // RUN: FileCheck %s < %t.json
+// RUN: %if x86_64-host %{ sluice-cc -O2 -march=native -mno-avx512f %s -o %t %}
+// RUN: env SLUICE_DEVICE=cpu %t | diff %t.expected -
 //
 // CHECK-COUNT-9: "fallbacks":{{ ?}}0
 

@@ -17,6 +17,9 @@ using stream::Op;
 /// separate kernels lose nothing.
 constexpr unsigned MaxNodesInStep = 400, MaxNodesInLoop = 260, MaxSpan = 32;
 
+/// With more, copies and line buffers cost what fusion gains.
+constexpr unsigned MaxLiveFields = 6;
+
 /// Fields enter the block together.
 static Tap lagOf(const Pipeline &P, VersionId V) {
   return P.Versions[V].Stage ? P.Versions[V].Lag : Tap{};
@@ -208,6 +211,10 @@ static unsigned layOut(CascadePlan &Plan, const Readers &All, unsigned NumRows,
   return NumCarried;
 }
 
+static unsigned numLiveFields(const CascadePlan &Plan) {
+  return count_if(Plan.Fields, [](Field F) { return !F.Overwritten; });
+}
+
 /// Picks the rows and fused steps with the fewest stores for each cell and
 /// step, among those that fit the registers: stores are the scarcest resource.
 static void chooseShape(CascadePlan &Plan, unsigned NumNodes,
@@ -229,8 +236,7 @@ static void chooseShape(CascadePlan &Plan, unsigned NumNodes,
       InVector *= 2;
       Plan.Lanes *= 2;
     }
-  unsigned NumLive =
-      count_if(Plan.Fields, [](Field F) { return !F.Overwritten; });
+  unsigned NumLive = numLiveFields(Plan);
 
   double Best = HUGE_VAL;
   unsigned BestRows = 1;
@@ -287,5 +293,7 @@ Expected<CascadePlan> cpu::planCascade(const TargetContext &Context,
   if (const char *Obstacle = measureReach(Plan))
     return Refuse(Obstacle);
   chooseShape(Plan, NumNodes, Context.Opts);
+  if (numLiveFields(Plan) > MaxLiveFields)
+    return Refuse("it carries too many arrays from step to step");
   return std::move(Plan);
 }

@@ -14,7 +14,7 @@ using namespace sluice::rt;
 /// Several passes are queued together, so that they can be equally deep.
 constexpr uint32_t MinDepth = 4, MaxDepth = 64, StepsInBatch = 3 * MaxDepth;
 /// Below these, the edges and the copies cost more than the cascade gains.
-constexpr int64_t MinVectorsInRow = 32, MinRows = 64, MinCells = 1 << 17;
+constexpr int64_t MinVectorsInRow = 48, MinRows = 64, MinCells = 1 << 19;
 
 static const sluice_cascade *codeOf(const sluice_region &Region) {
   const sluice_image *Image =
@@ -200,7 +200,7 @@ static double bytesInCell(const Cascade &C) {
 static Partition cutIntoParts(const Cascade &C, const sluice_region &Region) {
   int64_t Rows = extentOf(C.Extent, RowDim);
   int64_t Columns = extentOf(C.Extent, InnerDim);
-  int64_t MinCellsInPart = isForced(Region) ? 1 : MinCells / 2;
+  int64_t MinCellsInPart = isForced(Region) ? 1 : MinCells / 4;
   Partition Best;
   for (int64_t Threads = std::clamp<double>(volumeOf(C.Extent) / MinCellsInPart,
                                             1, availableThreads());

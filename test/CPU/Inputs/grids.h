@@ -6,6 +6,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#ifndef GUARD
+#define GUARD PROT_NONE
+#endif
+
 static struct { char *Mapping, *Data; size_t Mapped, Bytes; } Arrays[16];
 static int NumArrays, AtStart;
 static uint32_t Seed = 1;
@@ -14,7 +18,7 @@ static uint32_t randomBits(void) { return (Seed = Seed * 1664525u + 1013904223u)
 
 static void *guarded(size_t Bytes) {
   size_t Page = getpagesize(), Inside = (Bytes + Page - 1) / Page * Page;
-  char *Mapping = mmap(0, Inside + 2 * Page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  char *Mapping = mmap(0, Inside + 2 * Page, GUARD, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (Mapping == MAP_FAILED || mprotect(Mapping + Page, Inside, PROT_READ | PROT_WRITE))
     abort();
   Arrays[NumArrays].Mapping = Mapping;
