@@ -56,8 +56,7 @@ int main(int argc, char **argv) {
   for (int i = 0; i < count; i++) {
     const struct particle *p = &all[i];
     const double summary = p->position[0] + p->position[1] + p->position[2] +
-                           p->size * p->colour[i & 3] + p->born + p->emitter +
-                           p->label[i & 31];
+                           p->size * p->colour[i & 3] + p->born + p->emitter + p->label[i & 31];
     h = hash(h, &summary, sizeof summary);
   }
   free(all);

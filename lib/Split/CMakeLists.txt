@@ -16,6 +16,7 @@ sluice_add_library(SluiceSplit
     HoldLoops.cpp
     Indices.cpp
     Initializers.cpp
+    Instances.cpp
     Layout.cpp
     Marks.cpp
     Members.cpp

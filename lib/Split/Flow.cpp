@@ -275,15 +275,28 @@ void Flow::visitReturn(Object &O, ReturnInst &Return) {
   auto Escapes = [&] {
     escape(O, Reason::AddressEscapes, &Return, "returned from " + nameOf(F));
   };
-  if (!hasOnlyKnownCallers(F) || !isFollowable(F))
+  bool IsShared = !hasOnlyKnownCallers(F);
+  // A clone would return the same global.
+  if (!isFollowable(F) || (IsShared && any_of(O.Roots, [](const Root &R) {
+                             return R.Kind == RootKind::Global;
+                           })))
     return Escapes();
   Offset At = O.offsetOf(Return.getReturnValue());
-  for (User *Call : F.users()) {
+  bool IsCalled = false;
+  for (User *U : F.users()) {
+    auto *Call = dyn_cast<CallBase>(U);
+    if (!Call || Call->getCalledFunction() != &F)
+      continue;
     // A call to a wrapper is a root of its own.
-    if (Now.Wrappers.contains(Call))
+    if (Now.Wrappers.contains(Call) || Call->isMustTailCall())
       return Escapes();
+    IsCalled |= Call->getFunction() != &F;
+    if (IsShared)
+      O.SharedResults.insert(Call);
     merge(O, Call, &Return, At);
   }
+  if (IsShared && !IsCalled)
+    Escapes();
 }
 
 void Flow::visitIntrinsic(Object &O, Use &U) {

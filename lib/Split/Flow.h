@@ -51,6 +51,10 @@ public:
   llvm::SetVector<llvm::Value *> usedPointers(const Object &O,
                                               bool WithStored = false) const;
 
+  /// These objects and all that point to them, directly or not.
+  llvm::SetVector<const Object *>
+  withHolders(llvm::ArrayRef<const Object *> Held) const;
+
   Indices &numbers() { return *Numbers; }
   const Marks &marks() const { return Table; }
 

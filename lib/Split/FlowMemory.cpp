@@ -150,6 +150,15 @@ bool Flow::matchMemory() {
   return Now.Changed || !Now.Pending.empty();
 }
 
+SetVector<const Object *>
+Flow::withHolders(ArrayRef<const Object *> Held) const {
+  SetVector<const Object *> All(llvm::from_range, Held);
+  for (unsigned I = 0; I < All.size(); ++I)
+    for (const auto &[Address, Writer] : All[I]->Homes)
+      All.insert_range(objectsOf(Address));
+  return All;
+}
+
 Origin Flow::originOf(Value *V) const {
   if (isa<ConstantPointerNull, UndefValue>(V))
     return Origin::Known;
@@ -233,12 +242,14 @@ Origin Flow::contentOrigin(const Object &Holder, const Offset &Place,
 }
 
 Origin Flow::deriveOrigin(Value *V) {
+  bool IsShared =
+      any_of(objectsOf(V), [](Object *O) { return !O->SharedResults.empty(); });
+  Origin Worst = IsShared ? Origin::Shared : Origin::Known;
   if (const Root *R = objectsOf(V).front()->rootAt(V))
-    return R->Kind == RootKind::Wrapper ? Origin::Shared : Origin::Known;
-  Origin Worst = Origin::Known;
+    return R->Kind == RootKind::Wrapper ? Origin::Shared : Worst;
   if (auto *Load = dyn_cast<LoadInst>(V)) {
     Value *Address = Load->getPointerOperand();
-    Worst = originOf(Address);
+    Worst = std::max(Worst, originOf(Address));
     for (Object *Holder : objectsOf(Address))
       Worst =
           std::max(Worst, contentOrigin(*Holder, Holder->offsetOf(Address), 0));

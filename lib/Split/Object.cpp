@@ -29,9 +29,7 @@ bool Object::isCandidate() const {
     return false;
   if (!isAllOnHeap())
     return Form.Element && (Escape || !Accesses.empty() || Pointers.size() > 1);
-  constexpr int64_t LargestScalar = 8;
-  return Form.isArray() && Form.ElementSize &&
-         (Form.Element || !Escape || Form.ElementSize > LargestScalar);
+  return Form.isArray() && Form.ElementSize;
 }
 
 static std::string variableName(Value &Base) {

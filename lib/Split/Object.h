@@ -106,6 +106,9 @@ struct Object {
   /// Lifetime markers and assumptions.
   llvm::SmallSetVector<llvm::Use *, 4> Notes;
   llvm::SmallSetVector<llvm::CallBase *, 2> Frees;
+  /// The calls that return it from a function that unknown code may call too.
+  /// While there are any, nothing about it is known: they need clones first.
+  llvm::SmallSetVector<llvm::CallBase *, 2> SharedResults;
   bool IsInInitializer = false;
   /// The stores that write a pointer to it.
   llvm::SmallSetVector<llvm::StoreInst *, 2> Stores;

@@ -4,6 +4,7 @@
 #include "Plan.h"
 #include "Cost.h"
 #include "Initializers.h"
+#include "Instances.h"
 #include "Types.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -91,6 +92,7 @@ static std::optional<Fault> checkOrigins(Plan &P, Flow &Pointers) {
         (From == Origin::Known && Pointers.objectsOf(V).size() > 1))
       return Fault{Reason::MixedPointers, firstUseOf(V)};
   }
+  P.NeedsSpecialising |= !O.SharedResults.empty();
   for (const auto &[Address, Writer] : O.Homes)
     P.NeedsSpecialising |= Pointers.originOf(Address) == Origin::Shared;
   if (!O.Form.ElementSize || (O.Form.LeadInBytes && !O.isAllOnHeap()))
@@ -167,7 +169,8 @@ chooseStoredForm(const Object &O, LoadInst &Element, Flow &Pointers) {
   return Offset{int64_t(mod(Form.Constant, Form.step())), Form.Terms};
 }
 
-static std::optional<Fault> choosePlacement(Plan &P, Flow &Pointers) {
+static std::optional<Fault> choosePlacement(Plan &P, PlanContext &Context) {
+  Flow &Pointers = Context.Pointers;
   const Object &O = *P.Subject;
   Type *PointerTy = O.Roots[0].Base->getType();
   if (any_of(O.Roots,
@@ -183,10 +186,9 @@ static std::optional<Fault> choosePlacement(Plan &P, Flow &Pointers) {
       Loaded = Load;
       Element = O.offsetOf(V).isConstant() ? Element : Load;
     }
-  auto *Creation = dyn_cast<Instruction>(O.Roots[0].Base);
   if (!Element && !(Loaded && P.lengthVaries()))
     P.Finder = Lookup::Carried;
-  else if (O.Roots.size() == 1 && (!Creation || runsOnce(*Creation)))
+  else if (usesOnlyLatestInstance(O, Pointers, Context.FAM))
     P.Finder = Lookup::Sole;
   else if (!Element && O.isAllOnHeap())
     P.Finder = Lookup::Header;
@@ -369,7 +371,7 @@ std::variant<Plan, Fault> planSplit(const Object &O, PlanContext &Context) {
     return *Refused;
   if (P.Parts->leaves().size() == 1 && (!Settings.ByType || P.lengthVaries()))
     return explainNoGain(P);
-  if ((Refused = choosePlacement(P, Context.Pointers)))
+  if ((Refused = choosePlacement(P, Context)))
     return *Refused;
   summariseUses(P);
 

@@ -27,7 +27,7 @@ enum class Placement {
 enum class Lookup {
   /// It is passed along beside the pointer.
   Carried,
-  /// There is only ever one, and a hidden global names it.
+  /// Only the latest is ever used, and a hidden global names it.
   Sole,
   /// Stored pointers give the block, and a header in it gives its length.
   Header

@@ -3,11 +3,9 @@
 #include "Roots.h"
 #include "Offset.h"
 #include "Types.h"
-#include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -103,27 +101,8 @@ bool hasOnlyKnownCallers(const Function &F) {
          });
 }
 
-bool runsOnce(const Instruction &I) {
-  SmallPtrSet<const Function *, 8> Seen;
-  for (const Instruction *At = &I; Seen.insert(At->getFunction()).second;) {
-    const BasicBlock *Block = At->getParent();
-    const Function &F = *Block->getParent();
-    for (const BasicBlock *Later : depth_first(Block))
-      if (is_contained(successors(Later), Block))
-        return false;
-    if (F.callsFunctionThatReturnsTwice())
-      return false;
-    if (F.getName() == "main" && F.hasExternalLinkage())
-      return F.use_empty();
-    if (!F.hasOneUse() || !hasOnlyKnownCallers(F))
-      return false;
-    At = cast<Instruction>(F.user_back());
-  }
-  return false;
-}
-
 namespace {
-/// A wrapper is small, and returns a block that it allocated and did not index.
+/// A wrapper is small, and returns a block that it allocated and did not use.
 /// A wrong guess costs only an inlining: the result is analysed afresh.
 class Wrappers {
 public:
@@ -164,8 +143,11 @@ bool Wrappers::allocates(Function &F) {
   erase_if(Returned, IsaPred<ConstantPointerNull, UndefValue>);
   for (Instruction &I : instructions(F)) {
     auto *GEP = dyn_cast<GetElementPtrInst>(&I);
-    if (GEP && !GEP->hasAllConstantIndices() &&
-        is_contained(Returned, getUnderlyingObject(GEP)))
+    auto *Store = dyn_cast<StoreInst>(&I);
+    bool IsUse = (GEP && !GEP->hasAllConstantIndices()) ||
+                 (Store && Store->getValueOperand()->getType()->isPointerTy());
+    if (IsUse &&
+        is_contained(Returned, getUnderlyingObject(getPointerOperand(&I))))
       return false;
   }
   return !Returned.empty() && all_of(Returned, [&](const Value *V) {

@@ -45,8 +45,6 @@ llvm::Use *sizeOfFreed(llvm::CallBase &Free);
 bool isFollowable(const llvm::Function &F);
 /// Whether every use of F is a direct call in this module.
 bool hasOnlyKnownCallers(const llvm::Function &F);
-/// Whether I runs at most once in the life of the program.
-bool runsOnce(const llvm::Instruction &I);
 
 } // namespace sluice::splitting
 

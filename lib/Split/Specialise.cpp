@@ -123,10 +123,7 @@ static bool awaitsCloning(Function &F, const Flow &Pointers) {
 
 bool Specialiser::run(ArrayRef<const Object *> Wanted, const Flow &Pointers,
                       FunctionAnalysisManager &FAM) {
-  SetVector<const Object *> Objects(llvm::from_range, Wanted);
-  for (unsigned I = 0; I < Objects.size(); ++I)
-    for (const auto &[Address, Writer] : Objects[I]->Homes)
-      Objects.insert_range(Pointers.objectsOf(Address));
+  SetVector<const Object *> Objects = Pointers.withHolders(Wanted);
 
   auto KindOf = [&](CallBase &Call,
                     Value *Argument) -> std::optional<ArgumentKind> {
@@ -145,6 +142,12 @@ bool Specialiser::run(ArrayRef<const Object *> Wanted, const Flow &Pointers,
     for (const Root &R : O->Roots)
       if (R.Kind == RootKind::Wrapper)
         Wrappers.insert(cast<CallBase>(R.Base));
+    for (CallBase *Call : O->SharedResults)
+      if (!Calls.contains(Call)) {
+        Kinds &Arguments = Calls[Call];
+        for (Value *Argument : Call->args())
+          Arguments.push_back(KindOf(*Call, Argument));
+      }
     for (Value *V : Pointers.usedPointers(*O)) {
       auto *Parameter = dyn_cast<Argument>(V);
       if (!Parameter || Pointers.originOf(V) != Origin::Shared)

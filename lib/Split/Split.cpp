@@ -83,7 +83,10 @@ void Splitter::reportSplit(const Plan &P) {
 
 void Splitter::reportKept(const Object &O, const Fault &Why) {
   Instruction *Anchor = Why.Culprit ? Why.Culprit : anchorOf(O);
-  if (!Anchor)
+  // Most blocks of short elements of unknown type are arrays of scalars.
+  constexpr int64_t LargestScalar = 8;
+  if (!Anchor || (!O.Form.Element && O.Form.ElementSize &&
+                  O.Form.ElementSize <= LargestScalar))
     return;
   Refusal R(Why.Why, Anchor->getDebugLoc(), Why.Detail);
   if (Log) {

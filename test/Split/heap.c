@@ -68,7 +68,49 @@ static NOINLINE long grow(void) {
   return a[unknown / 2].tag;
 }
 
+// Built anew on each call, from nothing.
+// CHECK-DAG: heap array of struct trial{{,?}} split
+struct trial { int value; struct trial *next; };
+static NOINLINE int one_trial(size_t n) {
+  struct trial *a = calloc(n, sizeof *a), *p = a;
+  for (size_t i = 0; i < n; i++)
+    a[i] = (struct trial){i, &a[(i + 3) % n]};
+  for (size_t i = 0; i < unknown; i++)
+    p = p->next;
+  int result = p->value;
+  free(a);
+  return result;
+}
+
+// Each block points into the one before it.
+// CHECK-DAG: heap array of struct chain{{,?}} not split: {{.*}}[ElementPointerStored]
+struct chain { int value; struct chain *older; };
+static NOINLINE int generations(size_t n) {
+  struct chain *last = NULL;
+  for (size_t round = 0; round < unknown; round++) {
+    struct chain *a = calloc(n + round, sizeof *a);
+    a[round] = (struct chain){round, last};
+    last = &a[round];
+  }
+  return last->older->older->value;
+}
+
+// Other files may call this too, so it is cloned.
+// CHECK-DAG: heap array of struct owned{{,?}} split
+RECORD(owned);
+struct owner { struct owned *items; };
+NOINLINE struct owner *construct(size_t n) {
+  struct owner *o = malloc(sizeof *o);
+  o->items = calloc(n, sizeof *o->items);
+  for (size_t i = 0; i < n; i++)
+    o->items[i].tag = i;
+  return o;
+}
+
 int main(void) {
+  struct owner *o = construct(unknown);
+  printf("%d %ld\n", o->items[unknown / 2].tag, o->items[unknown / 3].key);
+  printf("%d %d %d\n", one_trial(unknown + 1), one_trial(17), generations(unknown));
   printf("%ld\n", through_wrapper(unknown));
   printf("%ld\n", through_wrapper(SIZE_MAX / 32 + unknown));
   printf("%zu\n", requested);

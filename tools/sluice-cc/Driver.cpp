@@ -48,6 +48,9 @@ static std::string findClang(const std::string &Clang) {
 static Words compileFlags(const Invocation &Call, const std::string &Plugin) {
   Words Flags = {"-fpass-plugin=" + Plugin,
                  "-D__SLUICE__=" SLUICE_VERSION_NUMBER};
+  // Without -g, a remark can name a local variable only by its name in the IR.
+  if (Call.WantsRemarks)
+    Flags.push_back("-fno-discard-value-names");
   // A plain -mllvm would also reach the assembler, which has no plugin.
   for (const std::string &Option : Call.Options)
     append(Flags, {"-Xclang", "-mllvm", "-Xclang", Option});

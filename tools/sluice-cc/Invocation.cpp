@@ -116,6 +116,9 @@ static void noteFlag(const std::string &Flag, Invocation &Call) {
     Call.WantsHelp = true;
   else if (Flag == "--version")
     Call.WantsVersion = true;
+  else if (Flag.rfind("-Rpass", 0) == 0 ||
+           Flag.rfind("-fsave-optimization-record", 0) == 0)
+    Call.WantsRemarks = true;
 }
 
 Invocation sluice::parseInvocation(const Words &Arguments) {

@@ -27,6 +27,7 @@ struct Invocation {
   bool IsStatic = false;
   bool WantsHelp = false;
   bool WantsVersion = false;
+  bool WantsRemarks = false;
 
   bool links() const { return HasLinkerInput && !StopsBeforeLink; }
 };
