@@ -57,8 +57,11 @@ static bool generateKernel(const TargetContext &Context,
   }
   CpuKernel Code = {nullptr, emitInspect(Context.Host, K),
                     emitCombine(Context.Host, K)};
-  // A nest that goes one iteration at a time runs best as it was written.
-  if (!K.Rank || !K.Ordered || overlapsIterations(K)) {
+  // A nest that goes one iteration at a time runs best as it was written,
+  // unless it walks a list that the runtime can fit into a cascade.
+  if (!K.Rank || !K.Ordered || overlapsIterations(K) ||
+      (K.Rank == 1 && Code.Inspect && K.Cuts.empty() &&
+       K.Accumulators.empty())) {
     RunFunction Run = emitRun(Context.Host, K, Context.Opts);
     Code.Run = Run.Entry;
     Code.VectorLength = Run.Lanes;

@@ -25,6 +25,7 @@ add_library(SluiceRuntimeObjects OBJECT
   Guards.cpp
   Inspections.cpp
   Launch.cpp
+  Lists.cpp
   Match.cpp
   Overlap.cpp
   Queue.cpp

@@ -137,3 +137,17 @@ void sluice::rt::checkGuards(
   if (K.NumAccumulators && (K.Flags & SLUICE_KERNEL_ORDERED_FOLD || !K.Combine))
     orderEverything(S);
 }
+
+void sluice::rt::orderSlabs(Shape &S, const sluice_kernel &K) {
+  if (K.Flags & SLUICE_KERNEL_ORDERED)
+    for (const Footprint &A : S.Footprints)
+      for (const Footprint &B : S.Footprints)
+        if (writes(A))
+          anyMeeting(A, B, [&](const Meeting &M) {
+            addOrder(S, M.Distance);
+            return false;
+          });
+  // Only whole slabs follow each other in one range of the counter.
+  if (S.SlabLength > 1)
+    S.Ordering[InnerDim] = Order::Tangled;
+}

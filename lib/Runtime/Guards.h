@@ -15,6 +15,9 @@ std::string quote(const char *Name);
 void checkGuards(Shape &S, const sluice_kernel &K, const int64_t *Args,
                  const std::vector<const sluice_access *> &Accesses);
 
+/// Sets the orders of a list's run, in place of checkGuards.
+void orderSlabs(Shape &S, const sluice_kernel &K);
+
 } // namespace sluice::rt
 
 #endif

@@ -2,27 +2,27 @@
 
 using namespace sluice::rt;
 
-const int64_t *Inspections::find(const Shape &S, const sluice_kernel &K,
-                                 const int64_t *Args) const {
+Inspection *Inspections::find(const Shape &S, const sluice_kernel &K,
+                              const int64_t *Args) {
   const int64_t *Scalars = Args + ArgumentLayout(K).Scalars;
-  for (const Entry &E : Entries)
+  for (Entry &E : Entries)
     if (E.ShapeId == S.Id &&
         std::equal(E.Scalars.begin(), E.Scalars.end(), Scalars))
-      return E.Ranges.data();
+      return &E.Result;
   return nullptr;
 }
 
-const int64_t *Inspections::inspect(const Shape &S, const sluice_kernel &K,
-                                    const int64_t *Args) {
+Inspection &Inspections::inspect(const Shape &S, const sluice_kernel &K,
+                                 const int64_t *Args) {
   constexpr size_t Capacity = 64;
   const int64_t *Scalars = Args + ArgumentLayout(K).Scalars;
   Entry New = {S.Id,
                {Scalars, Scalars + K.NumScalars},
-               std::vector<int64_t>(2 * size_t(K.NumTables))};
+               {std::vector<int64_t>(2 * size_t(K.NumTables))}};
   for (const Footprint &F : S.Footprints)
     if (F.Flags & SLUICE_ACCESS_INDEXES)
       New.Indices.push_back(F);
-  K.Inspect(Args, &S.Domain, New.Ranges.data());
+  K.Inspect(Args, &S.Domain, New.Result.Ranges.data());
 
   // Scalars that change in every step must not push out the other launches.
   auto Old = std::find_if(Entries.begin(), Entries.end(),
@@ -32,7 +32,7 @@ const int64_t *Inspections::inspect(const Shape &S, const sluice_kernel &K,
   else if (Entries.size() == Capacity)
     Entries.pop_back();
   Entries.push_back(std::move(New));
-  return Entries.back().Ranges.data();
+  return Entries.back().Result;
 }
 
 void Inspections::noteAccess(const Footprint &F) {

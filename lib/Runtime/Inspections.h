@@ -5,27 +5,41 @@
 #define SLUICE_LIB_RUNTIME_INSPECTIONS_H
 
 #include "Shape.h"
+#include <optional>
 
 namespace sluice::rt {
 
+struct Inspection {
+  /// From Kernel->Inspect.
+  std::vector<int64_t> Ranges;
+  /// Of a list, once they have been looked for.
+  std::optional<std::vector<ListRun>> Runs;
+};
+
+/// Results last until the next change.
 class Inspections {
 public:
-  /// The ranges for this launch, or null. They last until the next change.
-  const int64_t *find(const Shape &S, const sluice_kernel &K,
-                      const int64_t *Args) const;
+  /// Null if this launch has not been inspected.
+  Inspection *find(const Shape &S, const sluice_kernel &K, const int64_t *Args);
   /// Runs the kernel's inspector, whose inputs must be current.
-  const int64_t *inspect(const Shape &S, const sluice_kernel &K,
-                         const int64_t *Args);
+  Inspection &inspect(const Shape &S, const sluice_kernel &K,
+                      const int64_t *Args);
 
   /// Does nothing for a read.
   void noteAccess(const Footprint &F);
+  void noteAccesses(const Shape &S) {
+    if (!empty())
+      for (const Footprint &F : S.Footprints)
+        noteAccess(F);
+  }
   void clear() { Entries.clear(); }
   bool empty() const { return Entries.empty(); }
 
 private:
   struct Entry {
     uint64_t ShapeId;
-    std::vector<int64_t> Scalars, Ranges;
+    std::vector<int64_t> Scalars;
+    Inspection Result;
     std::vector<Footprint> Indices;
   };
   std::vector<Entry> Entries;

@@ -81,14 +81,46 @@ void Session::findShape(Launch &L) {
                       : Loose.FailsOnTable;
   if (!Inspects)
     return;
-  L.Known.TableRanges = Ranges.find(Loose, K, L.Args);
-  if (!L.Known.TableRanges) {
+  Inspection *Found = Ranges.find(Loose, K, L.Args);
+  bool Reused = Found;
+  if (Reused) {
+    Loose.LaunchesSinceReuse = 0;
+  } else {
     for (const Footprint &F : Loose.Footprints)
       if (F.Flags & SLUICE_ACCESS_INDEXES)
         makeCurrent(F);
-    L.Known.TableRanges = Ranges.inspect(Loose, K, L.Args);
+    Found = &Ranges.inspect(Loose, K, L.Args);
   }
+  L.Known.TableRanges = Found->Ranges.data();
   L.Geometry = &Shapes.get(L.Kernel, L.Args, L.Known);
+
+  // Runs cost another look at the list, which pays only if it lasts.
+  if (L.Device != Cpu || !isList(K) || !L.Geometry->Failure.empty())
+    return;
+  if (!Found->Runs && (Reused || isTuned(*L.Region.Region)))
+    if (std::optional<Planes> Grid = Waiting.planesAround(*L.Geometry))
+      Found->Runs = findRuns(K, L.Args, L.Known.TableRanges, *Grid);
+  if (Found->Runs && !Found->Runs->empty())
+    L.Runs = &*Found->Runs;
+}
+
+/// A list that goes one entry at a time has a kernel only to join a cascade.
+static bool isSerialList(const sluice_kernel &K) {
+  return isList(K) && K.Flags & SLUICE_KERNEL_ORDERED && K.VectorLength <= 1;
+}
+
+/// Whether the original nest is the CPU's best code for the launch.
+bool Session::prefersOriginal(const Launch &L) {
+  if (!L.Kernel.Run)
+    return true;
+  if (!isSerialList(L.Kernel))
+    return false;
+  if (!sluice_pending)
+    return true;
+  // Inspecting it in every step would cost more than the cascade gains.
+  constexpr uint32_t Trials = 3, Pause = 64;
+  Shape &Loose = Shapes.get(L.Kernel, L.Args);
+  return !Loose.Failure.empty() && Loose.LaunchesSinceReuse++ % Pause >= Trials;
 }
 
 const char *Session::refusalOf(Launch &L) {
@@ -127,14 +159,36 @@ void Session::runAtOnce(const Launch &L) {
   }
 }
 
+/// Queues all runs of a list, or none.
+bool Session::pushRuns(const Launch &L) {
+  std::vector<int64_t> Args(L.Args, L.Args + ArgumentLayout(L.Kernel).NumWords);
+  std::vector<Shape *> Parts;
+  auto partFor = [&](const ListRun &Run) {
+    Args[InnerDim] = Run.First;
+    Args[NumDims + InnerDim] = Run.First + Run.NumSlabs * Run.SlabLength;
+    return Args.data();
+  };
+  for (const ListRun &Run : *L.Runs) {
+    Parts.push_back(
+        &Shapes.get(L.Kernel, partFor(Run), {Run.Ranges.data(), 0, &Run}));
+    if (!Parts.back()->Failure.empty())
+      return false;
+  }
+  size_t NumFootprints = L.Kernel.NumAccesses + L.Kernel.NumTables;
+  Waiting.reserve(Parts.size(), Parts.size() * Args.size(),
+                  Parts.size() * NumFootprints);
+  for (size_t I = 0; I != Parts.size(); ++I)
+    Waiting.push(makeJob(L.Kernel, partFor((*L.Runs)[I]), *Parts[I],
+                         I ? JobContinues : 0, Step),
+                 *Parts[I], 0);
+  return true;
+}
+
 bool Session::enqueue(const Launch &L) {
   const sluice_kernel &K = L.Kernel;
   const Shape &S = *L.Geometry;
   if (Owner != &L.Region || Target != L.Device)
     flush();
-  if (!Ranges.empty())
-    for (const Footprint &F : S.Footprints)
-      Ranges.noteAccess(F);
   if (Waiting.empty()) {
     Owner = &L.Region;
     Target = L.Device;
@@ -145,13 +199,16 @@ bool Session::enqueue(const Launch &L) {
     if (Waiting.empty() && (L.AtOnce || S.Work < ImmediateWork) &&
         !isTuned(*Owner->Region) && !(K.Flags & SLUICE_KERNEL_FIXED_TREE)) {
       runAtOnce(L);
+      Ranges.noteAccesses(S);
       return true;
     }
   }
-  Waiting.push(makeJob(K, L.Args, S, L.JobFlags, Step), *L.Geometry,
-               L.Known.CopiedStreams);
+  if (!L.Runs || L.Known.CopiedStreams || !pushRuns(L))
+    Waiting.push(makeJob(K, L.Args, S, L.JobFlags, Step), *L.Geometry,
+                 L.Known.CopiedStreams);
+  Ranges.noteAccesses(S);
   if (K.NumAccumulators || !K.Run || !L.Deferred || (Target != Cpu && !Depth) ||
-      Waiting.size() == MaxWaitingJobs)
+      Waiting.size() >= MaxWaitingJobs)
     return flush(L.Args + ArgumentLayout(K).Accumulators);
   return true;
 }
@@ -189,7 +246,8 @@ bool Session::launchStatement(Launch &L) {
 bool Session::launchNest(Launch &L) {
   TouchesSinceLaunch = StatementsSinceLaunch = 0;
   L.Device = chooseDevice(L);
-  if (L.Device == Cpu && L.Kernel.Run && isTrifle(L)) {
+  bool Original = L.Device == Cpu && prefersOriginal(L);
+  if (L.Device == Cpu && !Original && isTrifle(L)) {
     if (Record *Report = L.Region.Report) {
       Report->countFallback();
       Report->explain(nullptr, "too little work to gain from offloading",
@@ -197,13 +255,17 @@ bool Session::launchNest(Launch &L) {
     }
     return false;
   }
-  if (L.Device != Cpu || L.Kernel.Run) {
+  if (!Original) {
     findShape(L);
     WorkOfLastNest = L.Geometry->Work;
-    if (!L.Geometry->Failure.empty()) {
-      fallBack(L.Region, L.Geometry->Failure.c_str());
+    const std::string &Failure = L.Geometry->Failure;
+    Original = !Failure.empty();
+    if (Original && (L.Device != Cpu || !isSerialList(L.Kernel))) {
+      fallBack(L.Region, Failure.c_str());
       return false;
     }
+  }
+  if (!Original) {
     // Inspection may have run the queue, and the device may have failed in it.
     if (L.Device != Cpu && !Link.isOpenTo(L.Device))
       L.Device = Cpu;

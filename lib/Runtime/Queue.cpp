@@ -65,15 +65,20 @@ void Queue::account(uint32_t Job) {
   S.Batch = Batch;
 }
 
+void Queue::reserve(size_t NumJobs, size_t NumWords, size_t NumFootprints) {
+  makeRoom(Jobs, NumJobs);
+  makeRoom(Shapes, NumJobs);
+  makeRoom(Done, NumJobs);
+  makeRoom(Storages, NumJobs);
+  makeRoom(Words, NumWords);
+  makeRoom(Spans, NumFootprints);
+}
+
 void Queue::push(const sluice_job &Job, Shape &S, uint64_t CopiedStreams) {
   const sluice_kernel &K = *Job.Kernel;
   unsigned NumWords = ArgumentLayout(K).NumWords;
-  makeRoom(Jobs, 1);
-  makeRoom(Shapes, 1);
-  makeRoom(Done, 1);
-  makeRoom(Storages, 1);
-  makeRoom(Words, NumWords + __builtin_popcountll(CopiedStreams));
-  makeRoom(Spans, S.Footprints.size());
+  reserve(1, NumWords + __builtin_popcountll(CopiedStreams),
+          S.Footprints.size());
 
   Jobs.push_back(Job);
   Shapes.push_back(&S);
@@ -147,4 +152,17 @@ bool Queue::conflictsWith(const Footprint &F) {
 bool Queue::conflictsWith(const Shape &S) {
   return std::any_of(S.Footprints.begin(), S.Footprints.end(),
                      [&](const Footprint &F) { return conflictsWith(F); });
+}
+
+std::optional<Planes> Queue::planesAround(const Shape &S) const {
+  for (const Span &P : Spans)
+    for (const Footprint &Grid : P.Owner->Footprints) {
+      unsigned Outer = outerDimOf(Grid.Box);
+      if (Outer != InnerDim && !isTable(Grid) && !P.Owner->SlabLength &&
+          Grid.View.Stride[Outer] > 0)
+        for (const Footprint &Table : S.Footprints)
+          if (isTable(Table) && boundsMeet(Table, Grid))
+            return Planes{Outer, Grid.View.Stride[Outer]};
+    }
+  return std::nullopt;
 }

@@ -4,8 +4,13 @@
 #define SLUICE_LIB_RUNTIME_QUEUE_H
 
 #include "Shape.h"
+#include <optional>
 
 namespace sluice::rt {
+
+/// A job that goes on with the launch of the one before it. Devices never see
+/// one.
+constexpr uint32_t JobContinues = 1U << 31;
 
 sluice_job makeJob(const sluice_kernel &K, int64_t *Args, const Shape &S,
                    uint32_t Flags, uint64_t Step);
@@ -26,6 +31,8 @@ public:
     RanAhead = true;
   }
 
+  /// Makes sure that pushing this much cannot fail.
+  void reserve(size_t NumJobs, size_t NumWords, size_t NumFootprints);
   /// Copies the job's arguments, and the one element of each of CopiedStreams.
   /// If memory runs out, the queue stays as it was.
   void push(const sluice_job &Job, Shape &S, uint64_t CopiedStreams);
@@ -38,6 +45,9 @@ public:
   bool conflictsWith(const Footprint &F);
   bool conflictsWith(const Shape &S);
   bool maySetErrnoIn(const Footprint &F) const;
+
+  /// Of a queued grid that a table of S lies in.
+  std::optional<Planes> planesAround(const Shape &S) const;
 
 private:
   struct Storage {

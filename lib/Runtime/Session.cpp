@@ -66,7 +66,10 @@ bool Session::runAhead(const Footprint &F) {
     return false;
   try {
     while (uint32_t NumJobs = Ahead.find(Waiting, F)) {
-      if (NumJobs == Waiting.size())
+      // Behind a scatter, the rest of the step may wait for the next. But a
+      // cone that has only grown too wide ends the cascade.
+      const sluice_job *Jobs = Waiting.jobs();
+      if (NumJobs == Waiting.size() || Jobs[NumJobs - 1].Step + 1 < Step)
         return false;
       flushToCpu(0, NumJobs);
       Waiting.dropFirst(NumJobs);
@@ -127,7 +130,7 @@ static void countLaunches(Record *Report, DeviceId Device,
   if (Report)
     Report->countLaunches(
         Device, std::count_if(Jobs, Jobs + NumJobs, [](const sluice_job &Job) {
-          return !isHostStatement(*Job.Kernel);
+          return !isHostStatement(*Job.Kernel) && !(Job.Flags & JobContinues);
         }));
 }
 

@@ -61,6 +61,8 @@ private:
     uint32_t JobFlags = 0;
     /// Whether it is so small that it gains nothing by waiting for others.
     bool AtOnce = false;
+    /// The runs of a list, if it is to be queued as those.
+    const std::vector<ListRun> *Runs = nullptr;
   };
 
   static Session &create();
@@ -69,10 +71,12 @@ private:
   bool launchStatement(Launch &L);
   DeviceId chooseDevice(const Launch &L);
   bool isTrifle(Launch &L);
+  bool prefersOriginal(const Launch &L);
   void findShape(Launch &L);
   const char *refusalOf(Launch &L);
   void copyInputs(Launch &L);
   void runAtOnce(const Launch &L);
+  bool pushRuns(const Launch &L);
   bool enqueue(const Launch &L);
   void fallBack(RegionState &Region, const char *Reason);
   void leaveDevice(RegionState &Region, DeviceId Id, const char *Reason);

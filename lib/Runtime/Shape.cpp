@@ -53,6 +53,23 @@ static void addTables(Shape &S, const sluice_kernel &K, const int64_t *Args,
   }
 }
 
+/// Gives the run of a list its two dimensions.
+static void cutIntoSlabs(Shape &S, const ListRun &Run) {
+  const int64_t Start[] = {0, 0, Run.First};
+  S.SlabLength = Run.SlabLength;
+  S.Domain = {{}, {1, 1, Run.SlabLength}};
+  S.Domain.Hi[Run.Dim] = Run.NumSlabs;
+  for (Footprint &F : S.Footprints) {
+    const uint64_t Step = F.View.Stride[InnerDim];
+    F.View = {addressOf(F.View, Start), {0, 0, int64_t(Step)}};
+    F.View.Stride[Run.Dim] = isTable(F) ? Run.StridesInBytes[F.Source]
+                                        : int64_t(Step * Run.SlabLength);
+    F.Box = S.Domain;
+    if (!setBounds(F))
+      S.Failure = "a list spans more than any memory";
+  }
+}
+
 static Shape makeShape(const sluice_kernel &K, const int64_t *Args,
                        Refinement Known) {
   Shape S;
@@ -84,7 +101,13 @@ static Shape makeShape(const sluice_kernel &K, const int64_t *Args,
     Accesses.push_back(&A);
   }
   addTables(S, K, Args, Known.TableRanges);
-  checkGuards(S, K, Args, Accesses);
+  if (Known.Run) {
+    cutIntoSlabs(S, *Known.Run);
+    if (S.Failure.empty())
+      orderSlabs(S, K);
+  } else {
+    checkGuards(S, K, Args, Accesses);
+  }
   return S;
 }
 
@@ -105,13 +128,19 @@ Shape &ShapeCache::get(sluice_kernel &K, const int64_t *Args,
   unsigned NumRanges = Known.TableRanges ? 2 * K.NumTables : 0;
   uint64_t KernelId = idOf(K);
   Key.resize(Layout.Scalars + 2 * K.NumWatches + NumRanges + 2);
-  auto Next = std::copy(Args, Args + Layout.Scalars, Key.begin());
+  Key[0] = int64_t(KernelId);
+  auto Next = std::copy(Args, Args + Layout.Scalars, Key.begin() + 1);
   Next = std::copy(Args + Layout.Watches, Args + Layout.NumWords, Next);
   Next = std::copy_n(Known.TableRanges, NumRanges, Next);
-  Next[0] = int64_t(KernelId);
-  Next[1] = int64_t(Known.CopiedStreams);
+  *Next = int64_t(Known.CopiedStreams);
   for (uint64_t Bits = Known.CopiedStreams; Bits; Bits &= Bits - 1)
-    Key[baseWordOf(__builtin_ctzll(Bits))] = 0;
+    Key[1 + baseWordOf(__builtin_ctzll(Bits))] = 0;
+
+  if (const ListRun *Run = Known.Run) {
+    Key.insert(Key.end(), Run->StridesInBytes.begin(),
+               Run->StridesInBytes.end());
+    Key.insert(Key.end(), {Run->SlabLength, Run->Dim});
+  }
 
   uint64_t Hash = hashOf(Key);
   auto [It, End] = Entries.equal_range(Hash);

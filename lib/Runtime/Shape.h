@@ -4,7 +4,7 @@
 #ifndef SLUICE_LIB_RUNTIME_SHAPE_H
 #define SLUICE_LIB_RUNTIME_SHAPE_H
 
-#include "Arguments.h"
+#include "Lists.h"
 #include "Overlap.h"
 #include <array>
 #include <string>
@@ -28,6 +28,9 @@ struct Shape {
   /// Never reused by this thread.
   uint64_t Id = 0, KernelId = 0;
   Box Domain;
+  /// If not 0, this is a run of a list: iteration (c, 0, r) or (0, c, r) of
+  /// Domain is the launch's iteration c * SlabLength + r from its first.
+  int64_t SlabLength = 0;
   double Work = 0;
   std::vector<Footprint> Footprints;
   Orders Ordering = {};
@@ -39,6 +42,8 @@ struct Shape {
   bool HasLooseTables = false;
   /// Set once a loose table has seemed to meet another write.
   bool PrefersInspection = false;
+  /// Launches since an inspection was last used again.
+  uint32_t LaunchesSinceReuse = 0;
   /// The last batch that it was queued in.
   uint64_t Batch = 0;
 
@@ -56,6 +61,9 @@ struct Refinement {
   const int64_t *TableRanges = nullptr;
   /// A bit for each stream that reads a private copy, and so has no footprint.
   uint64_t CopiedStreams = 0;
+  /// The launch is this part of one whose guards hold, and TableRanges is the
+  /// run's.
+  const ListRun *Run = nullptr;
 };
 
 class ShapeCache {

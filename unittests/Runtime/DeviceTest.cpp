@@ -63,6 +63,14 @@ TEST(Report, ShowsACascadeThroughTheHostsOwnSource) {
              });
 }
 
+TEST(Report, ShowsACascadeThroughABoundaryList) {
+  expectExit({{"SLUICE_DEVICE", "cpu"}}, 0, R"("launches": 24.*"unroll": 4)",
+             [](Program &P) {
+               P.Region.Unroll = 4;
+               P.list(0);
+             });
+}
+
 TEST(Report, ListsARegionWithoutLaunchesUnderAnyName) {
   expectExit({}, 0,
              R"("a\\u0022\\u00ff\\u000aé:2", "device": "cpu", "launches": 0)",

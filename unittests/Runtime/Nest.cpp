@@ -64,7 +64,7 @@ std::vector<int64_t> Nest::arguments(Cell *Memory, const Operands &Given) {
   Kernel.Accesses = Accesses.data();
   Kernel.Tables = &Table;
   Kernel.CutDims = CutDims.data();
-  Kernel.VectorLength = 4;
+  Kernel.VectorLength = Kernel.Flags & SLUICE_KERNEL_ORDERED ? 1 : 4;
   Kernel.Run = General ? nullptr : run;
   Kernel.Inspect = Kernel.NumTables ? inspect : nullptr;
 

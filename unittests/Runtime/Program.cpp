@@ -5,7 +5,7 @@ using namespace sluice::rt;
 using namespace sluice::rt::test;
 
 constexpr int64_t WaveletAt = 0, TableAt = 64, TraceAt = 128, TraceLength = 4;
-constexpr int64_t MaxSteps = 256;
+constexpr int64_t MaxSteps = 256, ListsAt = TraceAt + MaxSteps * TraceLength;
 
 Program::Program(std::array<int64_t, NumDims> Size, int64_t Padding,
                  unsigned Seed)
@@ -164,6 +164,29 @@ Nest &Program::scatter(unsigned Array) {
   return N.read(N.addStream()).indexTable(true, ArrayLength);
 }
 
+void Program::list(unsigned Array) {
+  const unsigned Outer = outerDimOf(Interior);
+  const int64_t Start = Lists.size(), Stride = Layout.Stride[Outer];
+  for (int64_t Faces = pick(1, 2); Faces--;) {
+    const int64_t Cells[] = {pick(0, Stride - 1), pick(0, Stride + 1),
+                             pick(0, Stride - 1)};
+    const int64_t Count = pick(1, 3), Odd = pick(0, 2 * Interior.Hi[Outer]);
+    for (int64_t I = pick(0, Halo); I != Interior.Hi[Outer]; ++I)
+      for (int64_t C = I == Odd; C != Count; ++C)
+        Lists.push_back(I * Stride + Cells[C]);
+  }
+  const int64_t Length = Lists.size() - Start;
+  Nest &N =
+      addNest(SLUICE_KERNEL_ORDERED, [=](const Program &P, unsigned Step) {
+        return Nest::Operands{{{0, 0, Start}, {1, 1, Start + Length}},
+                              {{P.extras() + ListsAt, {0, 0, 1}}},
+                              {},
+                              P.array(Array, Step).Base};
+      });
+  N.Kernel.Rank = 1;
+  N.read(N.addStream()).indexTable(true, ArrayLength);
+}
+
 void Program::tangle() {
   Nest::Operands O = {Interior};
   for (unsigned D = 0; D != NumDims; ++D)
@@ -210,7 +233,7 @@ void Program::hostAccessTo(unsigned Array, bool Writes) {
 void Program::addRandomPart() {
   unsigned A = pick(0, NumArrays - 1), B = (A + pick(1, 3)) % NumArrays;
   unsigned Dim = pick(outerDimOf(Interior), InnerDim);
-  switch (pick(0, 27)) {
+  switch (pick(0, 30)) {
   case 0:
     return void(stencil(A, A, pick(0, Halo)));
   case 1:
@@ -245,6 +268,10 @@ void Program::addRandomPart() {
   case 19:
   case 20:
     return hostAccessTo(pick(0, 1), pick(0, 1));
+  case 21:
+  case 22:
+  case 23:
+    return list(pick(0, 1));
   default:
     return void(stencil(A, B, pick(0, Halo)));
   }
@@ -274,9 +301,10 @@ Program Program::random(unsigned Seed) {
 }
 
 std::vector<Cell> Program::initialMemory() const {
-  std::vector<Cell> Memory(extras() + TraceAt + MaxSteps * TraceLength);
+  std::vector<Cell> Memory(extras() + ListsAt);
   for (size_t I = 0; I != Memory.size(); ++I)
     Memory[I] = Cell(I * 2654435761U) >> 3;
+  Memory.insert(Memory.end(), Lists.begin(), Lists.end());
   return Memory;
 }
 

@@ -29,6 +29,8 @@ public:
   void flatCopy(unsigned To, unsigned From, uint32_t Flags = 0);
   Nest &lookUp(unsigned To, unsigned Indices, int64_t StaticLength);
   Nest &scatter(unsigned Array);
+  /// Updates a few cells of each plane or row through a list.
+  void list(unsigned Array);
   /// Views of any shape, which may well overlap.
   void tangle();
   void hostAccess(bool Writes);
@@ -75,6 +77,8 @@ private:
   Cells Layout = {};
   int64_t ArrayLength = 1;
   std::vector<Part> Parts;
+  /// The indices of all lists, which lie at the end of memory.
+  std::vector<Cell> Lists;
 };
 
 } // namespace sluice::rt::test

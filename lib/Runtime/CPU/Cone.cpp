@@ -83,7 +83,8 @@ bool Cone::run(Queue &Waiting) const {
   bool Ran = false;
   for (uint32_t J = 0; J != Waiting.size(); ++J)
     if (!isEmpty(Needed[J]) && !contains(Waiting.done()[J], Needed[J])) {
-      runRest(Jobs[J], Needed[J], Waiting.done()[J]);
+      runRest(Jobs[J], Waiting.shapes()[J]->SlabLength, Needed[J],
+              Waiting.done()[J]);
       Waiting.markDone(J, Needed[J]);
       Ran = true;
     }

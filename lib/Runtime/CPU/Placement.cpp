@@ -23,7 +23,7 @@ static void runFolded(const Placement &P, const sluice_job &Job, Box Rows,
       Range.Hi[InnerDim] = Range.Lo[InnerDim] + Length;
       Range = intersect(Range, Domain);
       if (!isEmpty(Range))
-        runRest(Job, Range, Done);
+        runRest(Job, 0, Range, Done);
     }
 }
 
@@ -36,7 +36,7 @@ void Placement::run(const sluice_job &Job, const Box &Positions,
     Iterations.Lo[DimOf[A]] = Positions.Lo[A] - Shift[A];
     Iterations.Hi[DimOf[A]] = Positions.Hi[A] - Shift[A];
   }
-  runRest(Job, Iterations, Done);
+  runRest(Job, SlabLength, Iterations, Done);
 }
 
 namespace {
@@ -117,12 +117,15 @@ static void turn(PlacedShape &P, const std::array<unsigned, NumDims> &DimOf) {
 }
 
 /// On each axis where the launch is one iteration thick, moves it to its data.
+/// So too along the slabs of a list, which are counted from 0.
 static void moveToData(PlacedShape &P, const std::vector<Neighbours> &Near) {
   for (auto [F, G] : Near)
     if (anyMeeting(*F, *G, [&](const Meeting &M) {
           for (unsigned A = 0; A != NumDims; ++A)
             if (extentOf(P.Domain, A) == 1)
               P.Where.Shift[A] = M.To.Lo[A] - P.Domain.Lo[A];
+            else if (P.Where.SlabLength && P.Where.DimOf[A] != InnerDim)
+              P.Where.Shift[A] = M.Distance.Lo[A];
           return true;
         }))
       break;
@@ -198,9 +201,11 @@ static std::optional<PlacedShape> fold(const Shape &S, const Footprint &F,
 static PlacedShape place(const Shape &S,
                          const std::vector<const PlacedShape *> &Placed) {
   PlacedShape P = {{}, S.Domain, S.Work, S.Footprints, S.Ordering};
+  P.Where.SlabLength = S.SlabLength;
   // These point into P, and so follow it as it turns.
   std::vector<Neighbours> Near = findNeighbours(P.Footprints, Placed);
-  if (outerDimOf(S.Domain) == InnerDim && !isOrdered(S.Ordering))
+  if (outerDimOf(S.Domain) == InnerDim && !isOrdered(S.Ordering) &&
+      !S.SlabLength)
     for (auto [F, G] : Near)
       if (std::optional<PlacedShape> Folded = fold(S, *F, *G))
         return std::move(*Folded);

@@ -21,6 +21,8 @@ struct Placement {
   /// Or, if Pitch is not all 0, the one counter is the sum of
   /// Pitch[a] * (position - Shift[a]), where that lies in the domain.
   std::array<int64_t, NumDims> Pitch = {};
+  /// Of the shape.
+  int64_t SlabLength = 0;
 
   /// Runs the job's iterations that lie in a non-empty box of the grid, but
   /// for those that are done.

@@ -119,12 +119,13 @@ private:
     std::vector<const PlacedShape *> Sweeps;
     for (const Piece &P : Jobs) {
       const PlacedShape &S = G.shapeOf(P.Job);
+      for (unsigned A = 0; A != NumDims; ++A)
+        C.Divisible[A] &= S.Ordering[A] == Order::Free ||
+                          extentOf(S.Domain, A) < extentOf(Grid, A) / 4;
       if (!isSweep(S))
         continue;
       Sweeps.push_back(&S);
       C.HasRecurrence |= isOrdered(S.Ordering);
-      for (unsigned A = 0; A != NumDims; ++A)
-        C.Divisible[A] &= S.Ordering[A] == Order::Free;
     }
     C.NumSweeps = Sweeps.size();
     keepDistinct(Sweeps);

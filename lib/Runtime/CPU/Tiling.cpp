@@ -18,7 +18,7 @@ constexpr double ShareOfL2 = 0.6;
 constexpr double ShareOfL3 = 0.25;
 /// For each sweep, in trips through main memory.
 constexpr double CostOfArithmetic = 0.25;
-constexpr double CostOfL3 = 0.2;
+constexpr double CostOfL3 = 0.08;
 constexpr double CostOfSeam = 0.5;
 
 namespace {

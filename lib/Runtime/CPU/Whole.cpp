@@ -64,6 +64,7 @@ void sluice::rt::runWhole(const sluice_job &Job, const Shape &S,
     return runFold(Job, S);
   Split Parts = splitFreely(S.Domain, S.Ordering, threadsFor(S.Work));
   runTasks(Parts.NumParts, Parts.NumParts, [&](unsigned Part) {
-    runRest(Job, partOf(S.Domain, Parts.Dim, Part, Parts.NumParts), Done);
+    runRest(Job, S.SlabLength,
+            partOf(S.Domain, Parts.Dim, Part, Parts.NumParts), Done);
   });
 }

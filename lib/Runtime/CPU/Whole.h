@@ -23,10 +23,16 @@ struct Split {
 Split splitFreely(const Box &Whole, const Orders &Ordering, int64_t Wanted);
 
 /// Runs a non-empty box of a job without accumulators, but for what is done.
-inline void runRest(const sluice_job &Job, const Box &Iterations,
-                    const Box &Done) {
-  forEachSlab(Iterations, intersect(Iterations, Done), [&](const Box &Slab) {
-    Job.Kernel->Run(Job.Args, &Slab, nullptr);
+/// SlabLength is that of its shape.
+inline void runRest(const sluice_job &Job, int64_t SlabLength,
+                    const Box &Iterations, const Box &Done) {
+  forEachSlab(Iterations, intersect(Iterations, Done), [&](Box Part) {
+    if (SlabLength) {
+      int64_t First = domainOf(Job.Args).Lo[InnerDim];
+      Part = {{0, 0, First + (Part.Lo[0] + Part.Lo[1]) * SlabLength},
+              {1, 1, First + Part.Hi[0] * Part.Hi[1] * SlabLength}};
+    }
+    Job.Kernel->Run(Job.Args, &Part, nullptr);
   });
 }
 
