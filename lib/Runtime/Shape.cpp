@@ -122,8 +122,8 @@ static uint64_t hashOf(const std::vector<int64_t> &Words) {
   return Sum;
 }
 
-Shape &ShapeCache::get(sluice_kernel &K, const int64_t *Args,
-                       Refinement Known) {
+ShapeCache::Entry &ShapeCache::find(sluice_kernel &K, const int64_t *Args,
+                                    Refinement Known) {
   ArgumentLayout Layout(K);
   unsigned NumRanges = Known.TableRanges ? 2 * K.NumTables : 0;
   uint64_t KernelId = idOf(K);
@@ -152,10 +152,42 @@ Shape &ShapeCache::get(sluice_kernel &K, const int64_t *Args,
     It->second.Value.KernelId = KernelId;
   }
   It->second.LastUse = ++Clock;
-  return It->second.Value;
+  return It->second;
+}
+
+Shape &ShapeCache::get(sluice_kernel &K, const int64_t *Args,
+                       Refinement Known) {
+  return find(K, Args, Known).Value;
+}
+
+/// Word by word: wider loads would stall on the caller's fresh stores.
+static bool sameWords(const int64_t *Fresh, const int64_t *Known,
+                      unsigned Count) {
+  for (unsigned I = 0; I != Count; ++I)
+    if (Fresh[I] != Known[I])
+      return false;
+  return true;
+}
+
+Shape &ShapeCache::get(sluice_kernel &K, const int64_t *Args) {
+  const ArgumentLayout Layout(K);
+  const uint64_t KernelId = idOf(K);
+  uint64_t Hash = KernelId;
+  for (unsigned S = 0; S != std::min(K.NumStreams, 3U); ++S)
+    Hash = (Hash + uint64_t(Args[baseWordOf(S)])) * 0x9e3779b97f4a7c15;
+  Entry *&Slot = Recent[Hash >> 56];
+  if (Slot && Slot->Value.KernelId == KernelId &&
+      sameWords(Args, &Slot->Key[1], Layout.Scalars) &&
+      sameWords(Args + Layout.Watches, &Slot->Key[1 + Layout.Scalars],
+                2 * K.NumWatches))
+    Slot->LastUse = ++Clock;
+  else
+    Slot = &find(K, Args, {});
+  return Slot->Value;
 }
 
 void ShapeCache::dropOldEntries() {
+  Recent = {};
   for (auto It = Entries.begin(); It != Entries.end();)
     It = It->second.LastUse + Capacity / 2 < Clock ? Entries.erase(It)
                                                    : std::next(It);

@@ -69,7 +69,8 @@ struct Refinement {
 class ShapeCache {
 public:
   /// The result lasts until the next trim.
-  Shape &get(sluice_kernel &K, const int64_t *Args, Refinement Known = {});
+  Shape &get(sluice_kernel &K, const int64_t *Args, Refinement Known);
+  Shape &get(sluice_kernel &K, const int64_t *Args);
   /// If there are many shapes, forgets those that have not been used lately.
   void trim() {
     if (Entries.size() > Capacity)
@@ -86,9 +87,12 @@ private:
   };
   static constexpr size_t Capacity = 1024;
 
+  Entry &find(sluice_kernel &K, const int64_t *Args, Refinement Known);
   void dropOldEntries();
 
   std::unordered_multimap<uint64_t, Entry> Entries;
+  /// Unrefined entries by a few of their words, to be tried before all else.
+  std::array<Entry *, 256> Recent = {};
   std::vector<int64_t> Key;
   uint64_t Clock = 0;
 };

@@ -21,8 +21,8 @@ template <typename Function>
 
 static Program &timeLoop() {
   static Program P({1, 40, 30});
-  P.stencil(1, 0, 1).Kernel.Work = 100;
-  P.stencil(0, 1, 1).Kernel.Work = 100;
+  P.stencil(1, 0, 1).Kernel.Work = 1000;
+  P.stencil(0, 1, 1).Kernel.Work = 1000;
   return P;
 }
 

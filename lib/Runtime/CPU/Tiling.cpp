@@ -15,10 +15,11 @@ constexpr double CellsInCall = 2048;
 /// Other data, and uneven use of its sets, take a part of each cache. The
 /// last one is also shared, perhaps with programs that we cannot see.
 constexpr double ShareOfL2 = 0.6;
-constexpr double ShareOfL3 = 0.25;
+constexpr double ShareOfL3 = 0.3;
 /// For each sweep, in trips through main memory.
 constexpr double CostOfArithmetic = 0.25;
 constexpr double CostOfL3 = 0.08;
+constexpr double CostOfL3InThickTiles = 0.02;
 constexpr double CostOfSeam = 0.5;
 
 namespace {
@@ -82,12 +83,13 @@ private:
 
   void tryRows(Tiling T, int64_t RowLength) {
     T.Tile[InnerDim] = RowLength;
-    tryCache(T, ShareOfL2 * Sizes.L2InBytes, 0);
-    tryCache(T, ShareOfL3 * Sizes.L3InBytes / T.NumBands, CostOfL3);
+    tryCache(T, ShareOfL2 * Sizes.L2InBytes, /*InL3=*/false);
+    tryCache(T,
+             std::min(ShareOfL3, 2 * ShareOfL3 / T.NumBands) * Sizes.L3InBytes,
+             /*InL3=*/true);
   }
 
-  /// CostOfSweep is what one job pays for working from this cache.
-  void tryCache(Tiling T, double SizeInBytes, double CostOfSweep) {
+  void tryCache(Tiling T, double SizeInBytes, bool InL3) {
     const unsigned Stream = C.StreamAxis;
     double Row = T.Tile[InnerDim] ? T.Tile[InnerDim] : extentIn(T, InnerDim);
     double Cells = SizeInBytes / C.BytesInCell;
@@ -95,12 +97,23 @@ private:
     auto reach = [&](unsigned Axis) {
       return std::ceil(double(C.Skew[Axis]) / std::max(C.NumSweeps - 1, 1U));
     };
-    double Window = skewOf(T, Stream) + reach(Stream) + 1;
+    // A window beyond the second cache moves in tiles that fit it, and are
+    // thick enough that one job finds most of its input left there by the last.
+    const double CellsInL2 = ShareOfL2 * Sizes.L2InBytes / C.BytesInCell;
+    bool Thick = InL3 && !Stream && C.Tileable[1];
+    double Planes = Thick ? std::max(4.0, 2 * reach(Stream)) : 1;
+    double Window = skewOf(T, Stream) + reach(Stream) + Planes;
     double Slice = Stream == InnerDim ? 1 : Row, Needed = Slice;
     if (!Stream) {
       int64_t Rows = extentIn(T, 1);
       if (C.Tileable[1]) {
         double Fitting = std::max(1.0, Cells / (Window * Row) - 2 * reach(1));
+        if (Thick)
+          Fitting = std::min(
+              Fitting,
+              std::max(8 * reach(1) + 1,
+                       CellsInL2 / ((Planes + 2 * reach(Stream)) * Row) -
+                           2 * reach(1)));
         int64_t Skewed = Rows + int64_t(skewOf(T, 1));
         if (forcedLength(1))
           Rows = T.Tile[1] = forcedLength(1);
@@ -110,7 +123,8 @@ private:
       Slice *= Rows;
       Needed *= Rows + 2 * reach(1);
     }
-    T.Tile[Stream] = streamLength(Slice, Cells / Needed - Window);
+    T.Tile[Stream] =
+        std::max<int64_t>(Planes, streamLength(Slice, Cells / Needed - Window));
 
     double Traffic = T.NumTrips;
     for (unsigned A = Stream + 1; A != NumDims; ++A)
@@ -123,7 +137,8 @@ private:
     // Seams run later, from memory.
     double Seams =
         (T.NumBands - 1) * skewOf(T, T.BandAxis) / extentOf(C.Grid, T.BandAxis);
-    double Cost = Traffic + C.NumSweeps * (CostOfSweep + CostOfArithmetic +
+    double CostOfCache = Thick ? CostOfL3InThickTiles : InL3 ? CostOfL3 : 0;
+    double Cost = Traffic + C.NumSweeps * (CostOfCache + CostOfArithmetic +
                                            CostOfSeam * Seams);
     Cost /= T.NumBands;
     if (T.BandAxis != Stream)
