@@ -117,7 +117,8 @@ private:
   Form compare(llvm::CmpInst::Predicate Test, llvm::Value *Left,
                llvm::Value *Right);
   Form choose(const Form &Condition, const Form &IfTrue, const Form &IfFalse);
-  Form wrap(const Form &Index, const Form &Period, bool NeedsPositive);
+  /// Opcode is srem, urem, or an and with Period - 1.
+  Form wrap(const Form &Index, const Form &Period, unsigned Opcode);
 
   // Claims.cpp
   struct Box {
@@ -128,6 +129,8 @@ private:
   /// The least and the greatest value, as i128.
   std::pair<llvm::Value *, llvm::Value *> extremes(const Polynomial &P,
                                                    const Box &In);
+  /// The iterations in which BB runs, if cuts alone decide that.
+  std::optional<Cell> cellOf(llvm::BasicBlock *BB);
   Form ofRowPointer(llvm::LoadInst &Load);
   Polynomial checkRows(const Piece &Address, llvm::LoadInst &Load);
 
@@ -148,6 +151,7 @@ private:
   /// A table of row pointers, which are taken to be evenly spaced.
   struct RowTable {
     Polynomial Address, Pointer;
+    Cell Where;
     llvm::Value *Fitted;
   };
   llvm::SmallVector<RowTable, 0> RowTables;

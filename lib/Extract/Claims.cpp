@@ -4,6 +4,7 @@
 #include "Affine.h"
 #include "Streams.h"
 #include "sluice/Support/RuntimeFunctions.h"
+#include "llvm/Analysis/PostDominators.h"
 
 using namespace llvm;
 using namespace sluice;
@@ -76,12 +77,19 @@ Polynomial AffineModel::checkRows(const Piece &Address, LoadInst &Load) {
   auto *Table = find_if(RowTables, [&](const RowTable &Known) {
     std::optional<Tap> Between = tapBetween(Known.Address, Address.Value);
     Offset = Between.value_or(Tap());
-    return Between;
+    // A window may have too few rows to show the pitch of another.
+    return Between && !(Known.Where.Passed & ~Address.Where.Passed) &&
+           !(Known.Where.Ahead & ~Address.Where.Ahead);
   });
   bool IsNew = Table == RowTables.end();
-  if (IsNew)
+  if (IsNew) {
+    Offset = {};
     Table = &RowTables.emplace_back(
-        RowTable{Address.Value, 0, Host.allocate(1 + NumDims)});
+        RowTable{Address.Value, 0, Address.Where, Host.allocate(1 + NumDims)});
+    B.CreateStore(
+        Constant::getNullValue(ArrayType::get(B.getInt64Ty(), 1 + NumDims)),
+        Table->Fitted);
+  }
 
   Box In = boxOf(Address.Where);
   SmallVector<Value *> Words = {Host.evaluate(Table->Address.origin())};
@@ -92,24 +100,29 @@ Polynomial AffineModel::checkRows(const Piece &Address, LoadInst &Load) {
       Words.push_back(Address.Value.has(Dim)
                           ? B.CreateAdd((IsHi ? In.Hi : In.Lo)[Dim],
                                         B.getInt64(Offset[Dim]))
-                          : B.getInt64(IsHi));
+                          : B.CreateZExt(B.CreateAnd(B.getInt1(IsHi),
+                                                     B.CreateNot(In.IsEmpty)),
+                                         B.getInt64Ty()));
   Value *Buffer = Host.allocate(Words.size());
   auto Slot = [&](Value *Base, unsigned Index) {
     return B.CreateConstInBoundsGEP1_32(B.getInt64Ty(), Base, Index);
   };
   for (auto [Index, Word] : enumerate(Words))
     B.CreateStore(Word, Slot(Buffer, Index));
-  Host.require(B.CreateNot(In.IsEmpty), "the grid has too few rows");
+
   Host.require(
       B.CreateIsNotNull(callRuntime(B, RuntimeFunction::RowsMatch,
                                     {Buffer, Slot(Buffer, 1 + NumDims),
                                      Table->Fitted, B.getInt32(IsNew)})),
       "the rows are not evenly spaced");
   auto [Least, Greatest] = extremes(Address.Value, In);
-  Host.watch(
-      B.CreateTrunc(Least, B.getInt64Ty()),
+  Value *Size =
       B.CreateAdd(B.CreateTrunc(B.CreateSub(Greatest, Least), B.getInt64Ty()),
-                  B.getInt64(sizeof(int64_t))));
+                  B.getInt64(sizeof(int64_t)));
+  // An empty window watches a byte that nothing can write.
+  Host.watch(B.CreateSelect(In.IsEmpty, B.getInt64(0),
+                            B.CreateTrunc(Least, B.getInt64Ty())),
+             B.CreateSelect(In.IsEmpty, B.getInt64(1), Size));
 
   if (IsNew) {
     auto Fitted = [&](unsigned Index, Value *Source) {
@@ -128,6 +141,31 @@ Polynomial AffineModel::checkRows(const Piece &Address, LoadInst &Load) {
   return Pointer;
 }
 
+std::optional<Cell> AffineModel::cellOf(BasicBlock *BB) {
+  auto &DT = Analyses.get<DominatorTreeAnalysis>(*Nest.Body);
+  auto &PDT = Analyses.get<PostDominatorTreeAnalysis>(*Nest.Body);
+  Cell Result;
+  for (BasicBlock *Above; !BB->isEntryBlock(); BB = Above) {
+    Above = DT[BB]->getIDom()->getBlock();
+    if (PDT.dominates(BB, Above))
+      continue;
+    auto *Branch = dyn_cast<BranchInst>(Above->getTerminator());
+    if (!Branch || !BB->getSinglePredecessor())
+      return std::nullopt;
+    Form Sides = formOf(Branch->getCondition());
+    for (const Piece &Side : Sides)
+      rely(Side);
+    erase_if(Sides, [&](const Piece &Side) {
+      return Branch->getSuccessor(Side.Value == 0) != BB;
+    });
+    if (Sides.size() != 1)
+      return std::nullopt;
+    Result = {Result.Passed | Sides[0].Where.Passed,
+              Result.Ahead | Sides[0].Where.Ahead};
+  }
+  return Result;
+}
+
 Form AffineModel::ofRowPointer(LoadInst &Load) {
   if (!BoundsKnown || !Load.getType()->isPointerTy())
     return {};
@@ -136,18 +174,20 @@ Form AffineModel::ofRowPointer(LoadInst &Load) {
         return P.Value.has(stream::InnerDim) || P.Value.hasUnknown();
       }))
     return {};
+  // The stub may read only pointers that the nest is certain to read.
+  std::optional<Cell> Runs = cellOf(Load.getParent());
   for (Piece &P : Result) {
     if (auto Known = CheckedRows.find(P.Value); Known != CheckedRows.end()) {
       P.Value = Known->second;
       continue;
     }
-    // The stub may read only pointers that the nest is certain to read.
-    if (!Host.alwaysRuns(*Load.getParent()))
+    if (!Runs)
       return {};
-    Polynomial Pointer = checkRows(P, Load);
-    if (Result.size() == 1)
-      CheckedRows[P.Value] = Pointer;
-    P.Value = Pointer;
+    Piece Read = P;
+    Read.Where = {P.Where.Passed | Runs->Passed, P.Where.Ahead | Runs->Ahead};
+    P.Value = checkRows(Read, Load);
+    if (!Read.Where.Passed && !Read.Where.Ahead)
+      CheckedRows[Read.Value] = P.Value;
   }
   return Result;
 }

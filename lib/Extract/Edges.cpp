@@ -67,8 +67,14 @@ Form AffineModel::difference(Value *Left, Value *Right, bool Signed) {
 
 Form AffineModel::isNegative(const Piece &P) {
   Form Result;
-  if (std::optional<int64_t> Known = P.Value.constant())
+  if (std::optional<int64_t> Known = P.Value.constant()) {
     Result = {truth(*Known < 0)};
+  } else if (BoundsKnown && P.Value.isInvariant()) {
+    // A cut at one end of the domain or the other stands for a fixed answer.
+    const Dimension &Outer = Dims[FirstDim];
+    Value *Where = Host.choose(P.Value, Outer.Lo, *Outer.Hi);
+    Result = past(FirstDim, Host.atomFor(Where, nullptr));
+  }
   for (unsigned Dim = FirstDim; Dim < stream::NumDims && BoundsKnown; ++Dim) {
     Polynomial Counter = Polynomial::of(Dim);
     if ((P.Value + Counter).isInvariant())
@@ -117,8 +123,7 @@ Form AffineModel::choose(const Form &Condition, const Form &IfTrue,
   return Result;
 }
 
-Form AffineModel::wrap(const Form &Index, const Form &Period,
-                       bool NeedsPositive) {
+Form AffineModel::wrap(const Form &Index, const Form &Period, unsigned Opcode) {
   if (!BoundsKnown || Index.empty() || Period.size() != 1 ||
       !Period[0].Value.isInvariant())
     return {};
@@ -131,7 +136,7 @@ Form AffineModel::wrap(const Form &Index, const Form &Period,
       if (std::abs(distance(N, *Dims[Dim].Hi).value_or(INT64_MAX)) >
           std::min(MaxEdgeDistance, N.constant().value_or(INT64_MAX) / 2))
         continue;
-      for (int64_t Periods = 0, Best = MaxEdgeDistance; Periods <= 2;
+      for (int64_t Periods = -1, Best = MaxEdgeDistance; Periods <= 2;
            ++Periods) {
         int64_t Shift =
             std::abs(distance(Polynomial::of(Dim) + N * Periods, P.Value)
@@ -147,18 +152,23 @@ Form AffineModel::wrap(const Form &Index, const Form &Period,
     Piece Inside = P;
     Inside.Value = *Near;
     Inside.Claims.append(Period[0].Claims);
-    if (NeedsPositive)
+    // In C, the remainder of a small negative number is that number.
+    bool KeepsSign = Opcode == Instruction::SRem && *Near == P.Value;
+    if (Opcode != Instruction::And && !KeepsSign)
       Inside.Claims.push_back({P.Value, 0, INT64_MAX});
-    Form Wrapped =
-        choose(isNegative(Inside), {{*Near + N}},
-               choose(isNegative({*Near - N}), {{*Near}}, {{*Near - N}}));
+    auto Side = [&](const Polynomial &Value, bool IsNegative = false) {
+      Polynomial Size = IsNegative ? 0 - Value : Value;
+      return Form{{Value,
+                   true,
+                   !IsNegative,
+                   {},
+                   {{Size, 0, INT32_MAX}, {N - 1 - Size, 0, INT32_MAX}}}};
+    };
+    Form Wrapped = choose(
+        isNegative(Inside), KeepsSign ? Side(*Near, true) : Side(*Near + N),
+        choose(isNegative({*Near - N}), Side(*Near), Side(*Near - N)));
     if (Wrapped.empty())
       return {};
-    for (Piece &Side : Wrapped) {
-      Side.ExactSigned = Side.ExactUnsigned = true;
-      Side.Claims.append(
-          {{Side.Value, 0, INT32_MAX}, {N - 1 - Side.Value, 0, INT32_MAX}});
-    }
     Result.append(Wrapped);
   }
   return Result;

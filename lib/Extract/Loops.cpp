@@ -7,6 +7,7 @@
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/ConstantRange.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
@@ -25,6 +26,24 @@ static BranchInst *latchBranch(const Loop &L) {
   return dyn_cast<BranchInst>(L.getLoopLatch()->getTerminator());
 }
 
+/// Blames an array that the first loop writes and the second uses, if any.
+static Error refuseSiblings(const PreparedNest &Nest, const Loop &First,
+                            const Loop &Second) {
+  SmallPtrSet<const Value *, 4> Written;
+  for (BasicBlock *BB : First.blocks())
+    for (Instruction &I : *BB)
+      if (auto *Store = dyn_cast<StoreInst>(&I))
+        Written.insert(getUnderlyingObject(Store->getPointerOperand()));
+  for (BasicBlock *BB : Second.blocks())
+    for (Instruction &I : *BB)
+      if (Value *Address = getLoadStorePointerOperand(&I);
+          Address && Written.contains(getUnderlyingObject(Address)))
+        return refuse(Reason::DependentLoops, Nest.placeOf(I),
+                      {Nest.nameOf(Address)});
+  return refuse(Reason::ImperfectNest,
+                Nest.placeOf(*Second.getLoopLatch()->getTerminator()));
+}
+
 Error AffineModel::findLoops() {
   Function &Body = *Nest.Body;
   Loops = &Analyses.get<LoopAnalysis>(Body);
@@ -39,7 +58,7 @@ Error AffineModel::findLoops() {
       return refuse(Reason::UnknownTripCount, Nest.Code->Where);
     DebugLoc Where = Nest.placeOf(*L->getLoopLatch()->getTerminator());
     if (L->getLoopDepth() != Index + 1)
-      return refuse(Reason::ImperfectNest, Where);
+      return refuseSiblings(Nest, *Chain[Index - 1], *L);
     if (L->getExitingBlock() != L->getLoopLatch() || !latchBranch(*L))
       return refuse(Reason::EarlyExit, Where);
   }
@@ -125,7 +144,7 @@ static Polynomial asNegative(CmpInst::Predicate Test,
 
 std::optional<Piece>
 AffineModel::holdsWhileNegative(Value *Condition, bool Outcome, unsigned Dim) {
-  auto *Compare = dyn_cast<ICmpInst>(Condition);
+  auto *Compare = dyn_cast_or_null<ICmpInst>(Condition);
   if (!Compare)
     return std::nullopt;
   CmpInst::Predicate Test =
@@ -182,8 +201,17 @@ bool AffineModel::findTripCount(unsigned Dim) {
   BoundClaims.push_back(*Test);
 
   for (auto [Branch, Outcome] : branchesInto(*D.L)) {
-    std::optional<Piece> Guard =
-        holdsWhileNegative(Branch->getCondition(), Outcome, Dim);
+    // The test, as it would be just before the first iteration.
+    auto *Compare = dyn_cast<ICmpInst>(Branch->getCondition());
+    std::optional<Piece> Guard = holdsWhileNegative(Compare, Outcome, Dim);
+    if (Compare && Compare->isEquality() &&
+        Compare->isTrueWhenEqual() != Outcome)
+      if (Form Gap =
+              difference(Compare->getOperand(0), Compare->getOperand(1), true);
+          Gap.size() == 1) {
+        Guard = Gap[0];
+        Guard->Value = Guard->Value * (Guard->Value == Step - First ? -1 : 1);
+      }
     if (Guard && Guard->Value == First - Step &&
         none_of(Guard->Claims,
                 [](const Range &R) { return R.Value.hasUnknown(); })) {

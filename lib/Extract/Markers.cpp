@@ -59,9 +59,12 @@ static std::string locationOf(const Marker &M, unsigned Ordinal) {
 /// The branch on an annotation's value, and its successor for a value of 0.
 static std::pair<BranchInst *, unsigned> branchOn(CallInst &Annotation) {
   auto *Branch = dyn_cast<BranchInst>(Annotation.getParent()->getTerminator());
-  auto *Test = Branch && Branch->isConditional()
-                   ? dyn_cast<ICmpInst>(Branch->getCondition())
-                   : nullptr;
+  Value *Condition = Branch && Branch->isConditional() ? Branch->getCondition() : nullptr;
+  // [[likely]] on the statement.
+  if (auto *Hint = dyn_cast_or_null<IntrinsicInst>(Condition);
+      Hint && Hint->getIntrinsicID() == Intrinsic::expect)
+    Condition = Hint->getArgOperand(0);
+  auto *Test = dyn_cast_or_null<ICmpInst>(Condition);
   if (!Test || !Test->isEquality() || Test->getOperand(0) != &Annotation)
     return {nullptr, 0};
   return {Branch, Test->getPredicate() == ICmpInst::ICMP_NE};
@@ -124,12 +127,11 @@ static void removeMarker(const Marker &M) {
     auto [Branch, IfZero] = branchOn(*M.Call);
     if (Branch) {
       bool KeepsOther = is_contained(M.Words, "openmp");
-      auto *Test = cast<Instruction>(Branch->getCondition());
+      Value *Test = Branch->getCondition();
       Branch->setCondition(
           ConstantInt::getBool(Branch->getContext(), KeepsOther == IfZero));
       ConstantFoldTerminator(Branch->getParent());
-      if (Test->use_empty())
-        Test->eraseFromParent();
+      RecursivelyDeleteTriviallyDeadInstructions(Test);
     }
     M.Call->replaceAllUsesWith(M.Call->getArgOperand(0));
   }

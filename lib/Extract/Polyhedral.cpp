@@ -45,6 +45,8 @@ public:
   std::string describe() const;
 
 private:
+  /// From an iteration to the cell that one tap reaches.
+  isl::map relationOf(const stream::Node &N) const;
   /// From an iteration to the cells of one stream that it reads or writes.
   isl::map accesses(unsigned Stream, bool Writes,
                     bool OnlyCertain = false) const;
@@ -178,31 +180,37 @@ static isl::set readWindow(polly::Scop &S, ArrayRef<StoreInst *> Marks) {
   return Counters.range();
 }
 
-isl::map Sets::accesses(unsigned Stream, bool Writes, bool OnlyCertain) const {
-  const stream::Stream &S = K.Streams[Stream];
-  isl::space Space = domain().get_space().map_from_set();
-  isl::map All = isl::map::empty(Space);
-  std::set<std::pair<stream::Tap, WindowKey>> Seen;
-  for (const stream::Node &N : K.Nodes) {
-    if (!N.isTap() || N.Index != Stream || N.writes() != Writes ||
-        (OnlyCertain && K.windowOf(N).Conditional) ||
-        !Seen.insert({N.Offset, windowOf(K, N)}).second)
-      continue;
-    isl_multi_aff *Cell = isl_multi_aff_identity(Space.copy());
-    for (unsigned Dim = 0; Dim < K.Rank; ++Dim)
-      Cell = isl_multi_aff_set_aff(
-          Cell, Dim,
-          isl_aff_set_constant_si(isl_multi_aff_get_aff(Cell, Dim),
-                                  N.Offset[K.firstDim() + Dim]));
-    All = All.unite(isl::manage(isl_map_from_multi_aff(Cell))
-                        .intersect_domain(Windows.at(windowOf(K, N))));
-  }
+isl::map Sets::relationOf(const stream::Node &N) const {
+  const stream::Stream &S = K.Streams[N.Index];
+  isl_multi_aff *Cell =
+      isl_multi_aff_identity(domain().get_space().map_from_set().release());
+  for (unsigned Dim = 0; Dim < K.Rank; ++Dim)
+    Cell = isl_multi_aff_set_aff(
+        Cell, Dim,
+        isl_aff_set_constant_si(isl_multi_aff_get_aff(Cell, Dim),
+                                N.Offset[K.firstDim() + Dim]));
+  isl_map *Relation = isl_map_from_multi_aff(Cell);
   for (unsigned Dim = K.Rank; Dim--;)
     if (!S.varies(K.firstDim() + Dim))
-      All =
-          isl::manage(isl_map_project_out(All.release(), isl_dim_out, Dim, 1));
+      Relation = isl_map_project_out(Relation, isl_dim_out, Dim, 1);
   return isl::manage(
-      isl_map_set_tuple_name(All.release(), isl_dim_out, S.Name.c_str()));
+             isl_map_set_tuple_name(Relation, isl_dim_out, S.Name.c_str()))
+      .intersect_domain(Windows.at(windowOf(K, N)));
+}
+
+isl::map Sets::accesses(unsigned Stream, bool Writes, bool OnlyCertain) const {
+  isl::map All;
+  std::set<std::pair<stream::Tap, WindowKey>> Seen;
+  for (const stream::Node &N : K.Nodes) {
+    if (!N.isTap() || N.Index != Stream)
+      continue;
+    if (All.is_null())
+      All = isl::map::empty(relationOf(N).get_space());
+    if (N.writes() == Writes && !(OnlyCertain && K.windowOf(N).Conditional) &&
+        Seen.insert({N.Offset, windowOf(K, N)}).second)
+      All = All.unite(relationOf(N));
+  }
+  return All;
 }
 
 /// How far a later iteration lies from an earlier one that shares a cell.
@@ -260,17 +268,22 @@ static std::string printed(char *Text) {
   return Result;
 }
 
-/// A set without its list of parameters, which every line would repeat.
-static std::string show(const isl::set &S) {
-  std::string Text = printed(isl_set_to_str(S.coalesce().get()));
+/// Every line would repeat the same list of parameters.
+static std::string withoutParameters(char *Printed) {
+  std::string Text = printed(Printed);
   return Text.substr(std::min(Text.find('{'), Text.size()));
 }
 
+static std::string show(const isl::set &S) {
+  return withoutParameters(isl_set_to_str(S.get()));
+}
+
 /// In the paper's notation: name[first:end:1]...
-static std::string showBox(const isl::set &Cells, const isl::set &Context) {
+static std::string showBox(const isl::set &Cells) {
   auto Bound = [&](isl_pw_aff *Value) {
     isl::pw_aff Simple =
-        isl::manage(isl_pw_aff_gist_params(Value, Context.copy())).coalesce();
+        isl::manage(isl_pw_aff_gist_params(Value, Cells.params().release()))
+            .coalesce();
     std::string Text = printed(isl_pw_aff_to_str(Simple.get()));
     StringRef Inner = StringRef(Text).split("{ ").second.rsplit(" }").first;
     return (Inner.consume_front("[(") && Inner.consume_back(")]")) ||
@@ -293,33 +306,27 @@ std::string Sets::describe() const {
   raw_string_ostream OS(Text);
   isl::set Context = domain().params();
   OS << "  domain: " << show(domain()) << '\n';
+  for (const stream::Node &N : K.Nodes)
+    if (N.isTap())
+      OS << (N.writes() ? "  writes: " : "  reads: ")
+         << withoutParameters(
+                isl_map_to_str(relationOf(N).gist_domain(domain()).get()))
+         << '\n';
   isl::map Later = isl::map::lex_lt(domain().get_space());
   for (unsigned Stream = 0; Stream < K.Streams.size(); ++Stream) {
     isl::map Reads = accesses(Stream, false), Writes = accesses(Stream, true);
     isl::map Defined =
         Later.reverse().apply_range(accesses(Stream, true, true));
-    auto Line = [&](StringRef Label, const isl::map &Relation) {
-      if (!Relation.is_empty().is_false())
-        return;
-      std::string Shown = printed(isl_map_to_str(
-          isl::manage(isl_map_gist_domain(Relation.copy(), domain().release()))
-              .coalesce()
-              .get()));
-      OS << "  " << Label << ": " << StringRef(Shown).substr(Shown.find('{'))
-         << '\n';
-    };
-    Line("reads", Reads);
-    Line("writes", Writes);
     isl::set Carried = distances(Writes, Reads.unite(Writes));
     if (Carried.is_empty().is_false())
       OS << "  distances of " << K.Streams[Stream].Name << ": "
-         << show(Carried.gist_params(Context)) << '\n';
+         << show(Carried.coalesce().gist_params(Context)) << '\n';
     for (auto [Label, Cells] :
          {std::pair("live-in", Reads.subtract(Defined).range()),
           std::pair("live-out", Writes.range())})
       if (Cells.is_empty().is_false())
         OS << "  " << Label << ": " << show(Cells.gist_params(Context))
-           << "\n  " << Label << " box: " << showBox(Cells, Context) << '\n';
+           << "\n  " << Label << " box: " << showBox(Cells) << '\n';
   }
   return Text;
 }

@@ -30,16 +30,24 @@ bool sluice::isCallTo(const Value &V, StringRef Name) {
 
 Value *PreparedNest::hostValue(Value *V) const {
   auto *Parameter = dyn_cast<Argument>(V);
-  return Parameter ? Inputs[Parameter->getArgNo()] : V;
+  return Parameter && Parameter->getParent() == Body.get()
+             ? Inputs[Parameter->getArgNo()]
+             : V;
 }
 
 bool PreparedNest::isDereferenceable(Value *Address, Type *Ty) const {
   const DataLayout &DL = Body->getDataLayout();
   APInt Offset(64, 0);
   Value *Base = Address->stripAndAccumulateConstantOffsets(DL, Offset, true);
+  Base = hostValue(Base);
+  // `this`, and a reference, are read from a variable.
+  if (auto *Load = dyn_cast<LoadInst>(Base))
+    if (auto *Slot = dyn_cast<AllocaInst>(hostValue(Load->getPointerOperand())))
+      if (auto *Parameter = dyn_cast_or_null<Argument>(onlyValueOf(*Slot)))
+        Base = Parameter;
   bool CanBeNull = false, CanBeFreed = false;
-  uint64_t Bytes = hostValue(Base)->getPointerDereferenceableBytes(
-      DL, CanBeNull, CanBeFreed);
+  uint64_t Bytes =
+      Base->getPointerDereferenceableBytes(DL, CanBeNull, CanBeFreed);
   return !CanBeNull && Offset.ult(Bytes) &&
          DL.getTypeStoreSize(Ty).getKnownMinValue() <=
              Bytes - Offset.getZExtValue();

@@ -86,7 +86,20 @@ void ScratchAnalyses::simplify(Function &F) {
   forget();
 }
 
+/// Rotation and folded guards leave phis that merge a value with itself.
+static void removeTrivialPhis(Function &F) {
+  for (bool Changed = true; std::exchange(Changed, false);)
+    for (BasicBlock &BB : F)
+      for (PHINode &Phi : make_early_inc_range(BB.phis()))
+        if (Value *Only = Phi.hasConstantValue()) {
+          Phi.replaceAllUsesWith(Only);
+          Phi.eraseFromParent();
+          Changed = true;
+        }
+}
+
 void ScratchAnalyses::canonicalizeLoops(Function &F) {
+  removeTrivialPhis(F);
   FunctionPassManager Passes;
   Passes.addPass(LoopSimplifyPass());
   Passes.addPass(LCSSAPass());

@@ -2,6 +2,7 @@
 // the runtime checks where streams really meet; a good one lets the nest pass.
 
 #include "Streams.h"
+#include "sluice/Stream/NodeBuilder.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -114,6 +115,7 @@ llvm::SmallVector<Atom> sluice::findUnitStrides(ArrayRef<AffineAccess> Accesses,
 std::vector<Polynomial> sluice::assignStreams(stream::Kernel &K,
                                               ArrayRef<AffineAccess> Accesses) {
   std::vector<Polynomial> Addresses;
+  llvm::StringSet<> Names;
   for (const AffineAccess &A : Accesses) {
     stream::Node &N = K.Nodes[A.Node];
     std::optional<Tap> Offset;
@@ -124,7 +126,8 @@ std::vector<Polynomial> sluice::assignStreams(stream::Kernel &K,
     N.Offset = Offset.value_or(Tap());
     if (!Offset) {
       Addresses.push_back(A.Address);
-      stream::Stream &S = K.Streams.emplace_back(stream::Stream{A.Name, N.Ty});
+      stream::Stream &S = K.Streams.emplace_back(
+          stream::Stream{stream::uniqueName(A.Name, Names), N.Ty});
       for (unsigned Dim = 0; Dim < NumDims; ++Dim)
         S.StrideInBytes[Dim] = A.Address.factorOf(Dim).constant();
     }

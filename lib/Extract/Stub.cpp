@@ -32,6 +32,20 @@ bool Stub::alwaysRuns(const BasicBlock &BB) {
       .dominates(&BB, &Nest.Body->getEntryBlock());
 }
 
+/// The outermost struct that Address is a fixed member of, and its type.
+static std::pair<Value *, Type *> structAround(Value *Address) {
+  std::pair<Value *, Type *> Found;
+  for (GEPOperator *Step; (Step = dyn_cast<GEPOperator>(Address));
+       Address = Found.first) {
+    if (!Step->getSourceElementType()->isStructTy() ||
+        !Step->hasAllConstantIndices() ||
+        !cast<Constant>(Step->getOperand(1))->isNullValue())
+      break;
+    Found = {Step->getPointerOperand(), Step->getSourceElementType()};
+  }
+  return Found;
+}
+
 bool Stub::isSafeToLoad(LoadInst &Load) {
   Value *Address = Load.getPointerOperand();
   // `a[i] = 0; ... table[*k]` must not use the old *k, were k to point into a.
@@ -45,16 +59,12 @@ bool Stub::isSafeToLoad(LoadInst &Load) {
       Nest.isDereferenceable(Address, Load.getType()))
     return true;
   // A struct is whole if the nest is certain to read another of its members.
-  if (!Step || !Step->getSourceElementType()->isStructTy() ||
-      !Step->hasAllConstantIndices() ||
-      !cast<Constant>(Step->getOperand(1))->isNullValue())
-    return false;
-  return any_of(instructions(*Nest.Body), [&](Instruction &I) {
-    auto *Other = dyn_cast<LoadInst>(&I);
-    return Other && alwaysRuns(*I.getParent()) &&
-           Other->getPointerOperand()->stripInBoundsConstantOffsets() ==
-               Step->getPointerOperand();
-  });
+  auto Struct = structAround(Address);
+  return Struct.first && any_of(instructions(*Nest.Body), [&](Instruction &I) {
+           auto *Other = dyn_cast<LoadInst>(&I);
+           return Other && alwaysRuns(*I.getParent()) &&
+                  structAround(Other->getPointerOperand()) == Struct;
+         });
 }
 
 bool Stub::canHoist(Instruction &I) {
@@ -187,6 +197,15 @@ Value *Stub::evaluate(const Polynomial &P) {
     Sum = Sum ? B.CreateAdd(Term, Sum) : Term;
   }
   return Sum = Sum ? Sum : B.getInt64(0);
+}
+
+Value *Stub::choose(const Polynomial &Test, const Polynomial &IfNegative,
+                    const Polynomial &Otherwise) {
+  Value *IsNegative = insertOnce(
+      new ICmpInst(CmpInst::ICMP_SLT, evaluate(Test), B.getInt64(0)));
+  Value *First = evaluate(IfNegative);
+  return insertOnce(SelectInst::Create(insertOnce(new FreezeInst(IsNegative)),
+                                       First, evaluate(Otherwise)));
 }
 
 BasicBlock *Stub::exitBlock(bool Done) {

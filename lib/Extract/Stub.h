@@ -35,6 +35,10 @@ public:
   }
   llvm::Value *evaluate(const Polynomial &Invariant);
 
+  /// Test < 0 ? IfNegative : Otherwise
+  llvm::Value *choose(const Polynomial &Test, const Polynomial &IfNegative,
+                      const Polynomial &Otherwise);
+
   /// If Condition fails, the original code runs and counts as a fallback.
   void require(llvm::Value *Condition, llvm::StringRef Why);
   /// If Condition fails, the stub ends: with Done, as if the nest had run.

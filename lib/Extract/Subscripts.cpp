@@ -83,6 +83,13 @@ Form AffineModel::compute(Value *V) {
     return choose(
         compare(Bound->getPredicate(), Bound->getLHS(), Bound->getRHS()),
         formOf(Bound->getLHS()), formOf(Bound->getRHS()));
+  if (auto *Call = dyn_cast<IntrinsicInst>(V);
+      Call && Call->getIntrinsicID() == Intrinsic::abs) {
+    Value *Signed = Call->getArgOperand(0);
+    Constant *Zero = Constant::getNullValue(V->getType());
+    return choose(compare(CmpInst::ICMP_SLT, Signed, Zero),
+                  difference(Zero, Signed, true), formOf(Signed));
+  }
   if (auto *Phi = dyn_cast<PHINode>(V))
     return ofPhi(*Phi);
   if (auto *Load = dyn_cast<LoadInst>(V))
@@ -142,11 +149,12 @@ Form AffineModel::ofOperator(Operator &Op) {
             std::max(1U, Second->getValue().getActiveBits())))
       return {};
     return wrap(formOf(First), {constantPiece(Second->getZExtValue() + 1)},
-                false);
+                Instruction::And);
   case Instruction::SRem:
   case Instruction::URem: {
     bool Signed = Op.getOpcode() == Instruction::SRem;
-    return wrap(exact(First, Signed), exact(Op.getOperand(1), Signed), true);
+    return wrap(exact(First, Signed), exact(Op.getOperand(1), Signed),
+                Op.getOpcode());
   }
   case Instruction::SExt:
   case Instruction::ZExt: {

@@ -51,8 +51,9 @@ static bool isLiveAt(const AllocaInst &Slot, const BasicBlock *From) {
   return false;
 }
 
-/// The one value that the host ever stores to the variable, or null.
-static Value *onlyValueOf(AllocaInst &Slot) {
+Value *sluice::onlyValueOf(AllocaInst &Slot) {
+  if (!isLocalScalar(Slot))
+    return nullptr;
   Value *Only = nullptr;
   for (User *U : Slot.users())
     if (auto *Store = dyn_cast<StoreInst>(U)) {
@@ -64,12 +65,14 @@ static Value *onlyValueOf(AllocaInst &Slot) {
 }
 
 /// Makes a variable that starts as *Address and, if IsOutput, ends there.
-static AllocaInst *shadow(Function &Body, IRBuilder<> &B, Value *Address,
-                          Type *Ty, Value *First, bool IsOutput) {
-  AllocaInst *Slot = B.CreateAlloca(Ty, nullptr, Address->getName());
+static AllocaInst *shadow(const PreparedNest &Nest, IRBuilder<> &B,
+                          Value *Address, Type *Ty, Value *First,
+                          bool IsOutput) {
+  AllocaInst *Slot = B.CreateAlloca(Ty, nullptr, Nest.nameOf(Address));
   B.CreateStore(First, Slot);
   if (!IsOutput)
     return Slot;
+  Function &Body = *Nest.Body;
   FunctionCallee Output = Body.getParent()->getOrInsertFunction(
       OutputFunction, FunctionType::get(B.getVoidTy(), {}, true));
   for (BasicBlock &BB : Body)
@@ -106,18 +109,9 @@ void sluice::promoteLocals(PreparedNest &Nest) {
     Type *Ty = Host->getAllocatedType();
     Value *First = onlyValueOf(*Host);
     if (!isa_and_nonnull<ConstantInt, ConstantFP, GlobalVariable>(First) ||
-        Written) {
-      LoadInst *Load = B.CreateAlignedLoad(Ty, &Address, Host->getAlign());
-      auto *Parameter = dyn_cast_or_null<Argument>(First);
-      if (uint64_t Bytes = Parameter && Ty->isPointerTy()
-                               ? Parameter->getDereferenceableBytes()
-                               : 0)
-        Load->setMetadata(LLVMContext::MD_dereferenceable,
-                          MDNode::get(B.getContext(), ConstantAsMetadata::get(
-                                                          B.getInt64(Bytes))));
-      First = Load;
-    }
-    AllocaInst *Slot = shadow(Body, B, &Address, Ty, First,
+        Written)
+      First = B.CreateAlignedLoad(Ty, &Address, Host->getAlign());
+    AllocaInst *Slot = shadow(Nest, B, &Address, Ty, First,
                               Written && isLiveAt(*Host, Nest.Code->After));
     for (Use *U : Uses)
       U->set(Slot);
@@ -202,7 +196,7 @@ bool sluice::promoteWrittenScalars(PreparedNest &Nest, ScratchAnalyses *Loops) {
           })))
       continue;
     // The host makes this load only once it knows that the loops run.
-    AllocaInst *Slot = shadow(Body, B, Address, Ty,
+    AllocaInst *Slot = shadow(Nest, B, Address, Ty,
                               B.CreateAlignedLoad(Ty, Address, Align(1)), true);
     for (Instruction *I : Accesses)
       I->setOperand(isa<StoreInst>(I), Slot);

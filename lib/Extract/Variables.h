@@ -7,6 +7,9 @@
 
 namespace sluice {
 
+/// The one value that a variable of the host ever gets, or null.
+llvm::Value *onlyValueOf(llvm::AllocaInst &Slot);
+
 /// For scalars of the host's frame that are only loaded and stored. Fills in
 /// Nest.Locals.
 void promoteLocals(PreparedNest &Nest);

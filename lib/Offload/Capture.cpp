@@ -70,6 +70,9 @@ static const char *missingFromHost(const Function &F) {
       (!Machine.empty() && !Machine.isX86() && !Machine.isAArch64()) ||
       Machine.isOSWindows())
     return "a 64-bit x86 or Arm host";
+  // It would take what the kernels write for uninitialised.
+  if (F.hasFnAttribute(Attribute::SanitizeMemory))
+    return "a build without MemorySanitizer";
   return F.isPresplitCoroutine() ? "a function that is not a coroutine"
                                  : nullptr;
 }

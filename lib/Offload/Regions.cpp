@@ -37,15 +37,14 @@ CallInst *sluice::bracketRegion(const MarkedCode &Region,
 }
 
 /// Whether BB calls a function of the user's that another file defines.
-static bool callsOtherFile(const BasicBlock &BB) {
-  TargetLibraryInfoImpl Library(BB.getModule()->getTargetTriple());
+static bool callsOtherFile(const BasicBlock &BB,
+                           const TargetLibraryInfo &Library) {
   return any_of(BB, [&](const Instruction &I) {
     auto *Call = dyn_cast<CallBase>(&I);
     const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
     LibFunc Known;
     return Callee && Callee->isDeclaration() && !Callee->isIntrinsic() &&
-           !runtimeCallee(I) &&
-           !TargetLibraryInfo(Library).getLibFunc(*Callee, Known);
+           !runtimeCallee(I) && !Library.getLibFunc(*Callee, Known);
   });
 }
 
@@ -78,8 +77,12 @@ static bool markLoops(Function &F, function_ref<bool(BasicBlock *)> Within,
 void sluice::markSteps(const MarkedCode &Region, const Launchers &Launches) {
   auto InRegion = [&](BasicBlock *BB) { return Region.Blocks.contains(BB); };
   auto Launch = [&](const BasicBlock &BB) { return Launches.contains(BB); };
+  TargetLibraryInfoImpl Library(Region.parent().getParent()->getTargetTriple());
+  auto MayLaunch = [&](const BasicBlock &BB) {
+    return callsOtherFile(BB, TargetLibraryInfo(Library));
+  };
   if (markLoops(Region.parent(), InRegion, Launch) ||
-      markLoops(Region.parent(), InRegion, callsOtherFile))
+      markLoops(Region.parent(), InRegion, MayLaunch))
     return;
 
   // The time loop may be in a function that the region calls.
