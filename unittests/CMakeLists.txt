@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+add_subdirectory(Stream)
 add_subdirectory(Schedule)
 add_subdirectory(Verilog)
 add_subdirectory(SPD)

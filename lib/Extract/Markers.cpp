@@ -59,7 +59,8 @@ static std::string locationOf(const Marker &M, unsigned Ordinal) {
 /// The branch on an annotation's value, and its successor for a value of 0.
 static std::pair<BranchInst *, unsigned> branchOn(CallInst &Annotation) {
   auto *Branch = dyn_cast<BranchInst>(Annotation.getParent()->getTerminator());
-  Value *Condition = Branch && Branch->isConditional() ? Branch->getCondition() : nullptr;
+  Value *Condition =
+      Branch && Branch->isConditional() ? Branch->getCondition() : nullptr;
   // [[likely]] on the statement.
   if (auto *Hint = dyn_cast_or_null<IntrinsicInst>(Condition);
       Hint && Hint->getIntrinsicID() == Intrinsic::expect)

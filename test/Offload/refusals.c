@@ -1,0 +1,142 @@
+// Each rule that keeps a nest as it was written, with the culprit's line.
+// RUN: sluice-cc -O2 -fno-caret-diagnostics -fverify-intermediate-code -S -emit-llvm %s -o %t.ll 2>&1 | \
+// RUN:   FileCheck %s --implicit-check-not=warning:
+// RUN: not grep sluice_launch %t.ll
+// RUN: not sluice-cc -Werror=pass-failed -c %s -o %t.o 2>/dev/null
+// RUN: sluice-cc --target=i686-linux-gnu -fno-caret-diagnostics -S %s -o %t.s 2>&1 | \
+// RUN:   FileCheck %s --check-prefix=HOST
+// HOST: warning: loop not offloaded: offloading needs a 64-bit {{.*}}[UnsupportedHost]
+
+void log_cell(int);
+
+void calls(int n, float *a) {
+#pragma spd offload
+  for (int i = 0; i < n; i++) {
+    a[i] = 0;
+    // CHECK: :[[#@LINE+1]]:5: warning: loop not offloaded: the call to 'log_cell' {{.*}}[UnknownCall]; move it
+    log_cell(i);
+  }
+}
+
+void leaves(int n, float *a) {
+#pragma spd offload
+  // CHECK: :[[#@LINE+1]]:{{.*}} warning: {{.*}}[EarlyExit]
+  for (int i = 0; i < n; i++) {
+    if (a[i] < 0)
+      break;
+    a[i] = 1;
+  }
+}
+
+void never_repeats(float *a) {
+  // CHECK: :[[#@LINE+1]]:{{.*}} warning: {{.*}}[NoLoop]
+#pragma spd offload
+  do
+    a[0] = 1;
+  while (0);
+}
+
+void device_register(int n, volatile float *a) {
+#pragma spd offload
+  for (int i = 0; i < n; i++)
+    // CHECK: :[[#@LINE+1]]:{{.*}} warning: {{.*}}[VolatileAccess]
+    a[i] = 0;
+}
+
+void pointers(int n, float **a, float *b) {
+#pragma spd offload
+  for (int i = 0; i < n; i++)
+    // CHECK: :[[#@LINE+1]]:{{.*}} warning: {{.*}}'pointer'{{.*}}[UnsupportedType]
+    a[i] = b + i;
+}
+
+void counts_bits(int n, unsigned *a) {
+#pragma spd offload
+  for (int i = 0; i < n; i++)
+    // CHECK: :[[#@LINE+1]]:{{.*}} warning: {{.*}}ctpop{{.*}}[UnsupportedOperation]
+    a[i] = __builtin_popcount(a[i]);
+}
+
+void local_table(int n, int *a) {
+#pragma spd offload
+  for (int i = 0; i < n; i++) {
+    // CHECK: :[[#@LINE+1]]:{{.*}} warning: {{.*}}'pair'{{.*}}[LocalArray]
+    int pair[2] = {i, n};
+    a[i] = pair[a[i] & 1];
+  }
+}
+
+void siblings(int n, float a[n][n], float b[n][n]) {
+#pragma spd offload
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j < n; j++)
+      a[i][j] = 0;
+    // CHECK: :[[#@LINE+1]]:{{.*}} warning: {{.*}}[ImperfectNest]
+    for (int j = 0; j < n; j++)
+      b[i][j] = 1;
+  }
+}
+
+void line_solve(int n, float a[n][n], float b[n][n]) {
+#pragma spd offload
+  for (int i = 0; i < n; i++) {
+    for (int j = 1; j < n; j++)
+      a[i][j] += a[i][j - 1];
+    for (int j = n - 1; j >= 0; j--)
+      // CHECK: :[[#@LINE+1]]:17: warning: {{.*}}access to 'a'{{.*}}[DependentLoops]
+      b[j][i] = a[i][j];
+  }
+}
+
+void four_dimensions(int n, float a[n][n][n][n]) {
+  // CHECK: :[[#@LINE+1]]:{{.*}} warning: {{.*}}[TooDeep]
+#pragma spd offload
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      for (int k = 0; k < n; k++)
+        for (int l = 0; l < n; l++)
+          a[i][j][k][l] = 0;
+}
+
+void searches(float *a) {
+#pragma spd offload
+  // CHECK: :[[#@LINE+1]]:{{.*}} warning: {{.*}}[UnknownTripCount]
+  for (int i = 0; a[i] > 0; i++)
+    a[i] = 0;
+}
+
+void triangle(int n, float a[n][n]) {
+#pragma spd offload
+  for (int i = 0; i < n; i++)
+    // CHECK: :[[#@LINE+1]]:{{.*}} warning: {{.*}}[NonRectangular]
+    for (int j = 0; j <= i; j++)
+      a[i][j] = 0;
+}
+
+void chases(int n, float **a) {
+#pragma spd offload
+  for (int i = 0; i < n; i++)
+    // CHECK: :[[#@LINE+1]]:{{.*}} warning: {{.*}}[IndirectBase]
+    *a[i] = 0;
+}
+
+void stale(int n, float a[n][n], float *scale) {
+#pragma spd offload
+  for (int i = 0; i < n; i++) {
+    // CHECK: :[[#@LINE+1]]:{{.*}} warning: {{.*}}'scale'{{.*}}[ChangingOperand]
+    float old = scale[i];
+    for (int j = 0; j < n; j++)
+      scale[i] = a[i][j] *= old;
+  }
+}
+
+#define X4(s) s s s s
+void endless_expression(int n, unsigned *a) {
+#pragma spd offload
+  for (int i = 0; i < n; i++) {
+    unsigned v = a[i];
+    // CHECK: :[[#@LINE+1]]:{{.*}} warning: {{.*}}[TooLarge]
+    X4(X4(X4(X4(v = v * v + 1; v ^= i;))))
+    a[i] = v;
+  }
+}

@@ -1,0 +1,63 @@
+// The polyhedral sets of the paper's figure 5, and safe vector widths.
+// RUN: clang -fplugin=%plugin -O1 %frontend %s | \
+// RUN:   opt %load -passes='print<sluice-streams>' -disable-output 2>&1 | FileCheck %s
+
+enum { M = 64, N = 96 };
+float in[M][N], out[M][N];
+
+void figure5(int steps) {
+#pragma spd region
+  for (int t = 0; t < steps; t++) {
+    // CHECK-LABEL: ; kernel @sets_{{[0-9]+}}
+    // CHECK-NEXT: domain: { [i0, i1] : 0 < i0 <= 62 and 0 < i1 <= 94 }
+    // CHECK-NEXT: reads: { [i0, i1] -> in[i0, -1 + i1] }
+    // CHECK:      writes: { [i0, i1] -> out[i0, i1] }
+    // The exact set leaves out the corners.
+    // CHECK-NEXT: live-in: { in[i0, i1] : {{.*}}; in[i0, i1] :
+    // CHECK-NEXT: live-in box: in[0:64:1][0:96:1]
+    // CHECK-NEXT: live-out: { out[i0, i1] : 0 < i0 <= 62 and 0 < i1 <= 94 }
+    // CHECK-NEXT: live-out box: out[1:63:1][1:95:1]
+    // CHECK-NEXT: safe vector width: unbounded
+#pragma spd offload
+    for (int i = 1; i < M - 1; i++)
+      for (int j = 1; j < N - 1; j++)
+        out[i][j] = (in[i][j - 1] + in[i][j + 1] + in[i - 1][j] + in[i + 1][j]) / 4.0f;
+    // CHECK: live-in box: out[0:64:1][0:96:1]
+    // CHECK: live-out box: in[0:64:1][0:96:1]
+#pragma spd offload
+    for (int i = 0; i < M; i++)
+      for (int j = 0; j < N; j++)
+        in[i][j] = out[i][j];
+  }
+}
+
+void widths(int steps, int n, int m, float *u) {
+#pragma spd region
+  for (int t = 0; t < steps; t++) {
+    // CHECK: domain: { [i0] : 4 <= i0 < n }
+    // CHECK: distances of u: { [4]
+    // CHECK: live-in box: u[0:
+    // CHECK: safe vector width: 4
+#pragma spd offload
+    for (int i = 4; i < n; i++)
+      u[i] = u[i - 4] * 0.5f;
+    // Rows keep their order, but a row has no dependence of its own.
+    // CHECK: distances of u: { [1, 0]
+    // CHECK: safe vector width: unbounded
+#pragma spd offload
+    for (int i = 1; i < n; i++)
+      for (int j = 0; j < m; j++)
+        u[i * m + j] += u[(i - 1) * m + j];
+    // Gauss-Seidel.
+    // CHECK: safe vector width: 1
+#pragma spd offload
+    for (int i = 1; i < M - 1; i++)
+      for (int j = 1; j < N - 1; j++)
+        in[i][j] = (in[i][j - 1] + in[i][j + 1] + in[i - 1][j] + in[i + 1][j]) / 4.0f;
+  }
+}
+
+// CHECK:      ; region @sets_9
+// CHECK-NEXT: safe vector width: unbounded
+// CHECK:      ; region @sets_35
+// CHECK-NEXT: safe vector width: 1

@@ -1,0 +1,1 @@
+sluice_add_unittest(StreamTests SOURCES StreamTest.cpp DEPENDS SluiceStream)
