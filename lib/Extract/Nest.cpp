@@ -31,6 +31,7 @@ public:
 private:
   void assumeUnitStrides();
   void classify();
+  void orderCarriedAccesses();
   void keepOrder(Reason Why, NodeId Culprit, unsigned Width);
   Error checkRepeatedReads() const;
   bool allowsReassociation() const;
@@ -99,7 +100,7 @@ void Extractor::classify() {
              Written.has(Term.first[0]);
     });
   };
-  std::vector<bool> Carried = K.dependsOn(Op::Current);
+
   for (NodeId Id = 0; Id < K.Nodes.size(); ++Id) {
     const stream::Node &N = K.Nodes[Id];
     if (N.Opcode == Op::Scatter ||
@@ -108,9 +109,6 @@ void Extractor::classify() {
            return SharesPointer(Table, Addresses[N.Index]);
          })))
       keepOrder(Reason::NonConstantOffset, Id, 1);
-    // Masks that depend on an accumulator also make reads wait for it.
-    if (Carried[Id] && classOf(N.Opcode) == stream::OpClass::Memory)
-      keepOrder(Reason::CarriedValue, Id, 1);
   }
 
   auto NameOf = [&](Atom A) {
@@ -123,6 +121,13 @@ void Extractor::classify() {
   Result.Sets = std::move(Found.Sets);
   if (Found.Why)
     keepOrder(*Found.Why, Found.Culprit, Found.SafeWidth);
+}
+
+/// After merging, as `if (a[i] > most) most = a[i]` then has no masked read.
+void Extractor::orderCarriedAccesses() {
+  for (auto [Id, Carried] : enumerate(K.dependsOn(Op::Current)))
+    if (Carried && classOf(K.Nodes[Id].Opcode) == stream::OpClass::Memory)
+      keepOrder(Reason::CarriedValue, Id, 1);
 }
 
 Error Extractor::checkRepeatedReads() const {
@@ -198,6 +203,7 @@ Expected<Nest> Extractor::run() {
                      Body.FirstValues[Which], fcNan | fcNegZero)),
                  "a minimum or maximum starts as NaN or -0");
   stream::Renumbering Old = removeUnused(K);
+  orderCarriedAccesses();
   boundTables(K);
 
   Result.Stub = Host.finish(K, collectWords(Old), Body.Outputs);

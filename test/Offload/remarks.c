@@ -6,7 +6,7 @@
 void save(const float *);
 
 void kinds(int n, float *restrict a, float *restrict b, const int *list, float *out) {
-  // CHECK-DAG: :[[#@LINE+1]]:{{.*}} the stream kernel 'remarks_[[#@LINE+1]]' of rank 1, on a, b
+  // CHECK-DAG: :[[#@LINE+1]]:{{.*}} the stream kernel 'remarks_[[#@LINE+1]]' of rank 1, on b, a
 #pragma spd offload
   for (int i = 0; i < n; i++)
     a[i] += b[i + 1];

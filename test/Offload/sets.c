@@ -13,7 +13,7 @@ void figure5(int steps) {
     // CHECK-NEXT: reads: { [i0, i1] -> in[i0, -1 + i1] }
     // CHECK:      writes: { [i0, i1] -> out[i0, i1] }
     // The exact set leaves out the corners.
-    // CHECK-NEXT: live-in: { in[i0, i1] : {{.*}}; in[i0, i1] :
+    // CHECK-NEXT: live-in: { in[i0, i1] : 0 <= i0 <= 63 and 0 <= i1 <= 95 and ({{.*}} or {{.*}}) }
     // CHECK-NEXT: live-in box: in[0:64:1][0:96:1]
     // CHECK-NEXT: live-out: { out[i0, i1] : 0 < i0 <= 62 and 0 < i1 <= 94 }
     // CHECK-NEXT: live-out box: out[1:63:1][1:95:1]

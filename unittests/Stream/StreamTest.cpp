@@ -67,8 +67,10 @@ static std::string reprint(const std::string &Text) {
   return Parsed ? printModule(*Parsed) : llvm::toString(Parsed.takeError());
 }
 
-static std::string replaced(std::string Text, const std::string &From, const std::string &To) {
-  for (size_t At = 0; (At = Text.find(From, At)) != std::string::npos; At += To.size())
+static std::string replaced(std::string Text, const std::string &From,
+                            const std::string &To) {
+  for (size_t At = 0; (At = Text.find(From, At)) != std::string::npos;
+       At += To.size())
     Text.replace(At, From.size(), To);
   return Text;
 }
@@ -76,7 +78,8 @@ static std::string replaced(std::string Text, const std::string &From, const std
 TEST(Text, RoundTrips) { EXPECT_EQ(reprint(Version1), Version1); }
 
 TEST(Text, ReadsFilesAsEditorsSaveThem) {
-  EXPECT_EQ(reprint("\xEF\xBB\xBF" + replaced(Version1, "\n", " ; note\r\n")), Version1);
+  EXPECT_EQ(reprint("\xEF\xBB\xBF" + replaced(Version1, "\n", " ; note\r\n")),
+            Version1);
   EXPECT_EQ(reprint(replaced(Version1, "  ", "\t")), Version1);
 }
 
@@ -84,7 +87,8 @@ TEST(Text, NamesThePlaceAndTheRule) {
   const struct {
     const char *From, *To, *Message;
   } Cases[] = {
-      {"sluice-stream 1", "sluice-stream 2", "t:1:15: error: this release reads"},
+      {"sluice-stream 1", "sluice-stream 2",
+       "t:1:15: error: this release reads"},
       {"rank 1", "rank 4", "a rank is 0 to 3"},
       {"(%0, %1, %2)", "(%0, %1, %7)", "t:16:29: error: '7' is not defined"},
       {"%2 = load f32", "%1 = load f32", "defined twice"},
@@ -97,13 +101,15 @@ TEST(Text, NamesThePlaceAndTheRule) {
       {"add i64 (%13, %12)", "add i64 (%13, %13)", "fold of its current one"},
       {"next @count %14", "", "needs a next value"},
       {"@exp", "@system", "number and types"},
-      {"%10 = const", "%x = load f32 @out[0, 0] %10 = const", "the last access"},
+      {"%10 = const", "%x = load f32 @out[0, 0] %10 = const",
+       "the last access"},
       {"(@a, @b, @id)", "(@a, @b)", "an array of the right type"},
       {"next @b @a", "next @b @b", "no other role"},
   };
   for (const auto &C : Cases) {
     std::string Answer = reprint(replaced(Version1, C.From, C.To));
-    EXPECT_NE(Answer.find(C.Message), std::string::npos) << C.To << ": " << Answer;
+    EXPECT_NE(Answer.find(C.Message), std::string::npos)
+        << C.To << ": " << Answer;
   }
 }
 
@@ -133,11 +139,14 @@ TEST(Interpreter, RunsCutsTablesAndAccumulators) {
   std::vector<int64_t> Args = {0, 0, 0, 1, 2, 3};
   for (const void *Grid : {In, Out})
     Args.insert(Args.end(), {Word(Grid), 0, 12, 4});
-  Args.insert(Args.end(), {Word(Id), 0, 0, 1, Word(Gain), 1, llvm::bit_cast<uint32_t>(0.5F), 100});
+  Args.insert(Args.end(), {Word(Id), 0, 0, 1, Word(Gain), 1,
+                           llvm::bit_cast<uint32_t>(0.5F), 100});
   Args.resize(ArgumentLayout(K).NumWords);
   interpret(K, Args.data());
-  EXPECT_EQ(std::vector<float>(Out[0], Out[0] + 3), std::vector<float>({2.5, 10.5, 4.5}));
-  EXPECT_EQ(std::vector<float>(Out[1], Out[1] + 3), std::vector<float>({-7.5, -39.5, -9.5}));
+  EXPECT_EQ(std::vector<float>(Out[0], Out[0] + 3),
+            std::vector<float>({2.5, 10.5, 4.5}));
+  EXPECT_EQ(std::vector<float>(Out[1], Out[1] + 3),
+            std::vector<float>({-7.5, -39.5, -9.5}));
   EXPECT_EQ(Args[ArgumentLayout(K).Accumulators], 103);
 }
 
@@ -157,10 +166,12 @@ TEST(NodeBuilder, MasksOfAllArmsAddUp) {
   NodeBuilder Nodes(K);
   NodeId Outer = Nodes.make(Op::Past, Type::I1, {}, 0);
   NodeId Inner = Nodes.make(Op::Past, Type::I1, {}, 1);
-  NodeId Then = Nodes.both(Outer, Inner), Else = Nodes.both(Outer, Nodes.negate(Inner));
+  NodeId Then = Nodes.both(Outer, Inner),
+         Else = Nodes.both(Outer, Nodes.negate(Inner));
   EXPECT_EQ(Nodes.either(Then, Else), Outer);
   Node Access{Op::Load};
   Access.Mask = Else;
   Window W = K.windowOf(Access);
-  EXPECT_EQ(std::tuple(W.CutsPassed, W.CutsAhead, W.Conditional), std::tuple(1U, 2U, false));
+  EXPECT_EQ(std::tuple(W.CutsPassed, W.CutsAhead, W.Conditional),
+            std::tuple(1U, 2U, false));
 }
