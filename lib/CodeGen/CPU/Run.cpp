@@ -8,6 +8,7 @@
 
 #include "sluice/CodeGen/Run.h"
 #include "Lookup.h"
+#include "Neighbours.h"
 #include "Wavefront.h"
 #include "sluice/CodeGen/Operations.h"
 #include "sluice/Schedule/Interior.h"
@@ -71,6 +72,7 @@ private:
   /// For each accumulator: one value; and with lanes, a partial one in each.
   SmallVector<AllocaInst *> Totals, Partials;
   std::vector<std::optional<Lookup>> Lookups;
+  std::vector<std::optional<Between>> Shuffled;
 };
 } // namespace
 
@@ -81,7 +83,8 @@ static Value *wordAt(IRBuilderBase &B, Value *Words, unsigned Index) {
 RunEmitter::RunEmitter(Function &F, const Kernel &K, const Shape &S)
     : B(BasicBlock::Create(F.getContext(), "entry", &F)), K(K),
       Interior(schedule::specializeToInterior(K)), S(S),
-      Args(B, K, F.getArg(0)) {
+      Args(B, K, F.getArg(0)),
+      Shuffled(findLoadsBetween(Interior, S.Set, S.Lanes)) {
   if (S.Plain)
     Args.assumeDense(K);
   for (unsigned Dim = 0; Dim < NumDims; ++Dim) {
@@ -137,8 +140,19 @@ Body RunEmitter::iterate(const Kernel &Of, unsigned Lanes, const Position &At,
                          Value *Active, function_ref<Value *(NodeId)> Given) {
   ArrayRef<AllocaInst *> Current = Lanes > 1 ? Partials : Totals;
   Body Values(B, Of, Args, S.Set, Lanes, At, Active);
+  auto Loaded = [&](NodeId Id) {
+    if (!Values[Id])
+      Values.emit(Id);
+    return Values[Id];
+  };
   for (auto [Id, N] : enumerate(Of.Nodes)) {
-    if (N.Opcode == Op::Current)
+    if (Values[Id])
+      continue;
+    if (&Of == &Interior && Shuffled[Id]) {
+      Value *First = Loaded(Shuffled[Id]->First);
+      Values[Id] = B.CreateShuffleVector(First, Loaded(Shuffled[Id]->Last),
+                                         Shuffled[Id]->Lanes);
+    } else if (N.Opcode == Op::Current)
       Values[Id] = valueOf(B, Current[N.Index]);
     else if (Value *Known = Given ? Given(Id) : nullptr)
       Values[Id] = Known;
