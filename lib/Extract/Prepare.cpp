@@ -308,6 +308,8 @@ Expected<PreparedNest> sluice::prepareNest(const MarkedCode &Code,
     if (promoteWrittenScalars(Nest, nullptr))
       Analyses.simplify(Body);
     unrollShortLoops(Body, Analyses);
+    expandLocalIndices(Body);
+    Analyses.simplify(Body);
     expandIntrinsics(Body);
     Analyses.forget();
     promoteWrittenScalars(Nest, &Analyses);

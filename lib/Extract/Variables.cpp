@@ -13,6 +13,7 @@ using namespace llvm;
 using namespace sluice;
 
 static constexpr uint64_t MaxTemporaryInBytes = 4096;
+static constexpr int64_t MaxChoices = 32;
 
 static bool isPlainAccess(const User *U, const Value *Address, Type *Ty) {
   if (auto *Load = dyn_cast<LoadInst>(U))
@@ -143,6 +144,56 @@ sluice::privatizeTemporaries(PreparedNest &Nest,
     Copies.push_back(&Address);
   }
   return Copies;
+}
+
+void sluice::expandLocalIndices(Function &Body) {
+  const DataLayout &DL = Body.getDataLayout();
+  SmallVector<Instruction *> Accesses;
+  for (Instruction &I : instructions(Body))
+    if (Value *Address = getLoadStorePointerOperand(&I);
+        Address && isPlainAccess(&I, Address, getLoadStoreType(&I)))
+      Accesses.push_back(&I);
+
+  for (Instruction *I : Accesses) {
+    Value *Base = getLoadStorePointerOperand(I);
+    SmallMapVector<Value *, APInt, 4> Indices;
+    APInt Fixed(64, 0);
+    for (GEPOperator *Step; (Step = dyn_cast<GEPOperator>(Base)) &&
+                            !Step->getPointerAddressSpace() &&
+                            Step->collectOffset(DL, 64, Indices, Fixed);)
+      Base = Step->getPointerOperand();
+    auto *Slot = dyn_cast<AllocaInst>(Base);
+    if (!Slot || Indices.size() != 1 || !Slot->isStaticAlloca())
+      continue;
+    auto [Index, Scale] = Indices.front();
+    Type *Ty = getLoadStoreType(I);
+    int64_t Stride = Scale.getSExtValue(), First = Fixed.getSExtValue();
+    int64_t Room = Slot->getAllocationSize(DL)->getKnownMinValue() -
+                   DL.getTypeStoreSize(Ty).getKnownMinValue();
+    if (Stride <= 0 || Room / Stride >= MaxChoices || !isInt<32>(First))
+      continue;
+
+    IRBuilder<> B(I);
+    auto *Store = dyn_cast<StoreInst>(I);
+    Value *Wide = B.CreateSExtOrTrunc(Index, B.getInt64Ty());
+    Value *Loaded = Constant::getNullValue(Ty);
+    for (int64_t Offset = mod(First, Stride); Offset <= Room;
+         Offset += Stride) {
+      Value *Element = B.CreateInBoundsPtrAdd(Slot, B.getInt64(Offset));
+      Value *Old = B.CreateAlignedLoad(Ty, Element, Align(1));
+      Value *IsMeant =
+          B.CreateICmpEQ(Wide, B.getInt64((Offset - First) / Stride));
+      if (Store)
+        B.CreateAlignedStore(
+            B.CreateSelect(IsMeant, Store->getValueOperand(), Old), Element,
+            Align(1));
+      else
+        Loaded = B.CreateSelect(IsMeant, Old, Loaded);
+    }
+    if (!Store)
+      I->replaceAllUsesWith(Loaded);
+    I->eraseFromParent();
+  }
 }
 
 /// For loops that test at the top, whose bodies all run.

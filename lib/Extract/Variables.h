@@ -22,6 +22,10 @@ llvm::SmallVector<llvm::Argument *>
 privatizeTemporaries(PreparedNest &Nest,
                      const llvm::SmallPtrSetImpl<llvm::Value *> &Shared);
 
+/// Turns a run-time index into a small local array into a choice among its
+/// elements, so that the array can live in registers.
+void expandLocalIndices(llvm::Function &Body);
+
 /// For scalars at fixed addresses that the nest writes, such as a global
 /// counter or `*sum`. Another pointer may reach them, so they become watches.
 /// With Loops, addresses that every iteration uses count as valid.

@@ -265,6 +265,7 @@ void Announcer::announce(Instruction &I, State Now) {
 }
 
 void Announcer::run() {
+  forwardTemporaries(F, to_vector(make_first_range(flow())));
   while (versionOneLoop())
     ;
   unsigned Statements = 0;

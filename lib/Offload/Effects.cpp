@@ -158,6 +158,25 @@ Effect EffectAnalysis::effectOf(Instruction &I) {
   return {Effect::Known, {{Address, bytes(F, Size), isa<StoreInst>(I)}}};
 }
 
+bool EffectAnalysis::mayWriteShared(Instruction &I, unsigned CallDepth) {
+  constexpr unsigned MaxCallDepth = 2, MaxCalleeSize = 300;
+  if (runtimeCallee(I))
+    return true;
+  Effect E = effectOf(I);
+  if (E.Kind == Effect::Anything ||
+      any_of(E.Touches, [](const Touch &T) { return T.Writes; }))
+    return true;
+  if (E.Kind == Effect::Known)
+    return false;
+  Function &Callee = *cast<CallBase>(I).getCalledFunction();
+  EffectAnalysis Inner(Callee);
+  return CallDepth == MaxCallDepth ||
+         Callee.getInstructionCount() > MaxCalleeSize ||
+         any_of(instructions(Callee), [&](Instruction &Step) {
+           return Inner.mayWriteShared(Step, CallDepth + 1);
+         });
+}
+
 Effect EffectAnalysis::effectOfReturn() {
   Effect Result;
   for (Argument &Parameter : F.args())

@@ -32,6 +32,8 @@ public:
   Effect effectOf(llvm::Instruction &I);
   /// The effect of leaving the function, which ends the life of its variables.
   Effect effectOfReturn();
+  /// Whether I may write anything but errno that a launch can reach.
+  bool mayWriteShared(llvm::Instruction &I, unsigned CallDepth = 0);
   /// Whether no launch can reach the object behind this pointer.
   bool isPrivate(const llvm::Value *Address);
   /// Call when launches have been given new addresses.

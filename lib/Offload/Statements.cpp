@@ -1,4 +1,4 @@
-// Makes kernels of a store with its expression, and of a block copy.
+// Makes kernels of a store with its expression, and of memcpy and memset.
 
 #include "Statements.h"
 #include "Descriptors.h"
@@ -8,17 +8,18 @@
 #include "sluice/Support/RuntimeFunctions.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 using namespace sluice;
 using stream::NodeId;
 using stream::Op;
 
-static constexpr unsigned MaxOperations = 48;
+static constexpr unsigned MaxOperations = 64, MaxSinkDistance = 256;
 /// A shorter copy is of a struct, not of a grid.
-static constexpr uint64_t MinCopyInBytes = 1024;
+static constexpr uint64_t MinCopyInBytes = 96;
 
 namespace {
 struct Statement {
@@ -27,7 +28,7 @@ struct Statement {
   SmallVector<Value *> Addresses, Scalars;
   /// What the kernel replaces, in order.
   SmallVector<Instruction *> Code;
-  /// Of a copy: its length.
+  /// Of a memcpy or memset: its length.
   Value *SizeInBytes = nullptr;
 };
 } // namespace
@@ -42,29 +43,69 @@ static bool isElement(Value *Address) {
   return true;
 }
 
-/// The loads and arithmetic before the store that nothing else uses.
+/// Whether the load would read the same value just before the store.
+static bool canSink(LoadInst &Load, StoreInst &Store, EffectAnalysis &Effects) {
+  SmallSetVector<Instruction *, 32> Between;
+  Between.insert(&Store);
+  for (unsigned Index = 0; Index < Between.size(); ++Index) {
+    Instruction *I = Between[Index];
+    if (I == &Load)
+      continue;
+    // An integer could be errno, which the library sets unannounced.
+    if (Between.size() > MaxSinkDistance ||
+        (I != &Store && (Load.getType()->isIntegerTy() && isa<CallBase>(I)
+                             ? I->mayWriteToMemory()
+                             : Effects.mayWriteShared(*I))))
+      return false;
+    SmallVector<Instruction *, 2> Earlier;
+    if (I->getPrevNode())
+      Earlier.push_back(I->getPrevNode());
+    else
+      for (BasicBlock *From : predecessors(I->getParent()))
+        Earlier.push_back(From->getTerminator());
+    if (is_contained(Earlier, &Store))
+      return false;
+    Between.insert_range(Earlier);
+  }
+  return true;
+}
+
+/// Adds V, after its operands, if it is computed from elements of arrays.
+static bool addExpression(Value *V, StoreInst &Store, EffectAnalysis &Effects,
+                          SmallSetVector<Instruction *, 16> &Code,
+                          unsigned &Budget) {
+  auto *I = dyn_cast<Instruction>(V);
+  if (!I || Code.contains(I) || !Budget)
+    return I && Code.contains(I);
+  --Budget;
+  bool Reads = false;
+  if (auto *Load = dyn_cast<LoadInst>(I))
+    Reads = Load->isSimple() && !Load->getPointerAddressSpace() &&
+            !I->getType()->isIntegerTy(1) &&
+            !Effects.isPrivate(Load->getPointerOperand()) &&
+            isElement(Load->getPointerOperand()) &&
+            canSink(*Load, Store, Effects);
+  else if (isArithmetic(*I) && !I->isIntDivRem())
+    for (Value *Operand : I->operands())
+      Reads |= addExpression(Operand, Store, Effects, Code, Budget);
+  return Reads && Code.insert(I);
+}
+
+/// The store, after the loads and arithmetic that nothing else uses.
 static SmallVector<Instruction *> findExpression(StoreInst &Store,
                                                  EffectAnalysis &Effects) {
   SmallSetVector<Instruction *, 16> Code;
+  unsigned Budget = MaxOperations;
+  addExpression(Store.getValueOperand(), Store, Effects, Code, Budget);
   Code.insert(&Store);
   auto IsOperand = [&](const Use &U) {
     auto *By = cast<Instruction>(U.getUser());
     return Code.contains(By) && U.get() != getLoadStorePointerOperand(By);
   };
-  for (Instruction *I = Store.getPrevNode();
-       I && !I->mayWriteToMemory() && Code.size() < MaxOperations;
-       I = I->getPrevNode()) {
-    auto *Load = dyn_cast<LoadInst>(I);
-    bool Fits = Load ? Load->isSimple() && !Load->getPointerAddressSpace() &&
-                           streamTypeOf(I->getType()) &&
-                           !I->getType()->isIntegerTy(1) &&
-                           !Effects.isPrivate(Load->getPointerOperand()) &&
-                           isElement(Load->getPointerOperand())
-                     : isArithmetic(*I) && !I->isIntDivRem();
-    if (Fits && !I->use_empty() && all_of(I->uses(), IsOperand))
-      Code.insert(I);
-  }
-  return to_vector(reverse(Code));
+  for (Instruction *I : to_vector(reverse(Code)))
+    if (!all_of(I->uses(), IsOperand))
+      Code.remove(I);
+  return to_vector(Code);
 }
 
 static std::optional<Statement> matchStore(StoreInst &Store,
@@ -133,28 +174,34 @@ static std::optional<Statement> matchStore(StoreInst &Store,
   return S;
 }
 
-static std::optional<Statement> matchCopy(MemTransferInst &Copy) {
-  auto *Fixed = dyn_cast<ConstantInt>(Copy.getLength());
-  if (Copy.isVolatile() || Copy.getSourceAddressSpace() ||
-      Copy.getDestAddressSpace() ||
-      !Copy.getLength()->getType()->isIntegerTy(64) ||
+static std::optional<Statement> matchBlock(MemIntrinsic &Block) {
+  auto *Fixed = dyn_cast<ConstantInt>(Block.getLength());
+  auto *Copy = dyn_cast<MemTransferInst>(&Block);
+  auto *Byte = dyn_cast<ConstantInt>(Block.getArgOperand(1));
+  if (Block.isVolatile() || Block.getDestAddressSpace() ||
+      (Copy ? Copy->getSourceAddressSpace() != 0 : !Byte) ||
+      !Block.getLength()->getType()->isIntegerTy(64) ||
       (Fixed && Fixed->getZExtValue() < MinCopyInBytes))
     return std::nullopt;
-  Align Common = std::min(Copy.getSourceAlign().valueOrOne(),
-                          Copy.getDestAlign().valueOrOne());
+  Align Common = Block.getDestAlign().valueOrOne();
+  if (Copy)
+    Common = std::min(Common, Copy->getSourceAlign().valueOrOne());
   stream::Type Element = Common == 8   ? stream::Type::I64
                          : Common >= 4 ? stream::Type::I32
                                        : stream::Type::I8;
-  Statement S = {{},
-                 {Copy.getRawSource(), Copy.getRawDest()},
-                 {},
-                 {&Copy},
-                 Copy.getLength()};
+  Statement S = {{}, {Block.getRawDest()}, {}, {&Block}, Block.getLength()};
   S.Kernel.Rank = 1;
-  for (const char *Name : {"from", "to"})
-    S.Kernel.Streams.push_back({Name, Element, {0, 0, bytesOf(Element)}});
+  S.Kernel.Streams.push_back({"to", Element, {0, 0, bytesOf(Element)}});
+  if (Copy) {
+    S.Kernel.Streams.push_back({"from", Element, {0, 0, bytesOf(Element)}});
+    S.Addresses.push_back(Copy->getRawSource());
+  }
   stream::NodeBuilder Nodes(S.Kernel);
-  Nodes.make(Op::Store, Element, Nodes.make(Op::Load, Element, {}, 0), 1);
+  Nodes.make(Op::Store, Element,
+             Copy ? Nodes.make(Op::Load, Element, {}, 1)
+                  : Nodes.constant(
+                        Element,
+                        APInt::getSplat(64, Byte->getValue()).getZExtValue()));
   return S;
 }
 
@@ -182,13 +229,33 @@ static Value *launch(IRBuilder<> &B, const Statement &S,
                   {&Descriptor, Args, B.getInt32(SLUICE_LAUNCH_DEFERRED)}));
 }
 
+void sluice::forwardTemporaries(Function &F, ArrayRef<Instruction *> Within) {
+  SmallSetVector<AllocaInst *, 4> Slots;
+  for (Instruction *I : Within) {
+    auto *Store = dyn_cast<StoreInst>(I);
+    auto *Slot =
+        Store ? dyn_cast<AllocaInst>(Store->getPointerOperand()) : nullptr;
+    if (Slot && Slot->getAllocatedType()->isFloatingPointTy() &&
+        Slot->isStaticAlloca() && isAllocaPromotable(Slot) &&
+        all_of(Slot->users(), [&](User *U) {
+          return cast<Instruction>(U)->getParent() == I->getParent();
+        }))
+      Slots.insert(Slot);
+  }
+  if (Slots.empty())
+    return;
+  DominatorTree DT(F);
+  PromoteMemToReg(Slots.getArrayRef(), DT);
+}
+
 bool sluice::offerStatement(Instruction &I, EffectAnalysis &Effects,
                             const Options &Opts) {
   std::optional<Statement> S;
   if (auto *Store = dyn_cast<StoreInst>(&I))
     S = matchStore(*Store, Effects);
-  else if (auto *Copy = dyn_cast<MemTransferInst>(&I))
-    S = matchCopy(*Copy);
+  else if (isa<MemTransferInst, MemSetInst>(I) &&
+           !Effects.effectOf(I).Touches.empty())
+    S = matchBlock(cast<MemIntrinsic>(I));
   if (!S)
     return false;
 

@@ -12,6 +12,11 @@
 
 namespace sluice {
 
+/// Unoptimised code passes `float v = u[s]; u[s] = v + 1;` through memory. This
+/// puts such variables, which these instructions store to, in registers.
+void forwardTemporaries(llvm::Function &F,
+                        llvm::ArrayRef<llvm::Instruction *> Within);
+
 /// Offers I to the runtime if it is such a statement, and says whether it did.
 /// Every path on from I must announce its accesses.
 bool offerStatement(llvm::Instruction &I, EffectAnalysis &Effects,

@@ -76,6 +76,22 @@ TEST(branches_and_tables) {
   }
 }
 
+TEST(local_arrays) {
+  // CHECK: :[[#@LINE+1]] offloaded depth 4
+#pragma spd region
+  for (int t = 0; t < steps; t++) {
+#pragma spd offload
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < m; j++) {
+        float near[4];
+        for (int d = 0; d < 4; d++)
+          near[d] = a[i * m + j + d];
+        near[id[i * m + j]] = b[i * m + j];
+        b[i * m + j] = 0.5f * near[(j + t) & 3] + 0.25f * near[0];
+      }
+  }
+}
+
 TEST(upwind) {
   // CHECK: :[[#@LINE+1]] offloaded
 #pragma spd region

@@ -60,9 +60,9 @@ void counts_bits(int n, unsigned *a) {
 void local_table(int n, int *a) {
 #pragma spd offload
   for (int i = 0; i < n; i++) {
-    // CHECK: :[[#@LINE+1]]:{{.*}} warning: {{.*}}'pair'{{.*}}[LocalArray]
-    int pair[2] = {i, n};
-    a[i] = pair[a[i] & 1];
+    // CHECK: :[[#@LINE+1]]:{{.*}} warning: {{.*}}'table'{{.*}}[LocalArray]
+    int table[64] = {i, n};
+    a[i] = table[a[i] & 63];
   }
 }
 

@@ -54,6 +54,33 @@ TEST(sources_and_probes) {
   show(record, sizeof record);
 }
 
+static float pulse(int t) { return t < 9 ? expf(-0.1f * (float)t) : 0; }
+
+TEST(sources_with_calls_and_rows_by_memset) {
+  // CHECK: :[[#@LINE+1]] offloaded depth 4
+#pragma spd region
+  for (int t = 0; t < steps; t++) {
+    smooth(n, m, b, a);
+    b[n / 2 * m + 2] = b[n / 2 * m + 2] + pulse(t) * cosf((float)t);
+    memset(b, 0, m * sizeof *b);
+    smooth(n, m, a, b);
+    const float sample = a[n / 3 * m + 1];
+    c[t] = sample * sample;
+  }
+}
+
+static float overwrite(float *u, int t) { return u[1] = (float)t; }
+
+TEST(a_call_changes_what_was_read) {
+  // CHECK: :[[#@LINE+1]] offloaded
+#pragma spd region
+  for (int t = 0; t < steps; t++) {
+    smooth(n, m, b, a);
+    const float before = b[m + 1];
+    c[t] = before + overwrite(b + m, t);
+  }
+}
+
 TEST(prints_every_few_steps) {
   int t = 0;
   // CHECK: :[[#@LINE+1]] offloaded depth 4
