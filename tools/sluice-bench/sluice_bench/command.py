@@ -46,6 +46,7 @@ def parse_options(arguments: list[str], version: str) -> argparse.Namespace:
     add("--threads", type=positive, default=1, help="for each program")
     add("--runs", type=positive, default=3, help="of each program; the best counts")
     add("--flags", default="-O3 -march=native", help="for every compiler: --flags='-O2'")
+    add("--launcher", default="", help="starts each timed program: --launcher='taskset -c 3'")
     add("--output", type=Path, default=Path("sluice-bench-results"),
         help="the folder that gets results.md, results.json and results.svg")
     add("--version", action="version", version=f"sluice-bench {version}")
@@ -61,7 +62,8 @@ def benchmark(options: argparse.Namespace, prefix: Path, clang: Path) -> int:
     cases = list(suite.cases(options.names, options.types, options.sizes))
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        builder = rivals.Builder(prefix, clang, shlex.split(options.flags), Path(scratch))
+        builder = rivals.Builder(prefix, clang, shlex.split(options.flags), Path(scratch),
+                                 shlex.split(options.launcher))
         names = ["clang", "sluice",
                  *(name for name in options.rivals if name != "cuda" or builder.has_gpu())]
         machine = measure_machine(builder, options.threads)

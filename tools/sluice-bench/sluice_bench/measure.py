@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .process import Failure, Outcome, run, show_progress
+from .process import Failure, Outcome, show_progress
 from .rivals import OURS, Builder
 from .suite import TYPES, Case
 
@@ -38,14 +38,10 @@ class Row:
         return self.results[rival].rate / self.results["clang"].rate
 
 
-def thread_settings(threads: int) -> dict[str, str]:
-    return {"OMP_NUM_THREADS": str(threads), "HL_NUM_THREADS": str(threads)}
-
-
 def measure_machine(builder: Builder, threads: int) -> Machine:
     program = builder.build([builder.clang, "-O3", "-march=native", *builder.openmp,
                              builder.sources / "limits.c"])
-    bandwidth, arithmetic = map(float, run([program], thread_settings(threads)).stdout.split())
+    bandwidth, arithmetic = map(float, builder.start([program], threads).stdout.split())
     name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return Machine(name[1] if name else platform.machine(), threads, bandwidth, arithmetic)
 
@@ -76,8 +72,7 @@ def measure(builder: Builder, machine: Machine, case: Case, rivals: Sequence[str
     reference: list[str] = []
     for _ in range(runs):
         for rival, (program, environment) in commands.items():
-            outcome = run([program, *case.arguments],
-                          {**thread_settings(machine.threads), **environment})
+            outcome = builder.start([program, *case.arguments], machine.threads, environment)
             hashes = outcome.stdout.split()
             reference = reference or hashes
             result = row.results.setdefault(rival, Result())

@@ -1,11 +1,11 @@
 """The ways to build a benchmark."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .process import Failure, run
+from .process import Failure, Outcome, run
 from .suite import Case
 
 NAMES = ["clang", "sluice", "openmp", "gcc", "polly", "hand", "halide", "cuda"]
@@ -20,10 +20,12 @@ class Recipe:
 
 
 class Builder:
-    """Compiles each program once."""
+    """Compiles each program once, and starts it."""
 
-    def __init__(self, prefix: Path, clang: Path, flags: Sequence[str], scratch: Path) -> None:
+    def __init__(self, prefix: Path, clang: Path, flags: Sequence[str], scratch: Path,
+                 launcher: Sequence[str]) -> None:
         self.prefix, self.clang, self.flags, self.scratch = prefix, clang, flags, scratch
+        self.launcher = launcher
         self.sources = prefix / "share" / "sluice" / "benchmarks"
         self.programs: dict[str, Path] = {}
         self.openmp = ["-fopenmp", f"-Wl,-rpath,{clang.resolve().parents[1] / 'lib'}"]
@@ -35,6 +37,11 @@ class Builder:
             run([*command, "-o", program, "-lm"])
             self.programs[key] = program
         return self.programs[key]
+
+    def start(self, command: Sequence[object], threads: int,
+              environment: Mapping[str, str] | None = None) -> Outcome:
+        return run([*self.launcher, *command], {
+            "OMP_NUM_THREADS": str(threads), "HL_NUM_THREADS": str(threads), **(environment or {})})
 
     def has_gpu(self) -> bool:
         try:

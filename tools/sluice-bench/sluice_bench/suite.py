@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 TYPES = {"float": 4, "double": 8}
-# The bytes of all arrays together. "tiny" is 8 cells a side, and "odd" is "memory" with a side
-# that is not a power of two.
+# About the bytes of all arrays together; "tiny" updates 6 cells a side. Sides are odd, but that
+# of "memory" is a power of two.
 SIZES = {"tiny": 0, "l1": 16 << 10, "l2": 384 << 10, "l3": 8 << 20, "memory": 256 << 20,
          "odd": 256 << 20}
 LEAST_STEPS = 24
@@ -58,7 +58,7 @@ def side_of(stencil: Stencil, element: str, size: str) -> int:
         return 6 + 2 * stencil.radius
     side = int((SIZES[size] / stencil.arrays / TYPES[element]) ** (1 / stencil.rank))
     if size == "memory":
-        return 1 << (side * 6 // 5 if stencil.rank > 2 else side * 3 // 2).bit_length() - 1
+        return 1 << (side * 6 // 5).bit_length() - 1
     return max(side | 1, 3 + 2 * stencil.radius)
 
 
