@@ -16,6 +16,10 @@ constexpr uint32_t MinDepth = 4, MaxDepth = 64, StepsInBatch = 3 * MaxDepth;
 /// Below these, the edges and the copies cost more than the cascade gains.
 constexpr int64_t MinVectorsInRow = 48, MinRows = 64, MinCells = 1 << 19;
 
+/// A 1-D cascade has no rows to share shuffles among. For more taps a kernel's
+/// mix of loads and shuffles is faster.
+constexpr uint32_t MaxReachInLine = 4;
+
 static const sluice_cascade *codeOf(const sluice_region &Region) {
   const sluice_image *Image =
       sluice_find_image(Region.Images, Region.NumImages, "cpu");
@@ -40,10 +44,9 @@ static const sluice_cascade *codeFor(const sluice_region &Region,
   const sluice_cascade *Code = codeOf(Region);
   if (!Code || isForced(Region))
     return Code;
-  return extentOf(Domain, InnerDim) >= MinVectorsInRow * Code->Lanes &&
-                 (Job.Kernel->Rank == 1 || extentOf(Domain, RowDim) >= MinRows)
-             ? Code
-             : nullptr;
+  bool Gains = Job.Kernel->Rank == 1 ? Code->Back[1] + Code->Lag[1] <= MaxReachInLine
+                                     : extentOf(Domain, RowDim) >= MinRows;
+  return Gains && extentOf(Domain, InnerDim) >= MinVectorsInRow * Code->Lanes ? Code : nullptr;
 }
 
 static Box shifted(Box B, const int32_t *Tap) {
