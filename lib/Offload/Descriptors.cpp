@@ -202,6 +202,14 @@ static uint32_t flagsOf(const stream::Kernel &K) {
   return Flags;
 }
 
+static uint64_t uninspectedScalarsOf(const stream::Kernel &K) {
+  uint64_t Bits = ~uint64_t(0);
+  for (auto [N, Indexes] : zip(K.Nodes, indexingSlice(K)))
+    if (Indexes && N.Opcode == Op::Scalar && N.Index < 64)
+      Bits &= ~(uint64_t(1) << N.Index);
+  return Bits;
+}
+
 GlobalVariable *sluice::describeKernel(const stream::Kernel &K,
                                        GlobalVariable &Alone,
                                        bool IsHostStatement) {
@@ -239,6 +247,7 @@ GlobalVariable *sluice::describeKernel(const stream::Kernel &K,
   SET_NUMBER(R, sluice_kernel, NumTables, Tables.size());
   SET_NUMBER(R, sluice_kernel, NumCuts, K.Cuts.size());
   SET_NUMBER(R, sluice_kernel, NumScalars, K.Scalars.size());
+  SET_NUMBER(R, sluice_kernel, UninspectedScalars, uninspectedScalarsOf(K));
   SET_NUMBER(R, sluice_kernel, NumAccumulators, K.Accumulators.size());
   SET_NUMBER(R, sluice_kernel, NumWatches, K.NumWatches);
   SET_NUMBER(R, sluice_kernel, NumWrittenWatches, K.NumWrittenWatches);

@@ -2,12 +2,20 @@
 
 using namespace sluice::rt;
 
+static bool inspectAlike(const sluice_kernel &K, const int64_t *Scalars,
+                         const int64_t *Others) {
+  for (uint32_t I = 0; I != K.NumScalars; ++I)
+    if (Scalars[I] != Others[I] &&
+        (I >= 64 || !(K.UninspectedScalars >> I & 1)))
+      return false;
+  return true;
+}
+
 Inspection *Inspections::find(const Shape &S, const sluice_kernel &K,
                               const int64_t *Args) {
   const int64_t *Scalars = Args + ArgumentLayout(K).Scalars;
   for (Entry &E : Entries)
-    if (E.ShapeId == S.Id &&
-        std::equal(E.Scalars.begin(), E.Scalars.end(), Scalars))
+    if (E.ShapeId == S.Id && inspectAlike(K, E.Scalars.data(), Scalars))
       return &E.Result;
   return nullptr;
 }

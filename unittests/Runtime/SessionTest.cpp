@@ -178,6 +178,12 @@ TEST_F(Deferral, InspectsAgainOnlyAfterTheIndicesChange) {
   sluice_sync();
   Copy.launch(Args.data());
   EXPECT_EQ(Copy.NumInspections, 3U);
+  for (uint64_t Uninspected : {0, 1}) {
+    Copy.Kernel.UninspectedScalars = Uninspected;
+    ++Args.back();
+    Copy.launch(Args.data());
+    EXPECT_EQ(Copy.NumInspections, 4U);
+  }
   sluice_region_end(&Region);
 }
 

@@ -161,6 +161,8 @@ typedef struct sluice_kernel {
   /// iterations as original code, without asking. It starts as 0, and is read
   /// and written atomically.
   uint64_t TrifleVolume;
+  /// A bit for each of the first 64 scalars that Inspect does not read.
+  uint64_t UninspectedScalars;
 } sluice_kernel;
 
 /// One launch of a predicted step.

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstring>
 #include <omp.h>
+#include <utility>
 
 using namespace sluice::rt;
 
@@ -55,6 +56,49 @@ unsigned sluice::rt::availableThreads() {
   return Count;
 }
 
+// ThreadSanitizer cannot see OpenMP's threads start and end. These are null in
+// a program that runs without it.
+extern "C" [[gnu::weak, gnu::visibility("default")]] void
+tsanAcquire(void *) __asm__("__tsan_acquire");
+extern "C" [[gnu::weak, gnu::visibility("default")]] void
+tsanRelease(void *) __asm__("__tsan_release");
+
+namespace {
+
+/// What the threads of one call of runTasks share.
+struct Team {
+  void work(unsigned Member, unsigned NumMembers);
+
+  unsigned NumTasks;
+  void (*Body)(void *, unsigned);
+  void *Closure;
+  std::atomic<int> Errno;
+  std::fenv_t CallersMode;
+  /// Only their addresses matter.
+  uint64_t Started, Ended;
+};
+
+} // namespace
+
+void Team::work(unsigned Member, unsigned NumMembers) {
+  if (tsanAcquire)
+    tsanAcquire(&Started);
+  std::fenv_t OwnMode;
+  std::fegetenv(&OwnMode);
+  std::fesetenv(&CallersMode);
+  int OwnErrno = std::exchange(errno, 0);
+  // The same thread gets the same part of the grid each time.
+  for (uint64_t Task = uint64_t(NumTasks) * Member / NumMembers,
+                End = uint64_t(NumTasks) * (Member + 1) / NumMembers;
+       Task != End; ++Task)
+    Body(Closure, Task);
+  if (int Raised = std::exchange(errno, OwnErrno))
+    Errno = Raised;
+  std::fesetenv(&OwnMode);
+  if (tsanRelease)
+    tsanRelease(&Ended);
+}
+
 void sluice::rt::runTasks(unsigned NumTasks, unsigned NumThreads,
                           void (*Body)(void *, unsigned), void *Closure) {
   NumThreads = std::min(NumThreads, NumTasks);
@@ -63,25 +107,13 @@ void sluice::rt::runTasks(unsigned NumTasks, unsigned NumThreads,
       Body(Closure, Task);
     return;
   }
-  std::fenv_t CallersMode;
-  std::fegetenv(&CallersMode);
-  std::atomic<int> Errno = errno;
+  Team All = {NumTasks, Body, Closure, errno};
+  std::fegetenv(&All.CallersMode);
+  if (tsanRelease)
+    tsanRelease(&All.Started);
 #pragma omp parallel num_threads(NumThreads)
-  {
-    std::fenv_t OwnMode;
-    std::fegetenv(&OwnMode);
-    std::fesetenv(&CallersMode);
-    int OwnErrno = errno;
-    // The same thread gets the same part of the grid each time.
-#pragma omp for schedule(static) nowait
-    for (unsigned Task = 0; Task < NumTasks; ++Task) {
-      errno = 0;
-      Body(Closure, Task);
-      if (errno)
-        Errno = errno;
-    }
-    errno = OwnErrno;
-    std::fesetenv(&OwnMode);
-  }
-  errno = Errno;
+  All.work(omp_get_thread_num(), omp_get_num_threads());
+  if (tsanAcquire)
+    tsanAcquire(&All.Ended);
+  errno = All.Errno;
 }
