@@ -7,6 +7,7 @@ add_subdirectory(Verilog)
 add_subdirectory(CodeGen)
 add_subdirectory(Extract)
 add_subdirectory(Offload)
+add_subdirectory(CodeGen/GPU)
 
 add_subdirectory(Frontend)
 add_subdirectory(Plugin)

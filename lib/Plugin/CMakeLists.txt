@@ -11,6 +11,7 @@ sluice_configure_target(Sluice)
 sluice_use_llvm(Sluice)
 set_target_properties(Sluice PROPERTIES PREFIX "")
 target_link_libraries(Sluice PRIVATE
+  SluiceCodeGenGPU
   SluiceOffload
   SluiceSPDEmit
   SluiceSplit

@@ -2,6 +2,7 @@
 
 #include "Targets.h"
 #include "sluice/CodeGen/Cascade.h"
+#include "sluice/CodeGen/GPU.h"
 #include "sluice/SPD/Targets.h"
 
 using namespace llvm;
@@ -12,6 +13,8 @@ SmallVector<Target> sluice::chosenTargets(const Options &Opts) {
       {"cpu", nullptr, emitCpuCascade},
       SPDTarget,
       RTLTarget,
+      CUDATarget,
+      HSATarget,
   };
   return to_vector(make_filter_range(
       All, [&](const Target &T) { return Opts.hasTarget(T.Name); }));

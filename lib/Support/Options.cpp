@@ -29,13 +29,25 @@ static bool parseFlag(StringRef Text, bool &Into) {
 static bool parseTargets(StringRef Text, Options &Into) {
   Into.Targets.clear();
   for (StringRef Name : split(Text, ',')) {
-    if (Name != "cpu" && Name != "spd" && Name != "rtl" &&
-        Name != "interpreter")
+    if (!is_contained({"cpu", "cuda", "hsa", "spd", "rtl", "interpreter"},
+                      Name))
       return false;
     if (!Into.hasTarget(Name))
       Into.Targets.push_back(Name.str());
   }
   return !Into.Targets.empty();
+}
+
+static bool parseArchitectures(StringRef Text, StringRef Prefix,
+                               SmallVectorImpl<std::string> &Into) {
+  Into.clear();
+  for (StringRef Name : split(Text, ',')) {
+    if (!Name.starts_with(Prefix))
+      return false;
+    if (!is_contained(Into, Name))
+      Into.push_back(Name.str());
+  }
+  return !Into.empty();
 }
 
 ArrayRef<OptionInfo> sluice::allOptions() {
@@ -51,7 +63,18 @@ ArrayRef<OptionInfo> sluice::allOptions() {
        "true or false",
        [](StringRef V, Options &O) { return parseFlag(V, O.ForceSplit); }},
       {"targets", "Devices to generate code for",
-       "a comma-separated list of cpu, spd, rtl and interpreter", parseTargets},
+       "a comma-separated list of cpu, cuda, hsa, spd, rtl and interpreter",
+       parseTargets},
+      {"cuda-arch", "Architectures of target cuda",
+       "a comma-separated list such as sm_70,sm_90",
+       [](StringRef V, Options &O) {
+         return parseArchitectures(V, "sm_", O.CUDAArchitectures);
+       }},
+      {"hsa-arch", "Architectures of target hsa",
+       "a comma-separated list such as gfx90a,gfx1100",
+       [](StringRef V, Options &O) {
+         return parseArchitectures(V, "gfx", O.HSAArchitectures);
+       }},
       {"emit-dir", "Folder that gets the generated files", "a folder's path",
        [](StringRef V, Options &O) {
          O.EmitDir = V.str();

@@ -31,6 +31,9 @@ struct Options {
   llvm::SmallVector<unsigned, 2> Pitch;
   std::string FPGA;
   bool DeviceMath = false;
+  llvm::SmallVector<std::string, 3> CUDAArchitectures = {"sm_70"};
+  llvm::SmallVector<std::string, 3> HSAArchitectures = {"gfx90a", "gfx942",
+                                                        "gfx1100"};
 
   bool hasTarget(llvm::StringRef Name) const {
     return llvm::is_contained(Targets, Name);

@@ -1,0 +1,19 @@
+sluice_add_library(SluiceCodeGenGPU
+  SOURCES
+    Builder.cpp
+    Cascade.cpp
+    Choice.cpp
+    CopyBox.cpp
+    InOrder.cpp
+    Iteration.cpp
+    Kernel.cpp
+    Machine.cpp
+    March.cpp
+    Math.cpp
+    Parallel.cpp
+    Plan.cpp
+    Targets.cpp
+    Tile.cpp
+  DEPENDS SluiceCodeGen SluiceSchedule)
+set_source_files_properties(Machine.cpp PROPERTIES
+  COMPILE_DEFINITIONS SLUICE_LLVM_TOOLS_DIR="${LLVM_TOOLS_BINARY_DIR}")

@@ -1,0 +1,179 @@
+// Chooses the depth and the tile of a cascade. Depth divides the traffic to
+// memory; it costs registers, and halo that is computed twice.
+
+#include "Cascade.h"
+#include "Iteration.h"
+#include "sluice/Support/Diagnostics.h"
+#include <cmath>
+
+using namespace llvm;
+using namespace sluice;
+using namespace sluice::gpu;
+using namespace sluice::schedule;
+using stream::Op;
+
+/// In the time that a GPU moves one byte, it does about this many operations.
+static constexpr double OperationsPerByte = 10;
+/// A thread has 128 registers in the blocks that we start, and at most this
+/// many may go to line buffers.
+static constexpr unsigned MaxRegistersInRows = 104, MaxRegistersInPlanes = 76;
+/// Of one tick. It bounds the time to compile.
+static constexpr unsigned MaxOperations = 6000;
+
+/// The module with its cuts folded as they are in the interior. What lies
+/// beyond them is the back end's, like the calls that are set aside.
+static Expected<stream::Module> prepare(const TargetContext &Context,
+                                        const stream::Module &M) {
+  Expected<Pipeline> P =
+      buildPipeline(M, {Form::Interior, 1, 1, true}, Context.Where);
+  if (!P)
+    return P.takeError();
+  stream::Module Folded = M;
+  for (auto [Index, Call] : enumerate(P->Region.Calls)) {
+    const stream::Kernel &K = Folded.Kernels[Call.Kernel] = P->Bodies[Index];
+    auto Refuse = [&](const char *Why) {
+      return refuse(Reason::CannotFuse, Context.Where, {K.Location, Why});
+    };
+    if (!K.Accumulators.empty())
+      return Refuse("the host needs its result at once");
+    if (is_contained(P->CallsAside, Index)) {
+      if (K.Rank == P->Rank)
+        return Refuse("it must run in order, or reaches too far");
+      continue;
+    }
+    std::set<unsigned> Stored;
+    for (const stream::Node &N : K.Nodes) {
+      if (N.Opcode == Op::Store && !Stored.insert(Call.Arrays[N.Index]).second)
+        return Refuse("it stores to one array at two offsets");
+      if (N.Opcode == Op::Scatter)
+        return Refuse("it writes through an index");
+      if (N.Opcode == Op::Gather && provenAlignment(K, N) != bytesOf(N.Ty))
+        return Refuse("it reads a table at offsets that may be unaligned");
+    }
+  }
+  return Folded;
+}
+
+/// For one cell and step, in the time to move a byte.
+static double costOf(const Cascade &C) {
+  double Read = 0, Written = 0;
+  for (auto [Index, B] : enumerate(C.P.Buffers)) {
+    if (C.isGrid(B) && B.LiveIn != NoVersion && C.Lines[B.LiveIn].IsRead)
+      Read += bytesOf(B.Ty);
+    if (B.LiveOut != NoVersion && !C.isOverwrittenNext(Index))
+      Written += bytesOf(B.Ty);
+  }
+  double Memory = Read / C.efficiency() + Written;
+  double Arithmetic = C.Operations / OperationsPerByte / C.efficiency() /
+                      (C.Shape.Cells * C.Shape.Rows);
+  // They overlap, but not perfectly.
+  return std::hypot(Memory, Arithmetic) / C.P.Asked.Depth;
+}
+
+static double costWithoutCascade(const stream::Module &M) {
+  double Bytes = 0, Operations = 0;
+  for (const stream::Call &Call : M.Regions.front().Calls) {
+    const stream::Kernel &K = M.Kernels[Call.Kernel];
+    std::set<std::pair<uint64_t, bool>> Moved;
+    for (const stream::Node &N : K.Nodes)
+      if (N.isTap() && K.Rank && K.Streams[N.Index].varies(K.firstDim()) &&
+          K.Streams[N.Index].varies(stream::InnerDim) &&
+          Moved.emplace(N.Index, N.writes()).second)
+        Bytes += bytesOf(N.Ty);
+    Operations += K.Nodes.size();
+  }
+  return std::hypot(Bytes, Operations / OperationsPerByte);
+}
+
+static SmallVector<TileShape>
+shapesFor(const Pipeline &P, const TargetContext &Context, unsigned Lanes) {
+  unsigned Widest = 4;
+  for (const Buffer &B : P.Buffers)
+    Widest = std::max(Widest, bytesOf(B.Ty));
+  int MaxCells = 16 / Widest, MinCells = 1;
+  if (unsigned Asked = Context.Opts.VectorLength)
+    MinCells = MaxCells = std::clamp<int>(Asked / Lanes, 1, MaxCells);
+  SmallVector<TileShape> Shapes;
+  for (int Cells = MinCells; Cells <= MaxCells; Cells *= 2) {
+    if (P.Rank < stream::NumDims) {
+      Shapes.push_back({Cells, 1, int(128 / Lanes)});
+      continue;
+    }
+    for (int Rows : {1, 2, 3, 4, 6, 8})
+      for (int Threads : {512, 256})
+        Shapes.push_back({Cells, Rows, int(Threads / Lanes)});
+  }
+  return Shapes;
+}
+
+static unsigned excessRegisters(const Cascade &C) {
+  unsigned Limit = C.hasRows() ? MaxRegistersInPlanes : MaxRegistersInRows;
+  return C.Registers - std::min(C.Registers, Limit);
+}
+
+/// One that spills registers is the last resort. Null if no shape will do.
+static Expected<std::unique_ptr<Cascade>>
+bestAtDepth(const TargetContext &Context, const stream::Module &M,
+            const Machine &Target, unsigned Depth) {
+  Expected<Pipeline> P =
+      buildPipeline(M, {Form::Exact, Depth, 1, true}, Context.Where);
+  if (!P)
+    return P.takeError();
+  auto Rank = [](const Cascade &C) {
+    return std::pair(excessRegisters(C), costOf(C));
+  };
+  std::unique_ptr<Cascade> Best;
+  for (TileShape Shape : shapesFor(*P, Context, Target.lanes())) {
+    auto C = std::make_unique<Cascade>(*P, Shape, Target);
+    if (C->efficiency() > 0 && C->Operations <= MaxOperations &&
+        C->sharedInBytes() <= Target.maxSharedInBytes() &&
+        (!Best || Rank(*C) < Rank(*Best)))
+      Best = std::move(C);
+  }
+  return Best;
+}
+
+Expected<std::vector<std::unique_ptr<Cascade>>>
+gpu::chooseCascades(const TargetContext &Context, const stream::Module &Given,
+                    const Machine &Target) {
+  if (!Given.Regions.front().Repeats)
+    return refuse(Reason::NoTimeLoop, Context.Where);
+  Expected<stream::Module> M = prepare(Context, Given);
+  if (!M)
+    return M.takeError();
+
+  unsigned Asked = Context.Opts.Unroll;
+  SmallVector<unsigned> Depths = {2, 3, 4, 6, 8, 12};
+  if (Asked)
+    Depths = {Asked};
+  std::unique_ptr<Cascade> Best;
+  double ToBeat = 0.8 * costWithoutCascade(*M);
+  for (unsigned Depth : Depths) {
+    auto C = bestAtDepth(Context, *M, Target, Depth);
+    if (!C)
+      return C.takeError();
+    if (!*C || (!Asked && excessRegisters(**C)))
+      break;
+    if (Asked || costOf(**C) < ToBeat) {
+      Best = std::move(*C);
+      ToBeat = 0.95 * costOf(*Best);
+    }
+  }
+  if (!Best)
+    return Asked ? refuse(Reason::CascadeTooLargeForGPU, Context.Where,
+                          {std::to_string(Asked), Target.name().str()})
+                 : refuse(Reason::CascadeGainsNothing, Context.Where,
+                          {Target.name().str()});
+
+  unsigned Depth = Best->P.Asked.Depth;
+  std::vector<std::unique_ptr<Cascade>> Chosen;
+  Chosen.push_back(std::move(Best));
+  if (Depth >= 4 && !Asked) {
+    auto Shallow = bestAtDepth(Context, *M, Target, Depth >= 8 ? 4 : 2);
+    if (!Shallow)
+      return Shallow.takeError();
+    if (*Shallow)
+      Chosen.push_back(std::move(*Shallow));
+  }
+  return Chosen;
+}

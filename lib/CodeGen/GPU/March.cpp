@@ -1,0 +1,387 @@
+// The loop of a cascade. It is emitted twice: tiles in the interior run every
+// stage on every cell, and LLVM then drops the copies and the old versions;
+// tiles at an edge choose between the new and the old version for each cell.
+
+#include "Tile.h"
+#include "sluice/CodeGen/Operations.h"
+
+using namespace llvm;
+using namespace sluice;
+using namespace sluice::gpu;
+using namespace sluice::schedule;
+using stream::InnerDim;
+using stream::Node;
+using stream::NodeId;
+using stream::Op;
+
+namespace {
+enum class Place { Interior, Edge };
+
+class March {
+public:
+  March(Builder &B, const Cascade &C, const CascadeWords &Words, Tile &T,
+        Value *Shared, Place Where)
+      : B(B), C(C), P(C.P), Words(Words), T(T), Shared(Shared),
+        AtEdge(Where == Place::Edge) {}
+
+  void emit();
+
+private:
+  /// A cell of a version: the tick at which it appears, counted from the start
+  /// of this trip of the loop, and its row and column in the thread's part.
+  struct Cell {
+    VersionId Version;
+    int Tick, Y, X;
+    bool operator<(const Cell &O) const {
+      return std::tie(Version, Tick, Y, X) <
+             std::tie(O.Version, O.Tick, O.Y, O.X);
+    }
+  };
+
+  Value *planeAt(int Tick, int Lag) { return T.plus(Clock, Tick - Lag); }
+  Value *valueOf(Cell At);
+  void setRow(VersionId V, int Tick, int Y, const Tile::Row &Cells);
+  Tile::Row rowOf(VersionId V, int Tick, int Y);
+
+  void findCells();
+  /// The cells that W defines in this row or plane of its version.
+  Value *cellsOf(const Write &W, Value *Plane);
+  void load();
+  void loadRows(VersionId V, bool AsVector, MutableArrayRef<AllocaInst *> Into);
+  Value *evaluate(const Stage &S, const Write &W, Value *Cells, int Y, int X);
+  Value *gather(const Stage &S, const Node &N, Value *Offset);
+  void store();
+  Value *sharedRow(VersionId V, int Y, Value *Half);
+  void exchange();
+
+  Builder &B;
+  const Cascade &C;
+  const Pipeline &P;
+  const CascadeWords &Words;
+  Tile &T;
+  Value *Shared;
+  bool AtEdge;
+
+  BasicBlock *Before = nullptr, *Head = nullptr;
+  PHINode *Clock = nullptr;
+  int Now = 0;
+  /// The offset of the half of shared memory that the last tick wrote.
+  AllocaInst *Written = nullptr, *DomainError = nullptr;
+  /// Apart from the march: the cells that the tile owns; those that a call's
+  /// store at some offset defines; and for each buffer those to store, and
+  /// whether vectors will do.
+  Value *Owned = nullptr;
+  std::map<std::pair<unsigned, Tap>, Value *> Defined;
+  std::map<unsigned, std::pair<Value *, Value *>> ToStore;
+  std::map<Cell, Value *> Known;
+  std::vector<std::pair<Cell, PHINode *>> Carried;
+};
+} // namespace
+
+Value *March::valueOf(Cell At) {
+  if (auto It = Known.find(At); It != Known.end())
+    return It->second;
+  auto [V, Tick, Y, X] = At;
+  if (int Distance = floorDivide(X, C.Shape.Cells)) {
+    Value *Theirs = valueOf({V, Tick, Y, X - Distance * C.Shape.Cells});
+    return Known[At] = B.shuffle(Theirs, Distance);
+  }
+  if ((Y < 0 || Y >= C.Shape.Rows) && Tick == Now - 1) {
+    stream::Type Ty = P.typeOf(V);
+    setRow(V, Tick, Y,
+           T.fromVector(B.CreateAlignedLoad(
+               T.rowType(Ty), sharedRow(V, Y, B.read(Written)),
+               Align(bytesOf(Ty) * C.Shape.Cells))));
+    return Known[At];
+  }
+  assert(Tick < C.Prefetch && "a cell is read before it appears");
+  Type *Ty = lowerType(B.getContext(), P.typeOf(V));
+  PHINode *Earlier = PHINode::Create(Ty, 2, "", Head->begin());
+  Earlier->addIncoming(Constant::getNullValue(Ty), Before);
+  Carried.emplace_back(At, Earlier);
+  return Known[At] = Earlier;
+}
+
+void March::setRow(VersionId V, int Tick, int Y, const Tile::Row &Cells) {
+  for (auto [X, Value] : enumerate(Cells))
+    Known[{V, Tick, Y, int(X)}] = Value;
+}
+
+Tile::Row March::rowOf(VersionId V, int Tick, int Y) {
+  Tile::Row Cells;
+  for (int X = 0; X < C.Shape.Cells; ++X)
+    Cells.push_back(valueOf({V, Tick, Y, X}));
+  return Cells;
+}
+
+void March::findCells() {
+  Owned = T.ownedCells();
+  for (const Stage &S : P.Stages)
+    for (const Write &W : S.Writes)
+      if (Value *&Cells = Defined[{S.Call, W.Offset}]; AtEdge && !Cells)
+        Cells = T.cellsIn(Words.lo(S.Call, 0), W.Offset);
+  for (auto [Buffer, Plan] : enumerate(Words.Buffers)) {
+    if (!Plan.IsWritten)
+      continue;
+    Value *Cells = Owned;
+    Value *Vectors = B.CreateIsNotNull(B.word32(VectorStoresWord));
+    if (AtEdge) {
+      Cells = B.CreateAnd(Cells, T.cellsIn(Words.storedBox(Buffer)));
+      // Rows differ only in being there or not.
+      Value *Whole = B.CreateIsNull(Cells);
+      for (int Y = 0; Y < C.Shape.Rows; ++Y)
+        Whole = B.CreateOr(T.hasRow(Cells, Y), Whole);
+      Vectors = B.CreateAnd(Vectors, Whole);
+    }
+    ToStore[Buffer] = {Cells, Vectors};
+  }
+}
+
+Value *March::cellsOf(const Write &W, Value *Plane) {
+  unsigned Call = P.Stages[*P.Versions[W.New].Stage].Call;
+  return T.ifPlaneIn(Defined[{Call, W.Offset}],
+                     T.plus(Plane, -W.Offset[C.March]), Words.lo(Call, 0));
+}
+
+void March::loadRows(VersionId V, bool AsVector,
+                     MutableArrayRef<AllocaInst *> Into) {
+  const Cascade::Line &L = C.Lines[V];
+  Value *Plane = planeAt(Now + C.Prefetch, L.Lag);
+  Value *Hidden = L.CoveredBy ? cellsOf(*L.CoveredBy, Plane) : nullptr;
+  for (int Y = 0; Y < C.Shape.Rows; ++Y) {
+    B.emitIf(Hidden ? B.CreateNot(T.hasRow(Hidden, Y)) : nullptr, [&] {
+      for (auto [X, Loaded] :
+           enumerate(T.loadRow(P.Versions[V].Buffer, Plane, Y, AsVector)))
+        B.CreateStore(Loaded, Into[Y * C.Shape.Cells + X]);
+    });
+  }
+}
+
+void March::load() {
+  MapVector<VersionId, SmallVector<AllocaInst *>> Targets;
+  for (const Buffer &Info : P.Buffers) {
+    if (Info.LiveIn == NoVersion || !C.isGrid(Info) ||
+        (!AtEdge && C.Lines[Info.LiveIn].CoveredBy))
+      continue;
+    for (int I = 0; I < C.Shape.Rows * C.Shape.Cells; ++I)
+      Targets[Info.LiveIn].push_back(B.variable(
+          Constant::getNullValue(lowerType(B.getContext(), Info.Ty))));
+  }
+  auto LoadAll = [&](bool AsVector) {
+    for (auto &[V, Into] : Targets)
+      loadRows(V, AsVector, Into);
+  };
+  if (any_of(Words.Buffers, [](const BufferPlan &B) { return B.IsVector; }))
+    B.emitIf(
+        B.CreateIsNotNull(B.word32(VectorLoadsWord)), [&] { LoadAll(true); },
+        [&] { LoadAll(false); });
+  else
+    LoadAll(false);
+  for (auto &[V, Into] : Targets)
+    for (int I = 0; I < int(Into.size()); ++I)
+      Known[{V, Now + C.Prefetch, I / C.Shape.Cells, I % C.Shape.Cells}] =
+          B.read(Into[I]);
+}
+
+/// In the halo an offset may be garbage, so it is kept inside the table.
+Value *March::gather(const Stage &S, const Node &N, Value *Offset) {
+  unsigned Word = Words.table(S.Call, N.Index);
+  Value *Beyond = B.CreateSub(Offset, B.word(Word + 1));
+  Beyond = B.CreateBinaryIntrinsic(Intrinsic::umin, Beyond, B.word(Word + 2));
+  Value *Least = B.CreatePtrAdd(B.pointer(Word), B.word(Word + 1));
+  LoadInst *Loaded = B.CreateLoad(lowerType(B.getContext(), N.Ty),
+                                  B.CreatePtrAdd(Least, Beyond));
+  Loaded->setMetadata(LLVMContext::MD_invariant_load,
+                      MDNode::get(B.getContext(), {}));
+  return Loaded;
+}
+
+/// The new value of one of the thread's cells. The stage runs for Cells, or for
+/// all if that is null.
+Value *March::evaluate(const Stage &S, const Write &W, Value *Cells, int Y,
+                       int X) {
+  const stream::Kernel &K = P.bodyOf(S);
+  int Lag = C.StageLags[&S - P.Stages.data()];
+  auto Tapped = [&](VersionId V, const Tap &Offset) {
+    int Row = Y + (C.hasRows() ? Offset[1] - W.Offset[1] : 0);
+    int Column = X + Offset[InnerDim] - W.Offset[InnerDim];
+    int Behind = Lag - Offset[C.March];
+    unsigned Buffer = P.Versions[V].Buffer;
+    if (C.isGrid(P.Buffers[Buffer]))
+      return valueOf({V, Now - Behind + C.Lines[V].Lag, Row, Column});
+    return T.loadCell(Buffer, T.cell(planeAt(Now, Behind), Row, Column));
+  };
+  Point At = T.cell(planeAt(Now, Lag), Y - (C.hasRows() ? W.Offset[1] : 0),
+                    X - W.Offset[InnerDim]);
+  Value *Runs = Cells ? T.hasCell(Cells, Y, X) : nullptr;
+
+  std::vector<Value *> Values(K.Nodes.size());
+  auto Emit = [&](NodeId Id, const Node &N) -> Value * {
+    SmallVector<Value *, 3> Operands;
+    for (NodeId Operand : N.Operands)
+      Operands.push_back(Values[Operand]);
+    Value *Mask = N.Mask == stream::NoNode ? nullptr : Values[N.Mask];
+    auto Masked = [&](Value *V) {
+      return Mask
+                 ? B.CreateSelect(Mask, V, Constant::getNullValue(V->getType()))
+                 : V;
+    };
+    switch (N.Opcode) {
+    case Op::Constant:
+      return lowerConstant(B.getContext(), N);
+    case Op::Scalar:
+      return fromWord(B, B.word(Words.scalar(S, N.Index)), N.Ty);
+    case Op::Counter: {
+      Value *Wide = B.CreateSExt(At[N.Index], B.getInt64Ty());
+      return B.CreateTrunc(B.CreateAdd(Wide, B.word(OriginWord + N.Index)),
+                           lowerType(B.getContext(), N.Ty));
+    }
+    case Op::Past:
+      return B.CreateICmpSGE(At[K.Cuts[N.Index].Dim],
+                             B.word32(Words.cut(S.Call, N.Index)));
+    case Op::Load:
+      return Masked(Tapped(S.versionOf(Id), N.Offset));
+    case Op::Gather:
+      return Masked(gather(S, N, Operands[0]));
+    case Op::Store:
+      if (Value *Stores = B.both(Runs, Mask))
+        return B.CreateSelect(Stores, Operands[0], Tapped(W.Old, W.Offset));
+      return Operands[0];
+    default:
+      break;
+    }
+    if (N.Opcode == Op::Sqrt && N.SetsErrno) {
+      Value *Counts = T.hasCell(
+          T.ifPlaneOwned(Owned, planeAt(Now, C.Lines[W.New].Lag)), Y, X);
+      Counts = B.both(B.both(Counts, Runs), Mask);
+      Value *Fails = B.both(
+          Counts, B.CreateFCmpOLT(Operands[0],
+                                  ConstantFP::getZero(Operands[0]->getType())));
+      B.CreateStore(B.CreateOr(Fails, B.read(DomainError)), DomainError);
+    }
+    return B.emitOperation(N, Operands);
+  };
+  std::vector<bool> Needed = K.slice(W.Store);
+  for (NodeId Id = 0; Id <= W.Store; ++Id)
+    if (Needed[Id])
+      Values[Id] = Emit(Id, K.Nodes[Id]);
+  return Values[W.Store];
+}
+
+void March::store() {
+  for (auto [Buffer, Info] : enumerate(P.Buffers)) {
+    if (Info.LiveOut == NoVersion)
+      continue;
+    SmallVector<Tile::Row> Rows;
+    for (int Y = 0; Y < C.Shape.Rows; ++Y)
+      Rows.push_back(rowOf(Info.LiveOut, Now, Y));
+    Value *Plane = planeAt(Now, C.Lines[Info.LiveOut].Lag);
+    B.emitIf(!AtEdge && C.isOverwrittenNext(Buffer)
+                 ? B.CreateIsNotNull(B.word32(KeepAllWord))
+                 : nullptr,
+             [&, Buffer = Buffer] {
+               auto [Cells, Vectors] = ToStore[Buffer];
+               if (AtEdge)
+                 Cells = T.ifPlaneIn(Cells, Plane, Words.storedBox(Buffer));
+               T.storeRows(Buffer, Plane, Rows, T.ifPlaneOwned(Cells, Plane),
+                           Vectors);
+             });
+  }
+}
+
+/// Where row Y of this thread lies, be it another's.
+Value *March::sharedRow(VersionId V, int Y, Value *Half) {
+  int Distance = floorDivide(Y, C.Shape.Rows);
+  unsigned Size = bytesOf(P.typeOf(V)) * C.Shape.Cells;
+  Value *OfWarp = B.CreateMul(T.Warp, B.getInt32(C.ExportsInBytes));
+  Value *Mine = B.CreateAdd(OfWarp, B.CreateMul(T.Lane, B.getInt32(Size)));
+  return B.CreatePtrAdd(
+      B.CreatePtrAdd(B.CreatePtrAdd(Shared, Mine), Half),
+      B.getInt32((C.FarthestWarp + Distance) * C.ExportsInBytes +
+                 C.Lines[V].Exports.at(Y - Distance * C.Shape.Rows)));
+}
+
+/// With two halves one barrier is enough: a half is written again only after
+/// the barrier that follows its reads.
+void March::exchange() {
+  if (!C.ExportsInBytes)
+    return;
+  for (auto [V, L] : enumerate(C.Lines))
+    for (int Y : L.Imports)
+      valueOf({VersionId(V), Now - 1, Y, 0});
+  Value *Half = B.CreateXor(B.read(Written), C.sharedInBytes() / 2);
+  for (auto [V, L] : enumerate(C.Lines))
+    for (auto [Y, Offset] : L.Exports) {
+      Value *Row = T.toVector(rowOf(V, Now, Y));
+      B.CreateAlignedStore(Row, sharedRow(V, Y, Half),
+                           Align(bytesOf(P.typeOf(V)) * C.Shape.Cells));
+    }
+  B.CreateStore(Half, Written);
+  B.barrier();
+}
+
+void March::emit() {
+  Written = B.variable(B.getInt32(0));
+  DomainError = B.variable(B.getFalse());
+  Value *First = T.plus(T.Begin, C.FirstTick), *End = T.plus(T.End, C.LastTick);
+  findCells();
+  Before = B.GetInsertBlock();
+  Head = BasicBlock::Create(B.getContext(), AtEdge ? "edge" : "interior",
+                            Before->getParent());
+  B.CreateBr(Head);
+  B.SetInsertPoint(Head);
+  Clock = B.CreatePHI(B.getInt32Ty(), 2);
+  Clock->addIncoming(First, Before);
+
+  for (Now = 0; Now < C.Unroll; ++Now) {
+    load();
+    for (const Stage &S : P.Stages)
+      for (const Write &W : S.Writes) {
+        Value *Cells =
+            AtEdge ? cellsOf(W, planeAt(Now, C.Lines[W.New].Lag)) : nullptr;
+        for (int Y = 0; Y < C.Shape.Rows; ++Y)
+          for (int X = 0; X < C.Shape.Cells; ++X) {
+            Value *New = evaluate(S, W, Cells, Y, X);
+            Known[{W.New, Now, Y, X}] = New;
+          }
+      }
+    store();
+    exchange();
+  }
+
+  BasicBlock *Latch = B.GetInsertBlock();
+  // A line longer than a trip adds to the list as it goes.
+  for (size_t I = 0; I < Carried.size(); ++I) {
+    auto [At, Earlier] = Carried[I];
+    At.Tick += C.Unroll;
+    Earlier->addIncoming(valueOf(At), Latch);
+  }
+  Value *Next = T.plus(Clock, C.Unroll);
+  Clock->addIncoming(Next, Latch);
+  auto *After = BasicBlock::Create(B.getContext(), "done", Head->getParent());
+  B.CreateCondBr(B.CreateICmpSLT(Next, End), Head, After);
+  B.SetInsertPoint(After);
+  B.emitIf(B.read(DomainError), [&] {
+    B.CreateStore(B.getInt32(1),
+                  B.CreatePtrAdd(B.pointer(PipelineStatusWord),
+                                 B.getInt64(offsetof(Status, DomainError))));
+  });
+}
+
+void gpu::emitCascade(Program &Into, const Cascade &C,
+                      const stream::Module &M) {
+  CascadeWords Words(C, M);
+  Into.Plan = Words.plan();
+  unsigned Threads = C.Shape.Warps * C.Lanes;
+  Builder B(Into, EntryKind::Pipeline, Words.Total, Threads);
+  B.setBlocksPerUnit(C.hasRows() ? 512 / Threads : 3);
+  Value *Shared =
+      C.ExportsInBytes ? B.allocateShared(C.sharedInBytes()) : nullptr;
+  Tile T(B, C, Words);
+  auto Run = [&](Place Where) { March(B, C, Words, T, Shared, Where).emit(); };
+  B.emitIf(T.Exists, [&] {
+    B.emitIf(
+        T.IsInterior, [&] { Run(Place::Interior); }, [&] { Run(Place::Edge); });
+  });
+  B.CreateRetVoid();
+}

@@ -1,0 +1,19 @@
+// libm on a GPU, for -sluice-device-math. No toolkit's library is needed.
+
+#ifndef SLUICE_LIB_CODEGEN_GPU_MATH_H
+#define SLUICE_LIB_CODEGEN_GPU_MATH_H
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace sluice::gpu {
+
+/// Name is libm's, such as "exp" or "expf".
+bool hasMathFunction(llvm::StringRef Name);
+
+/// Emits it without branches. It does not set errno.
+llvm::Value *emitMathFunction(llvm::IRBuilderBase &B, llvm::StringRef Name,
+                              llvm::ArrayRef<llvm::Value *> Operands);
+
+} // namespace sluice::gpu
+
+#endif

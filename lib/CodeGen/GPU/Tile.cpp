@@ -1,0 +1,253 @@
+// A thread's place in a cascade's grid. Loads are clamped to the box rather
+// than masked: what they bring from outside it reaches no result.
+
+#include "Tile.h"
+#include "sluice/CodeGen/Operations.h"
+
+using namespace llvm;
+using namespace sluice;
+using namespace sluice::gpu;
+using stream::InnerDim;
+using stream::NumDims;
+
+static constexpr unsigned ViewWords = 1 + NumDims;
+
+Tile::Tile(Builder &B, const Cascade &C, const CascadeWords &Words)
+    : B(B), C(C), Words(Words) {
+  auto Times = [&](Value *V, int N) { return B.CreateMul(V, B.getInt32(N)); };
+  auto Min = [&](Value *X, Value *Y) {
+    return B.CreateBinaryIntrinsic(Intrinsic::smin, X, Y);
+  };
+  Value *Zero = B.getInt32(0);
+  Lane = B.CreateAnd(B.threadId(), C.Lanes - 1);
+  Warp = B.uniform(B.CreateLShr(B.threadId(), Log2_32(C.Lanes)));
+  Value *Number = B.blockId();
+  if (!C.hasRows())
+    Number = B.CreateAdd(Times(Number, C.Shape.Warps), Warp);
+  // The slow tiles at the sides come first, so that none is left for last.
+  Value *SideTiles = B.word32(SideTilesWord),
+        *Sides = B.word32(SideColumnsWord);
+  Value *AtSide = B.CreateICmpULT(Number, SideTiles);
+  Value *Columns = B.word32(ColumnsWord);
+  Value *Width = B.CreateSelect(AtSide, Sides, B.CreateSub(Columns, Sides));
+  Width = B.CreateBinaryIntrinsic(Intrinsic::umax, Width, B.getInt32(1));
+  Value *InGroup = B.CreateSub(Number, B.CreateSelect(AtSide, Zero, SideTiles));
+  Value *Column = B.CreateAdd(B.CreateURem(InGroup, Width),
+                              B.CreateSelect(AtSide, Zero, Sides));
+  Column = B.CreateURem(B.CreateAdd(Column, B.word32(RightSideWord)), Columns);
+  Value *Row = Zero, *Layer = B.CreateUDiv(InGroup, Width);
+  if (C.hasRows()) {
+    Row = B.CreateURem(Layer, B.word32(RowsWord));
+    Layer = B.CreateUDiv(Layer, B.word32(RowsWord));
+  }
+
+  Value *Head = B.word32(HeadWord), *Tail = B.word32(TailWord);
+  Value *Chunk = B.word32(ChunkWord);
+  Value *IsHead = B.CreateIsNull(Layer);
+  Value *IsTail = B.CreateICmpEQ(Layer, B.getInt32(1));
+  Value *Middle = B.CreateAdd(Head, B.CreateMul(plus(Layer, -2), Chunk));
+  Begin = B.CreateSelect(IsHead, Zero, B.CreateSelect(IsTail, Tail, Middle));
+  End = Min(B.CreateAdd(Middle, Chunk), Tail);
+  End = B.CreateSelect(IsTail, B.word32(ExtentWord + C.March), End);
+  End = B.CreateSelect(IsHead, Head, End);
+  Exists = B.CreateICmpULT(Number, B.word32(NumTilesWord));
+  Exists = B.CreateAnd(Exists, B.CreateICmpSLT(Begin, End));
+
+  Value *FirstColumn = B.word32(FirstColumnWord);
+  Point First = {Zero, Times(Row, C.Owned[1]),
+                 B.CreateAdd(FirstColumn, Times(Column, C.Owned[InnerDim]))};
+  Point Last = {Zero, plus(First[1], C.Owned[1] - 1),
+                plus(First[InnerDim], C.Owned[InnerDim] - 1)};
+  First[C.March] = Begin;
+  Last[C.March] = plus(End, -1);
+  IsInterior = isInside(First, InteriorLoWord);
+  IsInterior = B.CreateAnd(IsInterior, isInside(Last, InteriorLoWord));
+
+  Value *InTile = plus(Times(Lane, C.Shape.Cells), -C.Margin[InnerDim]);
+  FirstX = B.CreateAdd(First[InnerDim], InTile);
+  Value *Span =
+      B.CreateSub(plus(B.word32(ExtentWord + InnerDim), -1), FirstColumn);
+  SafeX = clamp(FirstX, FirstColumn,
+                B.CreateAdd(FirstColumn,
+                            B.CreateAnd(Span, ~uint32_t(C.Shape.Cells - 1))));
+  FirstY = SafeY = Zero;
+  if (!C.hasRows())
+    return;
+  FirstY = B.CreateAdd(First[1], plus(Times(Warp, C.Shape.Rows), -C.Margin[1]));
+  SafeY = clamp(FirstY, plus(Zero, 1 - C.Shape.Rows),
+                plus(B.word32(ExtentWord + 1), -1));
+}
+
+Value *Tile::clamp(Value *V, Value *Least, Value *Greatest) {
+  return B.CreateBinaryIntrinsic(
+      Intrinsic::smax, B.CreateBinaryIntrinsic(Intrinsic::smin, V, Greatest),
+      Least);
+}
+
+Point Tile::cell(Value *Plane, int Y, int X) {
+  Point At = {B.getInt32(0), plus(FirstY, Y), plus(FirstX, X)};
+  At[C.March] = Plane;
+  return At;
+}
+
+Value *Tile::isInside(Value *At, unsigned Box, unsigned Dim) {
+  Value *Lo = B.word32(Box + Dim);
+  Value *Size = B.CreateSub(B.word32(Box + NumDims + Dim), Lo);
+  return B.CreateICmpULT(B.CreateSub(At, Lo), Size);
+}
+
+Value *Tile::isInside(const Point &At, unsigned Box) {
+  Value *Inside = nullptr;
+  for (unsigned Dim = C.P.firstDim(); Dim < NumDims; ++Dim)
+    Inside = B.both(Inside, isInside(At[Dim], Box, Dim));
+  return Inside;
+}
+
+Value *Tile::cellsWhere(function_ref<Value *(int, int)> Condition) {
+  Value *Cells = B.getInt32(0);
+  for (int Y = 0; Y < C.Shape.Rows; ++Y)
+    for (int X = 0; X < C.Shape.Cells; ++X) {
+      Value *Bit = B.CreateZExt(Condition(Y, X), B.getInt32Ty());
+      Cells = B.CreateOr(B.CreateShl(Bit, Y * C.Shape.Cells + X), Cells);
+    }
+  return B.opaque(Cells);
+}
+
+Value *Tile::cellsIn(unsigned Box, const stream::Tap &Offset) {
+  return cellsWhere([&](int Y, int X) {
+    Value *InRow = isInside(plus(FirstX, X - Offset[InnerDim]), Box, InnerDim);
+    return B.both(InRow, C.hasRows()
+                             ? isInside(plus(FirstY, Y - Offset[1]), Box, 1)
+                             : nullptr);
+  });
+}
+
+Value *Tile::ownedCells() {
+  auto Owns = [&](Value *Index, int Count, int Offset, unsigned Dim) {
+    Value *InTile = B.CreateMul(Index, B.getInt32(Count));
+    return B.CreateICmpULT(plus(InTile, Offset - C.Margin[Dim]),
+                           B.getInt32(C.Owned[Dim]));
+  };
+  return cellsWhere([&](int Y, int) {
+    Value *InRow = Owns(Lane, C.Shape.Cells, 0, InnerDim);
+    return B.both(InRow,
+                  C.hasRows() ? Owns(Warp, C.Shape.Rows, Y, 1) : nullptr);
+  });
+}
+
+Value *Tile::ifPlaneIn(Value *Cells, Value *Plane, unsigned Box) {
+  return B.opaque(
+      B.CreateSelect(isInside(Plane, Box, C.March), Cells, B.getInt32(0)));
+}
+
+Value *Tile::ifPlaneOwned(Value *Cells, Value *Plane) {
+  Value *Done = B.CreateSub(Plane, Begin);
+  Value *Owned = B.CreateICmpULT(Done, B.CreateSub(End, Begin));
+  return B.opaque(B.CreateSelect(Owned, Cells, B.getInt32(0)));
+}
+
+Value *Tile::hasCell(Value *Cells, int Y, int X) {
+  return B.CreateIsNotNull(B.CreateAnd(Cells, 1U << (Y * C.Shape.Cells + X)));
+}
+
+Value *Tile::hasRow(Value *Cells, int Y) {
+  Value *Bits = B.getInt32(((1U << C.Shape.Cells) - 1) << Y * C.Shape.Cells);
+  return B.CreateICmpEQ(B.CreateAnd(Cells, Bits), Bits);
+}
+
+Value *Tile::advance(Value *Pointer, unsigned View, unsigned Dim,
+                     Value *Steps) {
+  Value *Stride = B.CreateSExt(B.word32(View + 1 + Dim), B.getInt64Ty());
+  return B.CreatePtrAdd(
+      Pointer, B.CreateNSWMul(B.CreateSExt(Steps, B.getInt64Ty()), Stride));
+}
+
+Value *Tile::addressOfRow(unsigned View, Value *Plane, Value *Top, Value *Left,
+                          int Y) {
+  Value *Address = advance(B.pointer(View), View, InnerDim, Left);
+  if (C.hasRows())
+    Address = advance(Address, View, 1, Top);
+  Address = advance(Address, View, C.March, Plane);
+  return Y ? advance(Address, View, 1, B.getInt32(Y)) : Address;
+}
+
+Type *Tile::rowType(stream::Type Ty) {
+  return FixedVectorType::get(lowerType(B.getContext(), Ty), C.Shape.Cells);
+}
+
+Value *Tile::toVector(const Row &Cells) {
+  Value *Vector =
+      PoisonValue::get(FixedVectorType::get(Cells[0]->getType(), Cells.size()));
+  for (auto [X, Cell] : enumerate(Cells))
+    Vector = B.CreateInsertElement(Vector, Cell, X);
+  return Vector;
+}
+
+Tile::Row Tile::fromVector(Value *Vector) {
+  Row Cells;
+  for (int X = 0; X < C.Shape.Cells; ++X)
+    Cells.push_back(B.CreateExtractElement(Vector, X));
+  return Cells;
+}
+
+static Value *loadUnchanging(Builder &B, Type *Ty, Value *Address) {
+  LoadInst *Loaded =
+      B.CreateAlignedLoad(Ty, Address, Align(Ty->getPrimitiveSizeInBits() / 8));
+  Loaded->setMetadata(LLVMContext::MD_invariant_load,
+                      MDNode::get(B.getContext(), {}));
+  return Loaded;
+}
+
+Tile::Row Tile::loadRow(unsigned Buffer, Value *Plane, int Y, bool AsVector) {
+  const BufferPlan &Plan = Words.Buffers[Buffer];
+  const schedule::Buffer &Info = C.P.Buffers[Buffer];
+  // Ticks past the last row that is needed load that one again.
+  Value *Last = B.CreateBinaryIntrinsic(
+      Intrinsic::smin, B.word32(ExtentWord + C.March),
+      plus(End, C.P.Versions[Info.LiveIn].Halo.Hi[C.March]));
+  Plane = clamp(Plane, B.getInt32(0), plus(Last, -1));
+  Value *Address = addressOfRow(Plan.Word, Plane, SafeY, SafeX, Y);
+  if (AsVector && Plan.IsVector)
+    return fromVector(loadUnchanging(B, rowType(Info.Ty), Address));
+  Row Cells;
+  for (int X = 0; X < C.Shape.Cells; ++X)
+    Cells.push_back(
+        loadUnchanging(B, lowerType(B.getContext(), Info.Ty),
+                       advance(Address, Plan.Word, InnerDim, B.getInt32(X))));
+  return Cells;
+}
+
+Value *Tile::loadCell(unsigned Buffer, const Point &At) {
+  const schedule::Buffer &Info = C.P.Buffers[Buffer];
+  unsigned View = Words.Buffers[Buffer].Word;
+  Value *Address = B.pointer(View);
+  for (unsigned Dim = NumDims; Dim-- > C.P.firstDim();)
+    if (Info.Varies[Dim]) {
+      Value *Last = plus(B.word32(ExtentWord + Dim), -1);
+      Address =
+          advance(Address, View, Dim, clamp(At[Dim], B.getInt32(0), Last));
+    }
+  return loadUnchanging(B, lowerType(B.getContext(), Info.Ty), Address);
+}
+
+void Tile::storeRows(unsigned Buffer, Value *Plane, ArrayRef<Row> Rows,
+                     Value *Cells, Value *Vectors) {
+  const BufferPlan &Plan = Words.Buffers[Buffer];
+  unsigned View = Plan.Word + ViewWords;
+  auto Store = [&](bool AsVectors) {
+    for (int Y = 0; Y < C.Shape.Rows; ++Y) {
+      Value *Address = addressOfRow(View, Plane, FirstY, FirstX, Y);
+      for (int X = 0; X < (AsVectors ? 1 : C.Shape.Cells); ++X)
+        B.emitIf(hasCell(Cells, Y, X), [&] {
+          Value *Stored = AsVectors ? toVector(Rows[Y]) : Rows[Y][X];
+          B.CreateAlignedStore(
+              Stored, advance(Address, View, InnerDim, B.getInt32(X)),
+              Align(Stored->getType()->getPrimitiveSizeInBits() / 8));
+        });
+    }
+  };
+  if (Plan.IsVector)
+    B.emitIf(Vectors, [&] { Store(true); }, [&] { Store(false); });
+  else
+    Store(false);
+}

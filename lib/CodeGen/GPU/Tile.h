@@ -1,0 +1,105 @@
+// A thread's place in a cascade's grid, and its traffic with device memory.
+
+#ifndef SLUICE_LIB_CODEGEN_GPU_TILE_H
+#define SLUICE_LIB_CODEGEN_GPU_TILE_H
+
+#include "Cascade.h"
+#include "Iteration.h"
+
+namespace sluice::gpu {
+
+/// Where a cascade's words lie, and the plan that tells the back end.
+struct CascadeWords {
+  CascadeWords(const Cascade &C, const stream::Module &M);
+
+  unsigned lo(unsigned Call, unsigned Dim) const {
+    return Calls[Call].Word + Dim;
+  }
+  unsigned cut(unsigned Call, unsigned Cut) const {
+    return lo(Call, 2 * stream::NumDims + Cut);
+  }
+  unsigned table(unsigned Call, unsigned Table) const {
+    return cut(Call, C.P.Bodies[Call].Cuts.size() + 3 * Table);
+  }
+  unsigned scalar(const schedule::Stage &S, unsigned Scalar) const {
+    const stream::Kernel &K = C.P.bodyOf(S);
+    return table(S.Call, K.Tables.size()) + S.Step * K.Scalars.size() + Scalar;
+  }
+  unsigned storedBox(unsigned Buffer) const {
+    return Buffers[Buffer].Word + 2 * (1 + stream::NumDims);
+  }
+  std::string plan() const;
+
+  const Cascade &C;
+  std::vector<CallPlan> Calls;
+  /// For each buffer; those that the pipeline does not use have no words.
+  std::vector<BufferPlan> Buffers;
+  unsigned Total = NumPipelineWords;
+};
+
+class Tile {
+public:
+  using Value = llvm::Value;
+  using Row = llvm::SmallVector<Value *, 4>;
+
+  /// Emits the code that finds the thread's place.
+  Tile(Builder &B, const Cascade &C, const CascadeWords &Words);
+
+  Value *plus(Value *V, int N) {
+    return N ? B.CreateNSWAdd(V, llvm::ConstantInt::getSigned(V->getType(), N))
+             : V;
+  }
+  /// The cell in this row or plane that is Y rows and X cells from the thread's
+  /// first.
+  Point cell(Value *Plane, int Y, int X);
+
+  /// A set of the thread's cells is an i32 with a bit for each. It takes one
+  /// register, where a condition for each cell would take many.
+  ///
+  /// The cells that are Offset past an iteration in the sluice_box at word Box,
+  /// and those that the tile owns. Both leave out the march.
+  Value *cellsIn(unsigned Box, const stream::Tap &Offset = {});
+  Value *ownedCells();
+  /// Cells if this row or plane is in the box or is owned; else none.
+  Value *ifPlaneIn(Value *Cells, Value *Plane, unsigned Box);
+  Value *ifPlaneOwned(Value *Cells, Value *Plane);
+  Value *hasCell(Value *Cells, int Y, int X);
+  Value *hasRow(Value *Cells, int Y);
+
+  /// The thread's cells of a grid. They are garbage outside the box.
+  Row loadRow(unsigned Buffer, Value *Plane, int Y, bool AsVector);
+  Value *loadCell(unsigned Buffer, const Point &At);
+  /// Stores these cells. Vectors tells whether vectors may be used, and Cells
+  /// has only whole rows.
+  void storeRows(unsigned Buffer, Value *Plane, llvm::ArrayRef<Row> Rows,
+                 Value *Cells, Value *Vectors);
+
+  Value *toVector(const Row &Cells);
+  Row fromVector(Value *Vector);
+  llvm::Type *rowType(stream::Type Ty);
+
+  /// The same for all its threads: whether the tile has cells, whether all of
+  /// those lie in the interior, and the rows or planes that it owns.
+  Value *Exists, *IsInterior, *Begin, *End;
+  Value *Lane, *Warp;
+
+private:
+  /// Whether Lo <= At < Hi in one dimension, or in all.
+  Value *isInside(Value *At, unsigned Box, unsigned Dim);
+  Value *isInside(const Point &At, unsigned Box);
+  Value *cellsWhere(llvm::function_ref<Value *(int Y, int X)> Condition);
+  Value *advance(Value *Pointer, unsigned View, unsigned Dim, Value *Steps);
+  Value *addressOfRow(unsigned View, Value *Plane, Value *Top, Value *Left,
+                      int Y);
+  Value *clamp(Value *V, Value *Least, Value *Greatest);
+
+  Builder &B;
+  const Cascade &C;
+  const CascadeWords &Words;
+  /// The thread's first cell, and the nearest one that can be loaded.
+  Value *FirstX, *FirstY, *SafeX, *SafeY;
+};
+
+} // namespace sluice::gpu
+
+#endif

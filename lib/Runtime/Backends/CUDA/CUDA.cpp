@@ -1,0 +1,239 @@
+// The cuda back end. It works in the first device's primary context, which it
+// shares with the program's own CUDA code, and makes that current only for the
+// length of each call.
+
+#include "API.h"
+#include "GPU/Library.h"
+#include <vector>
+
+using namespace sluice;
+using namespace sluice::cuda;
+using gpu::DeviceAddress;
+using gpu::Failure;
+
+/// CUDA 10.0, the first whose PTX has all that we use.
+static constexpr int OldestDriver = 10000;
+static constexpr int OldestSM = 70;
+
+namespace {
+class Driver final : public gpu::Driver, public API {
+public:
+  Driver();
+
+  unsigned suitability(const char *Name) const override {
+    int Wanted = atoi(Name + strlen("sm_"));
+    return Wanted <= SM ? Wanted : 0;
+  }
+  std::unique_ptr<gpu::Code> load(const char *Bytes, size_t) override;
+  std::unique_ptr<gpu::Device> open() override;
+
+  /// What says what we were doing.
+  void check(Result Status, const std::string &What) const {
+    if (Status == Success)
+      return;
+    const char *Text = nullptr;
+    ErrorString(Status, &Text);
+    throw Failure(What + " failed: " + (Text ? Text : "unknown error") +
+                  " (CUDA error " + std::to_string(Status) + ")");
+  }
+
+  /// Calls a function of the API with our context current.
+  template <typename... Ts, typename... Us>
+  Result inContext(Result (*Function)(Ts...), Us... Arguments) const {
+    if (Result Status = PushContext(Context))
+      return Status;
+    Result Status = Function(Arguments...);
+    Handle Ours;
+    PopContext(&Ours);
+    return Status;
+  }
+
+  template <typename... Ts>
+  void call(const char *What, Ts... FunctionAndArguments) const {
+    if (Result Status = inContext(FunctionAndArguments...))
+      check(Status, What);
+  }
+
+  int Units = 0;
+
+private:
+  Handle Context = nullptr;
+  int SM = 0;
+};
+
+struct Function : gpu::Function {
+  Handle Loaded = nullptr;
+};
+
+class Code final : public gpu::Code {
+public:
+  Code(const Driver &D, Handle Module) : D(D), Module(Module) {}
+
+  std::unique_ptr<gpu::Function> find(const gpu::Entry &E) override {
+    auto F = std::make_unique<Function>();
+    D.call("finding a kernel", D.GetFunction, &F->Loaded, Module, E.Name);
+    if (E.SharedInBytes)
+      D.call("reserving shared memory", D.SetFunctionAttribute, F->Loaded,
+             MaxDynamicShared, E.SharedInBytes);
+    int Blocks = 0;
+    D.call("sizing a kernel", D.Occupancy, &Blocks, F->Loaded,
+           E.ThreadsPerBlock, E.SharedInBytes);
+    if (!Blocks)
+      throw Failure("a kernel is too large for this GPU");
+    F->ResidentBlocks = Blocks * D.Units;
+    return F;
+  }
+
+private:
+  const Driver &D;
+  Handle Module;
+};
+
+class Stream final : public gpu::Device {
+public:
+  explicit Stream(const Driver &D) : D(D) {}
+
+  void create() {
+    D.call("creating a stream", D.CreateStream, &Queue, StreamNonBlocking);
+    for (Handle &Event : Marks)
+      D.call("creating an event", D.CreateEvent, &Event, EventDisableTiming);
+  }
+
+  ~Stream() override {
+    if (Queue)
+      D.inContext(D.WaitForStream, Queue);
+    if (Pinned)
+      D.inContext(D.FreePinned, Pinned);
+    for (Handle Event : Marks)
+      if (Event)
+        D.inContext(D.DestroyEvent, Event);
+    if (Queue)
+      D.inContext(D.DestroyStream, Queue);
+  }
+
+  DeviceAddress allocate(size_t Size) override {
+    Pointer Memory = 0;
+    Result Status = D.inContext(D.Allocate, &Memory, Size);
+    if (Status == OutOfMemory)
+      return 0;
+    D.check(Status, "allocating device memory");
+    return Memory;
+  }
+  void release(DeviceAddress Memory) noexcept override {
+    D.inContext(D.Free, Memory);
+  }
+  char *allocateStaging(size_t Size) override {
+    D.call("allocating pinned memory", D.AllocatePinned, &Pinned, Size, 0);
+    return static_cast<char *>(Pinned);
+  }
+
+  void upload(DeviceAddress To, const char *Staged, size_t Size) override {
+    D.call("copying to the device", D.Upload, To, Staged, Size, Queue);
+  }
+  void download(char *Staged, DeviceAddress From, size_t Size) override {
+    D.call("copying from the device", D.Download, Staged, From, Size, Queue);
+  }
+  void copy(DeviceAddress To, DeviceAddress From, size_t Size) override {
+    D.call("copying on the device", D.Copy, To, From, Size, Queue);
+  }
+  void clear(DeviceAddress To, size_t NumUInt32) override {
+    D.call("clearing device memory", D.Fill, To, 0, NumUInt32, Queue);
+  }
+
+  void launch(const gpu::Function &F, const gpu::Entry &E, uint32_t Blocks,
+              const int64_t *Words, size_t NumWords) override {
+    Parameters.resize(NumWords);
+    for (size_t I = 0; I < NumWords; ++I)
+      Parameters[I] = const_cast<int64_t *>(Words + I);
+    D.call("launching a kernel", D.Launch,
+           static_cast<const Function &>(F).Loaded, Blocks, 1, 1,
+           E.ThreadsPerBlock, 1, 1, E.SharedInBytes, Queue, Parameters.data(),
+           nullptr);
+  }
+
+  void mark(unsigned Mark) override {
+    D.call("recording an event", D.RecordEvent, Marks[Mark], Queue);
+  }
+  void waitFor(unsigned Mark) override {
+    D.call("running on the device", D.WaitForEvent, Marks[Mark]);
+  }
+  void finish() override {
+    D.call("running on the device", D.WaitForStream, Queue);
+  }
+
+private:
+  const Driver &D;
+  Handle Queue = nullptr, Marks[NumMarks] = {};
+  void *Pinned = nullptr;
+  std::vector<void *> Parameters;
+};
+} // namespace
+
+static std::string versionText(int Version) {
+  return std::to_string(Version / 1000) + "." +
+         std::to_string(Version % 1000 / 10);
+}
+
+Driver::Driver() {
+  gpu::Library Vendor("libcuda.so.1", "NVIDIA's driver");
+#define SLUICE_BIND(Member, Symbol, Parameters) Vendor.bind(Member, #Symbol);
+  SLUICE_CUDA_FUNCTIONS(SLUICE_BIND)
+#undef SLUICE_BIND
+  int Version = 0, Count = 0, Device = 0;
+  check(DriverVersion(&Version), "asking for the driver's version");
+  if (Version < OldestDriver)
+    throw Failure("the driver is too old: it has CUDA " + versionText(Version) +
+                  "; update it to " + versionText(OldestDriver) + " or later");
+  if (Result Status = Init(0); Status != NoDevice) {
+    check(Status, "starting the driver");
+    check(DeviceCount(&Count), "counting the GPUs");
+  }
+  if (!Count)
+    throw Failure("no device: the driver sees no GPU; check nvidia-smi and "
+                  "CUDA_VISIBLE_DEVICES");
+
+  const char *What = "asking about the GPU";
+  char Name[128] = "";
+  int Major = 0, Minor = 0;
+  size_t Memory = 0;
+  check(DeviceGet(&Device, 0), What);
+  check(DeviceName(Name, sizeof Name, Device), What);
+  check(DeviceAttribute(&Major, MajorVersion, Device), What);
+  check(DeviceAttribute(&Minor, MinorVersion, Device), What);
+  check(DeviceAttribute(&Units, NumUnits, Device), What);
+  check(DeviceMemory(&Memory, Device), What);
+  SM = 10 * Major + Minor;
+  Description = Name + (" with CUDA " + versionText(Version));
+  Architecture = "sm_" + std::to_string(SM);
+  MemoryInBytes = Memory;
+  if (SM < OldestSM)
+    throw Failure(Name + (" is " + Architecture) +
+                  ", and sm_70 or later is needed");
+  check(RetainContext(&Context, Device), "opening the GPU");
+}
+
+std::unique_ptr<gpu::Code> Driver::load(const char *Bytes, size_t) {
+  char Log[160] = "";
+  int Options[] = {JitErrorLog, JitErrorLogSize};
+  void *Values[] = {Log, reinterpret_cast<void *>(sizeof Log)};
+  Handle Module = nullptr;
+  Result Status = inContext(LoadModule, &Module, Bytes, 2, Options, Values);
+  Log[strcspn(Log, "\n")] = 0;
+  check(Status, std::string("compiling PTX") + (*Log ? " (" : "") + Log +
+                    (*Log ? ")" : ""));
+  return std::make_unique<Code>(*this, Module);
+}
+
+std::unique_ptr<gpu::Device> Driver::open() {
+  auto Opened = std::make_unique<Stream>(*this);
+  Opened->create();
+  return Opened;
+}
+
+const sluice_backend *sluice_backend_open(const sluice_services *Services) {
+  static const gpu::Platform CUDA = {"cuda",
+                                     []() -> std::unique_ptr<gpu::Driver> {
+                                       return std::make_unique<Driver>();
+                                     }};
+  return gpu::openBackend(Services, CUDA);
+}

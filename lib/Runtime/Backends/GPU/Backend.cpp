@@ -1,0 +1,211 @@
+// The back-end table of a device with its own memory. Exceptions end here.
+
+#include "Cascader.h"
+#include "Estimate.h"
+#include "Stopwatch.h"
+#include <atomic>
+#include <cerrno>
+
+using namespace sluice;
+using namespace sluice::gpu;
+
+/// The last pass of a batch stores more than the others.
+static constexpr uint32_t StepsWithCascade = 96, StepsWithout = 4;
+static constexpr size_t KeptShadowsInBytes = 64 << 20;
+static constexpr double StartInSeconds = 0.5;
+
+namespace {
+/// What all threads share. It is never destroyed, as they may outlive main.
+struct Process {
+  explicit Process(std::unique_ptr<Driver> Started)
+      : Owner(std::move(Started)), Shared(*Owner) {}
+
+  std::unique_ptr<Driver> Owner;
+  Programs Shared;
+};
+
+const sluice_services *Services;
+const Platform *ThePlatform;
+std::atomic<Process *> TheProcess;
+
+/// One thread's use of the device.
+class Context {
+public:
+  explicit Context(Process &P)
+      : Owner(*P.Owner), D(Owner.open()), Bus(*D), Data(*D, Bus),
+        Jobs(*D, Bus, P.Shared, Data),
+        Cascades(*D, Owner, P.Shared, Data, Jobs) {}
+
+  void accept(const sluice_job &Job);
+  void run(const sluice_batch &Batch, uint32_t &Done);
+  void touch(const sluice_footprint *Footprints, uint32_t Count);
+  void sync();
+  bool holds() const { return Data.holds() || !Lost.empty(); }
+
+private:
+  void runJobs(const sluice_batch &Batch, uint32_t &Done);
+
+  Driver &Owner;
+  std::unique_ptr<Device> D;
+  Staging Bus;
+  Residency Data;
+  Launcher Jobs;
+  Cascader Cascades;
+  /// Why the device's results cannot be had.
+  std::string Lost;
+};
+} // namespace
+
+const Platform &gpu::platform() { return *ThePlatform; }
+const sluice_services &gpu::services() { return *Services; }
+
+void Context::accept(const sluice_job &Job) {
+  std::vector<Range> Hulls = hullsOfSources(Job);
+  if (Job.Flags & SLUICE_JOB_INDEPENDENT &&
+      std::none_of(Hulls.begin(), Hulls.end(),
+                   [&](Range R) { return Data.isStale(R); }))
+    throw Failure("the statement's data is on the host");
+  for (Range R : Hulls)
+    if (uint64_t(R.size()) > Owner.MemoryInBytes)
+      throw OutOfMemory(R.size());
+  Jobs.check(Job);
+}
+
+void Context::runJobs(const sluice_batch &Batch, uint32_t &Done) {
+  for (uint32_t PlainUntil = 0; Done < Batch.NumJobs;) {
+    if (Done >= PlainUntil) {
+      PlainUntil = Cascades.run(Batch, Done);
+      continue;
+    }
+    try {
+      Jobs.runWhole(Batch.Jobs[Done]);
+    } catch (const OutOfMemory &) {
+      // It may still fit on its own.
+      Cascades.trim(0);
+      Data.evict();
+      Jobs.runWhole(Batch.Jobs[Done]);
+    }
+    ++Done;
+  }
+}
+
+void Context::run(const sluice_batch &Batch, uint32_t &Done) {
+  services().Count("vector_length", Owner.Lanes, SLUICE_COUNT_MAX);
+  services().Count("unroll", 1, SLUICE_COUNT_MAX);
+  try {
+    // All at once, so that neighbours are not joined one after another.
+    Data.reserve(Batch.Jobs, Batch.NumJobs);
+  } catch (const OutOfMemory &) {
+    // Each job asks again.
+  }
+  try {
+    runJobs(Batch, Done);
+  } catch (const Loss &Why) {
+    Lost = Why.what();
+    throw;
+  }
+  try {
+    errno = Jobs.takeDomainError() ? EDOM : 0;
+  } catch (const Failure &Why) {
+    Lost = Why.what();
+  }
+}
+
+void Context::touch(const sluice_footprint *Footprints, uint32_t Count) {
+  if (!Lost.empty() || Data.isWorthSyncing())
+    return sync();
+  for (uint32_t I = 0; I < Count; ++I)
+    Data.touch(Footprints[I]);
+}
+
+void Context::sync() {
+  if (!Lost.empty())
+    throw Failure(Lost);
+  Data.sync();
+  Cascades.trim(KeptShadowsInBytes);
+  Jobs.trim();
+  reportSeconds();
+}
+
+template <typename Fn> static int32_t attempt(sluice_message *Why, Fn Action) {
+  try {
+    Action();
+    return 1;
+  } catch (const std::bad_alloc &) {
+    snprintf(Why->Text, sizeof Why->Text, "too little host memory");
+  } catch (const std::exception &Error) {
+    snprintf(Why->Text, sizeof Why->Text, "%s", Error.what());
+  }
+  errno = 0;
+  return 0;
+}
+
+static Context &contextAt(void *Handle) {
+  return *static_cast<Context *>(Handle);
+}
+
+static sluice_backend makeTable() {
+  sluice_backend Table = {SLUICE_BACKEND_VERSION};
+  Table.Probe = [](sluice_message *Message) {
+    return attempt(Message, [&] {
+      Stopwatch Timed(SetupSeconds);
+      auto *Started = new Process(platform().Start());
+      snprintf(
+          Message->Text, sizeof Message->Text, "%s, %s, %llu MiB",
+          Started->Owner->Description.c_str(),
+          Started->Owner->Architecture.c_str(),
+          static_cast<unsigned long long>(Started->Owner->MemoryInBytes >> 20));
+      TheProcess = Started;
+    });
+  };
+  Table.Open = [](void **Handle, sluice_message *Why) {
+    return attempt(Why, [&] {
+      Stopwatch Timed(SetupSeconds);
+      *Handle = new Context(*TheProcess);
+    });
+  };
+  Table.Close = [](void *Handle) { delete &contextAt(Handle); };
+  Table.Accepts = [](void *Handle, const sluice_job *Job, sluice_message *Why) {
+    return attempt(Why, [&] { contextAt(Handle).accept(*Job); });
+  };
+  Table.Depth = [](void *, const sluice_region *Region) {
+    sluice_message Ignored;
+    uint32_t Depth = 0;
+    attempt(&Ignored, [&] { Depth = cascadeDepthOf(*Region); });
+    return Depth
+               ? uint32_t(rt::divideUp(StepsWithCascade, 2 * Depth) * 2 * Depth)
+               : StepsWithout;
+  };
+  Table.Run = [](void *Handle, const sluice_batch *Batch, sluice_message *Why) {
+    uint32_t Done = 0;
+    attempt(Why, [&] { contextAt(Handle).run(*Batch, Done); });
+    reportSeconds();
+    return Done;
+  };
+  Table.Touch = [](void *Handle, const sluice_footprint *Footprints,
+                   uint32_t Count, sluice_message *Why) {
+    return attempt(Why, [&] { contextAt(Handle).touch(Footprints, Count); });
+  };
+  Table.Sync = [](void *Handle, sluice_message *Why) {
+    return attempt(Why, [&] { contextAt(Handle).sync(); });
+  };
+  Table.Holds = [](void *Handle) -> int32_t {
+    return contextAt(Handle).holds();
+  };
+  Table.Estimate = [](const sluice_batch *Batch, sluice_cost *Cost) -> int32_t {
+    sluice_message Ignored;
+    bool Runs = false;
+    Cost->StartInSeconds = TheProcess ? 0 : StartInSeconds;
+    attempt(&Ignored, [&] { Runs = estimate(*Batch, *Cost); });
+    return Runs;
+  };
+  return Table;
+}
+
+const sluice_backend *gpu::openBackend(const sluice_services *Given,
+                                       const Platform &P) {
+  Services = Given;
+  ThePlatform = &P;
+  static const sluice_backend Table = makeTable();
+  return &Table;
+}

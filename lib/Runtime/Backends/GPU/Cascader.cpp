@@ -1,0 +1,272 @@
+// Cuts matched steps into rounds, and runs those.
+
+#include "Cascader.h"
+#include "PassWords.h"
+#include <optional>
+
+using namespace sluice;
+using namespace sluice::gpu;
+using namespace sluice::rt;
+
+static constexpr int64_t MaxCopyBlocks = 1 << 20;
+
+uint32_t gpu::cascadeDepthOf(const sluice_region &Region) {
+  const sluice_image *Image = findImage(Region.Images, Region.NumImages);
+  if (!Image)
+    return 0;
+  Routine Deepest(static_cast<const char *>(Image->Data),
+                  entriesOf(*Image).front());
+  return Deepest.plan<PipelinePlan>()->Depth;
+}
+
+Cascader::Code &Cascader::codeOf(const sluice_batch &Batch) {
+  auto [It, IsNew] = Regions.try_emplace(Batch.RegionId);
+  const sluice_region &Region = *Batch.Region;
+  const sluice_image *Image = findImage(Region.Images, Region.NumImages);
+  if (!IsNew || !Image)
+    return It->second;
+  try {
+    for (const Routine &R : Shared.choose(*Image))
+      if (R.Info.Kind == EntryKind::Pipeline)
+        It->second.Pipelines.emplace_back(R, Region.NumCalls);
+      else
+        It->second.Copiers.push_back(R);
+  } catch (const Failure &) {
+    // The nests have code of their own.
+  }
+  return It->second;
+}
+
+/// The same cells, counted from Corner and moved by Offset bytes.
+static sluice_view rebased(sluice_view View, const Box &Corner,
+                           int64_t Offset) {
+  uint64_t Base = uint64_t(View.Base) + Offset;
+  for (unsigned D = 0; D < NumDims; ++D)
+    Base += uint64_t(View.Stride[D]) * Corner.Lo[D];
+  View.Base = Base;
+  return View;
+}
+
+/// Lays Cells out densely at Used, which it advances, and gives their view.
+static sluice_view layOut(const Box &Cells, int64_t ElementSize,
+                          int64_t RowMultiple, size_t &Used) {
+  sluice_view View = {int64_t(Used)};
+  int64_t Size = ElementSize;
+  for (unsigned D = NumDims; D-- > 0;) {
+    View.Stride[D] = Size;
+    View.Base -= Size * Cells.Lo[D];
+    Size *= extentOf(Cells, D);
+    Size = divideUp(Size, RowMultiple) * RowMultiple;
+  }
+  Used += divideUp(Size, 256) * 256;
+  return View;
+}
+
+/// Visits each written buffer's part of each zone, with its place in Saved.
+template <typename Fn> size_t Cascader::forEachSaved(const Round &R, Fn Visit) {
+  size_t Used = 0;
+  for (const auto &[Id, Use] : R.Buffers)
+    for (const Box &Zone : R.Zones)
+      if (Box Cells = intersect(Zone, Use.Reached);
+          Use.IsWritten && !isEmpty(Cells)) {
+        sluice_view View =
+            layOut(relativeTo(Cells, R.Whole), Use.ElementSizeInBytes, 1, Used);
+        View.Base += Saved.address();
+        Visit(Use, Where[Id].Home, View, Cells);
+      }
+  return Used;
+}
+
+void Cascader::allocate(const Round &R) {
+  // Rows of tiles start at a sector, in the first written grid and in shadows.
+  const BufferUse *Leader = nullptr;
+  for (const auto &[Id, Use] : R.Buffers)
+    if (Use.IsWritten && !Leader)
+      Leader = &Use;
+  FirstColumn =
+      -((rebased(Leader->View, R.Whole, 0).Base & (SectorInBytes - 1)) /
+        Leader->ElementSizeInBytes);
+  Box Padded = R.Whole;
+  Padded.Lo[InnerDim] += FirstColumn;
+  int32_t Rows[NumDims] = {};
+  int64_t Cells = 0;
+  for (const Pass &P : R.Passes) {
+    Cells = std::max<int64_t>(Cells, P.Code->Plan.CellsPerLane - 1);
+    Rows[1] = std::max<int32_t>(Rows[1], P.Code->Plan.RowsPerThread - 1);
+  }
+  Padded = widened(Padded, Rows);
+  Padded.Hi[InnerDim] += Cells;
+
+  Where.clear();
+  std::vector<Range> Needed = tableRangesOf(R);
+  size_t Used = 0;
+  for (const auto &[Id, Use] : R.Buffers) {
+    sluice_footprint F = Use.footprint(Padded);
+    Needed.push_back({F.First, F.End});
+    if (Use.IsWritten)
+      Where[Id].Shadow =
+          layOut(relativeTo(Padded, R.Whole), Use.ElementSizeInBytes,
+                 4 * SectorInBytes, Used);
+  }
+  if (Used >= TooLargeInBytes)
+    throw OutOfMemory(Used);
+  size_t WasTooLarge = std::exchange(TooLargeInBytes, Used);
+  Data.reserve(R.Batch.Jobs + R.FirstJob, R.EndJob - R.FirstJob, Needed);
+  Shadows.grow(D, Used);
+  Saved.grow(D, forEachSaved(R, [](auto &&...) {}));
+  for (uint32_t Job = R.FirstJob; Job < R.EndJob; ++Job)
+    Jobs.prepare(R.Batch.Jobs[Job]);
+  TooLargeInBytes = WasTooLarge;
+
+  for (const auto &[Id, Use] : R.Buffers) {
+    Places &P = Where[Id];
+    P.Home =
+        rebased(Use.View, R.Whole, Data.offsetAt(Use.footprint(Padded).First));
+    P.Shadow.Base += Shadows.address();
+    if (P.Shadow.Stride[R.Passes.front().Code->Plan.Rank == NumDims ? 0 : 1] >
+        INT32_MAX)
+      throw OutOfMemory(Used);
+  }
+}
+
+void Cascader::copy(const Round &R, Code &C, const BufferUse &Use,
+                    sluice_view From, sluice_view To, const Box &Cells) {
+  Box Relative = relativeTo(Cells, R.Whole);
+  std::vector<int64_t> Words(NumCopyWords);
+  putWords(Words, CopyFromWord, rebased(From, Relative, 0));
+  putWords(Words, CopyToWord, rebased(To, Relative, 0));
+  for (unsigned D = 0; D < NumDims; ++D)
+    Words[CopyExtentWord + D] = extentOf(Cells, D);
+  Routine &Copier = C.Copiers.front();
+  int64_t Blocks = std::min(
+      divideUp(volumeOf(Cells), Copier.Info.ThreadsPerBlock), MaxCopyBlocks);
+  Words[CopyElementSizeWord] = Use.ElementSizeInBytes;
+  Words[CopyGridSizeWord] = Blocks * Copier.Info.ThreadsPerBlock;
+  Jobs.launch(Shared.load(R.Batch.RegionId, Copier), Copier.Info, Blocks,
+              Words);
+}
+
+void Cascader::runPass(const Round &R, const Pass &P, bool KeepAll) {
+  const Function &F = Shared.load(R.Batch.RegionId, P.Code->Code);
+  PassWords Words(R, P, FirstColumn, KeepAll);
+  bool WritesHome = false;
+  for (uint32_t I = 0; I < P.Code->Plan.NumBuffers; ++I) {
+    const BufferPlan &Plan = P.Code->Buffers[I];
+    Places &Now = Where[R.bufferOf(P, Plan)];
+    Words.setBuffer(Plan, Now.IsHome ? Now.Home : Now.Shadow,
+                    Now.IsHome ? Now.Shadow : Now.Home);
+    WritesHome |= Plan.IsWritten && !Now.IsHome;
+    Now.IsHome ^= Plan.IsWritten;
+  }
+  Words.setCalls(Data, Jobs);
+  int64_t Blocks = Words.setTiles(F.ResidentBlocks);
+  Jobs.launch(F, P.Code->Code.Info, Blocks, Words.Words);
+  HomeIsSpoilt |= WritesHome;
+}
+
+void Cascader::runZones(const Round &R) {
+  for (uint32_t Index = R.FirstJob; Index < R.EndJob; ++Index) {
+    const sluice_job &Job = R.Batch.Jobs[Index];
+    std::vector<Box> Boxes = {domainOf(Job.Args)};
+    for (const Box &Part : R.isStage(Index) ? R.ZoneIterations : Boxes)
+      if (Box Iterations = intersect(Part, Boxes[0]); !isEmpty(Iterations)) {
+        Jobs.run(Job, Iterations);
+        HomeIsSpoilt = true;
+      }
+  }
+}
+
+void Cascader::runRound(const Round &R, Code &C, bool KeepAll) {
+  for (uint32_t Job = R.FirstJob; Job < R.EndJob; ++Job)
+    Data.acquire(R.Batch.Jobs[Job]);
+  HomeIsSpoilt = false;
+  try {
+    bool Twice = R.Passes.size() == 2;
+    runPass(R, R.Passes.front(), KeepAll && !Twice);
+    runZones(R);
+    forEachSaved(R, [&](const BufferUse &Use, const sluice_view &Home,
+                        const sluice_view &Aside, const Box &Cells) {
+      copy(R, C, Use, Home, Aside, Cells);
+    });
+    if (Twice)
+      runPass(R, R.Passes.back(), KeepAll);
+    for (const auto &[Id, Use] : R.Buffers)
+      if (const Places &P = Where[Id]; !P.IsHome && !isEmpty(Use.Reached)) {
+        copy(R, C, Use, P.Shadow, P.Home, Use.Reached);
+        HomeIsSpoilt = true;
+      }
+    forEachSaved(R, [&](const BufferUse &Use, const sluice_view &Home,
+                        const sluice_view &Aside, const Box &Cells) {
+      copy(R, C, Use, Aside, Home, Cells);
+    });
+  } catch (const std::exception &Why) {
+    if (HomeIsSpoilt)
+      throw Loss(Why.what());
+    throw;
+  }
+}
+
+/// The deepest passes that fit, in order.
+static std::vector<Pass> passesFor(std::vector<Pipeline> &Pipelines,
+                                   uint32_t Step, uint32_t NumSteps) {
+  std::vector<Pass> Passes;
+  for (Pipeline &P : Pipelines)
+    for (; Passes.size() < 2 && Step + P.Plan.Depth <= NumSteps;
+         Step += P.Plan.Depth)
+      Passes.push_back({&P, Step});
+  return Passes;
+}
+
+uint32_t Cascader::run(const sluice_batch &Batch, uint32_t &Done) {
+  Code &C = codeOf(Batch);
+  if (C.Pipelines.empty())
+    return Batch.NumJobs;
+  sluice_match Match;
+  if (!services().Match(
+          &Batch, Done, UINT32_MAX,
+          SLUICE_MATCH_HOST_STATEMENTS | SLUICE_MATCH_SAME_GEOMETRY, &Match))
+    return Done + 1;
+  uint32_t End = Done + Match.NumJobs;
+  bool Asked = Batch.Region->Unroll;
+  for (uint32_t Step = 0;;) {
+    std::optional<Round> R;
+    for (std::vector<Pass> Passes =
+             passesFor(C.Pipelines, Step, Match.NumSteps);
+         !R && !Passes.empty(); Passes.pop_back())
+      if (!R.emplace(Batch, Match, Passes).analyze() ||
+          !(Asked || R->paysOff()))
+        R.reset();
+    if (!R)
+      return End;
+    for (; Done < R->FirstJob; ++Done)
+      Jobs.runWhole(Batch.Jobs[Done]);
+    try {
+      allocate(*R);
+      for (const Pass &P : R->Passes)
+        Shared.load(Batch.RegionId, P.Code->Code);
+      if (R->Passes.size() == 1 || !R->Zones.empty())
+        Shared.load(Batch.RegionId, C.Copiers.front());
+    } catch (const Failure &) {
+      // The jobs need less memory of every kind, and have code of their own.
+      Shadows = Buffer();
+      return End;
+    }
+    Step = R->EndStep;
+    runRound(*R, C,
+             Step == Match.NumSteps || R->HasIrregularJobs ||
+                 Match.NumStatements);
+    Done = R->EndJob;
+    const PipelinePlan &Plan = R->Passes.front().Code->Plan;
+    services().Count("unroll", Plan.Depth, SLUICE_COUNT_MAX);
+    services().Count("vector_length", Owner.Lanes * Plan.CellsPerLane,
+                     SLUICE_COUNT_MAX);
+  }
+}
+
+void Cascader::trim(size_t KeptInBytes) {
+  TooLargeInBytes = SIZE_MAX;
+  if (Shadows.size() + Saved.size() <= KeptInBytes)
+    return;
+  Shadows = Buffer();
+  Saved = Buffer();
+}

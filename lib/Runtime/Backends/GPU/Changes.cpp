@@ -1,0 +1,87 @@
+// Exactly which bytes the device may have written.
+
+#include "Changes.h"
+#include "HostMemory.h"
+
+using namespace sluice::gpu;
+
+static constexpr int64_t TwinPage = 64 << 10;
+
+template <typename Fn> static void eraseIf(std::vector<Shape> &Shapes, Fn If) {
+  Shapes.erase(std::remove_if(Shapes.begin(), Shapes.end(), If), Shapes.end());
+}
+
+static bool anyContains(const std::vector<Shape> &Shapes, const Shape &S) {
+  return std::any_of(Shapes.begin(), Shapes.end(),
+                     [&](const Shape &Old) { return Old.contains(S); });
+}
+
+static void insert(std::vector<Shape> &Shapes, const Shape &S) {
+  if (anyContains(Shapes, S))
+    return;
+  eraseIf(Shapes, [&](const Shape &Old) { return S.contains(Old); });
+  Shapes.push_back(S);
+}
+
+void Changes::addCertain(const Shape &S) {
+  if (S.isDense())
+    Dense.add(S.hull());
+  else if (!Dense.contains(S.hull()))
+    insert(Certain, S);
+}
+
+void Changes::addPossible(const Shape &S) {
+  if (!Dense.contains(S.hull()) && !anyContains(Certain, S))
+    insert(Possible, S);
+}
+
+std::vector<Range> Changes::prepareTwin(Range R) {
+  std::vector<Range> Missing = Twinned.missingFrom(R);
+  for (Range Part : Missing)
+    for (int64_t Page = Part.First & -TwinPage; Page < Part.End;
+         Page += TwinPage)
+      if (!TwinPages.count(Page))
+        TwinPages.emplace(Page, std::make_unique<char[]>(TwinPage));
+  return Missing;
+}
+
+template <typename Fn> void Changes::forEachTwin(Range R, Fn Visit) {
+  for (int64_t Page = R.First & -TwinPage; Page < R.End; Page += TwinPage)
+    if (auto It = TwinPages.find(Page); It != TwinPages.end()) {
+      Range Part = R.intersect({Page, Page + TwinPage});
+      Visit(Part, It->second.get() + (Part.First - Page));
+    }
+}
+
+void Changes::agree(Range R, const char *Bytes) {
+  forEachTwin(R, [&](Range Part, char *Twin) {
+    memcpy(Twin, Bytes + (Part.First - R.First), Part.size());
+  });
+}
+
+void Changes::apply(Range R, const char *Bytes) {
+  auto Copy = [&](Range Run) {
+    memcpy(hostPointer(Run.First), Bytes + (Run.First - R.First), Run.size());
+  };
+  Dense.forEachWithin(R, Copy);
+  for (const Shape &S : Certain)
+    S.forEachRun(R, Copy);
+  forEachTwin(R, [&](Range Part, char *Twin) {
+    const char *New = Bytes + (Part.First - R.First);
+    if (!memcmp(Twin, New, Part.size()))
+      return;
+    for (const Shape &S : Possible)
+      S.forEachRun(Part, [&](Range Run) {
+        for (int64_t At = Run.First; At < Run.End; ++At)
+          if (New[At - Part.First] != Twin[At - Part.First])
+            *hostPointer(At) = New[At - Part.First];
+      });
+    memcpy(Twin, New, Part.size());
+  });
+}
+
+void Changes::forget(Range R, const RangeSet &Stale) {
+  Dense.remove(R);
+  for (std::vector<Shape> *Shapes : {&Certain, &Possible})
+    eraseIf(*Shapes, [&](const Shape &S) { return !Stale.meets(S.hull()); });
+}

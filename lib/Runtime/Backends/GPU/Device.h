@@ -1,0 +1,106 @@
+// What a device with its own memory has to provide, to share the residency
+// tracker, the launcher and the back-end table. Any function may throw Failure.
+
+#ifndef SLUICE_LIB_RUNTIME_BACKENDS_GPU_DEVICE_H
+#define SLUICE_LIB_RUNTIME_BACKENDS_GPU_DEVICE_H
+
+#include "sluice/Runtime/Backend.h"
+#include "sluice/Runtime/GPUImage.h"
+#include <memory>
+#include <stdexcept>
+#include <string>
+
+namespace sluice::gpu {
+
+/// Its text is for the user. It never leaves the module.
+struct Failure : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+/// A failure after which the device has neither the old results nor the new.
+struct Loss : Failure {
+  using Failure::Failure;
+};
+
+using DeviceAddress = int64_t;
+
+/// The least that a GPU moves to or from its memory.
+constexpr int64_t SectorInBytes = 32;
+
+/// A loaded entry of an image.
+struct Function {
+  virtual ~Function() = default;
+  /// How many of its blocks the whole device runs at once.
+  unsigned ResidentBlocks = 1;
+};
+
+/// Loaded code. It stays loaded until the process ends.
+class Code {
+public:
+  virtual ~Code() = default;
+  virtual std::unique_ptr<Function> find(const Entry &E) = 0;
+};
+
+/// One thread's commands. They run in order, some time after they are given. A
+/// command that throws has no effect.
+class Device {
+public:
+  static constexpr unsigned NumMarks = 3;
+
+  /// Waits for the commands, and frees the staging memory.
+  virtual ~Device() = default;
+
+  /// Aligned to 256 bytes; 0 if there is no room.
+  virtual DeviceAddress allocate(size_t SizeInBytes) = 0;
+  /// The caller has waited for the commands that use it.
+  virtual void release(DeviceAddress Memory) noexcept = 0;
+  /// Pinned host memory, for upload and download. Called at most once.
+  virtual char *allocateStaging(size_t SizeInBytes) = 0;
+
+  virtual void upload(DeviceAddress To, const char *Staged, size_t Size) = 0;
+  virtual void download(char *Staged, DeviceAddress From, size_t Size) = 0;
+  virtual void copy(DeviceAddress To, DeviceAddress From, size_t Size) = 0;
+  virtual void clear(DeviceAddress To, size_t NumUInt32) = 0;
+  virtual void launch(const Function &F, const Entry &E, uint32_t Blocks,
+                      const int64_t *Words, size_t NumWords) = 0;
+
+  /// waitFor(M) waits for the commands that came before the last mark(M).
+  virtual void mark(unsigned Mark) = 0;
+  virtual void waitFor(unsigned Mark) = 0;
+  virtual void finish() = 0;
+};
+
+/// A started driver with its chosen device, which all threads share.
+class Driver {
+public:
+  virtual ~Driver() = default;
+
+  /// 0 if code for this architecture cannot run here; higher is better.
+  virtual unsigned suitability(const char *Architecture) const = 0;
+  /// Never called on two threads at once.
+  virtual std::unique_ptr<Code> load(const char *Bytes, size_t Size) = 0;
+  virtual std::unique_ptr<Device> open() = 0;
+
+  /// For the user, and the architecture as its option spells it.
+  std::string Description, Architecture;
+  uint64_t MemoryInBytes = 0;
+  unsigned Lanes = 32;
+};
+
+struct Platform {
+  /// The name of the device and of its images.
+  const char *Name;
+  /// Throws if there is no usable device. Called at most once.
+  std::unique_ptr<Driver> (*Start)();
+};
+
+/// The body of a module's sluice_backend_open.
+const sluice_backend *openBackend(const sluice_services *Services,
+                                  const Platform &P);
+
+const Platform &platform();
+const sluice_services &services();
+
+} // namespace sluice::gpu
+
+#endif

@@ -1,0 +1,15 @@
+// What a batch would cost on a GPU, for the automatic choice of device.
+
+#ifndef SLUICE_LIB_RUNTIME_BACKENDS_GPU_ESTIMATE_H
+#define SLUICE_LIB_RUNTIME_BACKENDS_GPU_ESTIMATE_H
+
+#include "Device.h"
+
+namespace sluice::gpu {
+
+/// Leaves StartInSeconds alone. Returns false if a nest has no device code.
+bool estimate(const sluice_batch &Batch, sluice_cost &Cost);
+
+} // namespace sluice::gpu
+
+#endif

@@ -1,0 +1,67 @@
+// Runs one job, or a box of it, on data that is already on the device.
+
+#ifndef SLUICE_LIB_RUNTIME_BACKENDS_GPU_LAUNCHER_H
+#define SLUICE_LIB_RUNTIME_BACKENDS_GPU_LAUNCHER_H
+
+#include "Arguments.h"
+#include "Programs.h"
+#include "Residency.h"
+
+namespace sluice::gpu {
+
+/// Bit d: an InOrder function may give iterations that differ in dimension d to
+/// different threads. Inspects tells whether it has a Claim.
+unsigned parallelDims(const sluice_job &Job, bool Inspects);
+
+class Launcher {
+public:
+  Launcher(Device &D, Staging &Bus, Programs &Shared, Residency &Data);
+
+  /// Throws if the job cannot run on this device.
+  void check(const sluice_job &Job);
+  /// Allocates what run needs, so that it cannot run out of memory.
+  void prepare(const sluice_job &Job);
+  /// Starts the job on Box, and waits if it has accumulators.
+  void run(const sluice_job &Job, const sluice_box &Box);
+
+  /// Reserves, prepares, acquires and runs. If it throws OutOfMemory, the job
+  /// has had no effect.
+  void runWhole(const sluice_job &Job);
+
+  /// Starts a loaded routine.
+  void launch(const Function &F, const Entry &E, int64_t Blocks,
+              const std::vector<int64_t> &Words);
+
+  /// The address of the Status, for a job or a pipeline that has such jobs.
+  DeviceAddress statusFor(const sluice_job &Job);
+  /// Whether a job since the last call of this met a domain error.
+  bool takeDomainError();
+  /// Frees what is large.
+  void trim();
+
+private:
+  struct Kernel {
+    std::vector<Routine> Routines;
+    Routine *find(EntryKind Kind);
+  };
+
+  Kernel &kernelOf(const sluice_job &Job);
+  std::vector<int64_t> wordsOf(const sluice_job &Job, const sluice_box &Box);
+  void placeOwners(const sluice_job &Job, const Routine &R, int64_t Threads,
+                   int64_t *Extra);
+  void collect(const sluice_job &Job, const Routine &R, int64_t Blocks);
+
+  Device &D;
+  Staging &Bus;
+  Programs &Shared;
+  Residency &Data;
+  std::map<uint64_t, Kernel> Kernels;
+  Buffer Flags, Results, Owners, LongWords;
+  /// Above every number that Owners holds; 0 if it has not been cleared.
+  int64_t NextOwner = 0;
+  bool MayHaveDomainError = false;
+};
+
+} // namespace sluice::gpu
+
+#endif

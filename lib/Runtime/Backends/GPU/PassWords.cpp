@@ -1,0 +1,176 @@
+// The arguments of one launch of a pipeline.
+
+#include "PassWords.h"
+#include <cmath>
+
+using namespace sluice;
+using namespace sluice::gpu;
+using namespace sluice::rt;
+
+Box gpu::relativeTo(Box B, const Box &Whole) {
+  for (unsigned D = 0; D < NumDims; ++D) {
+    B.Lo[D] -= Whole.Lo[D];
+    B.Hi[D] -= Whole.Lo[D];
+  }
+  return B;
+}
+
+/// The offsets of a table that the round's steps reach, widened so that the
+/// first and the last are aligned for any type.
+static Range offsetsOf(const Round &R, uint32_t Call, unsigned Table) {
+  const sluice_job &First = R.job(R.FirstStep, Call);
+  const sluice_kernel &K = *First.Kernel;
+  Range Hull;
+  for (uint32_t Step = R.FirstStep; Step < R.EndStep; ++Step)
+    if (Range Part = hullsOfSources(R.job(Step, Call))[K.NumStreams + Table];
+        !Part.empty())
+      Hull = Hull.hull(Part);
+  int64_t Base = First.Args[ArgumentLayout(K).Tables + Table];
+  if (Hull.empty())
+    Hull = {Base, Base};
+  constexpr int64_t Widest = sizeof(int64_t);
+  return {(Hull.First - Base) & -Widest,
+          ((Hull.End - Base + Widest - 1) & -Widest) + Widest};
+}
+
+std::vector<Range> gpu::tableRangesOf(const Round &R) {
+  std::vector<Range> Ranges;
+  for (uint32_t Call = 0; Call < R.Domains.size(); ++Call) {
+    const sluice_job &Job = R.job(R.FirstStep, Call);
+    for (unsigned Table = 0;
+         Table < Job.Kernel->NumTables && !isEmpty(R.Domains[Call]); ++Table) {
+      int64_t Base = Job.Args[ArgumentLayout(*Job.Kernel).Tables + Table];
+      Range Offsets = offsetsOf(R, Call, Table);
+      Ranges.push_back({Base + Offsets.First, Base + Offsets.End});
+    }
+  }
+  return Ranges;
+}
+
+PassWords::PassWords(const Round &R, const Pass &P, int64_t FirstColumn,
+                     bool KeepAll)
+    : Words(P.Code->Code.Info.NumWords), R(R), P(P), Plan(P.Code->Plan),
+      Whole(relativeTo(R.Whole, R.Whole)), Interior(Whole) {
+  putWords(Words, OriginWord, R.Whole.Lo);
+  putWords(Words, ExtentWord, Whole.Hi);
+  Words[FirstColumnWord] = FirstColumn;
+  Words[VectorLoadsWord] = Words[VectorStoresWord] = 1;
+  Words[KeepAllWord] = KeepAll;
+}
+
+void PassWords::setBuffer(const BufferPlan &B, const sluice_view &From,
+                          const sluice_view &To) {
+  auto AllowsVectors = [&](const sluice_view &View) {
+    int64_t Size = B.ElementSizeInBytes;
+    int64_t Bits = (View.Base + Words[FirstColumnWord] * Size) |
+                   View.Stride[0] | View.Stride[1];
+    return !B.IsVector || (View.Stride[InnerDim] == Size &&
+                           !(Bits & (Size * Plan.CellsPerLane - 1)));
+  };
+  putWords(Words, B.Word, From);
+  Words[VectorLoadsWord] &= AllowsVectors(From);
+  if (!B.IsWritten)
+    return;
+  putWords(Words, B.Word + WordsInView, To);
+  Words[VectorStoresWord] &= AllowsVectors(To);
+  const Box &Reached = R.Buffers.at(R.bufferOf(P, B)).Reached;
+  Box Cells = isEmpty(Reached) ? Box() : relativeTo(Reached, R.Whole);
+  putWords(Words, B.Word + 2 * WordsInView, Cells);
+  Interior = intersect(Interior, Cells);
+}
+
+void PassWords::setCalls(const Residency &Data, Launcher &Jobs) {
+  for (uint32_t Call = 0; Call < R.Domains.size(); ++Call) {
+    const CallPlan &C = P.Code->Calls[Call];
+    if (!C.IsStage)
+      continue;
+    const sluice_job &First = R.job(P.FirstStep, Call);
+    const sluice_kernel &K = *First.Kernel;
+    ArgumentLayout Layout(K);
+    Words[PipelineStatusWord] = Jobs.statusFor(First);
+    Box Domain = relativeTo(R.Domains[Call], R.Whole);
+    putWords(Words, C.Word, Domain);
+    for (unsigned D = 0; D < NumDims; ++D) {
+      Domain.Lo[D] -= C.HaloLo[D];
+      Domain.Hi[D] -= C.HaloHi[D];
+    }
+    Interior = intersect(Interior, Domain);
+
+    int64_t *Next = Words.data() + C.Word + WordsInBox;
+    for (unsigned Cut = 0; Cut < K.NumCuts; ++Cut) {
+      unsigned D = K.CutDims[Cut];
+      *Next++ = std::clamp(First.Args[Layout.Cuts + Cut], R.Whole.Lo[D],
+                           R.Whole.Hi[D]) -
+                R.Whole.Lo[D];
+    }
+    for (unsigned Table = 0; Table < K.NumTables; ++Table) {
+      int64_t Base = First.Args[Layout.Tables + Table];
+      Range Offsets = offsetsOf(R, Call, Table);
+      *Next++ = Base + Data.offsetAt(Base + Offsets.First);
+      *Next++ = Offsets.First;
+      *Next++ = Offsets.size() - sizeof(int64_t);
+    }
+    for (uint32_t Step = 0; Step < Plan.Depth; ++Step)
+      Next = std::copy_n(R.job(P.FirstStep + Step, Call).Args + Layout.Scalars,
+                         K.NumScalars, Next);
+  }
+  putWords(Words, InteriorLoWord, isEmpty(Interior) ? Box() : Interior);
+}
+
+/// Short chunks spend more on warming up; long ones leave units idle at the
+/// end. Waves is how often one chunk of every tile fills the device.
+static int64_t chooseChunk(int64_t Extent, int64_t WarmUp, double Waves) {
+  constexpr double IdleWaves = 0.5;
+  auto Time = [&](int64_t Chunks) {
+    return std::max(1.0, Chunks * Waves + IdleWaves) *
+           (divideUp(Extent, Chunks) + WarmUp);
+  };
+  int64_t Best = 1;
+  for (int64_t Chunks = 2; Chunks <= Extent; Chunks += 1 + Chunks / 16)
+    if (Time(Chunks) < Time(Best))
+      Best = Chunks;
+  return divideUp(Extent, Best);
+}
+
+int64_t PassWords::setTiles(unsigned ResidentBlocks) {
+  bool HasRows = Plan.Rank == NumDims;
+  unsigned March = HasRows ? 0 : 1;
+  int64_t InRow = divideUp(Whole.Hi[InnerDim] - Words[FirstColumnWord],
+                           Plan.Owned[InnerDim]);
+  int64_t InLayer =
+      InRow * (HasRows ? divideUp(Whole.Hi[1], Plan.Owned[1]) : 1);
+  // Tiles at an edge are slower, so those at the ends of the march are short.
+  int64_t Head = 0, Tail = Whole.Hi[March];
+  if (!isEmpty(Interior)) {
+    Head = Interior.Lo[March];
+    Tail = Interior.Hi[March];
+  }
+  int64_t Chunk =
+      chooseChunk(Tail - Head, Plan.WarmUp,
+                  double(InLayer) / Plan.TilesPerBlock / ResidentBlocks);
+  const uint32_t *Tile = R.Batch.Region->Tile;
+  if (uint32_t Asked = Tile[1] ? Tile[1] : Tile[0])
+    Chunk = Asked;
+  for (int64_t Rows : {Head, Whole.Hi[March] - Tail})
+    if (Rows > std::max<int64_t>(Chunk, Plan.WarmUp)) {
+      Head = 0;
+      Tail = Whole.Hi[March];
+    }
+  int64_t Tiles = InLayer * (2 + divideUp(Tail - Head, Chunk));
+  Words[ColumnsWord] = InRow;
+  Words[RowsWord] = InLayer / InRow;
+  Words[NumTilesWord] = Tiles;
+  // In a plane, neighbours in time share so much halo that order matters more.
+  if (!isEmpty(Interior) && !HasRows) {
+    int64_t First = Words[FirstColumnWord], Width = Plan.Owned[InnerDim];
+    int64_t Left = divideUp(Interior.Lo[InnerDim] - First, Width);
+    int64_t Right = std::max(Left, (Interior.Hi[InnerDim] - First) / Width);
+    Words[SideColumnsWord] = Left + InRow - Right;
+    Words[RightSideWord] = Right;
+    Words[SideTilesWord] = Tiles / InRow * Words[SideColumnsWord];
+  }
+  Words[HeadWord] = Head;
+  Words[TailWord] = Tail;
+  Words[ChunkWord] = Chunk;
+  return divideUp(Tiles, Plan.TilesPerBlock);
+}

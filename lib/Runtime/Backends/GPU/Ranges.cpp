@@ -1,0 +1,121 @@
+// Sets of host addresses.
+
+#include "Ranges.h"
+#include <tuple>
+
+using namespace sluice::gpu;
+
+RangeSet::Map::const_iterator
+RangeSet::firstEndingAfter(int64_t Address) const {
+  auto It = Ends.upper_bound(Address);
+  return It != Ends.begin() && std::prev(It)->second > Address ? std::prev(It)
+                                                               : It;
+}
+
+void RangeSet::add(Range R) {
+  if (contains(R))
+    return;
+  auto From = firstEndingAfter(R.First - 1), To = From;
+  for (; To != Ends.end() && To->first <= R.End; ++To)
+    R = R.hull({To->first, To->second});
+  // Allocating comes first, so that running out of memory loses nothing.
+  Ends[R.First] = R.End;
+  Ends.erase(Ends.upper_bound(R.First), To);
+}
+
+void RangeSet::remove(Range R) {
+  if (R.empty())
+    return;
+  for (auto It = firstEndingAfter(R.First);
+       It != Ends.end() && It->first < R.End;) {
+    auto [First, End] = *It;
+    if (End > R.End)
+      Ends.emplace(R.End, End);
+    if (First < R.First) {
+      Ends[First] = R.First;
+      ++It;
+    } else {
+      It = Ends.erase(It);
+    }
+  }
+}
+
+bool RangeSet::contains(Range R) const {
+  auto It = firstEndingAfter(R.First);
+  return R.empty() ||
+         (It != Ends.end() && It->first <= R.First && It->second >= R.End);
+}
+
+bool RangeSet::meets(Range R) const {
+  auto It = firstEndingAfter(R.First);
+  return !R.empty() && It != Ends.end() && It->first < R.End;
+}
+
+std::vector<Range> RangeSet::within(Range R) const {
+  std::vector<Range> Parts;
+  forEachWithin(R, [&](Range Part) { Parts.push_back(Part); });
+  return Parts;
+}
+
+std::vector<Range> RangeSet::missingFrom(Range R) const {
+  std::vector<Range> Parts;
+  for (auto It = firstEndingAfter(R.First);
+       It != Ends.end() && It->first < R.End; ++It) {
+    if (It->first > R.First)
+      Parts.push_back({R.First, It->first});
+    R.First = It->second;
+  }
+  if (!R.empty())
+    Parts.push_back(R);
+  return Parts;
+}
+
+Shape::Shape(const sluice_footprint &F) : First(F.First), Run(F.SizeInBytes) {
+  for (unsigned Dim = 0; Dim < SLUICE_DIMS; ++Dim) {
+    int64_t Count = F.Box.Hi[Dim] - F.Box.Lo[Dim];
+    if (Count > 1 && F.View.Stride[Dim])
+      Repeats[NumLevels++] = {std::abs(F.View.Stride[Dim]), Count};
+  }
+  std::sort(Repeats.begin(), Repeats.begin() + NumLevels);
+  fillGapsBelow(1);
+}
+
+int64_t Shape::extent(unsigned Levels) const {
+  int64_t Extent = Run;
+  for (unsigned Level = 0; Level < Levels; ++Level)
+    Extent += Repeats[Level].first * (Repeats[Level].second - 1);
+  return Extent;
+}
+
+void Shape::fillGapsBelow(int64_t Limit) {
+  while (NumLevels && Repeats[0].first - Run < Limit) {
+    Run = extent(1);
+    Repeats = {Repeats[1], Repeats[2], {}};
+    --NumLevels;
+  }
+}
+
+Shape Shape::cover() const {
+  Shape Filled = *this;
+  Filled.fillGapsBelow(PageInBytes);
+  return Filled;
+}
+
+bool Shape::contains(const Shape &Other) const {
+  int64_t Offset = Other.First - First;
+  if (Offset < 0 || NumLevels != Other.NumLevels)
+    return false;
+  for (unsigned Level = NumLevels; Level-- > 0;) {
+    auto [Stride, Count] = Repeats[Level];
+    if (Other.Repeats[Level].first != Stride ||
+        Offset / Stride + Other.Repeats[Level].second > Count)
+      return false;
+    Offset %= Stride;
+  }
+  return Offset + Other.Run <= Run;
+}
+
+bool Shape::operator<(const Shape &Other) const {
+  return std::tie(First, Run, Repeats) <
+         std::tie(Other.First, Other.Run, Other.Repeats);
+}

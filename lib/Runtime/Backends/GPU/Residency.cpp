@@ -1,0 +1,192 @@
+// Tracks which bytes are current where. Stale always lies inside Present, so
+// any stale range can be fetched, and any byte outside it is right on the host.
+
+#include "Residency.h"
+#include "HostMemory.h"
+
+using namespace sluice;
+using namespace sluice::gpu;
+
+/// Applying changes takes time for each shape, so they are fetched at this
+/// many.
+static constexpr size_t MaxShapes = 512;
+/// A sync keeps this much memory for the next region.
+static constexpr size_t KeptInBytes = 64 << 20;
+/// A source or probe misses a few times in a step, and gets just its bytes. A
+/// host loop goes on missing, and gets ever more of their surroundings.
+static constexpr int64_t ExactMisses = 16, MaxReadAheadLog2 = 22;
+/// The bus moves about this much in the time of one touch.
+static constexpr int64_t TouchInBytes = 512, MinTouchesForSync = 1 << 16;
+
+static bool writes(const sluice_footprint &F) {
+  return F.Flags & SLUICE_ACCESS_WRITES;
+}
+
+static bool isConditional(const sluice_footprint &F) {
+  return F.Flags & SLUICE_ACCESS_CONDITIONAL;
+}
+
+static bool writesEveryByte(const sluice_footprint &F) {
+  return writes(F) && !isConditional(F) && !(F.Flags & SLUICE_FOOTPRINT_TABLE);
+}
+
+std::vector<Range> gpu::hullsOfSources(const sluice_job &Job) {
+  std::vector<Range> Hulls(Job.Kernel->NumStreams + Job.Kernel->NumTables);
+  for (uint32_t I = 0; I < Job.NumFootprints; ++I) {
+    const sluice_footprint &F = Job.Footprints[I];
+    bool IsTable = F.Flags & SLUICE_FOOTPRINT_TABLE;
+    Range &Hull = Hulls[F.Source + (IsTable ? Job.Kernel->NumStreams : 0)];
+    Hull = Hull.hull({F.First, F.End});
+  }
+  return Hulls;
+}
+
+void Residency::reserve(const sluice_job *Jobs, size_t NumJobs,
+                        std::vector<Range> More) {
+  for (size_t I = 0; I < NumJobs; ++I)
+    for (Range Hull : hullsOfSources(Jobs[I]))
+      if (!Hull.empty())
+        More.push_back(Hull);
+  Place.reserve(More);
+  if (Written.numShapes() > MaxShapes)
+    download(RangeSet(Stale));
+}
+
+std::vector<Staging::Transfer>
+Residency::transfersOf(const RangeSet &Bytes) const {
+  std::vector<Staging::Transfer> Transfers;
+  for (Range R : Bytes.all())
+    for (Range Part : Place.split(R))
+      Transfers.push_back({Part, Place.offsetAt(Part.First)});
+  return Transfers;
+}
+
+void Residency::upload(const RangeSet &Bytes, void (*Read)(char *, Range)) {
+  std::vector<Staging::Transfer> Transfers = transfersOf(Bytes);
+  Bus.upload(Transfers, [&](Range Part, char *Staged) {
+    Read(Staged, Part);
+    Written.agree(Part, Staged);
+  });
+  for (const Staging::Transfer &T : Transfers) {
+    Present.add(T.Bytes);
+    UploadedInBytes += T.Bytes.size();
+  }
+}
+
+void Residency::download(const RangeSet &Bytes) {
+  Bus.download(transfersOf(Bytes),
+               [&](Range Part, char *Staged) { Written.apply(Part, Staged); });
+  for (Range R : Bytes.all()) {
+    Stale.remove(R);
+    Written.forget(R, Stale);
+  }
+  Settled.clear();
+}
+
+void Residency::fillSmallGaps(RangeSet &Bytes) const {
+  std::vector<Range> Parts = Bytes.all();
+  for (size_t I = 1; I < Parts.size(); ++I)
+    if (Range Gap = {Parts[I - 1].End, Parts[I].First};
+        Gap.size() < PageInBytes && !Stale.meets(Gap))
+      Bytes.add(Gap);
+}
+
+void Residency::makeTwin(const Shape &Cover) {
+  RangeSet Missing;
+  Cover.forEachRun(Cover.hull(), [&](Range Run) {
+    for (Range Part : Written.prepareTwin(Run))
+      Missing.add(Part);
+  });
+  Bus.download(transfersOf(Missing),
+               [&](Range Part, char *Staged) { Written.agree(Part, Staged); });
+  for (Range Part : Missing.all())
+    Written.setTwinned(Part);
+}
+
+void Residency::markWritten(const sluice_footprint &F) {
+  Shape Exact(F), Cover = Exact.cover();
+  if (writesEveryByte(F)) {
+    Written.addCertain(Exact);
+    if (Exact.isDense())
+      Present.add(Exact.hull());
+  } else {
+    makeTwin(Cover);
+    Written.addPossible(Exact);
+  }
+  if (!Stale.contains(Cover.hull()))
+    Cover.forEachRun(Cover.hull(), [&](Range Run) { Stale.add(Run); });
+}
+
+void Residency::acquire(const sluice_job &Job) {
+  NumTouches = NumMisses = 0;
+  std::vector<const sluice_footprint *> Open;
+  RangeSet Valid, Doubtful;
+  for (uint32_t I = 0; I < Job.NumFootprints; ++I) {
+    const sluice_footprint &F = Job.Footprints[I];
+    Shape Exact(F), Cover = Exact.cover();
+    if (!Cover.isDense() && Settled.count({Exact, F.Flags}))
+      continue;
+    Open.push_back(&F);
+    if (writesEveryByte(F) && Exact.isDense())
+      continue;
+    RangeSet &Wanted = isConditional(F) ? Doubtful : Valid;
+    for (Range Hole : Present.missingFrom(Cover.hull()))
+      Cover.forEachRun(Hole, [&](Range Run) { Wanted.add(Run); });
+  }
+  fillSmallGaps(Valid);
+  for (Range R : Valid.all())
+    Doubtful.remove(R);
+  upload(Valid, readMapped);
+  upload(Doubtful, readWhatIsMapped);
+
+  for (const sluice_footprint *F : Open) {
+    if (writes(*F))
+      markWritten(*F);
+    if (Shape Exact(*F); !Exact.cover().isDense())
+      Settled.emplace(Exact, F->Flags);
+  }
+}
+
+void Residency::touch(const sluice_footprint &F) {
+  ++NumTouches;
+  Range Hull = {F.First, F.End};
+  if (!(writes(F) ? Present : Stale).meets(Hull))
+    return;
+  Shape Cover = Shape(F).cover();
+  RangeSet Wanted;
+  Stale.forEachWithin(Hull, [&](Range Part) {
+    Cover.forEachRun(Part, [&](Range Run) { Wanted.add(Run); });
+  });
+  if (!Wanted.empty()) {
+    if (++NumMisses > ExactMisses) {
+      int64_t Ahead =
+          int64_t(1) << std::min(NumMisses - ExactMisses + 8, MaxReadAheadLog2);
+      Stale.forEachWithin({Hull.First - Ahead, Hull.End + Ahead},
+                          [&](Range Part) { Wanted.add(Part); });
+    }
+    download(Wanted);
+  }
+  if (!writes(F))
+    return;
+  Cover.forEachRun(Hull, [&](Range Run) { Present.remove(Run); });
+  Settled.clear();
+}
+
+bool Residency::isWorthSyncing() const {
+  return NumTouches >
+         std::max(MinTouchesForSync, UploadedInBytes / TouchInBytes);
+}
+
+void Residency::sync() {
+  download(RangeSet(Stale));
+  Present.clear();
+  Written = Changes();
+  UploadedInBytes = NumTouches = NumMisses = 0;
+  if (Place.sizeInBytes() > KeptInBytes)
+    Place.clear();
+}
+
+void Residency::evict() {
+  sync();
+  Place.clear();
+}

@@ -1,0 +1,67 @@
+// Tracks which bytes are current where, and moves as few as it can.
+
+#ifndef SLUICE_LIB_RUNTIME_BACKENDS_GPU_RESIDENCY_H
+#define SLUICE_LIB_RUNTIME_BACKENDS_GPU_RESIDENCY_H
+
+#include "Changes.h"
+#include "Memory.h"
+#include "Staging.h"
+#include <set>
+
+namespace sluice::gpu {
+
+/// For each stream and then each table, the hull of its footprints. It is empty
+/// for one that is not reached.
+std::vector<Range> hullsOfSources(const sluice_job &Job);
+
+class Residency {
+public:
+  Residency(Device &D, Staging &Bus) : Bus(Bus), Place(D) {}
+
+  /// Gives the jobs' data, and More, a place on the device. Every job that has
+  /// been acquired must have been started.
+  void reserve(const sluice_job *Jobs, size_t NumJobs,
+               std::vector<Range> More = {});
+  int64_t offsetAt(int64_t Address) const { return Place.offsetAt(Address); }
+
+  /// Uploads what a reserved job needs, and takes it that the job will write
+  /// what it may. If it then does not run, the host must run it after a sync.
+  void acquire(const sluice_job &Job);
+
+  /// As in sluice_backend.
+  void touch(const sluice_footprint &F);
+  void sync();
+  bool holds() const { return !Present.empty(); }
+  bool isStale(Range R) const { return Stale.meets(R); }
+  /// Whether the host has spent more on touches since the last job than it
+  /// would on fetching everything.
+  bool isWorthSyncing() const;
+
+  /// Syncs, and frees the device's memory.
+  void evict();
+
+private:
+  std::vector<Staging::Transfer> transfersOf(const RangeSet &Bytes) const;
+  void upload(const RangeSet &Bytes, void (*Read)(char *, Range));
+  void download(const RangeSet &Bytes);
+  void fillSmallGaps(RangeSet &Bytes) const;
+  void makeTwin(const Shape &Cover);
+  void markWritten(const sluice_footprint &F);
+
+  Staging &Bus;
+  Mirror Place;
+  /// Where the device's bytes are current, and the part of that in which the
+  /// host may lack some.
+  RangeSet Present, Stale;
+  Changes Written;
+  /// Footprints with wide gaps and their flags, for which acquire has nothing
+  /// more to do. Finding that out takes a look at each row.
+  std::set<std::pair<Shape, uint32_t>> Settled;
+  int64_t UploadedInBytes = 0;
+  /// Since the last job.
+  int64_t NumTouches = 0, NumMisses = 0;
+};
+
+} // namespace sluice::gpu
+
+#endif

@@ -1,0 +1,116 @@
+// Transfers through pinned memory.
+
+#include "Staging.h"
+#include "Stopwatch.h"
+#include <deque>
+#include <omp.h>
+#include <optional>
+
+using namespace sluice::gpu;
+
+static constexpr int64_t SlotInBytes = 8 << 20, Alignment = 64;
+/// One core copies more slowly than the bus does.
+static constexpr int64_t ShareInBytes = 512 << 10;
+static constexpr int MaxThreads = 8;
+
+static void handle(const Staging::Handler &Handle, Range Part, char *Staged) {
+  int Shares = (Part.size() + ShareInBytes - 1) / ShareInBytes;
+  if (Shares == 1)
+    return Handle(Part, Staged);
+#pragma omp parallel for num_threads(                                          \
+        std::min(MaxThreads, omp_get_max_threads()))
+  for (int Share = 0; Share < Shares; ++Share) {
+    int64_t First = Part.First + Share * ShareInBytes;
+    Handle(Part.intersect({First, First + ShareInBytes}),
+           Staged + Share * ShareInBytes);
+  }
+}
+
+/// Calls Move for pieces that fit a slot, then Finish, and reports the whole.
+/// A large one waits for the device before and after, so that its time is its
+/// own.
+template <typename MoveFn, typename FinishFn>
+static void forEachPiece(Device &D, const char *Key,
+                         const std::vector<Staging::Transfer> &Transfers,
+                         MoveFn Move, FinishFn Finish) {
+  int64_t Total = 0;
+  for (const Staging::Transfer &T : Transfers)
+    Total += T.Bytes.size();
+  if (!Total)
+    return;
+  std::optional<Stopwatch> Timed;
+  if (Total >= SlotInBytes) {
+    D.finish();
+    Timed.emplace(TransferSeconds);
+  }
+  for (auto [Bytes, Offset] : Transfers)
+    for (; !Bytes.empty(); Bytes.First += SlotInBytes)
+      Move(Bytes.intersect({Bytes.First, Bytes.First + SlotInBytes}), Offset);
+  Finish();
+  if (Timed)
+    D.finish();
+  services().Count(Key, Total, SLUICE_COUNT_SUM);
+}
+
+Staging::Staging(Device &D)
+    : D(D), Ring(D.allocateStaging(SlotInBytes * Device::NumMarks)) {}
+
+char *Staging::take(int64_t Size, const std::function<void()> &Reuse) {
+  if (UsedInBytes + Size > SlotInBytes) {
+    unsigned Next = (Slot + 1) % Device::NumMarks;
+    D.mark(Slot);
+    D.waitFor(Next);
+    Slot = Next;
+    UsedInBytes = 0;
+    Reuse();
+  }
+  char *Taken = Ring + Slot * SlotInBytes + UsedInBytes;
+  UsedInBytes += (Size + Alignment - 1) & -Alignment;
+  return Taken;
+}
+
+void Staging::upload(const std::vector<Transfer> &Transfers,
+                     const Handler &Fill) {
+  auto Move = [&](Range Piece, int64_t Offset) {
+    char *Staged = take(Piece.size(), [] {});
+    handle(Fill, Piece, Staged);
+    D.upload(Piece.First + Offset, Staged, Piece.size());
+  };
+  forEachPiece(D, "bytes_to_device", Transfers, Move, [] {});
+}
+
+void Staging::download(const std::vector<Transfer> &Transfers,
+                       const Handler &Deliver) {
+  std::deque<std::pair<Range, char *>> Coming;
+  auto DeliverOldest = [&] {
+    handle(Deliver, Coming.front().first, Coming.front().second);
+    Coming.pop_front();
+  };
+  auto EmptySlot = [&] {
+    while (!Coming.empty() &&
+           (Coming.front().second - Ring) / SlotInBytes == Slot)
+      DeliverOldest();
+  };
+  auto Move = [&](Range Piece, int64_t Offset) {
+    char *Staged = take(Piece.size(), EmptySlot);
+    D.download(Staged, Piece.First + Offset, Piece.size());
+    Coming.emplace_back(Piece, Staged);
+  };
+  forEachPiece(D, "bytes_from_device", Transfers, Move, [&] {
+    D.finish();
+    while (!Coming.empty())
+      DeliverOldest();
+  });
+}
+
+void Staging::write(DeviceAddress To, const void *From, int64_t SizeInBytes) {
+  upload({{{0, SizeInBytes}, To}}, [&](Range Part, char *Staged) {
+    memcpy(Staged, static_cast<const char *>(From) + Part.First, Part.size());
+  });
+}
+
+void Staging::read(void *To, DeviceAddress From, int64_t SizeInBytes) {
+  download({{{0, SizeInBytes}, From}}, [&](Range Part, char *Staged) {
+    memcpy(static_cast<char *>(To) + Part.First, Staged, Part.size());
+  });
+}

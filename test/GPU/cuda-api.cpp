@@ -1,0 +1,35 @@
+// Our declarations of the driver API agree with NVIDIA's header.
+// REQUIRES: cuda-headers
+// RUN: clang++ -std=c++17 -fsyntax-only -I%root/lib/Runtime/Backends \
+// RUN:   -I/usr/local/cuda/include %s
+
+#include "CUDA/API.h"
+#include <cuda.h>
+#include <type_traits>
+
+using namespace sluice::cuda;
+
+template <typename A, typename B> constexpr bool passedAlike() {
+  return sizeof(A) == sizeof(B) && std::is_pointer_v<A> == std::is_pointer_v<B>;
+}
+
+template <typename... Ours, typename... Theirs>
+constexpr bool agree(Result (*)(Ours...), CUresult (*)(Theirs...)) {
+  return (passedAlike<Ours, Theirs>() && ...);
+}
+
+#define AGREE(Member, Symbol, Parameters)                                      \
+  static_assert(agree(decltype(API::Member)(), decltype(&Symbol)()));
+SLUICE_CUDA_FUNCTIONS(AGREE)
+
+#define SAME(Ours, Theirs) static_assert(int(Ours) == int(Theirs))
+SAME(OutOfMemory, CUDA_ERROR_OUT_OF_MEMORY);
+SAME(NoDevice, CUDA_ERROR_NO_DEVICE);
+SAME(NumUnits, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+SAME(MajorVersion, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+SAME(MinorVersion, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+SAME(StreamNonBlocking, CU_STREAM_NON_BLOCKING);
+SAME(EventDisableTiming, CU_EVENT_DISABLE_TIMING);
+SAME(JitErrorLog, CU_JIT_ERROR_LOG_BUFFER);
+SAME(JitErrorLogSize, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES);
+SAME(MaxDynamicShared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);

@@ -1,0 +1,75 @@
+// Contracts, injected failures and memory.
+
+#include "StandIn.h"
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+using namespace standin;
+
+void standin::require(bool Holds, const char *Contract) {
+  if (Holds)
+    return;
+  fprintf(stderr, "stand-in: broken contract: %s\n", Contract);
+  _Exit(99);
+}
+
+std::string standin::setting(const char *Name, const char *Default) {
+  const char *Value = getenv(Name);
+  return Value ? Value : Default;
+}
+
+bool standin::fails(const char *Name) {
+  static const std::string &Wanted = *new auto(setting("STANDIN_FAIL", ":0"));
+  static const size_t Colon = Wanted.find(':');
+  static int Left = atoi(Wanted.c_str() + Colon + 1);
+  if (Wanted.compare(0, Colon, Name) != 0 || --Left != 0)
+    return false;
+  fprintf(stderr, "stand-in: failing %s\n", Name);
+  return true;
+}
+
+std::recursive_mutex &standin::lock() {
+  static auto *Lock = new std::recursive_mutex;
+  return *Lock;
+}
+
+void *Heap::allocate(size_t Size) {
+  require(Size, "an allocation is not empty");
+  void *Memory = nullptr;
+  if (Size > CapacityInBytes - UsedInBytes ||
+      posix_memalign(&Memory, 256, Size))
+    return nullptr;
+  // Enough to show, and cheap for the large pinned buffers.
+  memset(Memory, 0xCD,
+         this == &deviceHeap() ? Size : std::min<size_t>(Size, 4096));
+  Sizes[reinterpret_cast<uintptr_t>(Memory)] = Size;
+  UsedInBytes += Size;
+  return Memory;
+}
+
+void Heap::release(const void *Memory) {
+  auto It = Sizes.find(reinterpret_cast<uintptr_t>(Memory));
+  require(It != Sizes.end(), "only an allocation is freed, and once");
+  UsedInBytes -= It->second;
+  Sizes.erase(It);
+  free(const_cast<void *>(Memory));
+}
+
+bool Heap::holds(const void *Memory, size_t Size) const {
+  auto Address = reinterpret_cast<uintptr_t>(Memory);
+  auto It = Sizes.upper_bound(Address);
+  if (It == Sizes.begin())
+    return false;
+  --It;
+  return Size <= It->second && Address - It->first <= It->second - Size;
+}
+
+Heap &standin::deviceHeap() {
+  static Heap *Device = [] {
+    auto *New = new Heap;
+    New->CapacityInBytes = std::stoull(setting("STANDIN_MEMORY", "4000000000"));
+    return New;
+  }();
+  return *Device;
+}

@@ -1,0 +1,81 @@
+// What the stand-ins for the GPU drivers share. They enforce each call's
+// contract, fail on request, and run kernels as late as the contract allows.
+//
+//   STANDIN_CODE     the program's -sluice-emit-dir, whose LLVM IR they run
+//   STANDIN_ARCH     the GPU's architecture; "none" for no GPU
+//   STANDIN_MEMORY   its memory, in bytes
+//   STANDIN_OLD      if set, the driver is too old
+//   STANDIN_FAIL     NAME:N, to fail call N of that function; the name "kernel"
+//                    fails a kernel, and "copy" a copy, as it runs
+
+#ifndef SLUICE_UNITTESTS_STANDINS_STANDIN_H
+#define SLUICE_UNITTESTS_STANDINS_STANDIN_H
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
+
+namespace standin {
+
+/// Ends the process with status 99 if the caller has broken a contract.
+void require(bool Holds, const char *Contract);
+
+std::string setting(const char *Name, const char *Default);
+/// Counts a call, and returns whether it is the one to fail.
+bool fails(const char *Name);
+
+/// Held during every call.
+std::recursive_mutex &lock();
+
+/// Allocations of one kind. New memory holds garbage.
+class Heap {
+public:
+  /// Null if there is no room.
+  void *allocate(size_t Size);
+  void release(const void *Memory);
+  /// Whether one allocation holds all these bytes.
+  bool holds(const void *Memory, size_t Size) const;
+
+  size_t CapacityInBytes = SIZE_MAX;
+
+private:
+  std::map<uintptr_t, size_t> Sizes;
+  size_t UsedInBytes = 0;
+};
+
+Heap &deviceHeap();
+
+/// A device function, compiled for the host from the IR that the GPU's code was
+/// made of. Every access is checked against deviceHeap and the shared memory.
+struct Kernel {
+  void (*Entry)(const int64_t *Words) = nullptr;
+  unsigned NumWords = 0;
+  bool Synchronizes = false;
+};
+
+/// Looks under STANDIN_CODE.
+Kernel compileKernel(const std::string &Name, const std::string &Architecture);
+
+struct Grid {
+  unsigned Blocks, ThreadsPerBlock, Lanes, SharedInBytes;
+};
+
+void runKernel(const Kernel &K, const Grid &Size, const int64_t *Words);
+
+/// What compiled kernels call, on behalf of the thread that is running.
+namespace device {
+uint32_t threadId();
+uint32_t blockId();
+uint32_t lane();
+void barrier();
+/// The Value of lane Source, or the caller's own if there is no such lane.
+uint32_t shuffle(uint32_t Value, uint32_t Source);
+void checkGlobal(uint64_t Address, uint64_t Size, uint64_t Alignment);
+void checkShared(uint64_t Address, uint64_t Size, uint64_t Alignment);
+char *sharedMemory();
+} // namespace device
+
+} // namespace standin
+
+#endif
