@@ -194,7 +194,7 @@ Workspace::Workspace(const Cascade &C, int64_t NumVectors, Arena &From) {
   End = From.take(0);
   for (sluice_cascade_step &Step : Steps)
     Step.RareLines = From.take(NumVectors * Code.RareLinesInBytes);
-  Ahead.reserve((C.Fields.size() + C.InPlace.size()) * Code.NumRows);
+  Ahead.reserve((2 * C.Fields.size() + C.InPlace.size()) * Code.NumRows);
 }
 
 Part::Part(const Cascade &C, const Box &Cells, int64_t StripWidth, Arena &From)

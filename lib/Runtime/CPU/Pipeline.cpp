@@ -44,9 +44,12 @@ static const sluice_cascade *codeFor(const sluice_region &Region,
   const sluice_cascade *Code = codeOf(Region);
   if (!Code || isForced(Region))
     return Code;
-  bool Gains = Job.Kernel->Rank == 1 ? Code->Back[1] + Code->Lag[1] <= MaxReachInLine
-                                     : extentOf(Domain, RowDim) >= MinRows;
-  return Gains && extentOf(Domain, InnerDim) >= MinVectorsInRow * Code->Lanes ? Code : nullptr;
+  bool Gains = Job.Kernel->Rank == 1
+                   ? Code->Back[1] + Code->Lag[1] <= MaxReachInLine
+                   : extentOf(Domain, RowDim) >= MinRows;
+  return Gains && extentOf(Domain, InnerDim) >= MinVectorsInRow * Code->Lanes
+             ? Code
+             : nullptr;
 }
 
 static Box shifted(Box B, const int32_t *Tap) {
@@ -238,7 +241,10 @@ static int64_t stripWidthFor(const Cascade &C, const Partition &Cut,
     InColumn += double(G.SizeInBytes) * (Code.NumRows + Depth * Code.Lag[0]);
   double Room =
       Code.LinesInBytes ? 0.7 * caches().L2InBytes : caches().L1InBytes;
-  Widest = std::min<int64_t>(Widest, Room / InColumn - Halo);
+  // At a depth that the user asks for, a farther cache is better than all halo.
+  Widest =
+      std::min<int64_t>(Widest, std::max<double>(Room / InColumn - Halo,
+                                                 Region.Unroll ? 4 * Halo : 0));
   int64_t Columns = divideUp(extentOf(C.Extent, InnerDim), Cut.PartsAcross);
   return Widest < 1 ? 0 : divideUp(Columns, divideUp(Columns, Widest));
 }
@@ -284,7 +290,13 @@ uint32_t sluice::rt::pipelineDepth(const sluice_batch &Step) {
 }
 
 bool sluice::rt::startsPipeline(const sluice_batch &Batch, uint32_t First) {
-  return matchCascade(Batch, First, MinDepth).has_value();
+  const sluice_region &Region = *Batch.Region;
+  std::optional<Cascade> C = matchCascade(Batch, First, MinDepth);
+  if (!C)
+    return false;
+  int64_t Depth = Region.Unroll ? Region.Unroll : MinDepth;
+  return stripWidthFor(*C, {}, Depth, Region) >
+         (isForced(Region) ? 0 : Depth * haloOf(*C, InnerDim));
 }
 
 uint32_t sluice::rt::runPipeline(const sluice_batch &Batch, uint32_t First) {
