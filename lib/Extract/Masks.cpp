@@ -137,12 +137,13 @@ bool BodyBuilder::outlivesFirstIteration(Instruction &I) const {
   SmallSetVector<Instruction *, 8> Users;
   Users.insert(&I);
   for (unsigned Index = 0; Index < Users.size(); ++Index)
-    for (User *U : Users[Index]->users()) {
-      auto *Next = cast<Instruction>(U);
-      if (isa<PHINode>(Next) && Next->getParent() == Inner->getHeader())
+    for (Use &U : Users[Index]->uses()) {
+      auto *Next = cast<Instruction>(U.getUser());
+      auto *Phi = dyn_cast<PHINode>(Next);
+      if (Phi && Phi->getIncomingBlock(U) == Inner->getLoopPreheader())
         continue;
       if (Next->isTerminator() ||
-          (isa<PHINode>(Next) && Loops.isLoopHeader(Next->getParent())))
+          (Phi && Loops.isLoopHeader(Next->getParent())))
         return true;
       if (Position.lookup(Next->getParent()) >=
           Position.lookup(Inner->getHeader()))

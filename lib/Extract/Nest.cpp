@@ -2,6 +2,7 @@
 
 #include "Body.h"
 #include "Normalize.h"
+#include "Operations.h"
 #include "Polyhedral.h"
 #include "sluice/CodeGen/Operations.h"
 #include "sluice/Extract/Translate.h"
@@ -31,6 +32,7 @@ public:
 private:
   void assumeUnitStrides();
   void classify();
+  void guardPowers();
   void orderCarriedAccesses();
   void keepOrder(Reason Why, NodeId Culprit, unsigned Width);
   Error checkRepeatedReads() const;
@@ -130,6 +132,22 @@ void Extractor::orderCarriedAccesses() {
       keepOrder(Reason::CarriedValue, Id, 1);
 }
 
+/// Inlining may yet make a scalar constant, and then the original nest's pow is
+/// folded while the kernel's is not.
+void Extractor::guardPowers() {
+  if (Prepared.Code->parent().hasOptNone())
+    return;
+  for (const stream::Node &N : K.Nodes)
+    for (auto [Index, Operand] : enumerate(N.Operands))
+      if (StringRef(N.Callee).starts_with("pow") &&
+          K.Nodes[Operand].Opcode == Op::Scalar)
+        Host.require(
+            Host.B.CreateNot(isFoldedOperandOfPow(
+                Host.B, Body.Scalars[K.Nodes[Operand].Index], Index == 1)),
+            "the optimiser may round this pow differently; write its constant "
+            "in the call");
+}
+
 Error Extractor::checkRepeatedReads() const {
   for (NodeId Id : Body.Repeated) {
     const stream::Node &Read = K.Nodes[Id];
@@ -198,6 +216,7 @@ Expected<Nest> Extractor::run() {
   if (Error E = checkRepeatedReads())
     return std::move(E);
   mergeAccesses(K);
+  guardPowers();
   for (unsigned Which : findFolds(K, allowsReassociation()))
     Host.require(Host.B.CreateNot(Host.B.createIsFPClass(
                      Body.FirstValues[Which], fcNan | fcNegZero)),

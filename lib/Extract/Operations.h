@@ -1,11 +1,11 @@
-// Matchers for calls and choices in the copy of a nest.
+// libm calls and choices in the copy of a nest.
 
 #ifndef SLUICE_EXTRACT_OPERATIONS_H
 #define SLUICE_EXTRACT_OPERATIONS_H
 
 #include "sluice/Stream/IR.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/IRBuilder.h"
 
 namespace sluice {
 
@@ -13,6 +13,16 @@ namespace sluice {
 std::optional<stream::Node>
 mathOperationOf(const llvm::Instruction &I,
                 const llvm::TargetLibraryInfo &Library);
+
+/// Rewrites the libm calls that have no node of their own, such as lrint. With
+/// IsOptimised, it also folds pow as the optimiser does, since `x * x` and
+/// `pow(x, 2)` can round differently.
+void rewriteMathCalls(llvm::Function &Body,
+                      const llvm::TargetLibraryInfo &Library, bool IsOptimised);
+
+/// Whether the optimiser would fold a pow that had Value as this operand.
+llvm::Value *isFoldedOperandOfPow(llvm::IRBuilderBase &B, llvm::Value *Value,
+                                  bool IsExponent);
 
 struct Choice {
   llvm::Value *Condition, *IfTrue, *IfFalse;

@@ -311,6 +311,8 @@ Expected<PreparedNest> sluice::prepareNest(const MarkedCode &Code,
     expandLocalIndices(Body);
     Analyses.simplify(Body);
     expandIntrinsics(Body);
+    rewriteMathCalls(Body, Analyses.get<TargetLibraryAnalysis>(Body),
+                     !Code.parent().hasOptNone());
     Analyses.forget();
     promoteWrittenScalars(Nest, &Analyses);
     Analyses.simplify(Body);

@@ -38,6 +38,8 @@ llvm::Expected<PreparedNest> prepareNest(const MarkedCode &Code,
 
 constexpr llvm::StringLiteral OutputFunction = "sluice.output";
 constexpr llvm::StringLiteral EscapeFunction = "sluice.escape";
+/// On the load that starts a variable which ends as an output.
+constexpr llvm::StringLiteral FirstValueMetadata = "sluice.first";
 constexpr unsigned MaxNestInstructions = 20000;
 
 bool isCallTo(const llvm::Value &V, llvm::StringRef Name);

@@ -115,8 +115,6 @@ Value *Stub::insertOnce(Instruction *I) {
     return Same;
   }
   Similar.push_back(B.Insert(I));
-  if (auto *Load = dyn_cast<LoadInst>(I))
-    Loads.push_back(Load);
   return I;
 }
 
@@ -164,6 +162,10 @@ Value *Stub::hoist(Value *V) {
                               Traps, B.getIntN(Width, 1), Divisor)));
     }
     Result = insertOnce(Copy);
+    // An output has a watch of its own, which any other read must trip.
+    if (isa<LoadInst>(I) && isa<LoadInst>(Result) &&
+        !I->hasMetadata(FirstValueMetadata))
+      Loads.insert(cast<LoadInst>(Result));
   }
   return Hoisted[V] = Result;
 }
@@ -296,11 +298,7 @@ OwnedFunction Stub::finish(stream::Kernel &K, SmallVector<Value *> Words,
     Watch(Out.Address, Out.Ty);
   K.NumWrittenWatches = K.NumWatches;
   for (LoadInst *Load : Loads)
-    if (none_of(Outputs, [&](const Output &Out) {
-          return Out.Address == Load->getPointerOperand() &&
-                 Out.Ty == Load->getType();
-        }))
-      Watch(Load->getPointerOperand(), Load->getType());
+    Watch(Load->getPointerOperand(), Load->getType());
   for (auto [Address, Size] : Ranges)
     Words.append({Address, Size});
   K.NumWatches += Ranges.size();

@@ -85,7 +85,7 @@ private:
   };
   llvm::SmallVector<KnownValue> Atoms;
   std::map<Polynomial, llvm::Value *> Evaluated;
-  llvm::SmallVector<llvm::LoadInst *> Loads;
+  llvm::SetVector<llvm::LoadInst *> Loads;
   llvm::SmallVector<std::pair<llvm::Value *, llvm::Value *>> Ranges;
   llvm::BasicBlock *Exits[2] = {};
   llvm::StringMap<llvm::BasicBlock *> Fallbacks;

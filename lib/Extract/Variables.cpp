@@ -3,6 +3,7 @@
 
 #include "Variables.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -214,15 +215,19 @@ static bool runsInEveryIteration(const BasicBlock *BB, const LoopInfo &Loops,
 bool sluice::promoteWrittenScalars(PreparedNest &Nest, ScratchAnalyses *Loops) {
   Function &Body = *Nest.Body;
   BasicBlock &Entry = Body.getEntryBlock();
+  SmallPtrSet<const Value *, 8> Indexed;
   MapVector<std::tuple<Value *, int64_t, Type *>, SmallVector<Instruction *>>
       Cells;
   for (Instruction &I : instructions(Body)) {
     Value *Address = getLoadStorePointerOperand(&I);
-    if (!Address || !isPlainAccess(&I, Address, getLoadStoreType(&I)))
+    if (!Address || !isPlainAccess(&I, Address, getLoadStoreType(&I)) ||
+        I.hasMetadata(FirstValueMetadata))
       continue;
     APInt Offset(64, 0);
     Value *Base = Address->stripAndAccumulateConstantOffsets(
         Body.getDataLayout(), Offset, true);
+    if (isa<GEPOperator>(Base))
+      Indexed.insert(getUnderlyingObject(Base));
     auto *Load = dyn_cast<LoadInst>(Base);
     if (isa<Argument, GlobalVariable>(Base) ||
         (Load && Nest.Locals.contains(Load->getPointerOperand())))
@@ -236,6 +241,9 @@ bool sluice::promoteWrittenScalars(PreparedNest &Nest, ScratchAnalyses *Loops) {
     if (none_of(Accesses, IsaPred<StoreInst>) ||
         (Global && Global->isConstant()))
       continue;
+    // Unrolling may yet turn up more accesses of an array's element.
+    if (!Loops && Indexed.contains(Base))
+      continue;
     auto *Defined = dyn_cast<Instruction>(Base);
     IRBuilder<> B(Defined ? Defined->getNextNode() : &Entry.front());
     Value *Address = B.CreatePtrAdd(Base, B.getInt64(Offset));
@@ -247,8 +255,9 @@ bool sluice::promoteWrittenScalars(PreparedNest &Nest, ScratchAnalyses *Loops) {
           })))
       continue;
     // The host makes this load only once it knows that the loops run.
-    AllocaInst *Slot = shadow(Nest, B, Address, Ty,
-                              B.CreateAlignedLoad(Ty, Address, Align(1)), true);
+    LoadInst *First = B.CreateAlignedLoad(Ty, Address, Align(1));
+    First->setMetadata(FirstValueMetadata, MDNode::get(B.getContext(), {}));
+    AllocaInst *Slot = shadow(Nest, B, Address, Ty, First, true);
     for (Instruction *I : Accesses)
       I->setOperand(isa<StoreInst>(I), Slot);
     Changed = true;

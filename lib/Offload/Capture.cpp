@@ -184,8 +184,9 @@ void Capturer::install(CapturedNest &Captured) {
 void Capturer::predict(const MarkedCode &Code, CallInst &Begin,
                        const Launchers &Launches) {
   std::optional<Prediction> Found = predictStep(Begin, Launches, Kernels);
-  std::string Depth = Opts.Unroll ? std::to_string(Opts.Unroll) + " steps deep"
-                                  : "as deep as the caches allow";
+  std::string Depth =
+      Opts.Unroll ? "up to " + std::to_string(Opts.Unroll) + " steps deep"
+                  : "as deep as the caches allow";
   if (!Found) {
     if (Launches.contains(*Begin.getFunction()))
       remark(Code, "Fused",

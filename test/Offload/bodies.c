@@ -117,6 +117,51 @@ TEST(libm) {
   printf(" %d", errno);
 }
 
+static void power(int cells, double *v, double exponent) {
+  // CHECK: :[[#@LINE+1]] partly {{.*}} this pow
+#pragma spd offload
+  for (int k = 0; k < cells; k++)
+    v[k] = pow(v[k], exponent);
+}
+
+TEST(powers_that_the_optimiser_folds) {
+  power(n * m, x, 2);
+  power(n * m, y, 1.5);
+  // CHECK: :[[#@LINE+1]] offloaded
+#pragma spd offload
+  for (int k = 0; k < 8 * n * m; k++) {
+    x[k] = pow(x[k], 2) + pow(2, y[k]) + pow(y[k], -1);
+    id[k] = (unsigned char)(lrintf(10 * a[k]) + lround(x[k]));
+  }
+}
+
+static float weight[3];
+TEST(element_written_then_read_by_a_short_loop) {
+  // CHECK: :[[#@LINE+1]] offloaded
+#pragma spd offload
+  for (int k = 0; k < n * m; k++) {
+    weight[0] = a[k];
+    float sum = 0;
+    for (int d = 0; d < 3; d++)
+      sum += weight[d] * c[k + d];
+    b[k] = sum;
+  }
+}
+
+TEST(row_value_enters_after_the_first_column) {
+  float sum = 0;
+  // CHECK: :[[#@LINE+1]] offloaded
+#pragma spd offload
+  for (int i = 0; i < n; i++) {
+    float later = c[i], factor = 0.5f;
+    for (int j = 0; j < m; j++) {
+      sum += factor * a[i * m + j];
+      factor = later;
+    }
+  }
+  printf(" %a", sum);
+}
+
 TEST(errno_of_sqrt) {
   errno = 0;
   // CHECK: :[[#@LINE+1]] offloaded
