@@ -311,7 +311,8 @@ bool Session::launch(sluice_kernel &K, int64_t *Args, uint32_t Flags,
   Record *Timed = Running ? nullptr : L.Region.Report;
   double Start = Timed ? nowInSeconds() : 0;
   bool Taken = Statement ? launchStatement(L) : launchNest(L);
-  if (!L.Deferred && Taken)
+  // Nothing may outlast the call, not even an inspection.
+  if (!L.Deferred)
     sync();
   updatePending();
   if (Timed)
