@@ -202,6 +202,12 @@ static double bytesInCell(const Cascade &C) {
   return Bytes;
 }
 
+static double scratchAllowedInBytes(const Cascade &C) {
+  constexpr double ShareOfArrays = 0.1, AlwaysAllowed = 256 << 10;
+  return std::max(AlwaysAllowed,
+                  ShareOfArrays * volumeOf(C.Extent) * bytesInCell(C));
+}
+
 /// One part for each thread, with the shortest seams between them.
 static Partition cutIntoParts(const Cascade &C, const sluice_region &Region) {
   int64_t Rows = extentOf(C.Extent, RowDim);
@@ -222,8 +228,13 @@ static Partition cutIntoParts(const Cascade &C, const sluice_region &Region) {
       }
     }
   }
-  if (Region.Tile[1])
-    Best.PartsDown = std::max(Best.PartsDown, divideUp(Rows, Region.Tile[1]));
+  if (Region.Tile[1]) {
+    double InSeam = C.NumSteps * haloOf(C, RowDim) * Columns * bytesInCell(C);
+    Best.PartsDown = std::max<double>(
+        Best.PartsDown,
+        std::min<double>(divideUp(Rows, Region.Tile[1]),
+                         scratchAllowedInBytes(C) / (InSeam + 1)));
+  }
   return Best;
 }
 
@@ -256,7 +267,7 @@ static int64_t bestDepth(const Cascade &C, const Partition &Cut,
                          const sluice_region &Region) {
   // In steps on one cell; and in vectors, for the calls on each row of a strip.
   constexpr double Trip = 6, Calls = 4;
-  constexpr double MaxShareOfArrays = 0.1, AlwaysAllowedInBytes = 256 << 10;
+
   double Rows = extentOf(C.Extent, RowDim), Best = HUGE_VAL;
   double Columns = extentOf(C.Extent, InnerDim);
   int64_t BestDepth = MinDepth;
@@ -270,9 +281,7 @@ static int64_t bestDepth(const Cascade &C, const Partition &Cut,
         bytesInCell(C) *
             ((Cut.PartsDown - 1) * Down * Columns +
              (Cut.PartsAcross - (Width >= Columns ? 1 : 0.5)) * Across * Rows);
-    if (Width < 1 ||
-        Scratch > std::max(AlwaysAllowedInBytes,
-                           MaxShareOfArrays * Rows * Columns * bytesInCell(C)))
+    if (Width < 1 || Scratch > scratchAllowedInBytes(C))
       break;
     double Time = (1 + (Across / 2 + Calls * C.Code->Lanes) / Width) *
                       (1 + Down / 2 * (Cut.PartsDown - 1) / Rows) +
