@@ -92,7 +92,8 @@ void sluice::unrollShortLoops(Function &Body, ScratchAnalyses &Analyses) {
 void sluice::rotateLoops(Function &Body, ScratchAnalyses &Analyses) {
   Analyses.canonicalizeLoops(Body);
   auto &Loops = Analyses.get<LoopAnalysis>(Body);
-  for (Loop *L : reverse(Loops.getLoopsInPreorder()))
+  SmallVector<Loop *, 4> Preorder = Loops.getLoopsInPreorder();
+  for (Loop *L : reverse(Preorder))
     if (L->getLoopLatch() && !L->isLoopExiting(L->getLoopLatch()))
       LoopRotation(L, &Loops, &Analyses.get<TargetIRAnalysis>(Body),
                    &Analyses.get<AssumptionAnalysis>(Body),

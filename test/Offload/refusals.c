@@ -98,6 +98,19 @@ void four_dimensions(int n, float a[n][n][n][n]) {
           a[i][j][k][l] = 0;
 }
 
+void many_loops(int n, float a[n][n][n]) {
+#pragma spd offload
+  for (int t = 0; t < n; t++) {
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < n; j++)
+        a[0][i][j] = a[1][j][i];
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < n; j++)
+        // CHECK: :[[#@LINE+1]]:{{.*}} warning: {{.*}}[DependentLoops]
+        a[1][i][j] = a[0][j][i];
+  }
+}
+
 void searches(float *a) {
 #pragma spd offload
   // CHECK: :[[#@LINE+1]]:{{.*}} warning: {{.*}}[UnknownTripCount]
