@@ -79,8 +79,9 @@ static void rewrite(Function &F, Kernel &K) {
     } else if (isa<FenceInst>(I)) {
       I.eraseFromParent();
     } else if (isa<CallInst>(I) && cast<CallInst>(I).isInlineAsm()) {
-      // The only assembly is empty, and hides a value from LLVM.
-      I.replaceAllUsesWith(I.getOperand(0));
+      // Assembly only prefetches, or hides or pins a value.
+      if (!I.use_empty())
+        I.replaceAllUsesWith(I.getOperand(0));
       I.eraseFromParent();
     } else if (auto *Call = dyn_cast<IntrinsicInst>(&I)) {
       if (Value *New = replacementOf(B, *Call, K)) {

@@ -166,6 +166,24 @@ Value *Builder::opaque(Value *V) {
   return Call;
 }
 
+static void emitAssembly(IRBuilderBase &B, StringRef Text, Value *Operand) {
+  B.CreateCall(
+      InlineAsm::get(FunctionType::get(B.getVoidTy(), B.getInt64Ty(), false),
+                     Text, "l", true),
+      toWord(B, Operand));
+}
+
+void Builder::pin(Value *V) {
+  if (isPTX())
+    emitAssembly(*this, "", V);
+}
+
+void Builder::prefetch(Value *Address) {
+  // LLVM offers its intrinsic only from sm_90 on, though all PTX has this.
+  if (isPTX())
+    emitAssembly(*this, "prefetch.global.L2 [$0];", Address);
+}
+
 Value *Builder::allocateShared(unsigned SizeInBytes) {
   // Sized at the launch, as fixed shared memory is limited to 48 KiB.
   GlobalVariable *Shared = Into.IR->getNamedGlobal("sluice_shared");

@@ -53,6 +53,10 @@ public:
   Value *uniform(Value *V);
   /// The same i32, but LLVM will not look at how it was made.
   Value *opaque(Value *V);
+  /// Keeps LLVM from computing V any later than here.
+  void pin(Value *V);
+  /// Starts to bring a cache line from memory, where the GPU can.
+  void prefetch(Value *Address);
   /// Reserves more of the block's shared memory.
   Value *allocateShared(unsigned SizeInBytes);
 

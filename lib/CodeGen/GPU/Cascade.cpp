@@ -140,15 +140,18 @@ void Cascade::measure(const Machine &Target) {
   Margin[1] = hasRows() ? -Halo.Lo[1] : 0;
   Owned[1] = hasRows() ? Shape.Warps * Shape.Rows - Halo.span(1) : 1;
 
-  // A trip as long as a loaded value lives needs no register to be moved.
-  Prefetch = P.Rank == 1 ? 0 : hasRows() || Loaded > 8 ? 1 : 2;
-  Unroll = LongestLine + Prefetch + 1;
+  // Loads share a scoreboard, so waiting for one is waiting for all that have
+  // started: a load cannot lead by more than a tick, but the cache can.
+  Prefetch = P.Rank > 1;
+  CacheAhead = P.Rank == 1 ? 0 : hasRows() ? 2 : 4;
+  // A trip as long as a value lives needs no register to be moved.
+  Unroll = LongestLine + 1;
   // AMDGPU's back end takes seconds over such a trip.
   if (Unroll * Operations > MaxLoopOperations ||
       Target.family() == Family::AMDGPU)
     Unroll = 1;
   FirstTick -= Prefetch;
-  Registers += Loaded * Prefetch;
+  Registers += Loaded;
 }
 
 double Cascade::efficiency() const {

@@ -68,6 +68,8 @@ struct Cascade {
   int FirstTick = 0, LastTick = 0;
   /// Loads start this many ticks early, and a trip of the loop has this many.
   int Prefetch = 0, Unroll = 1;
+  /// The cache is asked for a row this many ticks before its load.
+  int CacheAhead = 0;
   int FarthestWarp = 0;
   unsigned ExportsInBytes = 0;
   /// For one tick of one thread inside.

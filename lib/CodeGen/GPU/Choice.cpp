@@ -14,9 +14,9 @@ using stream::Op;
 
 /// In the time that a GPU moves one byte, it does about this many operations.
 static constexpr double OperationsPerByte = 10;
-/// A thread has 128 registers in the blocks that we start, and at most this
-/// many may go to line buffers.
-static constexpr unsigned MaxRegistersInRows = 104, MaxRegistersInPlanes = 76;
+/// Line buffers may have this many of a thread's 168 registers, or 128 at rank
+/// 3. With more, tiles at an edge spill, and at rank 3 a third of all are.
+static constexpr unsigned MaxRegistersInRows = 104, MaxRegistersInPlanes = 54;
 /// Of one tick. It bounds the time to compile.
 static constexpr unsigned MaxOperations = 6000;
 

@@ -50,6 +50,7 @@ private:
   void loadRows(VersionId V, bool AsVector, MutableArrayRef<AllocaInst *> Into);
   Value *evaluate(const Stage &S, const Write &W, Value *Cells, int Y, int X);
   Value *gather(const Stage &S, const Node &N, Value *Offset);
+  void run(const Stage &S);
   void store();
   Value *sharedRow(VersionId V, int Y, Value *Half);
   void exchange();
@@ -153,6 +154,8 @@ void March::loadRows(VersionId V, bool AsVector,
       for (auto [X, Loaded] :
            enumerate(T.loadRow(P.Versions[V].Buffer, Plane, Y, AsVector)))
         B.CreateStore(Loaded, Into[Y * C.Shape.Cells + X]);
+      if (C.CacheAhead)
+        T.prefetchRow(P.Versions[V].Buffer, T.plus(Plane, C.CacheAhead), Y);
     });
   }
 }
@@ -268,6 +271,20 @@ Value *March::evaluate(const Stage &S, const Write &W, Value *Cells, int Y,
   return Values[W.Store];
 }
 
+void March::run(const Stage &S) {
+  for (const Write &W : S.Writes) {
+    Value *Cells =
+        AtEdge ? cellsOf(W, planeAt(Now, C.Lines[W.New].Lag)) : nullptr;
+    for (int Y = 0; Y < C.Shape.Rows; ++Y)
+      for (int X = 0; X < C.Shape.Cells; ++X) {
+        Value *New = evaluate(S, W, Cells, Y, X);
+        Known[{W.New, Now, Y, X}] = New;
+        if (!S.Step)
+          B.pin(New);
+      }
+  }
+}
+
 void March::store() {
   for (auto [Buffer, Info] : enumerate(P.Buffers)) {
     if (Info.LiveOut == NoVersion)
@@ -334,17 +351,18 @@ void March::emit() {
   Clock->addIncoming(First, Before);
 
   for (Now = 0; Now < C.Unroll; ++Now) {
-    load();
-    for (const Stage &S : P.Stages)
-      for (const Write &W : S.Writes) {
-        Value *Cells =
-            AtEdge ? cellsOf(W, planeAt(Now, C.Lines[W.New].Lag)) : nullptr;
-        for (int Y = 0; Y < C.Shape.Rows; ++Y)
-          for (int X = 0; X < C.Shape.Cells; ++X) {
-            Value *New = evaluate(S, W, Cells, Y, X);
-            Known[{W.New, Now, Y, X}] = New;
-          }
-      }
+    // The next tick's loads start once the first step has waited for this
+    // one's.
+    auto Rest =
+        partition_point(P.Stages, [](const Stage &S) { return !S.Step; });
+    if (!C.Prefetch)
+      load();
+    for (const Stage &S : make_range(P.Stages.begin(), Rest))
+      run(S);
+    if (C.Prefetch)
+      load();
+    for (const Stage &S : make_range(Rest, P.Stages.end()))
+      run(S);
     store();
     exchange();
   }

@@ -198,15 +198,24 @@ static Value *loadUnchanging(Builder &B, Type *Ty, Value *Address) {
   return Loaded;
 }
 
-Tile::Row Tile::loadRow(unsigned Buffer, Value *Plane, int Y, bool AsVector) {
-  const BufferPlan &Plan = Words.Buffers[Buffer];
+Value *Tile::addressToLoad(unsigned Buffer, Value *Plane, int Y) {
   const schedule::Buffer &Info = C.P.Buffers[Buffer];
   // Ticks past the last row that is needed load that one again.
   Value *Last = B.CreateBinaryIntrinsic(
       Intrinsic::smin, B.word32(ExtentWord + C.March),
       plus(End, C.P.Versions[Info.LiveIn].Halo.Hi[C.March]));
   Plane = clamp(Plane, B.getInt32(0), plus(Last, -1));
-  Value *Address = addressOfRow(Plan.Word, Plane, SafeY, SafeX, Y);
+  return addressOfRow(Words.Buffers[Buffer].Word, Plane, SafeY, SafeX, Y);
+}
+
+void Tile::prefetchRow(unsigned Buffer, Value *Plane, int Y) {
+  B.prefetch(addressToLoad(Buffer, Plane, Y));
+}
+
+Tile::Row Tile::loadRow(unsigned Buffer, Value *Plane, int Y, bool AsVector) {
+  const BufferPlan &Plan = Words.Buffers[Buffer];
+  const schedule::Buffer &Info = C.P.Buffers[Buffer];
+  Value *Address = addressToLoad(Buffer, Plane, Y);
   if (AsVector && Plan.IsVector)
     return fromVector(loadUnchanging(B, rowType(Info.Ty), Address));
   Row Cells;

@@ -68,6 +68,7 @@ public:
 
   /// The thread's cells of a grid. They are garbage outside the box.
   Row loadRow(unsigned Buffer, Value *Plane, int Y, bool AsVector);
+  void prefetchRow(unsigned Buffer, Value *Plane, int Y);
   Value *loadCell(unsigned Buffer, const Point &At);
   /// Stores these cells. Vectors tells whether vectors may be used, and Cells
   /// has only whole rows.
@@ -91,6 +92,7 @@ private:
   Value *advance(Value *Pointer, unsigned View, unsigned Dim, Value *Steps);
   Value *addressOfRow(unsigned View, Value *Plane, Value *Top, Value *Left,
                       int Y);
+  Value *addressToLoad(unsigned Buffer, Value *Plane, int Y);
   Value *clamp(Value *V, Value *Least, Value *Greatest);
 
   Builder &B;

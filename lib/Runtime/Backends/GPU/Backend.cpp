@@ -10,7 +10,7 @@ using namespace sluice;
 using namespace sluice::gpu;
 
 /// The last pass of a batch stores more than the others.
-static constexpr uint32_t StepsWithCascade = 96, StepsWithout = 4;
+static constexpr uint32_t StepsWithCascade = 96;
 static constexpr size_t KeptShadowsInBytes = 64 << 20;
 static constexpr double StartInSeconds = 0.5;
 
@@ -93,12 +93,6 @@ void Context::run(const sluice_batch &Batch, uint32_t &Done) {
   services().Count("vector_length", Owner.Lanes, SLUICE_COUNT_MAX);
   services().Count("unroll", 1, SLUICE_COUNT_MAX);
   try {
-    // All at once, so that neighbours are not joined one after another.
-    Data.reserve(Batch.Jobs, Batch.NumJobs);
-  } catch (const OutOfMemory &) {
-    // Each job asks again.
-  }
-  try {
     runJobs(Batch, Done);
   } catch (const Loss &Why) {
     Lost = Why.what();
@@ -172,9 +166,9 @@ static sluice_backend makeTable() {
     sluice_message Ignored;
     uint32_t Depth = 0;
     attempt(&Ignored, [&] { Depth = cascadeDepthOf(*Region); });
-    return Depth
-               ? uint32_t(rt::divideUp(StepsWithCascade, 2 * Depth) * 2 * Depth)
-               : StepsWithout;
+    // Without a cascade, the sooner a job starts the better.
+    return uint32_t(
+        Depth ? rt::divideUp(StepsWithCascade, 2 * Depth) * 2 * Depth : 0);
   };
   Table.Run = [](void *Handle, const sluice_batch *Batch, sluice_message *Why) {
     uint32_t Done = 0;

@@ -6,8 +6,9 @@
 
 using namespace sluice::gpu;
 
-/// Small neighbours share a segment, and so an allocation.
-static constexpr int64_t Granule = 64 << 10;
+/// Small neighbours share a segment, and so an allocation. Large ones must not,
+/// as joining them takes twice their memory.
+static constexpr int64_t Granule = 64 << 10, LargeInBytes = 1 << 20;
 static constexpr int64_t MaxSlack = 64 << 20;
 
 OutOfMemory::OutOfMemory(size_t SizeInBytes)
@@ -56,7 +57,8 @@ void Mirror::reserve(const std::vector<Range> &Ranges) {
     auto It = Segments.upper_bound(R.First);
     Reserved &= It != Segments.end() && It->second.Host.First <= R.First &&
                 It->first >= R.End;
-    Rounded.push_back({R.First & -Granule, (R.End + Granule - 1) & -Granule});
+    int64_t Unit = R.size() < LargeInBytes ? Granule : PageInBytes;
+    Rounded.push_back({R.First & -Unit, (R.End + Unit - 1) & -Unit});
   }
   if (Reserved)
     return;
@@ -79,7 +81,7 @@ void Mirror::merge(Range R) {
   if (From != To && From->second.Host.size() == Host.size())
     return;
   // A record that grows by a row in each step would be copied in each step.
-  if (From != To && R.End > Old.End && R.size() < Old.size())
+  if (From != To && R.End > Old.End && 8 * R.size() < Old.size())
     Host.End =
         std::min(Host.End + (std::min(Host.size(), MaxSlack) & -Granule),
                  To == Segments.end() ? INT64_MAX : To->second.Host.First);
