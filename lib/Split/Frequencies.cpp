@@ -2,6 +2,7 @@
 // a table of a million entries has to be weighed against one that probes it.
 
 #include "Frequencies.h"
+#include "Evolution.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -16,13 +17,13 @@ static constexpr double UnknownTripCount = 200;
 static constexpr unsigned MaxCallDepth = 16;
 
 double Frequencies::perCall(Loop &L) {
-  if (auto Found = Known.find(&L); Found != Known.end())
-    return Found->second;
-  auto &SE =
-      FAM.getResult<ScalarEvolutionAnalysis>(*L.getHeader()->getParent());
-  double Trips = SE.getSmallConstantTripCount(&L);
+  // An irreducible cycle may lead back here.
+  if (auto [Entry, IsNew] = Known.try_emplace(&L, 1); !IsNew)
+    return Entry->second;
+  ScalarEvolution *SE = evolutionOf(*L.getHeader()->getParent(), FAM);
+  double Trips = SE ? SE->getSmallConstantTripCount(&L) : 0;
   if (!Trips) {
-    unsigned Most = SE.getSmallConstantMaxTripCount(&L);
+    unsigned Most = SE ? SE->getSmallConstantMaxTripCount(&L) : 0;
     Trips = Most ? std::min<double>(Most, UnknownTripCount) : UnknownTripCount;
   }
   auto &BPI =

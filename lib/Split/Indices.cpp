@@ -3,6 +3,7 @@
 // pointer is taken at its word: n * sizeof(T) is a whole number of elements.
 
 #include "Indices.h"
+#include "Evolution.h"
 #include "llvm/Analysis/LazyValueInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -180,10 +181,9 @@ ConstantRange Indices::range(Value *V, Instruction *At) {
   };
   Narrow(FAM.getResult<LazyValueAnalysis>(F).getConstantRange(
       V, At, /*UndefAllowed=*/false));
-  if (V->getType()->isIntegerTy()) {
-    auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(F);
-    Narrow(SE.getSignedRange(SE.getSCEV(V)));
-  }
+  if (ScalarEvolution *SE = evolutionOf(F, FAM);
+      SE && V->getType()->isIntegerTy())
+    Narrow(SE->getSignedRange(SE->getSCEV(V)));
   // Only unreachable code has an empty range.
   return Range.isEmptySet() ? ConstantRange::getFull(Range.getBitWidth())
                             : Range;
@@ -236,9 +236,10 @@ Term Indices::term(const Subscript &S, Instruction *At) {
 }
 
 std::optional<Term> Indices::walk(PHINode &Phi) {
-  if (Phi.getNumIncomingValues() != 2)
+  ScalarEvolution *Evolution = evolutionOf(*Phi.getFunction(), FAM);
+  if (!Evolution || Phi.getNumIncomingValues() != 2)
     return std::nullopt;
-  auto &SE = FAM.getResult<ScalarEvolutionAnalysis>(*Phi.getFunction());
+  ScalarEvolution &SE = *Evolution;
   auto *Walk = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(&Phi));
   if (!Walk || Walk->getLoop()->getHeader() != Phi.getParent())
     return std::nullopt;

@@ -3,6 +3,7 @@
 // is counted at each call.
 
 #include "Visits.h"
+#include "Evolution.h"
 #include "Frequencies.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -72,8 +73,11 @@ Movers VisitFinder::moversOf(Value *Pointer) const {
 
 /// Nothing if M stays on one element throughout L.
 std::optional<Order> VisitFinder::orderIn(Loop &L, const Mover &M) const {
-  auto &SE = Context.FAM.getResult<ScalarEvolutionAnalysis>(
-      *L.getHeader()->getParent());
+  ScalarEvolution *Evolution =
+      evolutionOf(*L.getHeader()->getParent(), Context.FAM);
+  if (!Evolution)
+    return L.isLoopInvariant(M.V) ? std::nullopt : std::optional(Order::Random);
+  ScalarEvolution &SE = *Evolution;
   const SCEV *S = SE.getSCEV(M.V);
   while (!SE.isLoopInvariant(S, &L)) {
     if (isa<SCEVSignExtendExpr, SCEVZeroExtendExpr>(S)) {
