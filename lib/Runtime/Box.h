@@ -69,11 +69,11 @@ inline Box hull(Box A, const Box &B) {
 /// Part Index of B when it is cut into NumParts nearly equal ones along Dim.
 inline Box partOf(Box B, unsigned Dim, int64_t Index, int64_t NumParts) {
   int64_t Extent = extentOf(B, Dim), First = B.Lo[Dim];
-  auto start = [&](int64_t I) {
+  auto Start = [&](int64_t I) {
     return First + I * (Extent / NumParts) + std::min(I, Extent % NumParts);
   };
-  B.Lo[Dim] = start(Index);
-  B.Hi[Dim] = start(Index + 1);
+  B.Lo[Dim] = Start(Index);
+  B.Hi[Dim] = Start(Index + 1);
   return B;
 }
 

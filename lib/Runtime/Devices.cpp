@@ -98,24 +98,24 @@ static bool isComplete(const sluice_backend &B) {
 }
 
 static const sluice_backend *openModule(const char *Name, sluice_message &Why) {
-  auto refuse = [&](const char *Problem, const char *Detail) {
+  auto Refuse = [&](const char *Problem, const char *Detail) {
     std::snprintf(Why.Text, sizeof Why.Text, "%s: %s", Problem, Detail);
     return nullptr;
   };
   char Path[sizeof Folder.Path + 40];
   std::snprintf(Path, sizeof Path, "%s/%s.so", Folder.Path, Name);
   if (access(Path, F_OK))
-    return refuse("its back end is not installed", Path);
+    return Refuse("its back end is not installed", Path);
   void *Handle = dlopen(Path, RTLD_NOW | RTLD_LOCAL);
   if (!Handle)
-    return refuse("its back end cannot be loaded", dlerror());
+    return Refuse("its back end cannot be loaded", dlerror());
   auto *Entry = reinterpret_cast<decltype(&sluice_backend_open)>(
       dlsym(Handle, "sluice_backend_open"));
   const sluice_backend *Backend = Entry ? Entry(&services()) : nullptr;
   if (Backend && Backend->Version > SLUICE_BACKEND_VERSION)
-    return refuse("its back end needs a newer Sluice runtime", Path);
+    return Refuse("its back end needs a newer Sluice runtime", Path);
   if (!Backend || !Backend->Version || !isComplete(*Backend))
-    return refuse("not a Sluice back end", Path);
+    return Refuse("not a Sluice back end", Path);
   return Backend;
 }
 

@@ -55,13 +55,13 @@ public:
   }
 
   void checkWatches(const int64_t *Words) {
-    auto watch = [&](unsigned W) {
+    auto WatchOf = [&](unsigned W) {
       return footprintOfBytes(Words[2 * W], Words[2 * W + 1],
                               W < K.NumWrittenWatches ? SLUICE_ACCESS_WRITES
                                                       : 0);
     };
     for (unsigned W = 0; W != K.NumWatches; ++W) {
-      Footprint Watch = watch(W);
+      Footprint Watch = WatchOf(W);
       if (!Watch.SizeInBytes)
         continue;
       for (const Footprint &F : S.Footprints)
@@ -70,7 +70,7 @@ public:
                isTable(F));
       for (unsigned Other = 0; Other < std::min(W, K.NumWrittenWatches);
            ++Other)
-        if (boundsMeet(Watch, watch(Other)))
+        if (boundsMeet(Watch, WatchOf(Other)))
           fail("a counter or sum of the nest overlaps another variable", false);
     }
   }

@@ -46,10 +46,10 @@ Inspection &Inspections::inspect(const Shape &S, const sluice_kernel &K,
 void Inspections::noteAccess(const Footprint &F) {
   if (!writes(F))
     return;
-  auto isStale = [&](const Entry &E) {
+  auto IsStale = [&](const Entry &E) {
     return std::any_of(E.Indices.begin(), E.Indices.end(),
                        [&](const Footprint &Index) { return meet(Index, F); });
   };
-  Entries.erase(std::remove_if(Entries.begin(), Entries.end(), isStale),
+  Entries.erase(std::remove_if(Entries.begin(), Entries.end(), IsStale),
                 Entries.end());
 }

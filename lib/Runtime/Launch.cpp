@@ -163,14 +163,14 @@ void Session::runAtOnce(const Launch &L) {
 bool Session::pushRuns(const Launch &L) {
   std::vector<int64_t> Args(L.Args, L.Args + ArgumentLayout(L.Kernel).NumWords);
   std::vector<Shape *> Parts;
-  auto partFor = [&](const ListRun &Run) {
+  auto PartFor = [&](const ListRun &Run) {
     Args[InnerDim] = Run.First;
     Args[NumDims + InnerDim] = Run.First + Run.NumSlabs * Run.SlabLength;
     return Args.data();
   };
   for (const ListRun &Run : *L.Runs) {
     Parts.push_back(
-        &Shapes.get(L.Kernel, partFor(Run), {Run.Ranges.data(), 0, &Run}));
+        &Shapes.get(L.Kernel, PartFor(Run), {Run.Ranges.data(), 0, &Run}));
     if (!Parts.back()->Failure.empty())
       return false;
   }
@@ -178,7 +178,7 @@ bool Session::pushRuns(const Launch &L) {
   Waiting.reserve(Parts.size(), Parts.size() * Args.size(),
                   Parts.size() * NumFootprints);
   for (size_t I = 0; I != Parts.size(); ++I)
-    Waiting.push(makeJob(L.Kernel, partFor((*L.Runs)[I]), *Parts[I],
+    Waiting.push(makeJob(L.Kernel, PartFor((*L.Runs)[I]), *Parts[I],
                          I ? JobContinues : 0, Step),
                  *Parts[I], 0);
   return true;

@@ -110,11 +110,11 @@ TEST(Environment, DisablesOffloading) {
 }
 
 TEST(Environment, MandatoryStopsAtAFailedGuard) {
-  auto overlap = [](Program &P) { P.flatCopy(0, 0); };
+  auto Overlap = [](Program &P) { P.flatCopy(0, 0); };
   expectExit({{"SLUICE_DEVICE", "cpu"}}, 0,
-             R"("fallbacks": 8, "reason": "'a' overlaps 'b'")", overlap);
+             R"("fallbacks": 8, "reason": "'a' overlaps 'b'")", Overlap);
   expectExit({{"SLUICE_OFFLOAD", "mandatory"}}, 1,
-             "error: program.c:1: .*'a' overlaps 'b'", overlap);
+             "error: program.c:1: .*'a' overlaps 'b'", Overlap);
   expectExit({{"SLUICE_OFFLOAD", "mandatory"}}, 0, R"("fallbacks": 0)",
              [](Program &P) { P.probe(3); });
 }
@@ -158,7 +158,7 @@ TEST(Device, KeepsTheHostsViewOfRandomPrograms) {
 }
 
 TEST(Device, IsChosenOnceItWouldHavePaid) {
-  auto runLong = [](Program &P) {
+  auto RunLong = [](Program &P) {
     static const sluice_image Image = {"cuda"};
     for (Nest &N : P.Nests) {
       N.Kernel.Images = &Image;
@@ -169,9 +169,9 @@ TEST(Device, IsChosenOnceItWouldHavePaid) {
       P.runOffloaded();
   };
   Environment Variables = {{"OMP_NUM_THREADS", "1"}, {"MOCK_FAULT", ""}};
-  expectExit(Variables, 0, R"("device": "cuda")", runLong);
+  expectExit(Variables, 0, R"("device": "cuda")", RunLong);
   Variables.back().second = "Estimate";
-  expectExit(Variables, 0, R"("device": "cpu".*"reason": "")", runLong);
+  expectExit(Variables, 0, R"("device": "cpu".*"reason": "")", RunLong);
   Variables.back().second = "Probe";
-  expectExit(Variables, 0, R"("device": "cpu".*"cuda: mock Probe")", runLong);
+  expectExit(Variables, 0, R"("device": "cpu".*"cuda: mock Probe")", RunLong);
 }

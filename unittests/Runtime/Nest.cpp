@@ -91,13 +91,13 @@ static Cell mix(Cell Hash, int64_t Value) {
 
 template <typename Function>
 static void forEachIteration(const Box &B, bool Backwards, Function Visit) {
-  auto counter = [&](unsigned D, int64_t I) {
+  auto Counter = [&](unsigned D, int64_t I) {
     return Backwards ? B.Hi[D] - 1 - I : B.Lo[D] + I;
   };
   for (int64_t I = 0; I != extentOf(B, 0); ++I)
     for (int64_t J = 0; J != extentOf(B, 1); ++J)
       for (int64_t K = 0; K != extentOf(B, 2); ++K) {
-        const int64_t At[] = {counter(0, I), counter(1, J), counter(2, K)};
+        const int64_t At[] = {Counter(0, I), Counter(1, J), Counter(2, K)};
         Visit(At);
       }
 }

@@ -74,23 +74,23 @@ TEST(Overlap, RefusesWhatNoMemoryHolds) {
 
 TEST(Overlap, AgreesWithEnumeration) {
   std::mt19937 Random(1);
-  auto pick = [&](int Lo, int Hi) {
+  auto Pick = [&](int Lo, int Hi) {
     return Lo + int(Random() % (Hi - Lo + 1));
   };
   for (unsigned Case = 0; Case != test::numSeeds(4000); ++Case) {
     bool OneShape = Case % 2;
     const int64_t Shape[] = {5 * 24, 24, 4};
-    auto random = [&] {
-      Footprint F = {{pick(-150, 150)}, {}, 1 << pick(0, OneShape ? 2 : 3)};
+    auto RandomOf = [&] {
+      Footprint F = {{Pick(-150, 150)}, {}, 1 << Pick(0, OneShape ? 2 : 3)};
       for (unsigned D = 0; D != NumDims; ++D) {
-        F.View.Stride[D] = OneShape || pick(0, 1) ? Shape[D] : pick(-30, 30);
-        F.Box.Lo[D] = pick(-2, 2);
-        F.Box.Hi[D] = F.Box.Lo[D] + pick(1, 5);
+        F.View.Stride[D] = OneShape || Pick(0, 1) ? Shape[D] : Pick(-30, 30);
+        F.Box.Lo[D] = Pick(-2, 2);
+        F.Box.Hi[D] = F.Box.Lo[D] + Pick(1, 5);
       }
       setBounds(F);
       return F;
     };
-    Footprint A = random(), B = random();
+    Footprint A = RandomOf(), B = RandomOf();
     std::vector<Meeting> Found = meetings(A, B);
     std::vector<Point> Targets = pointsOf(B.Box);
     bool Any = false;

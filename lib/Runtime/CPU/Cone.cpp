@@ -39,7 +39,7 @@ static Box withOwnSources(Box B, const Shape &S) {
 }
 
 uint32_t Cone::find(const Queue &Waiting, const Footprint &F) {
-  auto entryOf = [&](const Shape *S) {
+  auto EntryOf = [&](const Shape *S) {
     return std::find_if(Wanted.begin(), Wanted.end(),
                         [&](const auto &Entry) { return Entry.first == S; });
   };
@@ -47,7 +47,7 @@ uint32_t Cone::find(const Queue &Waiting, const Footprint &F) {
   double GreatestWork = 0;
   for (uint32_t J = 0; J != Waiting.size(); ++J) {
     const Shape *S = Waiting.shapes()[J];
-    if (entryOf(S) != Wanted.end())
+    if (EntryOf(S) != Wanted.end())
       continue;
     constexpr size_t MaxShapes = 64;
     if (Wanted.size() == MaxShapes)
@@ -65,7 +65,7 @@ uint32_t Cone::find(const Queue &Waiting, const Footprint &F) {
   Needed.assign(Waiting.done(), Waiting.done() + Waiting.size());
   for (uint32_t J = Waiting.size(); J--;) {
     const Shape &S = *Waiting.shapes()[J];
-    Box Grown = entryOf(&S)->second;
+    Box Grown = EntryOf(&S)->second;
     if (isEmpty(Grown) || contains(Needed[J], Grown))
       continue;
     Needed[J] = Grown = withOwnSources(hull(Needed[J], Grown), S);

@@ -4,7 +4,7 @@ using namespace sluice::rt;
 
 /// The taps of one stencil become one meeting; a wrapped edge stays apart.
 static void addMeeting(std::vector<Meeting> &Meetings, const Meeting &New) {
-  auto isClose = [](Box A, const Box &B) {
+  auto IsClose = [](Box A, const Box &B) {
     constexpr int64_t Gap = 4;
     for (unsigned D = 0; D != NumDims; ++D) {
       A.Lo[D] -= Gap;
@@ -13,7 +13,7 @@ static void addMeeting(std::vector<Meeting> &Meetings, const Meeting &New) {
     return !isEmpty(intersect(A, B));
   };
   for (Meeting &Old : Meetings)
-    if (isClose(Old.Distance, New.Distance) && isClose(Old.To, New.To)) {
+    if (IsClose(Old.Distance, New.Distance) && IsClose(Old.To, New.To)) {
       Old = {hull(Old.From, New.From), hull(Old.To, New.To),
              hull(Old.Distance, New.Distance)};
       return;

@@ -73,7 +73,7 @@ chooseAxes(const Shape &S, const std::vector<Neighbours> &Near) {
   constexpr unsigned None = NumDims;
   std::array<unsigned, NumDims> DimOf = {None, None, None};
   bool HasAxis[NumDims] = {};
-  auto assign = [&](unsigned Dim, unsigned Axis) {
+  auto Assign = [&](unsigned Dim, unsigned Axis) {
     if (!HasAxis[Dim] && DimOf[Axis] == None) {
       DimOf[Axis] = Dim;
       HasAxis[Dim] = true;
@@ -84,12 +84,12 @@ chooseAxes(const Shape &S, const std::vector<Neighbours> &Near) {
       for (unsigned A = 0; A != NumDims; ++A)
         if (F->View.Stride[D] && F->View.Stride[D] == G->View.Stride[A] &&
             extentOf(S.Domain, D) > 1 && extentOf(G->Box, A) > 1)
-          assign(D, A);
+          Assign(D, A);
   for (unsigned D = 0; D != NumDims; ++D)
-    assign(D, D);
+    Assign(D, D);
   for (unsigned D = 0; D != NumDims; ++D)
     for (unsigned A = 0; A != NumDims; ++A)
-      assign(D, A);
+      Assign(D, A);
   return DimOf;
 }
 
@@ -129,17 +129,17 @@ static void moveToData(PlacedShape &P, const std::vector<Neighbours> &Near) {
           return true;
         }))
       break;
-  auto move = [&](Box &B) {
+  auto Move = [&](Box &B) {
     for (unsigned A = 0; A != NumDims; ++A) {
       B.Lo[A] += P.Where.Shift[A];
       B.Hi[A] += P.Where.Shift[A];
     }
   };
-  move(P.Domain);
+  Move(P.Domain);
   const int64_t Back[] = {-P.Where.Shift[0], -P.Where.Shift[1],
                           -P.Where.Shift[2]};
   for (Footprint &F : P.Footprints) {
-    move(F.Box);
+    Move(F.Box);
     F.View.Base = addressOf(F.View, Back);
   }
 }
@@ -174,14 +174,14 @@ static std::optional<PlacedShape> fold(const Shape &S, const Footprint &F,
   Shift[InnerDim] -= Corner;
 
   const Box Slice = P.Domain;
-  auto cover = [&](const Box &Range) {
+  auto Cover = [&](const Box &Range) {
     Box Rows = Slice;
     Rows.Hi[Outer] =
         Slice.Lo[Outer] + divideUp(Range.Hi[InnerDim] - Corner, Pitch[Outer]);
     Rows.Lo[Outer] += divideDown(Range.Lo[InnerDim] - Corner, Pitch[Outer]);
     return Rows;
   };
-  P.Domain = cover(S.Domain);
+  P.Domain = Cover(S.Domain);
   const int64_t Back[] = {-Shift[0], -Shift[1], -Shift[2]};
   for (Footprint &Own : P.Footprints) {
     const int64_t Stride = Own.View.Stride[InnerDim];
@@ -191,7 +191,7 @@ static std::optional<PlacedShape> fold(const Shape &S, const Footprint &F,
       if (__builtin_mul_overflow(Stride, Pitch[A], &Own.View.Stride[A]))
         return std::nullopt;
     Own.View.Base = addressOf(Own.View, Back);
-    Own.Box = cover(Own.Box);
+    Own.Box = Cover(Own.Box);
     if (!setBounds(Own))
       return std::nullopt;
   }
@@ -217,7 +217,7 @@ static PlacedShape place(const Shape &S,
 std::vector<PlacedShape>
 sluice::rt::placeShapes(const std::vector<const Shape *> &Shapes) {
   // A flat launch is folded onto the others, however great it is.
-  auto weight = [&](size_t I) {
+  auto Weight = [&](size_t I) {
     const Box &Domain = Shapes[I]->Domain;
     constexpr double WeightOfAnAxis = 16;
     return volumeOf(Domain) *
@@ -226,7 +226,7 @@ sluice::rt::placeShapes(const std::vector<const Shape *> &Shapes) {
   std::vector<size_t> Sequence(Shapes.size());
   std::iota(Sequence.begin(), Sequence.end(), 0);
   std::sort(Sequence.begin(), Sequence.end(), [&](size_t A, size_t B) {
-    return std::pair(-weight(A), A) < std::pair(-weight(B), B);
+    return std::pair(-Weight(A), A) < std::pair(-Weight(B), B);
   });
   std::vector<PlacedShape> Result(Shapes.size());
   std::vector<const PlacedShape *> Placed;

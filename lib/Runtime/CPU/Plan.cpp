@@ -16,7 +16,7 @@ static void runTask(const Task &T, const Placement *Placements,
   Box Space = {}, Tile;
   for (const Piece &P : T.Pieces)
     Space = hull(Space, shifted(P.Positions, P.Skew, 1));
-  auto forEachTile = [&](unsigned Axis, auto Body) {
+  auto ForEachTile = [&](unsigned Axis, auto Body) {
     int64_t Length = T.Tile[Axis] ? T.Tile[Axis] : extentOf(Space, Axis);
     for (int64_t At = Space.Lo[Axis]; At < Space.Hi[Axis]; At += Length) {
       Tile.Lo[Axis] = At;
@@ -24,9 +24,9 @@ static void runTask(const Task &T, const Placement *Placements,
       Body();
     }
   };
-  forEachTile((T.StreamAxis + 1) % NumDims, [&] {
-    forEachTile((T.StreamAxis + 2) % NumDims, [&] {
-      forEachTile(T.StreamAxis, [&] {
+  ForEachTile((T.StreamAxis + 1) % NumDims, [&] {
+    ForEachTile((T.StreamAxis + 2) % NumDims, [&] {
+      ForEachTile(T.StreamAxis, [&] {
         for (const Piece &P : T.Pieces) {
           Box Part = intersect(shifted(Tile, P.Skew, -1), P.Positions);
           if (!isEmpty(Part))

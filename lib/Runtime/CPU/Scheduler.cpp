@@ -80,20 +80,20 @@ void CpuScheduler::run(const sluice_batch &Batch, const Shape *const *Shapes,
   uint32_t FirstUntouched = Batch.NumJobs;
   while (FirstUntouched && isEmpty(Done[FirstUntouched - 1]))
     --FirstUntouched;
-  auto pipelineStartsAt = [&](uint32_t Job) {
+  auto PipelineStartsAt = [&](uint32_t Job) {
     return Job >= FirstUntouched && Batch.Region->NumCalls &&
            Batch.Jobs[Job].Kernel == Batch.Region->Calls[0].Kernel &&
            unlessOutOfMemory([&] { return startsPipeline(Batch, Job); });
   };
   for (uint32_t First = 0, End; First != Batch.NumJobs; First = End) {
     End = First;
-    if (pipelineStartsAt(First))
+    if (PipelineStartsAt(First))
       End += unlessOutOfMemory([&] { return runPipeline(Batch, First); });
     if (End != First)
       continue;
     do
       ++End;
-    while (End != Batch.NumJobs && !pipelineStartsAt(End));
+    while (End != Batch.NumJobs && !PipelineStartsAt(End));
     runTiled({Batch.Region, Batch.RegionId, Batch.Jobs + First, End - First, 0},
              Shapes + First, Done + First);
   }

@@ -94,26 +94,26 @@ private:
     double Row = T.Tile[InnerDim] ? T.Tile[InnerDim] : extentIn(T, InnerDim);
     double Cells = SizeInBytes / C.BytesInCell;
     // A job reads about as far to each side as it is skewed against the last.
-    auto reach = [&](unsigned Axis) {
+    auto Reach = [&](unsigned Axis) {
       return std::ceil(double(C.Skew[Axis]) / std::max(C.NumSweeps - 1, 1U));
     };
     // A window beyond the second cache moves in tiles that fit it, and are
     // thick enough that one job finds most of its input left there by the last.
     const double CellsInL2 = ShareOfL2 * Sizes.L2InBytes / C.BytesInCell;
     bool Thick = InL3 && !Stream && C.Tileable[1];
-    double Planes = Thick ? std::max(4.0, 2 * reach(Stream)) : 1;
-    double Window = skewOf(T, Stream) + reach(Stream) + Planes;
+    double Planes = Thick ? std::max(4.0, 2 * Reach(Stream)) : 1;
+    double Window = skewOf(T, Stream) + Reach(Stream) + Planes;
     double Slice = Stream == InnerDim ? 1 : Row, Needed = Slice;
     if (!Stream) {
       int64_t Rows = extentIn(T, 1);
       if (C.Tileable[1]) {
-        double Fitting = std::max(1.0, Cells / (Window * Row) - 2 * reach(1));
+        double Fitting = std::max(1.0, Cells / (Window * Row) - 2 * Reach(1));
         if (Thick)
           Fitting = std::min(
               Fitting,
-              std::max(8 * reach(1) + 1,
-                       CellsInL2 / ((Planes + 2 * reach(Stream)) * Row) -
-                           2 * reach(1)));
+              std::max(8 * Reach(1) + 1,
+                       CellsInL2 / ((Planes + 2 * Reach(Stream)) * Row) -
+                           2 * Reach(1)));
         int64_t Skewed = Rows + int64_t(skewOf(T, 1));
         if (forcedLength(1))
           Rows = T.Tile[1] = forcedLength(1);
@@ -121,7 +121,7 @@ private:
           Rows = T.Tile[1] = divideUp(Skewed, divideUp(Skewed, Fitting));
       }
       Slice *= Rows;
-      Needed *= Rows + 2 * reach(1);
+      Needed *= Rows + 2 * Reach(1);
     }
     T.Tile[Stream] =
         std::max<int64_t>(Planes, streamLength(Slice, Cells / Needed - Window));
@@ -129,7 +129,7 @@ private:
     double Traffic = T.NumTrips;
     for (unsigned A = Stream + 1; A != NumDims; ++A)
       if (T.Tile[A])
-        Traffic *= 1 + (skewOf(T, A) + reach(A) +
+        Traffic *= 1 + (skewOf(T, A) + Reach(A) +
                         (A == InnerDim ? ShortestRow / 4 : 0)) /
                            T.Tile[A];
     if (Window * Needed > 1.1 * Cells)
