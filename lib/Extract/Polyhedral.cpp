@@ -321,7 +321,7 @@ std::string Sets::describe() const {
     if (Carried.is_empty().is_false())
       OS << "  distances of " << K.Streams[Stream].Name << ": "
          << show(Carried.coalesce().gist_params(Context)) << '\n';
-    for (auto [Label, Cells] :
+    for (const auto &[Label, Cells] :
          {std::pair("live-in", Reads.subtract(Defined).range()),
           std::pair("live-out", Writes.range())})
       if (Cells.is_empty().is_false())
