@@ -82,7 +82,7 @@ bool Polynomial::isAffine() const {
 
 Polynomial Polynomial::factorOf(Atom A) const {
   Polynomial Result;
-  for (auto [M, Coefficient] : Terms) {
+  for (const auto &[M, Coefficient] : Terms) {
     Monomial Rest = M;
     if (auto *Found = llvm::find(Rest, A); Found != Rest.end()) {
       Rest.erase(Found);
