@@ -92,9 +92,12 @@ static std::optional<Fault> checkOrigins(Plan &P, Flow &Pointers) {
         (From == Origin::Known && Pointers.objectsOf(V).size() > 1))
       return Fault{Reason::MixedPointers, firstUseOf(V)};
   }
-  P.NeedsSpecialising |= !O.SharedResults.empty();
-  for (const auto &[Address, Writer] : O.Homes)
-    P.NeedsSpecialising |= Pointers.originOf(Address) == Origin::Shared;
+  // Code that can reach a holder, however indirectly, can reach the object.
+  for (const Object *Reached : Pointers.withHolders(&O)) {
+    P.NeedsSpecialising |= !Reached->SharedResults.empty();
+    for (const auto &[Address, Writer] : Reached->Homes)
+      P.NeedsSpecialising |= Pointers.originOf(Address) == Origin::Shared;
+  }
   if (!O.Form.ElementSize || (O.Form.LeadInBytes && !O.isAllOnHeap()))
     return Fault{Reason::MixedPointers};
   return std::nullopt;
