@@ -30,6 +30,9 @@ static void copyInCallee(Argument &Parameter) {
   F.setAttributes(F.getAttributes().removeParamAttributes(
       F.getContext(), Parameter.getArgNo()));
   F.removeFnAttr(Attribute::Memory);
+  // The original may be what another parameter points to, as in f(&s, s).
+  for (Argument &Other : F.args())
+    Other.removeAttr(Attribute::NoAlias);
 }
 
 Specialiser::Key Specialiser::keyFor(Function &Callee, const Kinds &Arguments) {
@@ -75,6 +78,8 @@ bool Specialiser::redirect(CallBase &Call, const Kinds &Arguments,
       Call.setAttributes(Call.getAttributes().removeParamAttributes(
           M.getContext(), Parameter.getArgNo()));
       Call.removeFnAttr(Attribute::Memory);
+      for (unsigned Other = 0; Other < Call.arg_size(); ++Other)
+        Call.removeParamAttr(Other, Attribute::NoAlias);
       // The callee now reads the caller's frame.
       if (auto *Plain = dyn_cast<CallInst>(&Call))
         Plain->setTailCall(false);
