@@ -13,7 +13,7 @@ using namespace llvm;
 namespace sluice::splitting {
 
 static constexpr unsigned MaxSlots = 256, MaxCopyDepth = 8,
-                          MaxOriginPasses = 64;
+                          MaxOriginPasses = 64, MaxMergesSearched = 256;
 static constexpr StringLiteral StoredForOthers =
     "stored where code that cannot be followed may read it";
 
@@ -270,6 +270,24 @@ Origin Flow::deriveOrigin(Value *V) {
   return IsKnown ? Origin::Known : Origin::Shared;
 }
 
+/// Whether a constant null may reach this pointer into O, or its integer value,
+/// other than through memory.
+static bool mergesNull(const Object &O, Value *Address) {
+  SmallSetVector<Value *, 16> Web;
+  Web.insert(Address);
+  for (unsigned I = 0; I < Web.size() && I < MaxMergesSearched; ++I) {
+    Value *V = Web[I];
+    if (isa<Constant>(V) && cast<Constant>(V)->isNullValue())
+      return true;
+    if (std::optional<AddressOperand> Integer = matchAddressOperand(V))
+      Web.insert(Integer->Pointer);
+    else if (isa<PHINode, SelectInst>(V) ||
+             (O.Pointers.contains(V) && !O.rootAt(V)))
+      Web.insert_range(Flow::sources(V));
+  }
+  return false;
+}
+
 /// Makes O escape if it is stored where we cannot see, or measured against
 /// something else.
 bool Flow::escapeUnsafeUses(Object &O) {
@@ -283,6 +301,11 @@ bool Flow::escapeUnsafeUses(Object &O) {
             return !O.Pointers.contains(A.Pointer);
           }))
         escape(O, Reason::AddressAsInteger, I);
+  // The distance from null is the address itself.
+  for (Instruction *I : O.Comparisons)
+    if (I->getOpcode() == Instruction::Sub && mergesNull(O, I->getOperand(1)) &&
+        !mergesNull(O, I->getOperand(0)))
+      escape(O, Reason::AddressAsInteger, I);
   return O.Escape.has_value();
 }
 

@@ -1,6 +1,7 @@
 // Congruences are of an integer's signed value. Wrapping would destroy all but
 // their power of two, so narrow arithmetic needs nsw. Arithmetic as wide as a
 // pointer is taken at its word: n * sizeof(T) is a whole number of elements.
+// A product in a subscript is not.
 
 #include "Indices.h"
 #include "Evolution.h"
@@ -18,7 +19,8 @@ using namespace PatternMatch;
 namespace sluice::splitting {
 
 static constexpr int64_t MaxModulus = int64_t(1) << 30;
-static constexpr unsigned MaxDepth = 6, MaxCycleSize = 32;
+static constexpr unsigned MaxDepth = 6, MaxCycleSize = 32,
+                          MaxTermsSearched = 256;
 
 Congruence Congruence::get(int64_t Modulus, int64_t Remainder) {
   Modulus = std::abs(Modulus);
@@ -189,6 +191,26 @@ ConstantRange Indices::range(Value *V, Instruction *At) {
                             : Range;
 }
 
+/// Whether Index depends on a product that may wrap around: 3 * i need not then
+/// be a multiple of 3. Asks no analysis, as the rewriter must get this answer.
+static bool hasWrappingProduct(Value *Index, const DataLayout &DL) {
+  SmallSetVector<Value *, 16> Web;
+  Web.insert(Index);
+  for (unsigned Next = 0; Next < Web.size() && Next < MaxTermsSearched;
+       ++Next) {
+    auto *I = dyn_cast<Instruction>(Web[Next]);
+    if (!I || !I->getType()->isIntegerTy(DL.getIndexSizeInBits(0)))
+      continue;
+    if (I->getOpcode() == Instruction::Mul && !I->hasNoSignedWrap() &&
+        !I->hasNoUnsignedWrap())
+      return true;
+    if (isa<PHINode, SelectInst, MinMaxIntrinsic, OverflowingBinaryOperator,
+            PossiblyDisjointInst>(I))
+      Web.insert_range(I->operand_values());
+  }
+  return false;
+}
+
 std::optional<Displacement> Indices::displacement(GEPOperator &GEP) {
   if (!GEP.getType()->isPointerTy())
     return std::nullopt;
@@ -208,6 +230,9 @@ std::optional<Displacement> Indices::displacement(GEPOperator &GEP) {
         !GEP.hasNoUnsignedSignedWrap())
       return std::nullopt;
     Subscript S{Index, Scale.getSExtValue(), congruence(Index)};
+    int64_t PowerOfTwo = S.Values.Modulus & -S.Values.Modulus;
+    if (PowerOfTwo != S.Values.Modulus && hasWrappingProduct(Index, DL))
+      S.Values = Congruence::get(PowerOfTwo, S.Values.Remainder);
     if (std::abs(S.Values.Remainder) > MaxModulus || S.stride() > MaxBytes)
       S.Values = {};
     Result.Bytes += S.ScaleInBytes * S.Values.Remainder;
