@@ -38,8 +38,12 @@ static bool isElement(Value *Address) {
   const Value *Object = getUnderlyingObject(Address);
   if (auto *Global = dyn_cast<GlobalVariable>(Object))
     return Global->getValueType()->isArrayTy();
+  // The runtime reads a launch's arguments unannounced, so they cannot wait.
   if (auto *Slot = dyn_cast<AllocaInst>(Object))
-    return Slot->getAllocatedType()->isArrayTy() || Slot->isArrayAllocation();
+    return (Slot->getAllocatedType()->isArrayTy() ||
+            Slot->isArrayAllocation()) &&
+           none_of(Slot->users(),
+                   [](const User *U) { return runtimeCallee(*U); });
   return true;
 }
 

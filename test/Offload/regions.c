@@ -81,6 +81,19 @@ TEST(a_call_changes_what_was_read) {
   }
 }
 
+// The statement that sets the coefficient waits, and a launch's arguments read it.
+TEST(coefficient_from_a_probe) {
+  // CHECK: :[[#@LINE+1]] offloaded
+#pragma spd region
+  for (int t = 0; t < steps; t++) {
+    if (t % 3 == 2)
+      *y = x[n / 2 * m + 1];
+#pragma spd offload
+    for (int k = 0; k < n * m; k++)
+      x[k] = 0.5 * x[k] + *y * a[k];
+  }
+}
+
 TEST(prints_every_few_steps) {
   int t = 0;
   // CHECK: :[[#@LINE+1]] offloaded depth 4
