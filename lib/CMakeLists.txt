@@ -8,6 +8,7 @@ add_subdirectory(CodeGen)
 add_subdirectory(Extract)
 add_subdirectory(Offload)
 add_subdirectory(CodeGen/GPU)
+add_subdirectory(Emit)
 
 add_subdirectory(Frontend)
 add_subdirectory(Plugin)
