@@ -10,6 +10,9 @@ sluice_add_library(SluiceCodeGen
     CPU/Neighbours.cpp
     CPU/Run.cpp
     CPU/Wavefront.cpp
+    Images/Builder.cpp
+    Images/Cascades.cpp
+    Images/Kernels.cpp
     Operations.cpp
     Target.cpp
   DEPENDS SluiceSchedule SluiceStream)

@@ -1,7 +1,7 @@
 // Lays out lines, and makes names safe.
 
 #include "sluice/Emit/Source.h"
-#include "llvm/Support/xxhash.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 using namespace sluice::emit;
@@ -86,11 +86,6 @@ std::string Names::takeTemporary() {
     if (std::string Name = "t" + utostr(NextTemporary++);
         Taken.insert(Name).second)
       return Name;
-}
-
-std::string sluice::emit::symbolFor(StringRef Name, const Twine &Contents) {
-  std::string Hash = utohexstr(xxh3_64bits(Contents.str()) >> 16, true, 12);
-  return "sluice_" + identifierOf((Name.take_back(24) + "_" + Hash).str());
 }
 
 /// The last space within Room that is in the fewest brackets, leaving out those

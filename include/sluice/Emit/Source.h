@@ -24,10 +24,6 @@ private:
   unsigned NextTemporary = 0;
 };
 
-/// A global symbol that shows Name in a profiler, and differs where Contents
-/// do. It has at most 44 characters.
-std::string symbolFor(llvm::StringRef Name, const llvm::Twine &Contents);
-
 class SourceWriter {
 public:
   /// Indents Text, and breaks it at spaces if it is long.

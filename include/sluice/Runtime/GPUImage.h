@@ -3,8 +3,8 @@
 // code and plans that they point at. Object files hold images, so a change to
 // anything here needs a new ImageVersion.
 //
-// Every entry is a device function whose parameters are 64-bit words, and runs
-// on a one-dimensional grid of blocks.
+// Every entry is a device function whose parameters are 64-bit words. All but
+// one kind run on a one-dimensional grid of blocks.
 
 #ifndef SLUICE_RUNTIME_GPUIMAGE_H
 #define SLUICE_RUNTIME_GPUIMAGE_H
@@ -38,6 +38,10 @@ enum class EntryKind : uint32_t {
   /// Several time steps of a region.
   Pipeline,
   CopyBox,
+  /// Independent iterations without accumulators. Unlike the others it runs on
+  /// a three-dimensional grid of any shape, whose thread n has iteration lo +
+  /// n.
+  Grid,
 };
 
 struct Entry {

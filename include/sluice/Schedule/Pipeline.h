@@ -137,6 +137,10 @@ struct Pipeline {
   stream::Type typeOf(VersionId V) const {
     return Buffers[Versions[V].Buffer].Ty;
   }
+  /// Whether it varies in every dimension of the pipeline.
+  bool isGrid(const Buffer &B) const {
+    return !llvm::is_contained(llvm::drop_begin(B.Varies, firstDim()), false);
+  }
   /// The union of the halos of all versions and stages.
   Reach halo() const;
   /// The greatest lag of a live-out version.

@@ -5,8 +5,7 @@
 #define SLUICE_LIB_CODEGEN_GPU_BUILDER_H
 
 #include "Machine.h"
-#include "sluice/Runtime/GPUImage.h"
-#include "sluice/Stream/IR.h"
+#include "sluice/CodeGen/Images.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace sluice::gpu {
@@ -94,11 +93,6 @@ private:
 };
 
 /// The bytes of plain values, for images and plans.
-template <typename T> llvm::StringRef bytesOfArray(llvm::ArrayRef<T> Values) {
-  return {reinterpret_cast<const char *>(Values.data()),
-          Values.size() * sizeof(T)};
-}
-
 } // namespace sluice::gpu
 
 #endif

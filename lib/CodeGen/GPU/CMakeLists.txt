@@ -11,7 +11,6 @@ sluice_add_library(SluiceCodeGenGPU
     March.cpp
     Math.cpp
     Parallel.cpp
-    Plan.cpp
     Targets.cpp
     Tile.cpp
   DEPENDS SluiceCodeGen SluiceSchedule)

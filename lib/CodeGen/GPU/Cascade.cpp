@@ -22,10 +22,6 @@ Cascade::Cascade(Pipeline Graph, TileShape Shape, const Machine &Target)
   measure(Target);
 }
 
-bool Cascade::isGrid(const Buffer &B) const {
-  return all_of(drop_begin(B.Varies, P.firstDim()), [](bool V) { return V; });
-}
-
 bool Cascade::isOverwrittenNext(unsigned Buffer) const {
   bool Plays = false;
   for (auto [Array, A] : enumerate(P.Region.Arrays)) {

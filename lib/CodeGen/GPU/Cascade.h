@@ -43,7 +43,7 @@ struct Cascade {
 
   bool hasRows() const { return P.Rank == stream::NumDims; }
   /// Whether its versions are held in registers, rather than loaded where used.
-  bool isGrid(const schedule::Buffer &B) const;
+  bool isGrid(const schedule::Buffer &B) const { return P.isGrid(B); }
   /// Whether the step after the last overwrites it before any read.
   bool isOverwrittenNext(unsigned Buffer) const;
   /// The share of a tile's cells that it owns; 0 if there are none.

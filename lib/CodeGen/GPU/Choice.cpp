@@ -20,40 +20,6 @@ static constexpr unsigned MaxRegistersInRows = 104, MaxRegistersInPlanes = 54;
 /// Of one tick. It bounds the time to compile.
 static constexpr unsigned MaxOperations = 6000;
 
-/// The module with its cuts folded as they are in the interior. What lies
-/// beyond them is the back end's, like the calls that are set aside.
-static Expected<stream::Module> prepare(const TargetContext &Context,
-                                        const stream::Module &M) {
-  Expected<Pipeline> P =
-      buildPipeline(M, {Form::Interior, 1, 1, true}, Context.Where);
-  if (!P)
-    return P.takeError();
-  stream::Module Folded = M;
-  for (auto [Index, Call] : enumerate(P->Region.Calls)) {
-    const stream::Kernel &K = Folded.Kernels[Call.Kernel] = P->Bodies[Index];
-    auto Refuse = [&](const char *Why) {
-      return refuse(Reason::CannotFuse, Context.Where, {K.Location, Why});
-    };
-    if (!K.Accumulators.empty())
-      return Refuse("the host needs its result at once");
-    if (is_contained(P->CallsAside, Index)) {
-      if (K.Rank == P->Rank)
-        return Refuse("it must run in order, or reaches too far");
-      continue;
-    }
-    std::set<unsigned> Stored;
-    for (const stream::Node &N : K.Nodes) {
-      if (N.Opcode == Op::Store && !Stored.insert(Call.Arrays[N.Index]).second)
-        return Refuse("it stores to one array at two offsets");
-      if (N.Opcode == Op::Scatter)
-        return Refuse("it writes through an index");
-      if (N.Opcode == Op::Gather && provenAlignment(K, N) != bytesOf(N.Ty))
-        return Refuse("it reads a table at offsets that may be unaligned");
-    }
-  }
-  return Folded;
-}
-
 /// For one cell and step, in the time to move a byte.
 static double costOf(const Cascade &C) {
   double Read = 0, Written = 0;
@@ -138,7 +104,7 @@ gpu::chooseCascades(const TargetContext &Context, const stream::Module &Given,
                     const Machine &Target) {
   if (!Given.Regions.front().Repeats)
     return refuse(Reason::NoTimeLoop, Context.Where);
-  Expected<stream::Module> M = prepare(Context, Given);
+  Expected<stream::Module> M = prepareForTiles(Context, Given);
   if (!M)
     return M.takeError();
 

@@ -13,8 +13,6 @@ using namespace llvm;
 using namespace sluice;
 using namespace sluice::gpu;
 using stream::Node;
-using stream::NodeId;
-using stream::Op;
 
 static constexpr unsigned BlockSize = 128;
 
@@ -64,32 +62,6 @@ static void emitBox(Builder &B, const stream::Kernel &K, Value *Alone,
       Finish();
   });
   B.CreateRetVoid();
-}
-
-/// The nodes that say where written tables are reached; empty if there are no
-/// such tables, or if the kernel's own results bear on it.
-static std::vector<bool> inspectedNodes(const stream::Kernel &K,
-                                        ArrayRef<TablePlan> Tables) {
-  SmallVector<NodeId> Roots;
-  SmallDenseSet<uint64_t> WrittenStreams;
-  for (const Node &N : K.Nodes) {
-    if (N.Opcode == Op::Store)
-      WrittenStreams.insert(N.Index);
-    if (!N.isIndirect() || !Tables[N.Index].GranuleInBytes)
-      continue;
-    Roots.push_back(N.Operands[0]);
-    if (N.Mask != stream::NoNode)
-      Roots.push_back(N.Mask);
-  }
-  if (Roots.empty() || !K.Rank || !K.Accumulators.empty())
-    return {};
-  std::vector<bool> Needed = K.slice(Roots);
-  for (auto [Id, N] : enumerate(K.Nodes))
-    if (Needed[Id] &&
-        (N.isTap() ? WrittenStreams.contains(N.Index)
-                   : N.isIndirect() && Tables[N.Index].GranuleInBytes != 0))
-      return {};
-  return Needed;
 }
 
 static void emitInspection(Program &Into, EntryKind Kind,

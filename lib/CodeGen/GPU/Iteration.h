@@ -9,19 +9,6 @@ namespace sluice::gpu {
 
 using Point = std::array<llvm::Value *, stream::NumDims>;
 
-/// Where a kernel's words lie (GPUImage.h).
-struct KernelWords : stream::ArgumentLayout {
-  explicit KernelWords(const stream::Kernel &K)
-      : ArgumentLayout(K), Total(Watches + OwnersWord + K.Tables.size()) {}
-  unsigned at(KernelWord Word) const { return Watches + Word; }
-
-  unsigned Total;
-};
-
-/// The type that a gather reads or a scatter writes is aligned to this, if the
-/// table's base is: the size of the type, or 1 if that cannot be proved.
-unsigned provenAlignment(const stream::Kernel &K, const stream::Node &Access);
-
 class Iteration {
 public:
   /// The iteration is Ahead past Origin in the outermost dimension, or at it if

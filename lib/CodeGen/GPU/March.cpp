@@ -388,8 +388,9 @@ void March::emit() {
 
 void gpu::emitCascade(Program &Into, const Cascade &C,
                       const stream::Module &M) {
-  CascadeWords Words(C, M);
-  Into.Plan = Words.plan();
+  CascadeWords Words(C.P, M, C.Shape.Cells);
+  Into.Plan = Words.plan({C.Owned, C.LastTick - C.FirstTick, C.Shape.Rows,
+                          C.hasRows() ? 1 : C.Shape.Warps});
   unsigned Threads = C.Shape.Warps * C.Lanes;
   Builder B(Into, EntryKind::Pipeline, Words.Total, Threads);
   B.setBlocksPerUnit(C.hasRows() ? 512 / Threads : 3);

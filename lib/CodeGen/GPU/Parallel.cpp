@@ -174,20 +174,10 @@ void gpu::emitParallel(Program &Into, const stream::Kernel &K) {
 bool gpu::emitOrderedFold(Program &Into, const stream::Kernel &K) {
   std::vector<bool> Folded = K.dependsOn(Op::Current), Free = Folded;
   Free.flip();
-  SetVector<NodeId> Terms;
-  for (NodeId Id = 0; Id < K.Nodes.size(); ++Id) {
-    const Node &N = K.Nodes[Id];
-    if (!Folded[Id])
-      continue;
-    if (classOf(N.Opcode) == stream::OpClass::Memory)
-      return false;
-    Terms.insert_range(N.Operands);
-    if (N.Mask != stream::NoNode)
-      Terms.insert(N.Mask);
-  }
-  for (const stream::Accumulator &A : K.Accumulators)
-    Terms.insert(A.Next);
-  Terms.remove_if([&](NodeId Id) { return Folded[Id]; });
+  std::optional<std::vector<NodeId>> Found = termsOfFolds(K);
+  if (!Found)
+    return false;
+  const std::vector<NodeId> &Terms = *Found;
   if (Terms.size() * FoldBlockSize * sizeof(int64_t) > MaxFoldSharedInBytes)
     return false;
 

@@ -6,7 +6,6 @@
 #include "sluice/CodeGen/GPU.h"
 #include "sluice/Stream/Text.h"
 #include "sluice/Support/Diagnostics.h"
-#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 using namespace sluice;
@@ -29,56 +28,17 @@ public:
     Expected<std::string> Code = P.Target.compile(*P.IR);
     if (!Code)
       return Code.takeError();
-    uint32_t CodeOffset = append(*Code), PlanOffset = append(P.Plan);
-    for (Entry E : P.Entries) {
-      E.CodeOffset = CodeOffset;
-      E.CodeSize = Code->size();
-      E.PlanOffset = PlanOffset;
-      E.PlanSize = P.Plan.size();
-      Entries.push_back(E);
-    }
+    Packed.add(P.Entries, *Code, P.Plan);
     return emitFile(Context, Name, P.Target.extension(), *Code);
   }
 
-  Image finish() {
-    ImageHeader Header = {ImageVersion, uint32_t(Entries.size())};
-    uint32_t Start =
-        alignTo(sizeof Header + Entries.size() * sizeof(Entry), Alignment);
-    for (Entry &E : Entries) {
-      E.CodeOffset += Start;
-      E.PlanOffset += Start;
-    }
-    std::string Bytes =
-        (bytesOfArray<ImageHeader>(Header) + bytesOfArray<Entry>(Entries))
-            .str();
-    Bytes.resize(Start);
-    return embedBytes(Context.Host, Bytes + Body);
-  }
+  Image finish() { return embedBytes(Context.Host, Packed.bytes()); }
 
 private:
-  static constexpr unsigned Alignment = 16;
-
-  uint32_t append(StringRef Bytes) {
-    uint32_t Offset = Body.size();
-    Body += Bytes;
-    Body.resize(alignTo(Body.size() + 1, Alignment));
-    return Offset;
-  }
-
   const TargetContext &Context;
-  std::vector<Entry> Entries;
-  std::string Body;
+  ImageBuilder Packed;
 };
 } // namespace
-
-/// A symbol that shows Name in a profiler, and differs where Contents do.
-static std::string symbolFor(StringRef Name, const Twine &Contents) {
-  std::string Safe = Name.take_back(24).str();
-  std::replace_if(
-      Safe.begin(), Safe.end(), [](char C) { return !isAlnum(C); }, '_');
-  return "sluice_" + Safe + "_" +
-         utohexstr(xxh3_64bits(Contents.str()) >> 16, true, 12);
-}
 
 static Error checkCalls(const TargetContext &Context, const stream::Kernel &K) {
   for (const stream::Node &N : K.Nodes) {

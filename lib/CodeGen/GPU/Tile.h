@@ -8,35 +8,6 @@
 
 namespace sluice::gpu {
 
-/// Where a cascade's words lie, and the plan that tells the back end.
-struct CascadeWords {
-  CascadeWords(const Cascade &C, const stream::Module &M);
-
-  unsigned lo(unsigned Call, unsigned Dim) const {
-    return Calls[Call].Word + Dim;
-  }
-  unsigned cut(unsigned Call, unsigned Cut) const {
-    return lo(Call, 2 * stream::NumDims + Cut);
-  }
-  unsigned table(unsigned Call, unsigned Table) const {
-    return cut(Call, C.P.Bodies[Call].Cuts.size() + 3 * Table);
-  }
-  unsigned scalar(const schedule::Stage &S, unsigned Scalar) const {
-    const stream::Kernel &K = C.P.bodyOf(S);
-    return table(S.Call, K.Tables.size()) + S.Step * K.Scalars.size() + Scalar;
-  }
-  unsigned storedBox(unsigned Buffer) const {
-    return Buffers[Buffer].Word + 2 * (1 + stream::NumDims);
-  }
-  std::string plan() const;
-
-  const Cascade &C;
-  std::vector<CallPlan> Calls;
-  /// For each buffer; those that the pipeline does not use have no words.
-  std::vector<BufferPlan> Buffers;
-  unsigned Total = NumPipelineWords;
-};
-
 class Tile {
 public:
   using Value = llvm::Value;

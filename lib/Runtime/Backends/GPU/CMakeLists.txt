@@ -4,6 +4,7 @@ add_library(SluiceRuntimeGPU STATIC
   Cascader.cpp
   Changes.cpp
   Estimate.cpp
+  Grid.cpp
   HostMemory.cpp
   Launcher.cpp
   Memory.cpp

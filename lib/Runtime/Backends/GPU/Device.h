@@ -32,6 +32,14 @@ struct Function {
   virtual ~Function() = default;
   /// How many of its blocks the whole device runs at once.
   unsigned ResidentBlocks = 1;
+  /// Of a Grid entry: the most threads that a block may have.
+  unsigned MaxThreads = 1;
+};
+
+/// The blocks of a Grid entry, and the threads of each. The last dimension is
+/// the innermost.
+struct Grid {
+  uint64_t Blocks[SLUICE_DIMS], Shape[SLUICE_DIMS];
 };
 
 /// Loaded code. It stays loaded until the process ends.
@@ -63,6 +71,11 @@ public:
   virtual void clear(DeviceAddress To, size_t NumUInt32) = 0;
   virtual void launch(const Function &F, const Entry &E, uint32_t Blocks,
                       const int64_t *Words, size_t NumWords) = 0;
+  /// For a device whose target writes Grid entries.
+  virtual void launchGrid(const Function &F, const Grid &G,
+                          const int64_t *Words, size_t NumWords) {
+    throw Failure("this device cannot run a grid");
+  }
 
   /// waitFor(M) waits for the commands that came before the last mark(M).
   virtual void mark(unsigned Mark) = 0;
@@ -85,6 +98,8 @@ public:
   std::string Description, Architecture;
   uint64_t MemoryInBytes = 0;
   unsigned Lanes = 32;
+  /// Whether a block runs as a loop on one core of a CPU.
+  bool IsProcessor = false;
 };
 
 struct Platform {
@@ -92,6 +107,8 @@ struct Platform {
   const char *Name;
   /// Throws if there is no usable device. Called at most once.
   std::unique_ptr<Driver> (*Start)();
+  /// A function with more words gets just their address.
+  uint32_t DirectWords = MaxDirectWords;
 };
 
 /// The body of a module's sluice_backend_open.

@@ -1,6 +1,7 @@
 // Turns a job into the words and the grid of its device functions.
 
 #include "Launcher.h"
+#include "Grid.h"
 #include "HostMemory.h"
 
 using namespace sluice;
@@ -102,7 +103,7 @@ void Launcher::check(const sluice_job &Job) {
 void Launcher::prepare(const sluice_job &Job) {
   Kernel &Code = kernelOf(Job);
   const Routine &Main = Code.Routines.back();
-  if (Main.Info.NumWords > MaxDirectWords)
+  if (Main.Info.NumWords > platform().DirectWords)
     LongWords.grow(D, Main.Info.NumWords * sizeof(int64_t));
   Results.grow(D,
                MaxFoldBlocks * Job.Kernel->NumAccumulators * sizeof(int64_t));
@@ -160,6 +161,12 @@ void Launcher::run(const sluice_job &Job, const sluice_box &Box) {
   Kernel &Code = kernelOf(Job);
   Routine &Main = Code.Routines.back();
   std::vector<int64_t> Words = wordsOf(Job, Box);
+  if (Main.Info.Kind == EntryKind::Grid) {
+    const Function &F = Shared.load(Job.KernelId, Main);
+    Grid G = chooseGrid(Box, K, F, Shared.driver());
+    Words = parametersFor(std::move(Words));
+    return D.launchGrid(F, G, Words.data(), Words.size());
+  }
   int64_t *Extra = &Words[ArgumentLayout(*Job.Kernel).Watches];
   int64_t BlockSize = Main.Info.ThreadsPerBlock;
 
@@ -220,14 +227,18 @@ void Launcher::collect(const sluice_job &Job, const Routine &R,
     Job.Kernel->Combine(Sums, &Partials[Block * Count]);
 }
 
+std::vector<int64_t> Launcher::parametersFor(std::vector<int64_t> Words) {
+  if (Words.size() <= platform().DirectWords)
+    return Words;
+  LongWords.grow(D, Words.size() * sizeof(int64_t));
+  Bus.write(LongWords.address(), Words.data(), Words.size() * sizeof(int64_t));
+  return {LongWords.address()};
+}
+
 void Launcher::launch(const Function &F, const Entry &E, int64_t Blocks,
                       const std::vector<int64_t> &Words) {
-  if (E.NumWords <= MaxDirectWords)
-    return D.launch(F, E, Blocks, Words.data(), Words.size());
-  LongWords.grow(D, Words.size() * sizeof(int64_t));
-  DeviceAddress Address = LongWords.address();
-  Bus.write(Address, Words.data(), Words.size() * sizeof(int64_t));
-  D.launch(F, E, Blocks, &Address, 1);
+  std::vector<int64_t> Parameters = parametersFor(Words);
+  D.launch(F, E, Blocks, Parameters.data(), Parameters.size());
 }
 
 DeviceAddress Launcher::statusFor(const sluice_job &Job) {

@@ -47,6 +47,8 @@ private:
 
   Kernel &kernelOf(const sluice_job &Job);
   std::vector<int64_t> wordsOf(const sluice_job &Job, const sluice_box &Box);
+  /// The words themselves, or if they are too many their address.
+  std::vector<int64_t> parametersFor(std::vector<int64_t> Words);
   void placeOwners(const sluice_job &Job, const Routine &R, int64_t Threads,
                    int64_t *Extra);
   void collect(const sluice_job &Job, const Routine &R, int64_t Blocks);

@@ -42,6 +42,7 @@ public:
   std::vector<Routine> choose(const sluice_image &Image) const;
   /// Owner is the id of the image's kernel or region.
   const Function &load(uint64_t Owner, Routine &R);
+  const Driver &driver() const { return D; }
 
 private:
   struct Unit {

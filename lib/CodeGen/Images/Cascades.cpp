@@ -1,6 +1,8 @@
-// Tells the back end what a cascade needs (GPUImage.h).
+// Tells the back end what a cascade needs.
 
-#include "Tile.h"
+#include "sluice/CodeGen/Images.h"
+#include "sluice/Support/Diagnostics.h"
+#include <set>
 
 using namespace llvm;
 using namespace sluice;
@@ -9,9 +11,41 @@ using namespace sluice::schedule;
 using stream::NumDims;
 using stream::Op;
 
+Expected<stream::Module> gpu::prepareForTiles(const TargetContext &Context,
+                                              const stream::Module &M) {
+  Expected<Pipeline> P =
+      buildPipeline(M, {Form::Interior, 1, 1, true}, Context.Where);
+  if (!P)
+    return P.takeError();
+  stream::Module Folded = M;
+  for (auto [Index, Call] : enumerate(P->Region.Calls)) {
+    const stream::Kernel &K = Folded.Kernels[Call.Kernel] = P->Bodies[Index];
+    auto Refuse = [&](const char *Why) {
+      return refuse(Reason::CannotFuse, Context.Where, {K.Location, Why});
+    };
+    if (!K.Accumulators.empty())
+      return Refuse("the host needs its result at once");
+    if (is_contained(P->CallsAside, Index)) {
+      if (K.Rank == P->Rank)
+        return Refuse("it must run in order, or reaches too far");
+      continue;
+    }
+    std::set<unsigned> Stored;
+    for (const stream::Node &N : K.Nodes) {
+      if (N.Opcode == Op::Store && !Stored.insert(Call.Arrays[N.Index]).second)
+        return Refuse("it stores to one array at two offsets");
+      if (N.Opcode == Op::Scatter)
+        return Refuse("it writes through an index");
+      if (N.Opcode == Op::Gather && provenAlignment(K, N) != bytesOf(N.Ty))
+        return Refuse("it reads a table at offsets that may be unaligned");
+    }
+  }
+  return Folded;
+}
+
 static constexpr unsigned ViewWords = 1 + NumDims, BoxWords = 2 * NumDims;
 
-static CallPlan planCall(const Cascade &C, unsigned Call,
+static CallPlan planCall(const Pipeline &P, unsigned Call,
                          const stream::Kernel &K) {
   CallPlan Plan = {};
   for (auto [Index, Cut] : enumerate(K.Cuts)) {
@@ -19,7 +53,7 @@ static CallPlan planCall(const Cascade &C, unsigned Call,
     Plan.HighCuts |= uint64_t(Cut.Near == stream::Cut::High) << Index;
   }
   Reach Halo;
-  for (const Stage &S : C.P.Stages)
+  for (const Stage &S : P.Stages)
     if (S.Call == Call) {
       Halo = Halo.joined(S.Halo);
       Plan.IsStage = true;
@@ -29,19 +63,20 @@ static CallPlan planCall(const Cascade &C, unsigned Call,
   return Plan;
 }
 
-CascadeWords::CascadeWords(const Cascade &C, const stream::Module &M) : C(C) {
-  const Pipeline &P = C.P;
+CascadeWords::CascadeWords(const Pipeline &P, const stream::Module &M,
+                           unsigned CellsPerLane)
+    : P(P), CellsPerLane(CellsPerLane) {
   for (const Buffer &B : P.Buffers) {
     bool Written = B.LiveOut != NoVersion;
     bool Used = Written || B.LiveIn != NoVersion;
-    Buffers.push_back({B.Step, B.Array, bytesOf(B.Ty), C.isGrid(B),
-                       C.isGrid(B) && C.Shape.Cells > 1, Written,
+    Buffers.push_back({B.Step, B.Array, bytesOf(B.Ty), P.isGrid(B),
+                       P.isGrid(B) && CellsPerLane > 1, Written,
                        Used ? Total : 0});
     Total += Used * ViewWords + Written * (ViewWords + BoxWords);
   }
   for (auto [Index, Call] : enumerate(P.Region.Calls)) {
     const stream::Kernel &K = M.Kernels[Call.Kernel];
-    Calls.push_back(planCall(C, Index, K));
+    Calls.push_back(planCall(P, Index, K));
     if (!Calls.back().IsStage)
       continue;
     Calls.back().Word = Total;
@@ -76,22 +111,20 @@ static bool toleratesGarbage(const Pipeline &P) {
   return true;
 }
 
-std::string CascadeWords::plan() const {
+std::string CascadeWords::plan(const TilePlan &Tile) const {
   std::vector<BufferPlan> Used = Buffers;
   erase_if(Used, [](const BufferPlan &B) { return !B.Word; });
-  PipelinePlan Plan = {C.P.Asked.Depth,
-                       C.P.Rank,
-                       uint32_t(Used.size()),
-                       uint32_t(C.Shape.Cells),
-                       uint32_t(C.Shape.Rows),
-                       uint32_t(C.hasRows() ? 1 : C.Shape.Warps),
-                       uint32_t(C.LastTick - C.FirstTick),
-                       toleratesGarbage(C.P)};
-  Reach Halo = C.P.halo();
+  PipelinePlan Plan = {P.Asked.Depth, P.Rank, uint32_t(Used.size())};
+  Plan.CellsPerLane = CellsPerLane;
+  Plan.RowsPerThread = Tile.RowsPerThread;
+  Plan.TilesPerBlock = Tile.TilesPerBlock;
+  Plan.WarmUp = Tile.WarmUp;
+  Plan.ToleratesGarbage = toleratesGarbage(P);
+  Reach Halo = P.halo();
   for (unsigned Dim = 0; Dim < NumDims; ++Dim) {
-    Plan.Owned[Dim] = C.Owned[Dim];
+    Plan.Owned[Dim] = Tile.Owned[Dim];
     Plan.Reach[Dim] = std::max(-Halo.Lo[Dim], Halo.Hi[Dim]);
-    for (const Stage &S : C.P.Stages)
+    for (const Stage &S : P.Stages)
       for (const Write &W : S.Writes)
         Plan.StoreReach[Dim] =
             std::max(Plan.StoreReach[Dim], std::abs(W.Offset[Dim]));

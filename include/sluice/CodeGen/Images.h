@@ -1,0 +1,108 @@
+// What the targets that write the images of Runtime/GPUImage.h share, whatever
+// their code is: where words lie, the plans, and the packing.
+
+#ifndef SLUICE_CODEGEN_IMAGES_H
+#define SLUICE_CODEGEN_IMAGES_H
+
+#include "sluice/CodeGen/Target.h"
+#include "sluice/Runtime/GPUImage.h"
+#include "sluice/Schedule/Pipeline.h"
+
+namespace sluice::gpu {
+
+template <typename T> llvm::StringRef bytesOfArray(llvm::ArrayRef<T> Values) {
+  return {reinterpret_cast<const char *>(Values.data()),
+          Values.size() * sizeof(T)};
+}
+
+/// A symbol that shows Name in a profiler, and differs where Contents do. It
+/// has at most 44 characters.
+std::string symbolFor(llvm::StringRef Name, const llvm::Twine &Contents);
+
+class ImageBuilder {
+public:
+  /// Adds entries that share their code and plan, and sets their offsets.
+  void add(llvm::ArrayRef<Entry> More, llvm::StringRef Code,
+           llvm::StringRef Plan);
+  bool empty() const { return Entries.empty(); }
+  std::string bytes() const;
+
+private:
+  uint32_t append(llvm::StringRef Bytes);
+
+  std::vector<Entry> Entries;
+  std::string Body;
+};
+
+/// Where a kernel's words lie (GPUImage.h).
+struct KernelWords : stream::ArgumentLayout {
+  explicit KernelWords(const stream::Kernel &K)
+      : ArgumentLayout(K), Total(Watches + OwnersWord + K.Tables.size()) {}
+  unsigned at(KernelWord Word) const { return Watches + Word; }
+
+  unsigned Total;
+};
+
+/// The type that a gather reads or a scatter writes is aligned to this, if the
+/// table's base is: the size of the type, or 1 if that cannot be proved.
+unsigned provenAlignment(const stream::Kernel &K, const stream::Node &Access);
+
+std::vector<TablePlan> planTables(const stream::Kernel &K);
+
+/// The nodes that Claim and Check need: those that say where written tables are
+/// reached. Empty if there are no such tables, or if the kernel's own results
+/// bear on it.
+std::vector<bool> inspectedNodes(const stream::Kernel &K,
+                                 llvm::ArrayRef<TablePlan> Tables);
+
+/// For OrderedFold: the values that the accumulators' own arithmetic needs of
+/// an iteration. Nothing if an access depends on an accumulator.
+std::optional<std::vector<stream::NodeId>>
+termsOfFolds(const stream::Kernel &K);
+
+/// The module with its cuts folded as they are in the interior. What lies
+/// beyond them is the back end's, like the calls that are set aside. Refuses a
+/// step that the back end cannot cascade.
+llvm::Expected<stream::Module> prepareForTiles(const TargetContext &Context,
+                                               const stream::Module &M);
+
+/// The fields of a PipelinePlan that depend on the shape of a tile.
+struct TilePlan {
+  stream::Tap Owned = {};
+  int WarmUp = 0, RowsPerThread = 1, TilesPerBlock = 1;
+};
+
+/// Where a cascade's words lie, and the plan that tells the back end.
+struct CascadeWords {
+  CascadeWords(const schedule::Pipeline &P, const stream::Module &M,
+               unsigned CellsPerLane = 1);
+
+  unsigned lo(unsigned Call, unsigned Dim) const {
+    return Calls[Call].Word + Dim;
+  }
+  unsigned cut(unsigned Call, unsigned Cut) const {
+    return lo(Call, 2 * stream::NumDims + Cut);
+  }
+  unsigned table(unsigned Call, unsigned Table) const {
+    return cut(Call, P.Bodies[Call].Cuts.size() + 3 * Table);
+  }
+  unsigned scalar(const schedule::Stage &S, unsigned Scalar) const {
+    const stream::Kernel &K = P.bodyOf(S);
+    return table(S.Call, K.Tables.size()) + S.Step * K.Scalars.size() + Scalar;
+  }
+  unsigned storedBox(unsigned Buffer) const {
+    return Buffers[Buffer].Word + 2 * (1 + stream::NumDims);
+  }
+  std::string plan(const TilePlan &Tile) const;
+
+  const schedule::Pipeline &P;
+  unsigned CellsPerLane;
+  std::vector<CallPlan> Calls;
+  /// For each buffer; those that the pipeline does not use have no words.
+  std::vector<BufferPlan> Buffers;
+  unsigned Total = NumPipelineWords;
+};
+
+} // namespace sluice::gpu
+
+#endif
