@@ -8,6 +8,25 @@
 using namespace llvm;
 using namespace sluice;
 
+/// A base and its strides.
+using View = std::array<Polynomial, 1 + stream::NumDims>;
+using ArrayTable = std::map<std::pair<View, stream::Type>, unsigned>;
+
+/// The array with this view, or else the only one with this base. Strides that
+/// look different are often equal, as each variable-length type has its own
+/// copy of its sizes; the runtime checks.
+static std::optional<unsigned> findArray(const ArrayTable &Arrays,
+                                         const View &Wanted, stream::Type Ty) {
+  if (auto Same = Arrays.find({Wanted, Ty}); Same != Arrays.end())
+    return Same->second;
+  auto Alike = make_filter_range(Arrays, [&](const auto &Entry) {
+    return Entry.first.first[0] == Wanted[0] && Entry.first.second == Ty;
+  });
+  if (!hasSingleElement(Alike))
+    return std::nullopt;
+  return Alike.begin()->second;
+}
+
 std::optional<Prediction> sluice::predictStep(CallInst &Begin,
                                               const Launchers &Launches,
                                               const KernelTable &Kernels) {
@@ -25,9 +44,7 @@ std::optional<Prediction> sluice::predictStep(CallInst &Begin,
   Prediction Result;
   stream::Region &R = Result.Step.Regions.emplace_back();
   R.Repeats = Played.Repeats;
-  std::map<std::pair<std::array<Polynomial, 1 + stream::NumDims>, stream::Type>,
-           unsigned>
-      Arrays;
+  ArrayTable Arrays;
   StringSet<> Names;
   for (const SymbolicLaunch &Launch : Step) {
     const stream::Kernel &K = *Kernels.lookup(Launch.Descriptor);
@@ -38,18 +55,17 @@ std::optional<Prediction> sluice::predictStep(CallInst &Begin,
       Result.Descriptors.push_back(Launch.Descriptor);
       Result.Step.Kernels.push_back(K);
     }
-    for (auto [S, View] : zip(K.Streams, Launch.Views)) {
-      auto [Array, IsNew] = Arrays.try_emplace({View, S.Ty}, R.Arrays.size());
+    for (auto [S, Cells] : zip(K.Streams, Launch.Views)) {
+      auto [Array, IsNew] = Arrays.try_emplace({Cells, S.Ty}, R.Arrays.size());
       if (IsNew)
         R.Arrays.push_back({stream::uniqueName(S.Name, Names), S.Ty});
       C.Arrays.push_back(Array->second);
     }
   }
   for (auto [C, Launch] : zip(R.Calls, Next))
-    for (auto [Role, View] : zip(C.Arrays, Launch.Views))
-      if (auto Found = Arrays.find({View, R.Arrays[Role].Ty});
-          Found != Arrays.end())
-        R.Arrays[Role].Next = Found->second;
+    for (auto [Role, Cells] : zip(C.Arrays, Launch.Views))
+      if (auto Successor = findArray(Arrays, Cells, R.Arrays[Role].Ty))
+        R.Arrays[Role].Next = Successor;
   if (errorToBool(verifyRegion(Result.Step, R)))
     return std::nullopt;
   return Result;

@@ -39,6 +39,23 @@ static void planes(int steps, int l, int n, int m) {
   SHOW(a, l * n * m), SHOW(b, l * n * m);
 }
 
+/* Each variable-length type has its own copy of the sizes, so the strides only look different. */
+static void variable_lengths(int steps, int l, int n, int m) {
+  double *a = doubles(l * n * m, 3), *b = doubles(l * n * m, 4);
+  double(*u)[n][m] = (void *)a, (*v)[n][m] = (void *)b;
+#pragma spd region
+  for (int t = 0; t < steps; t++) {
+#pragma spd offload
+    for (int z = 1; z < l - 1; z++)
+      for (int y = 1; y < n - 1; y++)
+        for (int x = 1; x < m - 1; x++)
+          v[z][y][x] = 0.25 * (u[z][y][x - 1] + u[z][y + 1][x] + u[z - 1][y][x] + u[z + 1][y][x]);
+    double(*old)[n][m] = u;
+    u = v, v = old;
+  }
+  SHOW(a, l * n * m), SHOW(b, l * n * m);
+}
+
 /* A table, a coefficient for each column, a scalar for each step, and a root that fails. */
 static void coefficients(int steps, int n, int m) {
   double *p = doubles(n * m, 5), *q = doubles(n * m, 6), *width = doubles(m, 7);
@@ -67,5 +84,6 @@ int main(int argc, char **argv) {
   const int steps = atoi(argv[1]), more = atoi(argv[2]);
   copy_back(steps, 210, 320 + more);
   planes(steps < 7 ? steps : 7, 14, 124, 128 + more);
+  variable_lengths(steps < 7 ? steps : 7, 40, 100, 60 + more);
   coefficients(steps < 7 ? steps : 7, 220, 300 + more);
 }
