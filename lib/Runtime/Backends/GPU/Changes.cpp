@@ -40,8 +40,11 @@ std::vector<Range> Changes::prepareTwin(Range R) {
   for (Range Part : Missing)
     for (int64_t Page = Part.First & -TwinPage; Page < Part.End;
          Page += TwinPage)
-      if (!TwinPages.count(Page))
-        TwinPages.emplace(Page, std::make_unique<char[]>(TwinPage));
+      if (!TwinPages.count(Page)) {
+        // Left untouched, so that the threads of the transfer fault it in.
+        std::unique_ptr<char[]> Unfilled(new char[TwinPage]);
+        TwinPages.emplace(Page, std::move(Unfilled));
+      }
   return Missing;
 }
 
@@ -59,6 +62,32 @@ void Changes::agree(Range R, const char *Bytes) {
   });
 }
 
+/// Writes just the bytes of New that differ from Old. Most words have changed
+/// in no byte or in all.
+static void copyChanged(char *To, const char *Old, const char *New,
+                        int64_t Size) {
+  constexpr uint64_t Ones = ~uint64_t(0) / 0xff;
+  constexpr int64_t Word = sizeof Ones;
+  auto CopyBytes = [&](int64_t First, int64_t End) {
+    char Unwanted;
+    for (int64_t At = First; At < End; ++At)
+      *(New[At] != Old[At] ? To + At : &Unwanted) = New[At];
+  };
+  int64_t At = 0;
+  for (; At + Word <= Size; At += Word) {
+    uint64_t Before, After;
+    memcpy(&Before, Old + At, Word);
+    memcpy(&After, New + At, Word);
+    uint64_t Changed = Before ^ After;
+    bool KeepsAByte = (Changed - Ones) & ~Changed & Ones << 7;
+    if (!KeepsAByte)
+      memcpy(To + At, &After, Word);
+    else if (Changed)
+      CopyBytes(At, At + Word);
+  }
+  CopyBytes(At, Size);
+}
+
 void Changes::apply(Range R, const char *Bytes) {
   auto Copy = [&](Range Run) {
     memcpy(hostPointer(Run.First), Bytes + (Run.First - R.First), Run.size());
@@ -68,13 +97,11 @@ void Changes::apply(Range R, const char *Bytes) {
     S.forEachRun(R, Copy);
   forEachTwin(R, [&](Range Part, char *Twin) {
     const char *New = Bytes + (Part.First - R.First);
-    if (!memcmp(Twin, New, Part.size()))
-      return;
     for (const Shape &S : Possible)
       S.forEachRun(Part, [&](Range Run) {
-        for (int64_t At = Run.First; At < Run.End; ++At)
-          if (New[At - Part.First] != Twin[At - Part.First])
-            *hostPointer(At) = New[At - Part.First];
+        int64_t Skipped = Run.First - Part.First;
+        copyChanged(hostPointer(Run.First), Twin + Skipped, New + Skipped,
+                    Run.size());
       });
     memcpy(Twin, New, Part.size());
   });
