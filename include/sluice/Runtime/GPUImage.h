@@ -156,11 +156,14 @@ enum PipelineWord : uint32_t {
   SideColumnsWord,
   RightSideWord,
   SideTilesWord,
-  /// Along the march, the first two layers own [0, Head) and [Tail, extent).
-  /// The others own Chunk each of what is between.
+  /// Along the march, NumChunks layers own [Head, Tail): the first has Chunk of
+  /// it, and each has Taper less than the one before. Two more layers own
+  /// [0, Head) and [Tail, extent).
   HeadWord,
   TailWord,
   ChunkWord,
+  TaperWord,
+  NumChunksWord,
   VectorLoadsWord,
   VectorStoresWord,
   /// If 0, the function may skip cells that the next step overwrites unread.

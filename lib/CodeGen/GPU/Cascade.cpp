@@ -15,8 +15,8 @@ static constexpr unsigned MaxLoopOperations = 2400;
 static unsigned registersOf(stream::Type Ty) { return (bytesOf(Ty) + 3) / 4; }
 
 Cascade::Cascade(Pipeline Graph, TileShape Shape, const Machine &Target)
-    : P(std::move(Graph)), Shape(Shape), Lanes(Target.lanes()),
-      March(std::min(P.firstDim(), 1U)), Lines(P.Versions.size()) {
+    : P(std::move(Graph)), Shape(Shape), March(std::min(P.firstDim(), 1U)),
+      Lines(P.Versions.size()) {
   assignLags();
   assignExchanges();
   measure(Target);
@@ -92,10 +92,10 @@ void Cascade::assignExchanges() {
             Lines[R.Version].Imports.insert(From);
   for (auto [V, L] : enumerate(Lines))
     for (int From : L.Imports) {
-      int Warp = floorDivide(From, Shape.Rows);
-      FarthestWarp = std::max(FarthestWarp, std::abs(Warp));
-      if (L.Exports.emplace(From - Warp * Shape.Rows, ExportsInBytes).second)
-        ExportsInBytes += Lanes * Shape.Cells * bytesOf(P.typeOf(V));
+      int Group = floorDivide(From, Shape.Rows);
+      FarthestGroup = std::max(FarthestGroup, std::abs(Group));
+      if (L.Exports.emplace(From - Group * Shape.Rows, ExportsInBytes).second)
+        ExportsInBytes += Shape.Lanes * Shape.Cells * bytesOf(P.typeOf(V));
     }
 }
 
@@ -131,10 +131,10 @@ void Cascade::measure(const Machine &Target) {
 
   auto WholeLanes = [&](int N) { return int(alignTo(N, Shape.Cells)); };
   Margin[InnerDim] = WholeLanes(-Halo.Lo[InnerDim]);
-  Owned[InnerDim] =
-      Lanes * Shape.Cells - Margin[InnerDim] - WholeLanes(Halo.Hi[InnerDim]);
+  Owned[InnerDim] = Shape.Lanes * Shape.Cells - Margin[InnerDim] -
+                    WholeLanes(Halo.Hi[InnerDim]);
   Margin[1] = hasRows() ? -Halo.Lo[1] : 0;
-  Owned[1] = hasRows() ? Shape.Warps * Shape.Rows - Halo.span(1) : 1;
+  Owned[1] = hasRows() ? Shape.Groups * Shape.Rows - Halo.span(1) : 1;
 
   // Loads share a scoreboard, so waiting for one is waiting for all that have
   // started: a load cannot lead by more than a tick, but the cache can.
@@ -154,5 +154,6 @@ double Cascade::efficiency() const {
   if (Owned[InnerDim] <= 0 || Owned[1] <= 0)
     return 0;
   return double(Owned[InnerDim]) * Owned[1] /
-         (Lanes * Shape.Cells * Shape.Rows * (hasRows() ? Shape.Warps : 1));
+         (Shape.Lanes * Shape.Cells * Shape.Rows *
+          (hasRows() ? Shape.Groups : 1));
 }

@@ -3,8 +3,9 @@
 // A tile marches along the outermost dimension, one row or plane in each tick
 // of its clock. Each thread has a few neighbouring cells of that, and keeps the
 // line buffers of all stages for them in registers. Neighbours in a row come by
-// shuffle. At rank 3 a block is a tile, and rows pass between its warps through
-// shared memory, one tick later; below that each warp is a tile of its own.
+// shuffle. The lanes that share a row are a group: a warp, or a part of one. At
+// rank 3 a block is a tile, and rows pass between its groups through shared
+// memory, one tick later; below that each warp is a tile of its own.
 
 #ifndef SLUICE_LIB_CODEGEN_GPU_CASCADE_H
 #define SLUICE_LIB_CODEGEN_GPU_CASCADE_H
@@ -19,7 +20,12 @@ namespace sluice::gpu {
 struct TileShape {
   /// Of one thread.
   int Cells = 1, Rows = 1;
-  int Warps = 1;
+  /// Of a group, and the groups of a block.
+  int Lanes = 1, Groups = 1;
+  /// Blocks that share the registers of one unit.
+  int BlocksPerUnit = 1;
+
+  int threads() const { return Lanes * Groups; }
 };
 
 struct Cascade {
@@ -33,8 +39,8 @@ struct Cascade {
     int Age = 0, InteriorAge = 0;
     /// The rows of other threads that are read, counted from this one's first.
     std::set<int> Imports;
-    /// For each row of a thread that others read, its place in a warp's part of
-    /// shared memory, in bytes.
+    /// For each row of a thread that others read, its place in a group's part
+    /// of shared memory, in bytes.
     std::map<int, unsigned> Exports;
     /// Set for a live-in that shows only where this write does not happen.
     const schedule::Write *CoveredBy = nullptr;
@@ -49,14 +55,13 @@ struct Cascade {
   /// The share of a tile's cells that it owns; 0 if there are none.
   double efficiency() const;
   unsigned sharedInBytes() const {
-    return 2 * (Shape.Warps + 2 * FarthestWarp) * ExportsInBytes;
+    return 2 * (Shape.Groups + 2 * FarthestGroup) * ExportsInBytes;
   }
 
   Cascade(const Cascade &) = delete;
 
   const schedule::Pipeline P;
   const TileShape Shape;
-  const int Lanes;
   /// The dimension of the march.
   const unsigned March;
   std::vector<Line> Lines;
@@ -70,7 +75,7 @@ struct Cascade {
   int Prefetch = 0, Unroll = 1;
   /// The cache is asked for a row this many ticks before its load.
   int CacheAhead = 0;
-  int FarthestWarp = 0;
+  int FarthestGroup = 0;
   unsigned ExportsInBytes = 0;
   /// For one tick of one thread inside.
   unsigned Operations = 0, Registers = 0;

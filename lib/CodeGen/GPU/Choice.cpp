@@ -10,13 +10,15 @@ using namespace llvm;
 using namespace sluice;
 using namespace sluice::gpu;
 using namespace sluice::schedule;
-using stream::Op;
 
 /// In the time that a GPU moves one byte, it does about this many operations.
 static constexpr double OperationsPerByte = 10;
-/// Line buffers may have this many of a thread's 168 registers, or 128 at rank
-/// 3. With more, tiles at an edge spill, and at rank 3 a third of all are.
+/// Line buffers may have this many of a thread's 168 registers, or at rank 3 of
+/// each 128. With more, tiles at an edge spill, and at rank 3 a third of all
+/// are.
 static constexpr unsigned MaxRegistersInRows = 104, MaxRegistersInPlanes = 54;
+/// So many threads in a unit have 128 registers each.
+static constexpr int ThreadsInUnit = 512;
 /// Of one tick. It bounds the time to compile.
 static constexpr unsigned MaxOperations = 6000;
 
@@ -51,8 +53,10 @@ static double costWithoutCascade(const stream::Module &M) {
   return std::hypot(Bytes, Operations / OperationsPerByte);
 }
 
-static SmallVector<TileShape>
-shapesFor(const Pipeline &P, const TargetContext &Context, unsigned Lanes) {
+static SmallVector<TileShape> shapesFor(const Pipeline &P,
+                                        const TargetContext &Context,
+                                        const Machine &Target) {
+  int Lanes = Target.lanes();
   unsigned Widest = 4;
   for (const Buffer &B : P.Buffers)
     Widest = std::max(Widest, bytesOf(B.Ty));
@@ -62,18 +66,25 @@ shapesFor(const Pipeline &P, const TargetContext &Context, unsigned Lanes) {
   SmallVector<TileShape> Shapes;
   for (int Cells = MinCells; Cells <= MaxCells; Cells *= 2) {
     if (P.Rank < stream::NumDims) {
-      Shapes.push_back({Cells, 1, int(128 / Lanes)});
+      Shapes.push_back({Cells, 1, Lanes, 128 / Lanes, 3});
       continue;
     }
-    for (int Rows : {1, 2, 3, 4, 6, 8})
-      for (int Threads : {512, 256})
-        Shapes.push_back({Cells, Rows, int(Threads / Lanes)});
+    for (int Rows : {1, 2, 3, 4, 6, 8}) {
+      for (int Blocks : {1, 2})
+        Shapes.push_back(
+            {Cells, Rows, Lanes, ThreadsInUnit / Blocks / Lanes, Blocks});
+      // Half as many threads with twice the cells need half the shuffles.
+      if (Target.family() == Family::NVPTX && !Context.Opts.VectorLength)
+        Shapes.push_back({Cells, Rows, Lanes / 2, ThreadsInUnit / Lanes, 1});
+    }
   }
   return Shapes;
 }
 
 static unsigned excessRegisters(const Cascade &C) {
-  unsigned Limit = C.hasRows() ? MaxRegistersInPlanes : MaxRegistersInRows;
+  unsigned Limit = C.hasRows() ? MaxRegistersInPlanes * ThreadsInUnit /
+                                     (C.Shape.threads() * C.Shape.BlocksPerUnit)
+                               : MaxRegistersInRows;
   return C.Registers - std::min(C.Registers, Limit);
 }
 
@@ -89,7 +100,7 @@ bestAtDepth(const TargetContext &Context, const stream::Module &M,
     return std::pair(excessRegisters(C), costOf(C));
   };
   std::unique_ptr<Cascade> Best;
-  for (TileShape Shape : shapesFor(*P, Context, Target.lanes())) {
+  for (TileShape Shape : shapesFor(*P, Context, Target)) {
     auto C = std::make_unique<Cascade>(*P, Shape, Target);
     if (C->efficiency() > 0 && C->Operations <= MaxOperations &&
         C->sharedInBytes() <= Target.maxSharedInBytes() &&

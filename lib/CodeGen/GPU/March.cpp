@@ -310,19 +310,17 @@ void March::store() {
 Value *March::sharedRow(VersionId V, int Y, Value *Half) {
   int Distance = floorDivide(Y, C.Shape.Rows);
   unsigned Size = bytesOf(P.typeOf(V)) * C.Shape.Cells;
-  Value *OfWarp = B.CreateMul(T.Warp, B.getInt32(C.ExportsInBytes));
-  Value *Mine = B.CreateAdd(OfWarp, B.CreateMul(T.Lane, B.getInt32(Size)));
+  Value *OfGroup = B.CreateMul(T.Group, B.getInt32(C.ExportsInBytes));
+  Value *Mine = B.CreateAdd(OfGroup, B.CreateMul(T.Lane, B.getInt32(Size)));
   return B.CreatePtrAdd(
       B.CreatePtrAdd(B.CreatePtrAdd(Shared, Mine), Half),
-      B.getInt32((C.FarthestWarp + Distance) * C.ExportsInBytes +
+      B.getInt32((C.FarthestGroup + Distance) * C.ExportsInBytes +
                  C.Lines[V].Exports.at(Y - Distance * C.Shape.Rows)));
 }
 
-/// With two halves one barrier is enough: a half is written again only after
-/// the barrier that follows its reads.
+/// With two halves one barrier in a tick is enough: a half is written again
+/// only after the barrier that follows its reads.
 void March::exchange() {
-  if (!C.ExportsInBytes)
-    return;
   for (auto [V, L] : enumerate(C.Lines))
     for (int Y : L.Imports)
       valueOf({VersionId(V), Now - 1, Y, 0});
@@ -334,7 +332,6 @@ void March::exchange() {
                            Align(bytesOf(P.typeOf(V)) * C.Shape.Cells));
     }
   B.CreateStore(Half, Written);
-  B.barrier();
 }
 
 void March::emit() {
@@ -363,8 +360,13 @@ void March::emit() {
       load();
     for (const Stage &S : make_range(Rest, P.Stages.end()))
       run(S);
+    // The exchange overlaps with arithmetic only before the branches of a
+    // store.
+    if (C.ExportsInBytes)
+      exchange();
     store();
-    exchange();
+    if (C.ExportsInBytes)
+      B.barrier();
   }
 
   BasicBlock *Latch = B.GetInsertBlock();
@@ -390,10 +392,9 @@ void gpu::emitCascade(Program &Into, const Cascade &C,
                       const stream::Module &M) {
   CascadeWords Words(C.P, M, C.Shape.Cells);
   Into.Plan = Words.plan({C.Owned, C.LastTick - C.FirstTick, C.Shape.Rows,
-                          C.hasRows() ? 1 : C.Shape.Warps});
-  unsigned Threads = C.Shape.Warps * C.Lanes;
-  Builder B(Into, EntryKind::Pipeline, Words.Total, Threads);
-  B.setBlocksPerUnit(C.hasRows() ? 512 / Threads : 3);
+                          C.hasRows() ? 1 : C.Shape.Groups});
+  Builder B(Into, EntryKind::Pipeline, Words.Total, C.Shape.threads());
+  B.setBlocksPerUnit(C.Shape.BlocksPerUnit);
   Value *Shared =
       C.ExportsInBytes ? B.allocateShared(C.sharedInBytes()) : nullptr;
   Tile T(B, C, Words);

@@ -91,8 +91,8 @@ static void remarkOn(const TargetContext &Context, const Cascade &C,
                          &Context.Parent.front())
       << "on " << ore::NV("Architecture", Target.name()) << ", "
       << ore::NV("Depth", C.P.Asked.Depth) << " steps cascade in tiles of "
-      << ore::NV("Rows", C.hasRows() ? C.Shape.Warps * C.Shape.Rows : 1)
-      << " by " << ore::NV("Cells", C.Lanes * C.Shape.Cells) << " cells");
+      << ore::NV("Rows", C.hasRows() ? C.Shape.Groups * C.Shape.Rows : 1)
+      << " by " << ore::NV("Cells", C.Shape.Lanes * C.Shape.Cells) << " cells");
 }
 
 template <Family Kind>

@@ -19,11 +19,13 @@ Tile::Tile(Builder &B, const Cascade &C, const CascadeWords &Words)
     return B.CreateBinaryIntrinsic(Intrinsic::smin, X, Y);
   };
   Value *Zero = B.getInt32(0);
-  Lane = B.CreateAnd(B.threadId(), C.Lanes - 1);
-  Warp = B.uniform(B.CreateLShr(B.threadId(), Log2_32(C.Lanes)));
+  Lane = B.CreateAnd(B.threadId(), C.Shape.Lanes - 1);
+  Group = B.CreateLShr(B.threadId(), Log2_32(C.Shape.Lanes));
+  if (unsigned(C.Shape.Lanes) == B.machine().lanes())
+    Group = B.uniform(Group);
   Value *Number = B.blockId();
   if (!C.hasRows())
-    Number = B.CreateAdd(Times(Number, C.Shape.Warps), Warp);
+    Number = B.CreateAdd(Times(Number, C.Shape.Groups), Group);
   // The slow tiles at the sides come first, so that none is left for last.
   Value *SideTiles = B.word32(SideTilesWord),
         *Sides = B.word32(SideColumnsWord);
@@ -37,15 +39,24 @@ Tile::Tile(Builder &B, const Cascade &C, const CascadeWords &Words)
   Column = B.CreateURem(B.CreateAdd(Column, B.word32(RightSideWord)), Columns);
   Value *Row = Zero, *Layer = B.CreateUDiv(InGroup, Width);
   if (C.hasRows()) {
-    Row = B.CreateURem(Layer, B.word32(RowsWord));
-    Layer = B.CreateUDiv(Layer, B.word32(RowsWord));
+    // So does the last row of a layer.
+    Value *Rows = B.word32(RowsWord);
+    Row = B.CreateURem(B.CreateAdd(Layer, plus(Rows, -1)), Rows);
+    Layer = B.CreateUDiv(Layer, Rows);
+  } else {
+    // So do the two ends of the march.
+    Value *NumChunks = B.word32(NumChunksWord);
+    Layer = B.CreateURem(B.CreateAdd(Layer, NumChunks), plus(NumChunks, 2));
   }
 
   Value *Head = B.word32(HeadWord), *Tail = B.word32(TailWord);
-  Value *Chunk = B.word32(ChunkWord);
-  Value *IsHead = B.CreateIsNull(Layer);
-  Value *IsTail = B.CreateICmpEQ(Layer, B.getInt32(1));
-  Value *Middle = B.CreateAdd(Head, B.CreateMul(plus(Layer, -2), Chunk));
+  Value *IsHead = B.CreateICmpEQ(Layer, B.word32(NumChunksWord));
+  Value *IsTail = B.CreateICmpUGT(Layer, B.word32(NumChunksWord));
+  Value *Lost = B.CreateMul(Layer, B.word32(TaperWord));
+  Value *Chunk = B.CreateSub(B.word32(ChunkWord), Lost);
+  Value *Middle =
+      B.CreateAdd(B.CreateAdd(Head, B.CreateMul(Layer, Chunk)),
+                  B.CreateLShr(B.CreateMul(Lost, plus(Layer, 1)), 1));
   Begin = B.CreateSelect(IsHead, Zero, B.CreateSelect(IsTail, Tail, Middle));
   End = Min(B.CreateAdd(Middle, Chunk), Tail);
   End = B.CreateSelect(IsTail, B.word32(ExtentWord + C.March), End);
@@ -73,7 +84,8 @@ Tile::Tile(Builder &B, const Cascade &C, const CascadeWords &Words)
   FirstY = SafeY = Zero;
   if (!C.hasRows())
     return;
-  FirstY = B.CreateAdd(First[1], plus(Times(Warp, C.Shape.Rows), -C.Margin[1]));
+  FirstY =
+      B.CreateAdd(First[1], plus(Times(Group, C.Shape.Rows), -C.Margin[1]));
   SafeY = clamp(FirstY, plus(Zero, 1 - C.Shape.Rows),
                 plus(B.word32(ExtentWord + 1), -1));
 }
@@ -131,7 +143,7 @@ Value *Tile::ownedCells() {
   return cellsWhere([&](int Y, int) {
     Value *InRow = Owns(Lane, C.Shape.Cells, 0, InnerDim);
     return B.both(InRow,
-                  C.hasRows() ? Owns(Warp, C.Shape.Rows, Y, 1) : nullptr);
+                  C.hasRows() ? Owns(Group, C.Shape.Rows, Y, 1) : nullptr);
   });
 }
 

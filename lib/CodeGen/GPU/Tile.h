@@ -53,7 +53,7 @@ public:
   /// The same for all its threads: whether the tile has cells, whether all of
   /// those lie in the interior, and the rows or planes that it owns.
   Value *Exists, *IsInterior, *Begin, *End;
-  Value *Lane, *Warp;
+  Value *Lane, *Group;
 
 private:
   /// Whether Lo <= At < Hi in one dimension, or in all.

@@ -117,19 +117,48 @@ void PassWords::setCalls(const Residency &Data, Launcher &Jobs) {
   putWords(Words, InteriorLoWord, isEmpty(Interior) ? Box() : Interior);
 }
 
+namespace {
+/// The lengths of the layers, as in PipelineWord.
+struct Chunks {
+  int64_t Count, First, Taper;
+};
+} // namespace
+
 /// Short chunks spend more on warming up; long ones leave units idle at the
 /// end. Waves is how often one chunk of every tile fills the device.
-static int64_t chooseChunk(int64_t Extent, int64_t WarmUp, double Waves) {
+static Chunks evenChunks(int64_t Extent, int64_t WarmUp, double Waves) {
   constexpr double IdleWaves = 0.5;
-  auto Time = [&](int64_t Chunks) {
-    return std::max(1.0, Chunks * Waves + IdleWaves) *
-           (divideUp(Extent, Chunks) + WarmUp);
+  auto Time = [&](int64_t Count) {
+    return std::max(1.0, Count * Waves + IdleWaves) *
+           (divideUp(Extent, Count) + WarmUp);
   };
   int64_t Best = 1;
-  for (int64_t Chunks = 2; Chunks <= Extent; Chunks += 1 + Chunks / 16)
-    if (Time(Chunks) < Time(Best))
-      Best = Chunks;
-  return divideUp(Extent, Best);
+  for (int64_t Count = 2; Count <= Extent; Count += 1 + Count / 16)
+    if (Time(Count) < Time(Best))
+      Best = Count;
+  return {Best, divideUp(Extent, Best), 0};
+}
+
+/// Where a unit runs one tile at a time, chunks that start long and get shorter
+/// need few warm-ups and still end together.
+static Chunks taperedChunks(int64_t Extent, int64_t WarmUp, double Waves) {
+  constexpr double IdleWaves = 0.75, SlowestTile = 1.6;
+  Chunks Best = {1, Extent, 0};
+  double Least = HUGE_VAL;
+  for (int64_t Count = 1; Count <= Extent; Count += 1 + Count / 16)
+    for (int64_t Taper : {int64_t(0), 2 * Extent / (Count * (Count + 1))}) {
+      int64_t First = divideUp(Extent + Taper * Count * (Count - 1) / 2, Count);
+      double InLastWave =
+          First - Taper * std::max(0.0, Count - 0.5 - 0.5 / Waves);
+      double Time = std::max(SlowestTile * (First + WarmUp),
+                             Waves * (Extent + Count * WarmUp) +
+                                 IdleWaves * (InLastWave + WarmUp));
+      if (Time < Least) {
+        Least = Time;
+        Best = {Count, First, Taper};
+      }
+    }
+  return Best;
 }
 
 int64_t PassWords::setTiles(unsigned ResidentBlocks) {
@@ -145,18 +174,23 @@ int64_t PassWords::setTiles(unsigned ResidentBlocks) {
     Head = Interior.Lo[March];
     Tail = Interior.Hi[March];
   }
-  int64_t Chunk =
-      chooseChunk(Tail - Head, Plan.WarmUp,
-                  double(InLayer) / Plan.TilesPerBlock / ResidentBlocks);
-  const uint32_t *Tile = R.Batch.Region->Tile;
-  if (uint32_t Asked = Tile[1] ? Tile[1] : Tile[0])
-    Chunk = Asked;
-  for (int64_t Rows : {Head, Whole.Hi[March] - Tail})
-    if (Rows > std::max<int64_t>(Chunk, Plan.WarmUp)) {
-      Head = 0;
-      Tail = Whole.Hi[March];
-    }
-  int64_t Tiles = InLayer * (2 + divideUp(Tail - Head, Chunk));
+  auto CutBetween = [&] {
+    const uint32_t *Tile = R.Batch.Region->Tile;
+    if (int64_t Asked = Tile[1] ? Tile[1] : Tile[0])
+      return Chunks{divideUp(Tail - Head, Asked), Asked, 0};
+    return (HasRows ? taperedChunks : evenChunks)(
+        Tail - Head, Plan.WarmUp,
+        double(InLayer) / Plan.TilesPerBlock / ResidentBlocks);
+  };
+  Chunks Cut = CutBetween();
+  if (std::max(Head, Whole.Hi[March] - Tail) >
+      std::max<int64_t>(Cut.First - Cut.Taper * (Cut.Count - 1),
+                        2 * Plan.WarmUp)) {
+    Head = 0;
+    Tail = Whole.Hi[March];
+    Cut = CutBetween();
+  }
+  int64_t Tiles = InLayer * (2 + Cut.Count);
   Words[ColumnsWord] = InRow;
   Words[RowsWord] = InLayer / InRow;
   Words[NumTilesWord] = Tiles;
@@ -171,6 +205,8 @@ int64_t PassWords::setTiles(unsigned ResidentBlocks) {
   }
   Words[HeadWord] = Head;
   Words[TailWord] = Tail;
-  Words[ChunkWord] = Chunk;
+  Words[ChunkWord] = Cut.First;
+  Words[TaperWord] = Cut.Taper;
+  Words[NumChunksWord] = Cut.Count;
   return divideUp(Tiles, Plan.TilesPerBlock);
 }
