@@ -6,6 +6,7 @@ endif()
 # Clang's symbols stay undefined: they come from the clang that loads the module.
 add_library(SluiceFrontend MODULE
   Frontend.cpp
+  MemberNames.cpp
   OpenMP.cpp
   Pragmas.cpp
   Prescan.cpp

@@ -2,12 +2,16 @@
 // preprocesses, so -E prints the pragmas as they were written.
 
 #include "sluice/Frontend/Frontend.h"
+#include "MemberNames.h"
 #include "Pragmas.h"
 #include "Prescan.h"
+#include "sluice/Support/Journal.h"
+#include "clang/AST/Decl.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Frontend/MultiplexConsumer.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/CommandLine.h"
 #include <dlfcn.h>
 
 using namespace clang;
@@ -39,16 +43,19 @@ static llvm::Module *findModule(CompilerInstance &CI) {
 
 /// Lets the passes speak of the user's lines and variables without -g. Like
 /// -Rpass, this adds nothing to the object file.
-static void keepLocationsAndNames(CompilerInstance &CI) {
-  llvm::Module *M = findModule(CI);
-  if (!M)
-    return;
-  M->getContext().setDiscardValueNames(false);
+static void keepLocationsAndNames(CompilerInstance &CI, llvm::Module &M) {
+  M.getContext().setDiscardValueNames(false);
   // Modules built on the fly must agree with the options that hashed them.
   if (CI.getLangOpts().Modules && CI.getLangOpts().ImplicitModules)
     return;
   if (CI.getCodeGenOpts().getDebugInfo() == llvm::codegenoptions::NoDebugInfo)
     CI.getCodeGenOpts().setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+}
+
+static bool wantsPages() {
+  llvm::cl::Option *Folder =
+      llvm::cl::getRegisteredOptions().lookup("sluice-emit-dir");
+  return Folder && Folder->getNumOccurrences();
 }
 
 /// Set once, before clang starts.
@@ -64,19 +71,37 @@ public:
   void Initialize(ASTContext &) override {
     Preprocessor &PP = CI.getPreprocessor();
     bool Expected = mayHavePragmas(PP);
-    if (Expected)
-      keepLocationsAndNames(CI);
+    Generated = findModule(CI);
+    if (Generated && wantsPages())
+      journal::open(*Generated);
+    if (Generated && (Expected || wantsPages()))
+      keepLocationsAndNames(CI, *Generated);
     if (Expected && CI.getFrontendOpts().Inputs.front().isPreprocessed())
       allowPragmaOperator(PP);
-    handlePragmas(PP, Expected ? Pragmas::Expected : Pragmas::Unexpected);
+    handlePragmas(PP, Expected ? Pragmas::Expected : Pragmas::Unexpected,
+                  Generated);
     PP.setPredefines("#ifndef __SLUICE__\n"
                      "#define __SLUICE__ " SLUICE_VERSION_NUMBER "\n"
                      "#endif\n" +
                      PP.getPredefines());
   }
 
+  void HandleTagDeclDefinition(TagDecl *Tag) override {
+    if (auto *Record = dyn_cast<RecordDecl>(Tag);
+        Record && Generated && journal::isOpen(*Generated))
+      Records.push_back(Record);
+  }
+
+  /// By now a struct without a tag has the name of its typedef.
+  void HandleTranslationUnit(ASTContext &) override {
+    for (const RecordDecl *Record : Records)
+      noteMemberNames(*Record, *Generated);
+  }
+
 private:
   CompilerInstance &CI;
+  llvm::Module *Generated = nullptr;
+  std::vector<const RecordDecl *> Records;
 };
 
 class Action : public PluginASTAction {

@@ -103,8 +103,8 @@ public:
   }
 
   bool refuse(size_t I, const std::string &What) {
-    warn(PP, In[I].getLocation(), "loop not offloaded", Reason::OpenMPConstruct,
-         {What});
+    In.Warnings.warn(In[I].getLocation(), "loop not offloaded",
+                     Reason::OpenMPConstruct, {What});
     return false;
   }
 

@@ -66,7 +66,8 @@ private:
 
 class Gatherer : public PPCallbacks {
 public:
-  Gatherer(Preprocessor &PP, Pragmas Guess) : PP(PP), Guess(Guess) {
+  Gatherer(Preprocessor &PP, Pragmas Guess, llvm::Module *Generated)
+      : PP(PP), Warnings{PP, Generated}, Guess(Guess) {
     addHandler("spd", &Gatherer::readPragma);
     addHandler("sdp", &Gatherer::readMisspeltPragma);
     addHandler("SPD", &Gatherer::readMisspeltPragma);
@@ -152,8 +153,8 @@ private:
     for (StringRef Known : {"region", "offload"})
       if (Known.edit_distance_insensitive(Word) <= 2)
         Fix = ("'#pragma spd " + Known + "'").str();
-    warn(PP, Tok.getLocation(), "pragma ignored", Reason::UnknownPragma,
-         {StringRef((Name + " " + Word).str()).rtrim().str(), Fix});
+    Warnings.warn(Tok.getLocation(), "pragma ignored", Reason::UnknownPragma,
+                  {StringRef((Name + " " + Word).str()).rtrim().str(), Fix});
     skipLine(Tok);
   }
 
@@ -172,8 +173,8 @@ private:
                          .Case("unroll_count", Reason::UnrollCountClause)
                          .Case("connect", Reason::ConnectClause)
                          .Default(Reason::UnknownClause);
-        warn(PP, Tok.getLocation(), "clause ignored", Why,
-             {Kind.str(), PP.getSpelling(Tok)});
+        Warnings.warn(Tok.getLocation(), "clause ignored", Why,
+                      {Kind.str(), PP.getSpelling(Tok)});
       }
     }
   }
@@ -190,7 +191,7 @@ private:
     skipLine(Tok);
     // The watcher has not seen what an outer statement has read ahead.
     Asked.BraceIsBlock = Starts.MayStart || IsInsideStatement;
-    TokenReader In(PP);
+    TokenReader In(Warnings);
     size_t Statement = 0;
     {
       llvm::SaveAndRestore Guard(Reading, &In);
@@ -203,6 +204,7 @@ private:
   }
 
   Preprocessor &PP;
+  Warner Warnings;
   Pragmas Guess;
   std::vector<std::unique_ptr<Handler>> Wrappers;
   StatementStarts Starts;
@@ -213,8 +215,9 @@ private:
 };
 } // namespace
 
-void sluice::handlePragmas(Preprocessor &PP, Pragmas Guess) {
-  PP.addPPCallbacks(std::make_unique<Gatherer>(PP, Guess));
+void sluice::handlePragmas(Preprocessor &PP, Pragmas Guess,
+                           llvm::Module *Generated) {
+  PP.addPPCallbacks(std::make_unique<Gatherer>(PP, Guess, Generated));
 }
 
 void sluice::allowPragmaOperator(Preprocessor &PP) {

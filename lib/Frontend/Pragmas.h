@@ -7,13 +7,19 @@ namespace clang {
 class Preprocessor;
 } // namespace clang
 
+namespace llvm {
+class Module;
+} // namespace llvm
+
 namespace sluice {
 
 /// Where no pragma is expected, clang is left alone until one turns up.
 enum class Pragmas { Expected, Unexpected };
 
 /// Call before the first token is read. PP owns all that this creates.
-void handlePragmas(clang::Preprocessor &PP, Pragmas Guess);
+/// Warnings also go into the journal of Generated, which may be null.
+void handlePragmas(clang::Preprocessor &PP, Pragmas Guess,
+                   llvm::Module *Generated);
 
 /// The handlers rely on _Pragma, but in preprocessed input clang expands no
 /// macro at all. After this it expands its built-in ones, and still no others.

@@ -89,11 +89,11 @@ static size_t writeNest(Preprocessor &PP, TokenReader &In, size_t Begin,
   return End;
 }
 
-static void dropMisplaced(Preprocessor &PP, const Token &First,
+static void dropMisplaced(const Warner &Warnings, const Token &First,
                           Requests &Asked) {
   auto Drop = [&](SourceLocation &Pragma, Reason Why) {
     if (Pragma.isValid())
-      warn(PP, std::exchange(Pragma, {}), "pragma ignored", Why);
+      Warnings.warn(std::exchange(Pragma, {}), "pragma ignored", Why);
   };
   if (First.isOneOf(tok::kw_for, tok::kw_while, tok::kw_do))
     return;
@@ -105,7 +105,7 @@ static void dropMisplaced(Preprocessor &PP, const Token &First,
 void sluice::rewriteStatement(Preprocessor &PP, Requests Asked, TokenReader &In,
                               size_t Statement) {
   if (Asked.Region.isValid() || Asked.Offload.isValid())
-    dropMisplaced(PP, In[In.skipAttributes(Statement)], Asked);
+    dropMisplaced(In.Warnings, In[In.skipAttributes(Statement)], Asked);
 
   // A marker must not come between a loop and the pragmas that bind to it.
   size_t Loop = 0;

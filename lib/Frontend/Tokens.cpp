@@ -1,6 +1,8 @@
 // Finds the extent of statements without parsing them, and makes new tokens.
 
 #include "Tokens.h"
+#include "sluice/Support/EmitFolder.h"
+#include "sluice/Support/Journal.h"
 #include "clang/Basic/DiagnosticFrontend.h"
 #include "clang/Basic/SourceManager.h"
 #include "clang/Lex/Preprocessor.h"
@@ -15,10 +17,18 @@ StringRef sluice::wordOf(const Token &Tok) {
   return Tok.getIdentifierInfo()->getName();
 }
 
-void sluice::warn(Preprocessor &PP, SourceLocation Where, StringRef Subject,
-                  Reason Why, ArrayRef<std::string> Arguments) {
-  PP.Diag(Where, diag::warn_fe_backend_optimization_failure)
-      << Subject.str() + ": " + toString(refuse(Why, {}, Arguments));
+void Warner::warn(SourceLocation Where, StringRef Subject, Reason Why,
+                  ArrayRef<std::string> Arguments) const {
+  std::string Text =
+      Subject.str() + ": " + toString(refuse(Why, {}, Arguments));
+  PP.Diag(Where, diag::warn_fe_backend_optimization_failure) << Text;
+  PresumedLoc Place = PP.getSourceManager().getPresumedLoc(Where);
+  if (Generated && Place.isValid())
+    journal::add(*Generated,
+                 {unitOf(*Generated), absolutePath(Place.getFilename()),
+                  Place.getFilename(), Place.getLine(),
+                  journal::Outcome::Refused,
+                  allReasons()[unsigned(Why)].Name.str(), Text});
 }
 
 static bool opens(const Token &Tok) {

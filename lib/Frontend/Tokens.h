@@ -12,6 +12,10 @@ namespace clang {
 class Preprocessor;
 } // namespace clang
 
+namespace llvm {
+class Module;
+} // namespace llvm
+
 namespace sluice {
 
 using Tokens = std::vector<clang::Token>;
@@ -19,16 +23,25 @@ using Tokens = std::vector<clang::Token>;
 /// The spelling of an identifier or keyword; empty for any other token.
 llvm::StringRef wordOf(const clang::Token &Tok);
 
-/// Reports "Subject: message [Name]; fix" under -Wpass-failed.
-void warn(clang::Preprocessor &PP, clang::SourceLocation Where,
-          llvm::StringRef Subject, Reason Why,
-          llvm::ArrayRef<std::string> Arguments = {});
+/// Where the warnings about pragmas go.
+struct Warner {
+  clang::Preprocessor &PP;
+  /// The module that this parse generates, for its journal; or null.
+  llvm::Module *Generated;
+
+  /// Reports "Subject: message [Name]; fix" under -Wpass-failed.
+  void warn(clang::SourceLocation Where, llvm::StringRef Subject, Reason Why,
+            llvm::ArrayRef<std::string> Arguments = {}) const;
+};
 
 /// The tokens that come next, taken from the preprocessor as they are asked
 /// for. Positions are indices; past the end of the file, all tokens are eof.
 class TokenReader {
 public:
-  explicit TokenReader(clang::Preprocessor &PP) : PP(PP) {}
+  explicit TokenReader(const Warner &Warnings)
+      : Warnings(Warnings), PP(Warnings.PP) {}
+
+  const Warner &Warnings;
 
   clang::Token operator[](size_t I);
   /// All that has been taken. The caller must give it back.

@@ -11,6 +11,7 @@
 #include "sluice/Extract/Translate.h"
 #include "sluice/Offload/Offload.h"
 #include "sluice/Stream/Text.h"
+#include "sluice/Support/Journal.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -90,10 +91,13 @@ static void demoteLiveOuts(const MarkedCode &Code) {
     DemoteRegToStack(*I);
 }
 
-static void remark(const MarkedCode &Code, StringRef Name, const Twine &Text) {
-  Code.parent().getContext().diagnose(
+static void remark(const MarkedCode &Code, StringRef Name, const Twine &Text,
+                   const stream::Module *Figure = nullptr) {
+  bool IsDrawn = Figure && journal::isOpen(*Code.parent().getParent());
+  journal::report(
       OptimizationRemark(OffloadPassName, Name, Code.Where, Code.Before)
-      << Text.str());
+          << Text.str(),
+      IsDrawn ? printModule(*Figure) : "");
 }
 
 std::string Capturer::uniqueName(StringRef Location) {
@@ -120,7 +124,8 @@ void Capturer::report(const MarkedCode &Code, const Nest &Extracted) {
     Text +=
         "; '" + A.Name +
         (A.Fold ? "' is reduced in parallel" : "' is carried in source order");
-  remark(Code, "Offloaded", Text);
+  stream::Module Alone{{K}};
+  remark(Code, "Offloaded", Text, &Alone);
 }
 
 void Capturer::extract(const MarkedCode &Code) {
@@ -192,6 +197,10 @@ void Capturer::predict(const MarkedCode &Code, CallInst &Begin,
       remark(Code, "Fused",
              "region fuses its nests as they are launched, and cascades " +
                  Depth);
+    else
+      remark(Code, "Region",
+             "region launches no nest of this file; those of other files "
+             "cascade under -flto");
     return;
   }
   stream::Region &R = Found->Step.Regions.front();
@@ -215,7 +224,8 @@ void Capturer::predict(const MarkedCode &Code, CallInst &Begin,
   });
   remark(Code, "Fused",
          "region fuses " + join(Fused, ", ") +
-             (R.Repeats && !Waits ? ", and cascades " + Depth : ""));
+             (R.Repeats && !Waits ? ", and cascades " + Depth : ""),
+         &Found->Step);
 }
 
 void Capturer::list() {

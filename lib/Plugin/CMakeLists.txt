@@ -3,6 +3,7 @@ add_library(Sluice MODULE
   HostCheck.cpp
   LoadFrontend.cpp
   OffloadPasses.cpp
+  PagePasses.cpp
   Plugin.cpp
   SplitPasses.cpp
   Targets.cpp)
@@ -13,6 +14,7 @@ set_target_properties(Sluice PROPERTIES PREFIX "")
 target_link_libraries(Sluice PRIVATE
   SluiceCodeGenGPU
   SluiceOffload
+  SluicePage
   SluiceSPDEmit
   SluiceSplit
   SluiceSupport)

@@ -2,6 +2,7 @@
 
 #include "OffloadPasses.h"
 #include "CommandLine.h"
+#include "PagePasses.h"
 #include "Targets.h"
 #include "sluice/Offload/Offload.h"
 #include "llvm/Analysis/GlobalsModRef.h"
@@ -61,7 +62,7 @@ void sluice::registerOffloadPasses(PassBuilder &PB) {
       [](StringRef Name, ModulePassManager &Passes,
          ArrayRef<PassBuilder::PipelineElement>) {
         if (Name == OffloadPass::name())
-          Passes.addPass(OffloadPass(Capture | Defer | Generate));
+          addWithPages(Passes, OffloadPass(Capture | Defer | Generate));
         else if (Name == StreamPrinter::name())
           Passes.addPass(StreamPrinter());
         else

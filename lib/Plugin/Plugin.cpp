@@ -2,6 +2,7 @@
 
 #include "LoadFrontend.h"
 #include "OffloadPasses.h"
+#include "PagePasses.h"
 #include "SplitPasses.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
@@ -9,7 +10,8 @@
 using namespace llvm;
 
 static void registerPasses(PassBuilder &PB) {
-  // Order matters: at each extension point, offload runs before the splitter.
+  // Order matters: at each extension point, they run in this order.
+  sluice::registerPagePasses(PB);
   sluice::registerOffloadPasses(PB);
   sluice::registerSplitPasses(PB);
 }

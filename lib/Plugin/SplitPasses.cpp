@@ -4,6 +4,7 @@
 
 #include "SplitPasses.h"
 #include "CommandLine.h"
+#include "PagePasses.h"
 #include "sluice/Split/Split.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
@@ -84,15 +85,15 @@ static bool parsePass(StringRef Name, ModulePassManager &Passes,
   std::optional<SplitSettings> Asked;
   if (!Name.consume_front("sluice-split") || !(Asked = parseParameters(Name)))
     return false;
-  Passes.addPass(SplitStep(
-      [=](Module &M, ModuleAnalysisManager &MAM, SplitSettings Settings) {
-        Settings.ByType |= Asked->ByType;
-        Settings.AssumeMemberBounds = Asked->AssumeMemberBounds;
-        if (Prints)
-          printPlans(M, MAM, Settings);
-        else
-          captureAndSplit(M, MAM, Settings, nullptr);
-      }));
+  addWithPages(Passes, SplitStep([=](Module &M, ModuleAnalysisManager &MAM,
+                                     SplitSettings Settings) {
+                 Settings.ByType |= Asked->ByType;
+                 Settings.AssumeMemberBounds = Asked->AssumeMemberBounds;
+                 if (Prints)
+                   printPlans(M, MAM, Settings);
+                 else
+                   captureAndSplit(M, MAM, Settings, nullptr);
+               }));
   return true;
 }
 

@@ -9,6 +9,7 @@ sluice_add_library(SluiceSplit
     Cost.cpp
     DebugInfo.cpp
     Edits.cpp
+    Figure.cpp
     Flow.cpp
     FlowMemory.cpp
     Frequencies.cpp

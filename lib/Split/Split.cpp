@@ -4,6 +4,7 @@
 // nothing.
 
 #include "sluice/Split/Split.h"
+#include "Figure.h"
 #include "Frequencies.h"
 #include "Specialise.h"
 #include "Vectors.h"
@@ -62,7 +63,7 @@ static Instruction *anchorOf(const Object &O) {
 }
 
 static bool wantsRemarks(const Module &M) {
-  return M.getContext().getLLVMRemarkStreamer() ||
+  return M.getContext().getLLVMRemarkStreamer() || journal::isOpen(M) ||
          M.getContext().getDiagHandlerPtr()->isAnyRemarkEnabled(PassName);
 }
 
@@ -78,7 +79,7 @@ void Splitter::reportSplit(const Plan &P) {
   OptimizationRemark Remark(PassName, "Split", &Anchor);
   Remark << Argument("Subject", Name) << " split "
          << Argument("Layout", P.summary());
-  M.getContext().diagnose(Remark);
+  journal::report(Remark, journal::isOpen(M) ? figureOf(P, M).print() : "");
 }
 
 void Splitter::reportKept(const Object &O, const Fault &Why) {
@@ -87,6 +88,9 @@ void Splitter::reportKept(const Object &O, const Fault &Why) {
   constexpr int64_t LargestScalar = 8;
   if (!Anchor || (!O.Form.Element && O.Form.ElementSize &&
                   O.Form.ElementSize <= LargestScalar))
+    return;
+  // The offloader's descriptors are none of the user's business.
+  if (O.Roots[0].Base->getName().starts_with("sluice."))
     return;
   Refusal R(Why.Why, Anchor->getDebugLoc(), Why.Detail);
   if (Log) {

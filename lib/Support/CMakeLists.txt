@@ -1,1 +1,2 @@
-sluice_add_library(SluiceSupport SOURCES Diagnostics.cpp Options.cpp RuntimeFunctions.cpp)
+sluice_add_library(SluiceSupport
+  SOURCES Diagnostics.cpp EmitFolder.cpp Journal.cpp Options.cpp RuntimeFunctions.cpp)

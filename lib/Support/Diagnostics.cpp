@@ -1,6 +1,7 @@
 // Turns rows of the reason table into text, warnings and remarks.
 
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Journal.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Function.h"
@@ -55,7 +56,7 @@ static void emit(const char *Pass, const Function &F, const Twine &Subject,
     << Argument("Message", substitute(R.info().Message, R.Arguments)) << " ["
     << Argument("Reason", R.info().Name) << "]; "
     << Argument("Fix", substitute(R.info().Fix, R.Arguments));
-  F.getContext().diagnose(D);
+  journal::report(D);
 }
 
 void sluice::emitWarning(const char *Pass, const Function &F,

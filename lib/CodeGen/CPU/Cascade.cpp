@@ -13,6 +13,7 @@
 #include "CascadePlan.h"
 #include "sluice/CodeGen/Operations.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Journal.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 
 using namespace llvm;
@@ -343,11 +344,11 @@ static Constant *emitCascade(Module &Host, const CascadePlan &Plan) {
 static void announce(const TargetContext &Context, const CascadePlan &Plan) {
   OptimizationRemark Remark("sluice-offload", "CpuCascade", Context.Where,
                             &Context.Parent.getEntryBlock());
-  Context.Host.getContext().diagnose(
-      Remark << "cascade for cpu: " << ore::NV("Steps", Plan.NumFusedSteps)
-             << " fused steps on " << ore::NV("Rows", Plan.NumRows)
-             << " rows of " << ore::NV("Lanes", Plan.Lanes)
-             << " lanes, repeated through line buffers");
+  journal::report(Remark << "cascade for cpu: "
+                         << ore::NV("Steps", Plan.NumFusedSteps)
+                         << " fused steps on " << ore::NV("Rows", Plan.NumRows)
+                         << " rows of " << ore::NV("Lanes", Plan.Lanes)
+                         << " lanes, repeated through line buffers");
 }
 
 Expected<Image> sluice::emitCpuCascade(const TargetContext &Context,

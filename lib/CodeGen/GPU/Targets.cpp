@@ -6,6 +6,7 @@
 #include "sluice/CodeGen/GPU.h"
 #include "sluice/Stream/Text.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Journal.h"
 
 using namespace llvm;
 using namespace sluice;
@@ -86,7 +87,7 @@ static Expected<Image> emitKernelImage(const TargetContext &Context,
 
 static void remarkOn(const TargetContext &Context, const Cascade &C,
                      const Machine &Target) {
-  Context.Host.getContext().diagnose(
+  journal::report(
       OptimizationRemark("sluice-offload", "GPUCascade", Context.Where,
                          &Context.Parent.front())
       << "on " << ore::NV("Architecture", Target.name()) << ", "
