@@ -45,6 +45,8 @@ static bool generateKernel(const TargetContext &Context,
     save(Context, K.Name, Text);
   SmallVector<NamedImage> Images;
   for (const Target &T : Targets) {
+    if (!WasAskedFor && !T.TakesHostStatements)
+      continue;
     Expected<Image> Made = T.EmitKernel ? T.EmitKernel(Context, K) : Image();
     if (Made && Made->Data)
       Images.push_back({T.Name, *Made});

@@ -1,6 +1,7 @@
 // Turns rehearsed launches into a region of Stream IR.
 
 #include "Predict.h"
+#include "Parts.h"
 #include "Rehearsal.h"
 #include "sluice/Stream/NodeBuilder.h"
 #include "sluice/Stream/Verifier.h"
@@ -66,6 +67,7 @@ std::optional<Prediction> sluice::predictStep(CallInst &Begin,
     for (auto [Role, Cells] : zip(C.Arrays, Launch.Views))
       if (auto Successor = findArray(Arrays, Cells, R.Arrays[Role].Ty))
         R.Arrays[Role].Next = Successor;
+  findParts(Result.Step, Step);
   if (errorToBool(verifyRegion(Result.Step, R)))
     return std::nullopt;
   return Result;

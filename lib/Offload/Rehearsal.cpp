@@ -95,9 +95,16 @@ Polynomial Actor::valueOf(Value *V, Frame &Values) {
     return Known->getBitWidth() == 1 ? Known->isOne() : Known->getSExtValue();
   if (isa<ConstantPointerNull>(V))
     return 0;
-  if (auto *Folded = dyn_cast<ConstantExpr>(V))
-    return isa<GEPOperator>(V) ? addressOf(*cast<GEPOperator>(V), Values)
-                               : valueOf(Folded->getOperand(0), Values);
+  if (auto *Folded = dyn_cast<ConstantExpr>(V)) {
+    if (auto *Step = dyn_cast<GEPOperator>(V))
+      return addressOf(*Step, Values);
+    Polynomial First = valueOf(Folded->getOperand(0), Values);
+    if (Folded->getOpcode() == Instruction::Add)
+      return First + valueOf(Folded->getOperand(1), Values);
+    if (Folded->getOpcode() == Instruction::Sub)
+      return First - valueOf(Folded->getOperand(1), Values);
+    return First;
+  }
   auto [Known, IsNew] = (isa<Constant>(V) ? Globals : Values).try_emplace(V);
   return IsNew ? Known->second = fresh() : Known->second;
 }

@@ -45,6 +45,14 @@ Box Box::joined(const Box &Other) const {
   return B;
 }
 
+unsigned Placement::axisOf(unsigned Dim) const {
+  unsigned Own = NumDims;
+  for (unsigned Axis = NumDims; Axis--;)
+    if (Spans[Axis] && --Own == Dim)
+      return Axis;
+  return Dim;
+}
+
 std::vector<Strip> Interface::stripsOf(const Box &Bounds) const {
   // Only the host's memory limits the outermost dimension.
   constexpr int64_t CellsInPacket = 1 << 22;
@@ -99,7 +107,8 @@ static const std::vector<Spelling> &spellings() {
       {"errno", {}},
       {"domain", {&Role::Stage}},
       {"cut", {&Role::Stage, &Role::Index}},
-      {"owned", {}}};
+      {"owned", {}},
+      {"corner", {&Role::Stage, &Role::Index}}};
   return Table;
 }
 
@@ -128,8 +137,15 @@ std::string Interface::print() const {
      << Rank << "\n//! lanes " << Lanes << "\n//! steps " << Steps
      << "\n//! buffers " << NumBuffers << "\n//! pitch " << Pitch << " " << Rows
      << "\n//! halo" << join(HaloLo) << join(HaloHi) << "\n";
-  for (const Stage &S : Stages)
+  for (const Stage &S : Stages) {
     OS << "//! stage " << S.Step << " " << S.Call << join(S.Buffers) << "\n";
+    if (!S.Where)
+      continue;
+    OS << "//! spans" << join(S.Where->Spans) << "\n";
+    for (const Placement::Move &M : S.Where->Moves)
+      OS << "//! move " << M.Stream << join(M.From) << " " << M.NewStream
+         << join(M.To) << "\n";
+  }
   printRoles(OS, "in", Inputs);
   printRoles(OS, "out", Outputs);
   printRoles(OS, "bit", Bits);
@@ -157,6 +173,21 @@ static bool readRest(std::istream &Line, std::vector<unsigned> &Into) {
   return Line.eof();
 }
 
+template <class Triple> static bool readTriple(std::istream &Line, Triple &T) {
+  return bool(Line >> T[0] >> T[1] >> T[2]);
+}
+
+static bool readPlacement(std::istream &Line, const std::string &Key,
+                          Stage &S) {
+  if (Key == "spans")
+    return readTriple(Line, S.Where.emplace().Spans);
+  if (!S.Where)
+    return false;
+  Placement::Move &M = S.Where->Moves.emplace_back();
+  return Line >> M.Stream && readTriple(Line, M.From) && Line >> M.NewStream &&
+         readTriple(Line, M.To);
+}
+
 static bool readLine(std::istream &Line, Interface &I) {
   std::string Key;
   Line >> Key;
@@ -171,12 +202,12 @@ static bool readLine(std::istream &Line, Interface &I) {
   }
   if (Key == "fold")
     return Line >> I.Fold && readRest(Line, I.FoldedAccumulators);
-  if (Key == "halo") {
-    for (Point *Side : {&I.HaloLo, &I.HaloHi})
-      for (int64_t &Cells : *Side)
-        Line >> Cells;
-    return bool(Line);
-  }
+  if (Key == "spans" || Key == "move")
+    return !I.Stages.empty() && readPlacement(Line, Key, I.Stages.back());
+  if (Key == "halo")
+    return readTriple(Line, I.HaloLo) && readTriple(Line, I.HaloHi);
+  if (unsigned Version = 0; Key == "sluice-host")
+    return Line >> Version && Version <= Interface::Version;
   return (Key == "top" && Line >> I.Top) || (Key == "rank" && Line >> I.Rank) ||
          (Key == "lanes" && Line >> I.Lanes) ||
          (Key == "steps" && Line >> I.Steps) ||
@@ -185,12 +216,11 @@ static bool readLine(std::istream &Line, Interface &I) {
 }
 
 std::optional<Interface> Interface::parse(std::string_view Text) {
-  std::string Head = "//! sluice-host " + std::to_string(Version) + "\n";
-  size_t At = Text.find(Head);
+  size_t At = Text.find("//! sluice-host ");
   if (At == Text.npos)
     return std::nullopt;
   Interface Result;
-  for (At += Head.size(); Text.substr(At, 4) == "//! ";) {
+  while (Text.substr(At, 4) == "//! ") {
     size_t End = std::min(Text.find('\n', At), Text.size() - 1);
     std::istringstream Line(std::string(Text.substr(At + 4, End - At - 3)));
     // The program that hosts a back end may have set any locale.

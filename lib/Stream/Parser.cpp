@@ -35,6 +35,7 @@ private:
   void subject(const Kernel &K, Node &N);
   void node(Kernel &K);
   void kernel();
+  Part part(const Scope &Arrays);
   void region();
 
   Lexer In;
@@ -246,6 +247,21 @@ void Parser::kernel() {
   M.Kernels.push_back(std::move(K));
 }
 
+Part Parser::part(const Scope &Arrays) {
+  Kernel Grid;
+  Grid.Rank = NumDims;
+  Part P;
+  perDim(Grid, P.Spans, [&] { return In.number<uint8_t>() != 0; });
+  In.expect("(");
+  list([&] {
+    Part::Access &A = P.Accesses.emplace_back();
+    A.Node = In.number<NodeId>();
+    A.Array = use(Arrays, '@');
+    perDim(Grid, A.Offset, [&] { return In.number<int16_t>(); });
+  });
+  return P;
+}
+
 void Parser::region() {
   Region &R = M.Regions.emplace_back();
   Scope Arrays;
@@ -261,6 +277,8 @@ void Parser::region() {
     C.Kernel = use(Kernels, '@');
     In.expect("(");
     list([&] { C.Arrays.push_back(use(Arrays, '@')); });
+    while (In.accept("part"))
+      C.Parts.push_back(part(Arrays));
   }
   while (In.accept("next")) {
     unsigned Which = use(Arrays, '@'), Next = use(Arrays, '@');

@@ -187,6 +187,21 @@ Error sluice::stream::verifyKernel(const Kernel &K) {
   return Error::success();
 }
 
+static const char *checkParts(const Kernel &K, const Region &R, const Call &C) {
+  std::set<NodeId> Placed;
+  for (const Part &P : C.Parts) {
+    if (P.Accesses.empty() || llvm::count(P.Spans, true) != K.Rank)
+      return "needs an access, and must span a dimension for each loop";
+    for (const Part::Access &A : P.Accesses)
+      if (A.Node >= K.Nodes.size() || !K.Nodes[A.Node].isTap() ||
+          A.Array >= R.Arrays.size() ||
+          R.Arrays[A.Array].Ty != K.Nodes[A.Node].Ty ||
+          !Placed.insert(A.Node).second)
+        return "must put each load or store once, in an array of its type";
+  }
+  return nullptr;
+}
+
 Error sluice::stream::verifyRegion(const Module &M, const Region &R) {
   auto Broken = [&](const Twine &Rule) {
     return llvm::createStringError("region @" + R.Name + ": " + Rule);
@@ -202,6 +217,8 @@ Error sluice::stream::verifyRegion(const Module &M, const Region &R) {
                     K.Streams.end(), Fits))
       return Broken("the call of @" + K.Name +
                     " needs an array of the right type for each stream");
+    if (const char *Rule = checkParts(K, R, C))
+      return Broken("a part of the call of @" + K.Name + " " + Rule);
   }
   std::set<unsigned> Taken;
   for (const Array &A : R.Arrays)

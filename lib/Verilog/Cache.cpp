@@ -15,7 +15,7 @@ using std::string;
 namespace fs = std::filesystem;
 
 static string environment(const char *Name) {
-  const char *Value = std::getenv(Name);
+  const char *Value = secure_getenv(Name);
   return Value ? Value : "";
 }
 
@@ -99,6 +99,13 @@ std::optional<string> sluice::verilog::runIn(const string &Folder,
   return std::nullopt;
 }
 
+std::optional<string> sluice::verilog::readFile(const string &Path) {
+  std::ostringstream Bytes;
+  if (Bytes << std::ifstream(Path, std::ios::binary).rdbuf())
+    return Bytes.str();
+  return std::nullopt;
+}
+
 static bool writeFile(const string &Path, const string &Text, string &Why) {
   if ((std::ofstream(Path, std::ios::binary) << Text).flush())
     return true;
@@ -131,11 +138,7 @@ std::optional<string> sluice::verilog::buildCached(const Recipe &R,
   // The hash only finds the folder; the key inside it decides.
   std::error_code Error;
   string Folder;
-  auto IsBuilt = [&] {
-    std::ostringstream Stored;
-    Stored << std::ifstream(Folder + "/key", std::ios::binary).rdbuf();
-    return Stored.str() == Key;
-  };
+  auto IsBuilt = [&] { return readFile(Folder + "/key") == Key; };
   for (size_t Hash = std::hash<string>()(Key);; ++Hash) {
     Folder = *Root + "/" + std::to_string(Hash);
     if (!fs::exists(Folder, Error))

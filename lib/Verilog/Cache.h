@@ -14,6 +14,8 @@ using Command = std::vector<std::string>;
 std::optional<std::string> runIn(const std::string &Folder,
                                  const Command &Words, std::string &Why);
 
+std::optional<std::string> readFile(const std::string &Path);
+
 struct Recipe {
   /// Written to an empty folder, in which the commands then run.
   std::vector<spd::Source> Files;

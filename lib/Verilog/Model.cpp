@@ -6,6 +6,10 @@
 #include "sluice/SPD/Timing.h"
 #include <cstring>
 #include <dlfcn.h>
+#include <map>
+#include <mutex>
+#include <sys/mman.h>
+#include <unistd.h>
 
 using namespace sluice::spd;
 using namespace sluice::verilog;
@@ -28,27 +32,56 @@ struct Model::Pins {
   }
 };
 
-bool sluice::verilog::findVerilator(std::string &Message) {
-  std::optional<std::string> Version =
-      runIn("/", {"verilator", "--version"}, Message);
-  if (Version)
-    Message = *Version;
-  return Version.has_value();
+std::optional<std::string> sluice::verilog::buildLibrary(const Netlist &Net,
+                                                         std::string &Why) {
+  std::optional<std::string> Path = verilate(Net, Why);
+  std::optional<std::string> Bytes = Path ? readFile(*Path) : std::nullopt;
+  if (Path && !Bytes)
+    Why = "cannot read " + *Path + "; delete its folder";
+  return Bytes;
+}
+
+/// It is never closed: Verilator's runtime has thread-local destructors.
+static void *openPath(const std::string &Path) {
+  return dlopen(Path.c_str(), RTLD_NOW | RTLD_LOCAL);
+}
+
+static void *openBytes(std::string_view Bytes) {
+  static std::mutex Lock;
+  static auto &Opened = *new std::map<std::string, void *, std::less<>>;
+  std::lock_guard Guard(Lock);
+  if (auto Known = Opened.find(Bytes); Known != Opened.end())
+    return Known->second;
+  // The loader takes a path that it has seen for the same library, and
+  // descriptors are reused. So the path spells out how many came before.
+  std::string Path = "/proc/self/fd/";
+  for (size_t Count = Opened.size(); Count; Count /= 2)
+    Path += Count % 2 ? "./" : "../fd/";
+  int File = memfd_create("sluice-model", MFD_CLOEXEC);
+  if (File < 0)
+    return nullptr;
+  bool IsWhole =
+      write(File, Bytes.data(), Bytes.size()) == ssize_t(Bytes.size());
+  void *Library = IsWhole ? openPath(Path + std::to_string(File)) : nullptr;
+  close(File);
+  return Opened[std::string(Bytes)] = Library;
 }
 
 Model::Model(const Netlist &Net) : Net(Net), Top(std::make_unique<Pins>()) {}
 
 Model::~Model() { Top->Close(Top->Instance); }
 
-std::unique_ptr<Model> Model::load(const Netlist &Net, std::string &Why) {
-  std::optional<std::string> Path = verilate(Net, Why);
-  if (!Path)
-    return nullptr;
-  // It is never closed: Verilator's runtime has thread-local destructors.
-  void *Library = dlopen(Path->c_str(), RTLD_NOW | RTLD_LOCAL);
+std::unique_ptr<Model> Model::load(const Netlist &Net, std::string_view Built,
+                                   std::string &Why) {
+  void *Library = Built.empty() ? nullptr : openBytes(Built);
   if (!Library) {
-    Why = dlerror();
-    return nullptr;
+    std::optional<std::string> Path = verilate(Net, Why);
+    if (!Path)
+      return nullptr;
+    if (!(Library = openPath(*Path))) {
+      Why = dlerror();
+      return nullptr;
+    }
   }
   std::unique_ptr<Model> M(new Model(Net));
   Pins &Top = *M->Top;

@@ -141,7 +141,7 @@ static Error simulateFiles(const Netlist &Net) {
     return P.takeError();
   if (RTL) {
     std::string Why;
-    std::unique_ptr<verilog::Model> Model = verilog::Model::load(Net, Why);
+    std::unique_ptr<verilog::Model> Model = verilog::Model::load(Net, {}, Why);
     std::optional<verilog::Activity> Activity;
     if (!Model || !(Activity = Model->run(*P, Stalls, Why)))
       return createStringError(Why);

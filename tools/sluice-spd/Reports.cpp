@@ -103,6 +103,9 @@ void spd::printTable(const Exploration &Tried, const Device &On,
                   : Index == Tried.Best ? "  best"
                                         : "",
                   C.WaitsForMemory ? "  waits for memory" : "");
+  if (Tried.EndsCascade)
+    OS << formatv("a cascade ends at the nest at {0}: {1}\n",
+                  Tried.EndsCascade->Location, Tried.EndsCascade->Why);
   const Candidate &Best = Tried.Candidates[Tried.Best];
   if (Best.Fits)
     OS << formatv("use --sluice-vector-length={0} --sluice-unroll={1}\n",

@@ -138,7 +138,7 @@ void compare(const std::vector<Operator> &Operators, unsigned Width,
       spd::compile({"test", designOf(Operators, Width)}, "operators", Diags);
   ASSERT_TRUE(Net) << Diags.text();
   string Why;
-  std::unique_ptr<verilog::Model> Model = verilog::Model::load(*Net, Why);
+  std::unique_ptr<verilog::Model> Model = verilog::Model::load(*Net, {}, Why);
   if (!Model && Why.rfind("cannot run verilator", 0) == 0)
     GTEST_SKIP() << Why;
   ASSERT_TRUE(Model) << Why;

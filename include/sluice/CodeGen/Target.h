@@ -15,6 +15,8 @@ class Function;
 
 namespace sluice {
 
+constexpr const char *OffloadPassName = "sluice-offload";
+
 struct TargetContext {
   /// The user's module, which gets the image.
   llvm::Module &Host;
@@ -52,6 +54,8 @@ struct Target {
   /// the kernels will run one by one.
   llvm::Expected<Image> (*EmitRegion)(const TargetContext &,
                                       const stream::Module &);
+  /// If not, EmitKernel sees only nests.
+  bool TakesHostStatements = true;
 };
 
 } // namespace sluice

@@ -8,8 +8,6 @@
 
 namespace sluice {
 
-constexpr const char *OffloadPassName = "sluice-offload";
-
 /// Replaces the markers by calls into the runtime, whose descriptors hold
 /// Stream IR as text. Listing, if given, gets that text and the polyhedral
 /// sets. Returns whether the module changed.

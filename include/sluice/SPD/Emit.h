@@ -20,10 +20,19 @@ struct Shape {
   int64_t Pitch = 0, Rows = 0;
 };
 
+/// A nest at which each trip through the design ends.
+struct Obstacle {
+  std::string Location, Why;
+  /// If it only reads, it may be a check that runs every so many steps, and a
+  /// cascade is built if one is asked for.
+  bool Writes = false;
+};
+
 struct Generated {
   Interface Host;
   /// Each module's name and text, the top one first.
   std::vector<Source> Modules;
+  std::optional<Obstacle> EndsCascade;
 
   /// All modules in one text: what an object file holds.
   std::string text() const;

@@ -27,6 +27,8 @@ struct Exploration {
   std::vector<Candidate> Candidates;
   /// The smallest of the fastest that fit; if none does, the first.
   size_t Best = 0;
+  /// With one, no depth but the first was tried.
+  std::optional<Obstacle> EndsCascade;
 };
 
 /// Tries the lanes and the steps that are 0 in Fixed. Sizes that are 0 in Grid

@@ -24,7 +24,12 @@ using Point = std::array<int64_t, NumDims>;
 struct Box {
   Point Lo = {}, Hi = {};
 
+  static Box around(const Point &P) { return Box{{}, {1, 1, 1}}.shifted(P); }
+
   bool empty() const;
+  bool contains(const Point &P) const {
+    return !intersected(around(P)).empty();
+  }
   double volume() const;
   Box shifted(const Point &By) const;
   Box intersected(const Box &Other) const;
@@ -54,19 +59,40 @@ struct Role {
     Domain,    ///< The stage runs this iteration.
     Cut,       ///< The stage's cut Index is past.
     Owned,     ///< This iteration belongs to this strip.
+    Corner,    ///< Where the placed stage's iteration 0 is, in dimension Index.
   };
   Kind What = Control;
   unsigned Index = 0, Lane = 0, Stage = 0, StepInBytes = 0;
 };
 
-/// One call in one step, with the buffer of each of its streams.
+/// How a part of a nest with fewer loops than the frame lies in it.
+struct Placement {
+  /// An access of the nest, and what it is in the stage. A stream outside the
+  /// grid keeps its number.
+  struct Move {
+    unsigned Stream = 0;
+    Point From = {};
+    unsigned NewStream = 0;
+    Point To = {};
+  };
+  /// The dimensions that its loops run along.
+  std::array<bool, NumDims> Spans = {true, true, true};
+  std::vector<Move> Moves;
+
+  /// The frame's dimension for one of the nest's own.
+  unsigned axisOf(unsigned Dim) const;
+};
+
+/// One call in one step, with the buffer of each of its streams. A placed call
+/// has a stage for each of its parts.
 struct Stage {
   unsigned Step = 0, Call = 0;
   std::vector<unsigned> Buffers;
+  std::optional<Placement> Where;
 };
 
 struct Interface {
-  static constexpr unsigned Version = 1;
+  static constexpr unsigned Version = 2;
 
   std::string Top;
   unsigned Rank = 1, Lanes = 1, Steps = 1, NumBuffers = 0;

@@ -203,11 +203,27 @@ struct Array {
   std::optional<unsigned> Next;
 };
 
+/// Accesses of a call with fewer loops than the grid, which are expected to lie
+/// side by side in its arrays: an edge and the row beside it.
+struct Part {
+  struct Access {
+    NodeId Node = NoNode;
+    unsigned Array = 0;
+    /// In the grid, from a cell that moves with the call's counters.
+    Tap Offset = {};
+  };
+  /// The dimensions of the grid that the call's loops run along, in order.
+  std::array<bool, NumDims> Spans = {};
+  std::vector<Access> Accesses;
+};
+
 struct Call {
   /// Into Module::Kernels.
   unsigned Kernel = 0;
   /// For each stream of the kernel, an array of the region.
   std::vector<unsigned> Arrays;
+  /// A hint, which may be missing. An access in no part is outside the grid.
+  std::vector<Part> Parts;
 };
 
 /// One step of a time loop, or the whole of a region on a block. A call defines

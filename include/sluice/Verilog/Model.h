@@ -15,14 +15,18 @@ struct Activity {
   uint64_t Stalls = 0;
 };
 
-/// Gives Verilator's version, or says why it cannot be run.
-bool findVerilator(std::string &Message);
+/// Builds the design, or finds it in the cache. Returns a shared library that
+/// runs without Verilator, or says why not.
+std::optional<std::string> buildLibrary(const spd::Netlist &Net,
+                                        std::string &Why);
 
 class Model {
 public:
-  /// Builds the design, or finds it in the cache. Net must outlive the model.
-  /// Returns null and says why if it cannot.
-  static std::unique_ptr<Model> load(const spd::Netlist &Net, std::string &Why);
+  /// Library is what buildLibrary made of Net. If it is empty or for another
+  /// machine, a new one is built. Net must outlive the model. Returns null and
+  /// says why if it cannot.
+  static std::unique_ptr<Model>
+  load(const spd::Netlist &Net, std::string_view Library, std::string &Why);
   ~Model();
 
   /// Fills in P.Outputs. The sender and the receiver each pause in StallPercent

@@ -1,7 +1,7 @@
 sluice_add_backend(interpreter SOURCES Interpreter/Interpreter.cpp DEPENDS SluiceStream)
 sluice_use_llvm(SluiceBackend_interpreter)
 
-add_library(SluiceHardwareHost OBJECT SPD/Backend.cpp SPD/Launch.cpp SPD/Pass.cpp)
+add_library(SluiceHardwareHost OBJECT SPD/Backend.cpp SPD/Launch.cpp SPD/Pass.cpp SPD/Trip.cpp)
 sluice_configure_target(SluiceHardwareHost)
 target_include_directories(SluiceHardwareHost PRIVATE ..)
 set_source_files_properties(SPD/Pass.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -4,7 +4,7 @@
 
 #include "sluice/SPD/Emit.h"
 #include "KernelModule.h"
-#include "sluice/Schedule/Pipeline.h"
+#include "Plan.h"
 #include "sluice/Support/Diagnostics.h"
 #include <map>
 #include <set>
@@ -16,137 +16,6 @@ using llvm::Expected;
 using llvm::Twine;
 using std::string;
 using stream::Kernel;
-using stream::Node;
-
-namespace {
-
-/// A pipeline, or a kernel alone, as far as the top module cares.
-struct Plan {
-  string Name;
-  Interface Host;
-  std::vector<string> BufferNames;
-  /// For each stage.
-  std::vector<const Kernel *> Kernels;
-};
-
-} // namespace
-
-static Plan planKernel(const Kernel &K) {
-  Plan P{K.Name};
-  P.Host.Rank = K.Rank;
-  P.Host.Stages.emplace_back();
-  P.Kernels.push_back(&K);
-  for (const stream::Stream &S : K.Streams) {
-    P.Host.Stages[0].Buffers.push_back(P.BufferNames.size());
-    P.BufferNames.push_back(S.Name);
-  }
-  return P;
-}
-
-/// A module has an output for each stream, and two could not be merged.
-static bool writesAnArrayTwice(const Kernel &K, const stream::Call &C) {
-  std::map<unsigned, uint64_t> Writers;
-  return llvm::any_of(K.Nodes, [&](const Node &N) {
-    return N.Opcode == stream::Op::Store &&
-           Writers.emplace(C.Arrays[N.Index], N.Index).first->second != N.Index;
-  });
-}
-
-static Expected<Plan> planRegion(const stream::Module &M, unsigned Steps,
-                                 const DebugLoc &Where) {
-  const stream::Region &R = M.Regions.front();
-  Plan P{R.Name};
-  P.Host.Steps = R.Repeats ? Steps : 1;
-  Expected<schedule::Pipeline> Pipeline =
-      schedule::buildPipeline(M, {schedule::Form::Exact, P.Host.Steps}, Where);
-  if (!Pipeline)
-    return Pipeline.takeError();
-  P.Host.Rank = Pipeline->Rank;
-  for (const schedule::Buffer &B : Pipeline->Buffers)
-    P.BufferNames.push_back(R.Arrays[B.Array].Name);
-  // A stage without stores can still set errno, so none is left out.
-  for (auto [Step, Roles] : llvm::enumerate(Pipeline->Roles))
-    for (auto [Index, C] : llvm::enumerate(R.Calls)) {
-      const Kernel &K = *P.Kernels.emplace_back(&M.Kernels[C.Kernel]);
-      if (writesAnArrayTwice(K, C))
-        return refuse(Reason::CannotFuse, Where,
-                      {K.Location, "it writes one array in two ways"});
-      Stage &S =
-          P.Host.Stages.emplace_back(Stage{unsigned(Step), unsigned(Index)});
-      for (unsigned Array : C.Arrays)
-        S.Buffers.push_back(Roles[Array]);
-    }
-  return P;
-}
-
-/// Follows the errors of a strip's cut edge through the stages. The host turns
-/// off iterations that would store outside the strip, as their cells would wrap
-/// into the next row; so a stage spreads errors by the whole span of its taps.
-static void findHalo(Plan &P) {
-  for (unsigned D = 0; D < NumDims; ++D)
-    for (int Side : {-1, 1}) {
-      std::vector<int64_t> Errors(P.BufferNames.size());
-      int64_t &Halo = (Side < 0 ? P.Host.HaloLo : P.Host.HaloHi)[D];
-      for (auto [S, K] : llvm::zip(P.Host.Stages, P.Kernels)) {
-        int64_t Before = 0, Ahead = 0, Behind = 0;
-        for (const Node &N : K->Nodes) {
-          if (!N.isTap())
-            continue;
-          int64_t Tap = int64_t(Side) * N.Offset[D];
-          Before = std::max(Before, Errors[S.Buffers[N.Index]]);
-          Ahead = std::max(Ahead, Tap);
-          Behind = N.writes() ? std::max(Behind, -Tap) : Behind;
-        }
-        Halo = std::max(Halo, Before + Ahead + Behind);
-        for (const Node &N : K->Nodes)
-          if (N.writes())
-            Errors[S.Buffers[N.Index]] = Before + Ahead + Behind;
-      }
-    }
-}
-
-/// The greatest size of dimension D that constant strides show, or 0.
-static int64_t knownExtent(const Plan &P, unsigned D) {
-  int64_t Extent = 0;
-  for (const Kernel *K : P.Kernels)
-    for (const stream::Stream &S : K->Streams) {
-      int64_t Outer = S.StrideInBytes[D - 1].value_or(0);
-      int64_t Inner = S.StrideInBytes[D].value_or(0);
-      if (Inner > 0 && Outer > Inner)
-        Extent = std::max(Extent, Outer / Inner);
-    }
-  return Extent;
-}
-
-static int64_t extentOf(const Plan &P, unsigned D, int64_t Asked) {
-  bool IsFlat = P.Host.Rank == 2;
-  int64_t Halo = P.Host.HaloLo[D] + P.Host.HaloHi[D];
-  if (!Asked) {
-    int64_t Usual = IsFlat ? 256 : D == stream::InnerDim ? 64 : 32;
-    int64_t Known = std::min<int64_t>(knownExtent(P, D), IsFlat ? 4096 : 128);
-    Asked = std::max(Known ? Known : Usual, 2 * Halo);
-  }
-  return std::max(Asked, Halo + 1);
-}
-
-static llvm::Error chooseFrame(Plan &P, const Shape &Asked,
-                               const DebugLoc &Where) {
-  constexpr double MaxCellsInBuffer = 1 << 25;
-  Interface &Host = P.Host;
-  Host.Lanes = Asked.Lanes;
-  Host.NumBuffers = P.BufferNames.size();
-  findHalo(P);
-  if (Host.Rank > 1)
-    Host.Pitch = llvm::alignTo(extentOf(P, 2, Asked.Pitch), Host.Lanes);
-  if (Host.Rank > 2)
-    Host.Rows = extentOf(P, 1, Asked.Rows);
-  unsigned Outer = NumDims - Host.Rank;
-  if (double(Host.Pitch) * Host.Rows *
-          (Host.HaloLo[Outer] + Host.HaloHi[Outer] + 1) >
-      MaxCellsInBuffer)
-    return refuse(Reason::LineBufferTooLarge, Where);
-  return llvm::Error::success();
-}
 
 namespace {
 
@@ -171,19 +40,25 @@ public:
         W.finish("// Generated by Sluice. The lines that follow tell a "
                  "host how to feed it.\n" +
                  Host.print()));
-    return {std::move(Host), std::move(Modules)};
+    return {std::move(Host), std::move(Modules), P.EndsCascade};
   }
 
 private:
   using LaneOf = std::pair<unsigned, unsigned>;
 
-  const KernelModule &moduleOf(const Kernel &K) {
+  const Kernel &kernelOf(unsigned Stage) const {
+    return P.Kernels[P.KernelOf[Stage]];
+  }
+
+  const KernelModule &moduleOf(unsigned Stage) {
+    const Kernel &K = kernelOf(Stage);
     auto [Found, IsNew] = KernelModules.try_emplace(&K);
     KernelModule &M = Found->second;
     if (!IsNew)
       return M;
     M = emitKernelModule(
-        K, Host, Names(W.name() + "_kernel" + Twine(KernelModules.size() - 1)));
+        K, Host, Host.Stages[Stage],
+        Names(W.name() + "_kernel" + Twine(KernelModules.size() - 1)));
     Modules.push_back(M.Text);
     if (M.Fold) {
       Modules.push_back(*M.Fold);
@@ -219,7 +94,7 @@ private:
   }
 
   string argumentFor(Role R, unsigned Index, const string &Label) {
-    const Kernel &K = *P.Kernels[Index];
+    const Kernel &K = kernelOf(Index);
     R.Stage = R.What == Role::Owned ? 0 : Index;
     switch (R.What) {
     case Role::Cells:
@@ -229,6 +104,8 @@ private:
       return shared(Counters, "counter" + Twine(R.Index), R);
     case Role::Scalar:
       return input(Label + "_" + K.Scalars[R.Index].Name, R);
+    case Role::Corner:
+      return input(Label + "_corner" + Twine(R.Index), R);
     case Role::Table:
       return input(Label + "_" + K.Tables[R.Index].Name, R);
     case Role::Origin:
@@ -240,8 +117,8 @@ private:
 
   void writeStage(unsigned Index) {
     const Stage &S = Host.Stages[Index];
-    const Kernel &K = *P.Kernels[Index];
-    const KernelModule &M = moduleOf(K);
+    const Kernel &K = kernelOf(Index);
+    const KernelModule &M = moduleOf(Index);
     string Label = ("step" + Twine(S.Step) + "_call" + Twine(S.Call)).str();
     std::vector<string> Arguments, Wishes;
     for (const Role &R : M.Inputs)
@@ -280,16 +157,9 @@ private:
 
 Expected<Generated> spd::emit(const stream::Module &M, Shape Asked,
                               const DebugLoc &Where) {
-  for (const Kernel &K : M.Kernels)
-    if (llvm::Error E =
-            checkKernel(K, Where, [&](const Node &) { return Where; }))
-      return std::move(E);
-  Expected<Plan> P = M.Regions.empty() ? planKernel(M.Kernels.front())
-                                       : planRegion(M, Asked.Steps, Where);
+  Expected<Plan> P = makePlan(M, Asked, Where);
   if (!P)
     return P.takeError();
-  if (llvm::Error E = chooseFrame(*P, Asked, Where))
-    return std::move(E);
   return TopWriter(std::move(*P)).run();
 }
 

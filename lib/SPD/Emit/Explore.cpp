@@ -17,7 +17,7 @@ static void completeGrid(Point &Grid, const Interface &Host) {
 }
 
 static Expected<Candidate> assess(const stream::Module &M, const Device &On,
-                                  const Shape &Asked, Point &Grid,
+                                  const Shape &Asked, Exploration &Tried,
                                   const llvm::DebugLoc &Where) {
   Expected<Generated> Design = emit(M, Asked, Where);
   if (!Design)
@@ -26,6 +26,7 @@ static Expected<Candidate> assess(const stream::Module &M, const Device &On,
   if (!Net)
     return Net.takeError();
   const Interface &Host = Design->Host;
+  Tried.EndsCascade = Design->EndsCascade;
   Timing Times(*Net);
   Candidate C{Host.Lanes, Host.Steps, estimateResources(*Net, Times, On.Kind)};
   // A design that fills the chip does not route.
@@ -33,8 +34,8 @@ static Expected<Candidate> assess(const stream::Module &M, const Device &On,
   C.Fits = C.Needs.shareOf(On.Budget) <= 1 &&
            C.Needs.LUTs <= UsableLogic * On.Budget.LUTs;
 
-  completeGrid(Grid, Host);
-  Box Bounds{{}, Grid};
+  completeGrid(Tried.Grid, Host);
+  Box Bounds{{}, Tried.Grid};
   double Beats = 0;
   for (const Strip &S : Host.stripsOf(Bounds)) {
     Beats += Host.lengthOf(S);
@@ -78,8 +79,8 @@ Expected<Exploration> spd::explore(const stream::Module &M, const Device &On,
   for (unsigned Width : Lanes) {
     size_t NumFitting = 0;
     for (unsigned Depth : Steps) {
-      Expected<Candidate> C = assess(
-          M, On, {Width, Depth, Fixed.Pitch, Fixed.Rows}, Result.Grid, Where);
+      Expected<Candidate> C =
+          assess(M, On, {Width, Depth, Fixed.Pitch, Fixed.Rows}, Result, Where);
       if (!C && Result.Candidates.empty())
         return C.takeError();
       if (!C) {
@@ -90,6 +91,8 @@ Expected<Exploration> spd::explore(const stream::Module &M, const Device &On,
       if (!Result.Candidates.emplace_back(*C).Fits)
         break;
       ++NumFitting;
+      if (Result.EndsCascade)
+        break;
     }
     // More lanes would only wait longer.
     if (!NumFitting || Result.Candidates.back().WaitsForMemory)

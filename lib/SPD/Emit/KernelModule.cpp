@@ -51,9 +51,10 @@ namespace {
 
 class KernelWriter {
 public:
-  KernelWriter(const Kernel &K, const Interface &Frame, const string &Name)
-      : K(K), Frame(Frame), Name(Name), W(Name), Values(K.Nodes.size()),
-        Carried(K.dependsOn(StreamOp::Current)) {}
+  KernelWriter(const Kernel &K, const Interface &Frame, const Stage &Use,
+               const string &Name)
+      : K(K), Frame(Frame), IsPlaced(Use.Where), Name(Name), W(Name),
+        Values(K.Nodes.size()), Carried(K.dependsOn(StreamOp::Current)) {}
 
   KernelModule run() {
     std::vector<NodeId> Roots;
@@ -211,6 +212,18 @@ private:
     });
   }
 
+  /// The loops of a boundary nest count from a corner of their own.
+  Vector counter(unsigned Dim, const string &Wish) {
+    const Vector &InFrame =
+        input("counter" + Twine(Dim), {Role::Counter, Dim}, 64);
+    if (!IsPlaced)
+      return InFrame;
+    string Corner = setting("corner" + Twine(Dim), {Role::Corner, Dim}, 64);
+    return eachLane(Wish, [&](const string &Value, unsigned Lane) {
+      return W.operation(Value, spd::Op::Sub, 64, {InFrame[Lane], Corner});
+    });
+  }
+
   Vector valueOf(const Node &N, const string &Wish) {
     unsigned Index = N.Index;
     switch (N.Opcode) {
@@ -220,7 +233,7 @@ private:
       return {{setting(K.Scalars[Index].Name, {Role::Scalar, Index},
                        bitsOf(N.Ty))}};
     case StreamOp::Counter:
-      return input("counter" + Twine(Index), {Role::Counter, Index}, 64);
+      return counter(Index, Wish);
     case StreamOp::Past:
       return bit("past" + Twine(Index), {Role::Cut, Index});
     case StreamOp::Load:
@@ -355,6 +368,7 @@ private:
 
   const Kernel &K;
   const Interface &Frame;
+  bool IsPlaced;
   string Name;
   ModuleWriter W;
   std::vector<Vector> Values;
@@ -371,6 +385,6 @@ private:
 } // namespace
 
 KernelModule spd::emitKernelModule(const Kernel &K, const Interface &Frame,
-                                   const string &Name) {
-  return KernelWriter(K, Frame, Name).run();
+                                   const Stage &Use, const string &Name) {
+  return KernelWriter(K, Frame, Use, Name).run();
 }

@@ -16,9 +16,10 @@ struct KernelModule {
   std::vector<unsigned> FoldedAccumulators;
 };
 
-/// K has passed checkKernel. Frame gives the lanes and the pitch.
+/// K has passed checkKernel. Frame gives the lanes and the pitch, and Use is
+/// any stage that calls it.
 KernelModule emitKernelModule(const stream::Kernel &K, const Interface &Frame,
-                              const std::string &Name);
+                              const Stage &Use, const std::string &Name);
 
 } // namespace sluice::spd
 

@@ -2,7 +2,7 @@
 #include "sluice/SPD/Explore.h"
 #include "sluice/Stream/Text.h"
 #include "sluice/Support/Diagnostics.h"
-#include "sluice/Verilog/Verilog.h"
+#include "sluice/Verilog/Model.h"
 
 using namespace sluice;
 using namespace sluice::spd;
@@ -61,7 +61,18 @@ static Expected<Image> emitModule(const TargetContext &Context,
   if (!Context.Opts.EmitDir.empty())
     if (Error E = writeFiles(Context, M, *Design, *Net, Kind))
       return std::move(E);
-  return embedBytes(Context.Host, Design->text());
+  if (const std::optional<Obstacle> &Ends = Design->EndsCascade)
+    emitMissed(OffloadPassName, Context.Parent, "hardware cascade cut short",
+               Refusal(Reason::CannotFuse, Context.Where,
+                       {Ends->Location, Ends->Why}));
+  if (Kind == Files::SPD)
+    return embedBytes(Context.Host, Design->text());
+  std::string Why;
+  std::optional<std::string> Library = verilog::buildLibrary(*Net, Why);
+  if (!Library)
+    return refuse(Reason::NoModel, Context.Where,
+                  {Why.substr(0, Why.find('\n'))});
+  return embedBytes(Context.Host, Design->text() + '\0' + *Library);
 }
 
 template <Files Kind>
@@ -75,6 +86,8 @@ static Expected<Image> emitKernel(const TargetContext &Context,
 }
 
 const Target sluice::SPDTarget = {"spd", emitKernel<Files::SPD>,
-                                  emitModule<Files::SPD>};
+                                  emitModule<Files::SPD>,
+                                  /*TakesHostStatements=*/false};
 const Target sluice::RTLTarget = {"rtl", emitKernel<Files::SPDAndVerilog>,
-                                  emitModule<Files::SPDAndVerilog>};
+                                  emitModule<Files::SPDAndVerilog>,
+                                  /*TakesHostStatements=*/false};

@@ -1,8 +1,8 @@
-// The table of the spd and rtl back ends. Steps that match the prediction go
-// through the region's cascade, and any other launch through its kernel's own
-// design.
+// The table of the spd and rtl back ends. Launches that match the prediction go
+// through the region's design, and any other through its kernel's own.
 
-#include "Launch.h"
+#include "Arguments.h"
+#include "Trip.h"
 #include <cerrno>
 #include <cfenv>
 #include <cstdio>
@@ -13,6 +13,11 @@ using namespace sluice::spd;
 
 static const sluice_services *Services;
 
+/// An image is SPD, and then perhaps a zero and a model of its Verilog.
+static std::string_view textOf(const sluice_image &Image) {
+  return static_cast<const char *>(Image.Data);
+}
+
 static std::unique_ptr<Hardware> load(const sluice_image *Images,
                                       uint32_t NumImages, std::string &Why) {
   const sluice_image *Image = sluice_find_image(Images, NumImages, DeviceName);
@@ -22,9 +27,9 @@ static std::unique_ptr<Hardware> load(const sluice_image *Images,
           DeviceName + " and read the warnings";
     return nullptr;
   }
-  Source Text{
-      "<design>",
-      {static_cast<const char *>(Image->Data), size_t(Image->SizeInBytes)}};
+  Source Text{"<design>", std::string(textOf(*Image))};
+  std::string_view Model(textOf(*Image).data(), Image->SizeInBytes);
+  Model.remove_prefix(std::min(Text.Text.size() + 1, Model.size()));
   std::optional<Interface> Host = Interface::parse(Text.Text);
   Diagnostics Diags;
   std::optional<Netlist> Net, Fold;
@@ -40,21 +45,18 @@ static std::unique_ptr<Hardware> load(const sluice_image *Images,
     return nullptr;
   }
   return std::make_unique<Hardware>(
-      Hardware{std::move(*Host), std::move(*Net), std::move(Fold)});
+      Hardware{std::move(*Host), std::move(*Net), std::move(Fold), Model});
 }
 
 /// Whether different cells of the frame are different memory wherever a launch
 /// writes. A stride of zero folds a dimension, which the guards allow.
-static bool writesDistinctCells(const sluice_job &Job, bool IsAlone) {
+static bool writesDistinctCells(const sluice_job &Job) {
   const sluice_kernel &K = *Job.Kernel;
-  Arguments Args(Job);
   for (const sluice_access *W = K.Accesses; W < K.Accesses + K.NumAccesses; ++W)
     for (unsigned D = SLUICE_DIMS - K.Rank; D < SLUICE_DIMS; ++D) {
       if (!(W->Flags & SLUICE_ACCESS_WRITES) ||
-          Args.viewOf(W->Stream).Stride[D])
+          sluice::rt::viewOf(Job.Args, W->Stream).Stride[D])
         continue;
-      if (!IsAlone)
-        return false;
       for (const sluice_access *A = K.Accesses; A < K.Accesses + K.NumAccesses;
            ++A)
         if (A->Stream == W->Stream && A->Tap[D] != W->Tap[D])
@@ -63,53 +65,45 @@ static bool writesDistinctCells(const sluice_job &Job, bool IsAlone) {
   return true;
 }
 
-/// Whether the design's buffers are the match's, one for one where written.
-static bool hasPlainBuffers(const Interface &Host, const sluice_region &Region,
-                            const sluice_match &Match) {
-  std::map<uint32_t, unsigned> Ours;
-  for (unsigned I = 0; I < Match.NumSteps * Region.NumCalls; ++I) {
-    const Stage &S = Host.Stages[I];
-    for (unsigned Stream = 0; Stream < S.Buffers.size(); ++Stream) {
-      uint32_t Role = Match.Roles[S.Step * Region.NumArrays +
-                                  Region.Calls[S.Call].Arrays[Stream]];
-      const sluice_buffer &B = Match.Buffers[Role];
-      bool IsShared = Ours.emplace(Role, S.Buffers[Stream]).first->second !=
-                      S.Buffers[Stream];
-      if (B.Aliased || (IsShared && B.Written.Lo[0] < B.Written.Hi[0]))
-        return false;
-    }
-  }
-  return true;
-}
-
 namespace {
 
 class Context {
 public:
   bool accepts(const sluice_job &Job, std::string &Why) {
+    // A point source or a probe waits in the queue, and so keeps the cascade.
+    if (const sluice_kernel &K = *Job.Kernel; sluice::rt::isHostStatement(K))
+      return !K.Rank && !K.NumTables && !(K.Flags & SLUICE_KERNEL_SETS_ERRNO);
     Hardware *H = designOf(Job, Why);
-    if (H && !writesDistinctCells(Job, /*IsAlone=*/true)) {
+    if (H && !writesDistinctCells(Job)) {
       Why = "the nest writes an array whose rows coincide";
       return false;
     }
-    return H && tablesFit(*H, 0, Job, Why);
+    return H && tablesFit(*H, Job, Why);
   }
 
   /// Counts in Done, which so stays right if an exception comes.
   void run(const sluice_batch &Batch, uint32_t &Done, std::string &Why) {
     while (Done < Batch.NumJobs) {
-      Launches Jobs;
-      Hardware *H = matchSteps(Batch, Done, Jobs);
-      if (!H) {
-        Jobs = {&Batch.Jobs[Done]};
-        H = designOf(*Jobs[0], Why);
+      const sluice_job &Job = Batch.Jobs[Done];
+      if (sluice::rt::isHostStatement(*Job.Kernel)) {
+        Services->RunOnHost(&Job, &sluice::rt::UnitBox);
+        ++Done;
+        continue;
       }
-      PassResult Result = runPass(*H, Jobs, Batch, *Services, Why);
-      if (Result == PassResult::Failed)
+      Hardware *H = designOf(Batch);
+      Trip T = H ? planJobs(H->Host, Batch, Done, *Services) : Trip();
+      // A job that cannot go with the next is quicker in its own design.
+      if (!T.NumJobs || (T.NumJobs == 1 && Done + 1 < Batch.NumJobs &&
+                         H->Host.Stages.size() > 1)) {
+        H = designOf(Job, Why);
+        T = planJob(H->Host, Job);
+      }
+      TripResult Result = runTrip(*H, T, Batch, *Services, Why);
+      if (Result == TripResult::Failed)
         return;
-      if (Result == PassResult::DomainError)
+      if (Result == TripResult::DomainError)
         Errno = EDOM;
-      Done += Jobs.size();
+      Done += T.NumJobs;
     }
   }
 
@@ -124,24 +118,13 @@ private:
     return H.get();
   }
 
-  Hardware *matchSteps(const sluice_batch &Batch, uint32_t First,
-                       Launches &Jobs) {
-    const sluice_region &Region = *Batch.Region;
+  Hardware *designOf(const sluice_batch &Batch) {
     auto [Known, IsNew] = Regions.try_emplace(Batch.RegionId);
     std::string Ignored;
     if (IsNew)
-      Known->second = load(Region.Images, Region.NumImages, Ignored);
-    Hardware *H = Known->second.get();
-    sluice_match Match;
-    if (!H || !Services->Match(&Batch, First, H->Host.Steps, 0, &Match) ||
-        !hasPlainBuffers(H->Host, Region, Match))
-      return nullptr;
-    for (uint32_t I = 0; I < Match.NumJobs; ++I) {
-      Jobs.push_back(&Batch.Jobs[First + I]);
-      if (!writesDistinctCells(*Jobs.back(), /*IsAlone=*/false))
-        return nullptr;
-    }
-    return isCompact(Jobs) ? H : nullptr;
+      Known->second =
+          load(Batch.Region->Images, Batch.Region->NumImages, Ignored);
+    return Known->second.get();
   }
 
   std::map<uint64_t, std::unique_ptr<Hardware>> Kernels, Regions;
@@ -201,8 +184,7 @@ static uint32_t depth(void *, const sluice_region *Region) {
   guarded(&Ignored, [&](std::string &) {
     if (!Image)
       return;
-    if (std::optional<Interface> Host = Interface::parse(
-            {static_cast<const char *>(Image->Data), Image->SizeInBytes}))
+    if (std::optional<Interface> Host = Interface::parse(textOf(*Image)))
       Steps = Host->Steps;
   });
   return Steps;

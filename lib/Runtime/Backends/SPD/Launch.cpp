@@ -1,55 +1,250 @@
 #include "Launch.h"
 #include "Arguments.h"
+#include <cmath>
 
 using namespace sluice;
 using namespace sluice::spd;
 
-static Box boxOf(const sluice_box &B) {
-  return {{B.Lo[0], B.Lo[1], B.Lo[2]}, {B.Hi[0], B.Hi[1], B.Hi[2]}};
+bool HostBuffer::bind(const sluice_view &To, unsigned ElementSizeInBytes) {
+  if (isBound())
+    return !memcmp(&View, &To, sizeof To);
+  View = To;
+  SizeInBytes = ElementSizeInBytes;
+  return true;
+}
+
+void HostBuffer::use(const Box &Cells, uint32_t Flags) {
+  Use U{Cells, bool(Flags & SLUICE_ACCESS_CONDITIONAL)};
+  auto Add = [&](std::vector<Use> &Uses) {
+    if (std::find(Uses.begin(), Uses.end(), U) == Uses.end())
+      Uses.push_back(U);
+  };
+  Reached = Reached.joined(Cells);
+  if (Flags & SLUICE_ACCESS_WRITES) {
+    Add(Writes);
+    Written = Written.joined(Cells);
+  }
+  // A store that may not happen passes the old cell through.
+  if (!(Flags & SLUICE_ACCESS_WRITES) || U.Conditional)
+    Add(Reads);
+}
+
+/// From the least stride to the greatest.
+static std::array<unsigned, NumDims> dimensionsOf(const sluice_view &View) {
+  std::array<unsigned, NumDims> Dims = {2, 1, 0};
+  std::sort(Dims.begin(), Dims.end(), [&](unsigned A, unsigned B) {
+    return std::abs(double(View.Stride[A])) < std::abs(double(View.Stride[B]));
+  });
+  return Dims;
+}
+
+std::optional<Point> HostBuffer::cellAt(uint64_t Address,
+                                        const Box &Near) const {
+  auto Rest = double(int64_t(Address - addressOf(Near.Lo)));
+  auto Middle = [&](unsigned D) { return (Near.Hi[D] - Near.Lo[D] - 1) / 2.0; };
+  for (unsigned D = 0; D < NumDims; ++D)
+    Rest -= Middle(D) * View.Stride[D];
+  Point Cell = Near.Lo;
+  std::array<unsigned, NumDims> Dims = dimensionsOf(View);
+  for (auto D = Dims.rbegin(); D != Dims.rend() && View.Stride[*D]; ++D) {
+    double Steps = std::floor(Rest / View.Stride[*D] + Middle(*D) + 0.5);
+    if (std::abs(Steps) > 0x1p40)
+      return std::nullopt;
+    Cell[*D] += int64_t(Steps);
+    Rest -= (Steps - Middle(*D)) * View.Stride[*D];
+  }
+  return addressOf(Cell) == Address ? std::optional(Cell) : std::nullopt;
+}
+
+bool HostBuffer::hasDistinctCells() const {
+  double Span = SizeInBytes;
+  for (unsigned D : dimensionsOf(View)) {
+    double Stride = std::abs(double(View.Stride[D]));
+    int64_t Steps = Reached.Hi[D] - Reached.Lo[D] - 1;
+    if (Steps && Stride < Span)
+      return false;
+    Span += Stride * Steps;
+  }
+  return true;
+}
+
+sluice_footprint HostBuffer::footprintOf(const Box &Cells) const {
+  sluice_footprint F = {View, rt::UnitBox, SizeInBytes};
+  Point Least = {}, Greatest = {};
+  for (unsigned D = 0; D < NumDims; ++D) {
+    if (!View.Stride[D])
+      continue;
+    Least[D] = F.Box.Lo[D] = Cells.Lo[D];
+    Greatest[D] = (F.Box.Hi[D] = Cells.Hi[D]) - 1;
+    if (View.Stride[D] < 0)
+      std::swap(Least[D], Greatest[D]);
+  }
+  F.First = addressOf(Least);
+  F.End = addressOf(Greatest) + SizeInBytes;
+  return F;
 }
 
 static Point tapOf(const sluice_access &A) {
   return {A.Tap[0], A.Tap[1], A.Tap[2]};
 }
 
-Arguments::Arguments(const sluice_job &Job)
-    : K(*Job.Kernel), Domain(boxOf(rt::domainOf(Job.Args))), Words(Job.Args) {
-  rt::ArgumentLayout Layout(K);
-  Tables = Words + Layout.Tables;
-  Cuts = Words + Layout.Cuts;
-  Scalars = Words + Layout.Scalars;
-  Accumulators = Words + Layout.Accumulators;
+/// Iterations of the job, as cells of the frame.
+static Box inFrame(const Launch &L, const sluice_box &Own) {
+  if (rt::isEmpty(Own))
+    return {};
+  Box B = {{}, {1, 1, 1}};
+  for (unsigned D = NumDims - L.Job->Kernel->Rank; D < NumDims; ++D) {
+    B.Lo[L.Axes[D]] = Own.Lo[D];
+    B.Hi[L.Axes[D]] = Own.Hi[D];
+  }
+  return B.shifted(L.Corner);
 }
 
-sluice_view Arguments::viewOf(unsigned Stream) const {
-  return rt::viewOf(Words, Stream);
+static void addAccess(Launch &L, const sluice_access &A, unsigned Buffer,
+                      const Point &Tap) {
+  Box Window = inFrame(L, rt::windowOf(*L.Job->Kernel, A, L.Job->Args));
+  L.Accesses.push_back({Buffer, Tap, Window.shifted(Tap), A.Flags});
 }
 
-Box Arguments::cellsOf(const sluice_access &A) const {
-  Box Window = boxOf(rt::windowOf(K, A, Words));
-  return Window.empty() ? Box() : Window.shifted(tapOf(A));
+/// What an access reaches in the job's first iteration.
+static uint64_t firstAddressOf(const sluice_job &Job,
+                               const Placement::Move &M) {
+  HostBuffer Own{rt::viewOf(Job.Args, M.Stream)};
+  sluice_box Domain = rt::domainOf(Job.Args);
+  return Own.addressOf({Domain.Lo[0] + M.From[0], Domain.Lo[1] + M.From[1],
+                        Domain.Lo[2] + M.From[2]});
 }
 
-Box Arguments::bounds() const {
+/// Finds the launch's corner from its first access to the grid.
+static bool findCorner(Launch &L, const Stage &S,
+                       const std::vector<HostBuffer> &Buffers,
+                       const Box &Grid) {
+  for (const Placement::Move &M : S.Where->Moves) {
+    const HostBuffer &B = Buffers[S.Buffers[M.NewStream]];
+    if (M.NewStream == M.Stream || !B.isBound())
+      continue;
+    std::optional<Point> Cell = B.cellAt(firstAddressOf(*L.Job, M), Grid);
+    Point First = inFrame(L, rt::domainOf(L.Job->Args)).shifted(M.To).Lo;
+    for (unsigned D = 0; Cell && D < NumDims; ++D)
+      L.Corner[D] = (*Cell)[D] - First[D];
+    return Cell.has_value();
+  }
+  return false;
+}
+
+/// Whether B has, in every iteration, the cell that the job's access reaches.
+static bool follows(const Launch &L, const Placement::Move &M, HostBuffer &B) {
+  const sluice_kernel &K = *L.Job->Kernel;
+  sluice_view Own = rt::viewOf(L.Job->Args, M.Stream);
+  HostBuffer Wanted =
+      M.NewStream == M.Stream ? HostBuffer() : HostBuffer{B.View};
+  for (unsigned D = NumDims - K.Rank; D < NumDims; ++D)
+    Wanted.View.Stride[L.Axes[D]] = Own.Stride[D];
+  Wanted.View.Base +=
+      firstAddressOf(*L.Job, M) - Wanted.addressOf(L.Domain.shifted(M.To).Lo);
+  return (M.NewStream == M.Stream || B.isBound()) &&
+         B.bind(Wanted.View, K.Streams[M.Stream].ElementSizeInBytes);
+}
+
+/// A flat loop over whole rows, such as a copy-back, is a nest over them.
+static void foldIntoRows(Launch &L, const Interface &Host,
+                         const std::vector<HostBuffer> &Buffers) {
+  const sluice_kernel &K = *L.Job->Kernel;
+  if (K.Rank != 1 || K.NumCuts || L.Axes.back() != NumDims - 1 ||
+      std::any_of(Host.Inputs.begin(), Host.Inputs.end(), [&](const Role &R) {
+        return R.What == Role::Corner && R.Stage == L.Stage;
+      }))
+    return;
+  for (unsigned D = NumDims - 1; D; --D) {
+    const int64_t *First = Buffers[L.Accesses[0].Buffer].View.Stride;
+    int64_t Period = First[D] > 0 ? First[D - 1] / First[D] : 0;
+    int64_t Extent = L.Domain.Hi[D] - L.Domain.Lo[D];
+    if (Period <= 0 || Extent % Period)
+      return;
+    for (const Launch::Access &A : L.Accesses)
+      if (const int64_t *Stride = Buffers[A.Buffer].View.Stride;
+          Stride[D] <= 0 || Stride[D - 1] % Period ||
+          Stride[D - 1] / Period != Stride[D])
+        return;
+    L.Domain.Hi[D] = L.Domain.Lo[D] + Period;
+    L.Domain.Hi[D - 1] = L.Domain.Lo[D - 1] + Extent / Period;
+    for (Launch::Access &A : L.Accesses)
+      A.Cells = L.Domain.shifted(A.Tap);
+  }
+}
+
+std::optional<Launch> Launch::fit(const Interface &Host, unsigned Stage,
+                                  const sluice_job &Job,
+                                  std::vector<HostBuffer> &Buffers,
+                                  const Box &Grid) {
+  const spd::Stage &S = Host.Stages[Stage];
+  const sluice_kernel &K = *Job.Kernel;
+  Launch L{&Job, Stage};
+  for (unsigned D = NumDims - K.Rank; S.Where && D < NumDims; ++D)
+    L.Axes[D] = S.Where->axisOf(D);
+  if (S.Where && !findCorner(L, S, Buffers, Grid))
+    return std::nullopt;
+  L.Domain = inFrame(L, rt::domainOf(Job.Args));
+
+  for (unsigned I = 0; I < K.NumAccesses; ++I) {
+    const sluice_access &A = K.Accesses[I];
+    if (!S.Where) {
+      if (!Buffers[S.Buffers[A.Stream]].bind(
+              rt::viewOf(Job.Args, A.Stream),
+              K.Streams[A.Stream].ElementSizeInBytes))
+        return std::nullopt;
+      addAccess(L, A, S.Buffers[A.Stream], tapOf(A));
+      continue;
+    }
+    for (const Placement::Move &M : S.Where->Moves) {
+      if (M.Stream != A.Stream || M.From != tapOf(A))
+        continue;
+      if (!follows(L, M, Buffers[S.Buffers[M.NewStream]]))
+        return std::nullopt;
+      addAccess(L, A, S.Buffers[M.NewStream], M.To);
+    }
+  }
+  if (S.Where)
+    foldIntoRows(L, Host, Buffers);
+  return L;
+}
+
+Box Launch::bounds() const {
   Box All = Domain;
-  for (const sluice_access *A = K.Accesses; A < K.Accesses + K.NumAccesses; ++A)
-    All = All.joined(A->Flags & SLUICE_ACCESS_WRITES ? Domain.shifted(tapOf(*A))
-                                                     : cellsOf(*A));
+  for (const Access &A : Accesses)
+    All = All.joined(A.Flags & SLUICE_ACCESS_WRITES ? Domain.shifted(A.Tap)
+                                                    : A.Cells);
   return All;
 }
 
-Box Arguments::domainIn(const Box &Frame) const {
+Box Launch::domainIn(const Box &Frame) const {
   Box Inside = Domain.intersected(Frame);
-  for (const sluice_access *A = K.Accesses; A < K.Accesses + K.NumAccesses; ++A)
-    if (A->Flags & SLUICE_ACCESS_WRITES)
-      Inside = Inside.intersected(
-          Frame.shifted({-A->Tap[0], -A->Tap[1], -A->Tap[2]}));
+  for (const Access &A : Accesses)
+    if (A.Flags & SLUICE_ACCESS_WRITES)
+      Inside =
+          Inside.intersected(Frame.shifted({-A.Tap[0], -A.Tap[1], -A.Tap[2]}));
   return Inside;
+}
+
+Box Launch::pastCut(unsigned Cut, const Box &Frame) const {
+  const sluice_kernel &K = *Job->Kernel;
+  sluice_access Past = {};
+  Past.CutsPassed = uint64_t(1) << Cut;
+  return domainIn(Frame).intersected(
+      inFrame(*this, rt::windowOf(K, Past, Job->Args)));
+}
+
+uint64_t Launch::scalar(unsigned Index) const {
+  return Job->Args[rt::ArgumentLayout(*Job->Kernel).Scalars + Index];
+}
+
+int64_t *Launch::accumulators() const {
+  return Job->Args + rt::ArgumentLayout(*Job->Kernel).Accumulators;
 }
 
 TableRange::TableRange(const sluice_job &Job, const Role &R)
     : Step(R.StepInBytes) {
-  int64_t Base = Arguments(Job).Tables[R.Index];
+  int64_t Base = Job.Args[rt::ArgumentLayout(*Job.Kernel).Tables + R.Index];
   for (uint32_t I = 0; I < Job.NumFootprints; ++I) {
     const sluice_footprint &F = Job.Footprints[I];
     if (F.Flags & SLUICE_FOOTPRINT_TABLE && F.Source == R.Index) {
@@ -66,19 +261,12 @@ int64_t TableRange::numEntries(unsigned SizeInBytes) const {
              : 0;
 }
 
-Box spd::boundsOf(const Launches &Jobs) {
-  Box All;
-  for (const sluice_job *Job : Jobs)
-    All = All.joined(Arguments(*Job).bounds());
-  return All;
-}
-
-bool spd::tablesFit(const Hardware &H, unsigned Stage, const sluice_job &Job,
+bool spd::tablesFit(const Hardware &H, const sluice_job &Job,
                     std::string &Why) {
   for (size_t I = 0; I < H.Host.Inputs.size(); ++I) {
     const Role &R = H.Host.Inputs[I];
     const Port &To = H.Net.Inputs[I];
-    if (R.What != Role::Table || R.Stage != Stage)
+    if (R.What != Role::Table)
       continue;
     int64_t Entries = TableRange(Job, R).numEntries(To.Width / 8);
     if (Entries > To.Entries) {
@@ -89,11 +277,4 @@ bool spd::tablesFit(const Hardware &H, unsigned Stage, const sluice_job &Job,
     }
   }
   return true;
-}
-
-bool spd::isCompact(const Launches &Jobs) {
-  double Apart = 0;
-  for (const sluice_job *Job : Jobs)
-    Apart += Arguments(*Job).bounds().volume();
-  return boundsOf(Jobs).volume() <= 4 * Apart;
 }

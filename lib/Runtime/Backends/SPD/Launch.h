@@ -7,20 +7,72 @@
 
 namespace sluice::spd {
 
-/// The arguments of a launch, by name.
-struct Arguments {
-  explicit Arguments(const sluice_job &Job);
+/// The memory behind one buffer of a design.
+struct HostBuffer {
+  struct Use {
+    Box Cells;
+    bool Conditional = false;
+    bool operator==(const Use &U) const {
+      return Cells == U.Cells && Conditional == U.Conditional;
+    }
+  };
 
-  sluice_view viewOf(unsigned Stream) const;
-  Box cellsOf(const sluice_access &A) const;
+  /// Fails if it has another view already.
+  bool bind(const sluice_view &To, unsigned ElementSizeInBytes);
+  bool isBound() const { return SizeInBytes; }
+  /// Flags are those of an access.
+  void use(const Box &Cells, uint32_t Flags);
+
+  uint64_t addressOf(const Point &P) const {
+    uint64_t Address = View.Base;
+    for (unsigned D = 0; D < NumDims; ++D)
+      Address += uint64_t(View.Stride[D]) * uint64_t(P[D]);
+    return Address;
+  }
+  /// The cell at an address; of several, the nearest to the middle of Near.
+  std::optional<Point> cellAt(uint64_t Address, const Box &Near) const;
+  /// Whether no two cells of Reached share a byte.
+  bool hasDistinctCells() const;
+  sluice_footprint footprintOf(const Box &Cells) const;
+
+  sluice_view View = {};
+  unsigned SizeInBytes = 0;
+  std::vector<Use> Reads, Writes;
+  Box Reached, Written;
+};
+
+/// A job, or a part of one, in a stage.
+struct Launch {
+  struct Access {
+    unsigned Buffer = 0;
+    Point Tap = {};
+    Box Cells;
+    uint32_t Flags = 0;
+  };
+
+  /// Binds the stage's buffers to the job's streams, unless they do not fit. A
+  /// placed stage is looked for near Grid, in buffers that are bound already.
+  static std::optional<Launch> fit(const Interface &Host, unsigned Stage,
+                                   const sluice_job &Job,
+                                   std::vector<HostBuffer> &Buffers,
+                                   const Box &Grid = {});
+
   /// What the frame must hold so that every iteration can run.
   Box bounds() const;
   /// The iterations whose stores stay inside Frame.
   Box domainIn(const Box &Frame) const;
+  /// Those of them that are past a cut.
+  Box pastCut(unsigned Cut, const Box &Frame) const;
+  uint64_t scalar(unsigned Index) const;
+  int64_t *accumulators() const;
 
-  const sluice_kernel &K;
+  const sluice_job *Job = nullptr;
+  unsigned Stage = 0;
+  /// The frame's dimension for each of the job's, and where its iteration 0 is.
+  std::array<unsigned, NumDims> Axes = {0, 1, 2};
+  Point Corner = {};
   Box Domain;
-  int64_t *Words, *Tables, *Cuts, *Scalars, *Accumulators;
+  std::vector<Access> Accesses;
 };
 
 /// The part of a table that a launch reaches.
@@ -34,14 +86,8 @@ struct TableRange {
   int64_t Origin = 0, Start = 0;
 };
 
-Box boundsOf(const Launches &Jobs);
-
-/// Whether the launches lie close enough together to share one stream.
-bool isCompact(const Launches &Jobs);
-
-/// Whether the design's tables hold what a launch in this stage reaches.
-bool tablesFit(const Hardware &H, unsigned Stage, const sluice_job &Job,
-               std::string &Why);
+/// Whether the tables of a kernel's own design hold what a job reaches.
+bool tablesFit(const Hardware &H, const sluice_job &Job, std::string &Why);
 
 } // namespace sluice::spd
 

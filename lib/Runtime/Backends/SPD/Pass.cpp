@@ -1,83 +1,20 @@
-// One trip through a design. The host lays every buffer out in the design's
-// frame, a strip at a time, and reads only cells that some access names.
-// Results are held back until the last strip has run, as strips overlap.
+// Runs a trip. The host lays every buffer out in the design's frame, a strip at
+// a time, and reads only cells that some access names. Results are held back
+// until the last strip has run, as strips overlap.
 
-#include "Launch.h"
+#include "Arguments.h"
+#include "Grid.h"
 #include "Pages.h"
+#include "Trip.h"
 #include "sluice/Verilog/Verilog.h"
-#include <algorithm>
-#include <cstring>
 #include <map>
+#include <set>
+#include <utility>
 
+using namespace sluice;
 using namespace sluice::spd;
 
 namespace {
-
-/// Calls Visit with each point of B.
-template <class Function> void forEach(const Box &B, Function Visit) {
-  if (B.empty())
-    return;
-  for (Point P = B.Lo; P[0] < B.Hi[0]; ++P[0])
-    for (P[1] = B.Lo[1]; P[1] < B.Hi[1]; ++P[1])
-      for (P[2] = B.Lo[2]; P[2] < B.Hi[2]; ++P[2])
-        Visit(P);
-}
-
-uint64_t readBytes(const void *From, unsigned Size) {
-  uint64_t Value = 0;
-  if (Size == 4)
-    std::memcpy(&Value, From, 4);
-  else
-    std::memcpy(&Value, From, Size);
-  return Value;
-}
-
-/// A dense array over a box.
-class Grid {
-public:
-  Grid() = default;
-  Grid(const Box &Cells, unsigned Size)
-      : Cells(Cells), Size(Size), Bytes(size_t(Cells.volume()) * Size) {}
-
-  const Box &cells() const { return Cells; }
-  uint64_t get(const Point &P) const { return readBytes(&Bytes[at(P)], Size); }
-  void set(const Point &P, uint64_t Value) {
-    std::memcpy(&Bytes[at(P)], &Value, Size);
-  }
-
-private:
-  size_t at(const Point &P) const {
-    size_t Index = 0;
-    for (unsigned D = 0; D < NumDims; ++D)
-      Index = Index * (Cells.Hi[D] - Cells.Lo[D]) + (P[D] - Cells.Lo[D]);
-    return Index * Size;
-  }
-
-  Box Cells;
-  unsigned Size = 0;
-  std::vector<char> Bytes;
-};
-
-struct Buffer {
-  struct Use {
-    Box Cells;
-    bool Conditional;
-    bool operator==(const Use &U) const {
-      return Cells == U.Cells && Conditional == U.Conditional;
-    }
-  };
-  sluice_view View = {};
-  unsigned SizeInBytes = 0;
-  std::vector<Use> Reads, Writes;
-  Grid Results;
-
-  uint64_t addressOf(const Point &P) const {
-    uint64_t Address = View.Base;
-    for (unsigned D = 0; D < NumDims; ++D)
-      Address += uint64_t(View.Stride[D]) * uint64_t(P[D]);
-    return Address;
-  }
-};
 
 /// The ports that carry one stream, by lane.
 class Lanes {
@@ -99,49 +36,64 @@ private:
   std::vector<uint64_t *> Ports;
 };
 
-class Pass {
+/// Puts back what statements have stored, unless it is told not to.
+class Undo {
 public:
-  Pass(Hardware &H, const Launches &Jobs) : H(H), Host(H.Host), Jobs(Jobs) {
-    Buffers.resize(Host.NumBuffers);
-    for (size_t I = 0; I < Jobs.size(); ++I)
-      addUses(Host.Stages[I], Arguments(*Jobs[I]));
-    for (Buffer &B : Buffers) {
-      Box Written;
-      for (const Buffer::Use &U : B.Writes)
-        Written = Written.joined(U.Cells);
-      B.Results = Grid(Written, B.SizeInBytes);
-    }
-    Arguments Last(*Jobs.back());
-    Accumulators.assign(Last.Accumulators,
-                        Last.Accumulators + Last.K.NumAccumulators);
-    for (size_t I = 0; I < Host.Outputs.size(); ++I)
-      if (Host.Outputs[I].What == Role::Term && !Host.Outputs[I].Lane)
-        Terms.emplace_back(Last.Domain, (H.Net.Outputs[I].Width + 7) / 8);
+  Undo() = default;
+  Undo(const Undo &) = delete;
+  Undo &operator=(const Undo &) = delete;
+  ~Undo() {
+    for (auto Old = Saved.rbegin(); Old != Saved.rend(); ++Old)
+      std::memcpy(Old->Address, &Old->Value, Old->SizeInBytes);
   }
 
-  bool run(const sluice_batch &Batch, const sluice_services &Services,
-           std::string &Why) {
-    double Beats = 0;
-    for (const Strip &S : Host.stripsOf(boundsOf(Jobs))) {
-      Packet P(H.Net, Host.lengthOf(S));
-      packStreams(S, P);
-      packSettings(P);
-      if (!H.Run(P, Batch, Why))
+  void save(void *Address, unsigned SizeInBytes) {
+    Saved.push_back({Address, readBytes(Address, SizeInBytes), SizeInBytes});
+  }
+  void forget() { Saved.clear(); }
+
+private:
+  struct Word {
+    void *Address;
+    uint64_t Value;
+    unsigned SizeInBytes;
+  };
+  std::vector<Word> Saved;
+};
+
+class Pass {
+public:
+  Pass(Hardware &H, const Trip &T, const sluice_batch &Batch,
+       const sluice_services &Services, std::string &Why)
+      : H(H), Host(H.Host), T(T), Batch(Batch), Services(Services), Why(Why) {
+    for (const HostBuffer &B : T.Buffers)
+      Results.emplace_back(B.Written, B.SizeInBytes);
+    const Launch &Last = T.Launches.back();
+    Accumulators.assign(Last.accumulators(),
+                        Last.accumulators() +
+                            Last.Job->Kernel->NumAccumulators);
+    for (size_t I = 0; I < Host.Outputs.size(); ++I)
+      if (Host.Outputs[I].What == Role::Term && !Host.Outputs[I].Lane)
+        Terms.emplace_back(Accumulators.empty() ? Box() : Last.Domain,
+                           (H.Net.Outputs[I].Width + 7) / 8);
+  }
+
+  bool run() {
+    enable(0, T.Launches.size());
+    for (const Strip &S : Host.stripsOf(T.Bounds)) {
+      std::optional<Packet> P = send(S, nullptr);
+      if (!P)
         return false;
-      unpack(S, P);
-      Beats += P.Length;
+      unpack(Role::Cells, S, *P, Results);
+      unpack(Role::Term, S, *P, Terms);
+      unpackTotals(*P);
     }
-    if (H.Fold)
+    if (!runStatements())
+      return false;
+    if (H.Fold && !Accumulators.empty())
       fold();
+    report();
     commit();
-    Services.Count("bytes_to_device",
-                   Beats * sluice::verilog::Beat(H.Net.Inputs).SizeInBytes,
-                   SLUICE_COUNT_SUM);
-    Services.Count("bytes_from_device",
-                   Beats * sluice::verilog::Beat(H.Net.Outputs).SizeInBytes,
-                   SLUICE_COUNT_SUM);
-    Services.Count("vector_length", Host.Lanes, SLUICE_COUNT_MAX);
-    Services.Count("unroll", Host.Steps, SLUICE_COUNT_MAX);
     return true;
   }
 
@@ -149,25 +101,13 @@ public:
 
 private:
   using Streams = std::map<std::pair<Role::Kind, unsigned>, Lanes>;
+  /// One for each buffer.
+  using Grids = std::vector<Grid>;
 
-  void addUses(const Stage &S, const Arguments &Args) {
-    auto Add = [](std::vector<Buffer::Use> &Uses, const Buffer::Use &U) {
-      if (std::find(Uses.begin(), Uses.end(), U) == Uses.end())
-        Uses.push_back(U);
-    };
-    for (unsigned I = 0; I < Args.K.NumAccesses; ++I) {
-      const sluice_access &A = Args.K.Accesses[I];
-      Buffer &B = Buffers[S.Buffers[A.Stream]];
-      B.View = Args.viewOf(A.Stream);
-      B.SizeInBytes = Args.K.Streams[A.Stream].ElementSizeInBytes;
-      Buffer::Use U{Args.cellsOf(A), bool(A.Flags & SLUICE_ACCESS_CONDITIONAL)};
-      bool Writes = A.Flags & SLUICE_ACCESS_WRITES;
-      if (Writes)
-        Add(B.Writes, U);
-      // A store that may not happen passes the old cell through.
-      if (!Writes || U.Conditional)
-        Add(B.Reads, U);
-    }
+  void enable(size_t FirstLaunch, size_t EndLaunch) {
+    Enabled.assign(Host.Stages.size(), nullptr);
+    for (size_t I = FirstLaunch; I < EndLaunch; ++I)
+      Enabled[T.Launches[I].Stage] = &T.Launches[I];
   }
 
   Streams streamsOf(const std::vector<Role> &Roles, const Strip &S,
@@ -183,35 +123,37 @@ private:
   Box boxOf(const Role &Bit, const Strip &S) const {
     if (Bit.What == Role::Owned)
       return S.Owned;
-    if (Bit.Stage >= Jobs.size())
-      return {};
-    Arguments Args(*Jobs[Bit.Stage]);
-    Box Set = Args.domainIn(S.Sent);
-    if (Bit.What == Role::Cut) {
-      int64_t &Lo = Set.Lo[Args.K.CutDims[Bit.Index]];
-      Lo = std::max(Lo, Args.Cuts[Bit.Index]);
-    }
-    return Set;
+    const Launch *L = Enabled[Bit.Stage];
+    return !L                      ? Box()
+           : Bit.What == Role::Cut ? L->pastCut(Bit.Index, S.Sent)
+                                   : L->domainIn(S.Sent);
   }
 
-  void packCells(const Buffer &B, const Strip &S, const Lanes &Into) {
-    for (const Buffer::Use &U : B.Reads)
-      forEach(U.Cells.intersected(S.Sent), [&](const Point &At) {
+  template <class Function>
+  void readMemory(const HostBuffer &B, const Box &Within, Function Put) {
+    for (const HostBuffer::Use &U : B.Reads)
+      forEach(U.Cells.intersected(Within), [&](const Point &At) {
         uint64_t Address = B.addressOf(At);
         if (!U.Conditional || Memory.areReadable(Address, B.SizeInBytes))
-          Into[At] =
-              readBytes(reinterpret_cast<void *>(Address), B.SizeInBytes);
+          Put(At, readBytes(reinterpret_cast<void *>(Address), B.SizeInBytes));
       });
   }
 
-  void packStreams(const Strip &S, Packet &P) {
+  void packStreams(const Strip &S, const Grids *From, Packet &P) {
     Streams All = streamsOf(Host.Inputs, S, P.Inputs);
     for (const auto &Entry : All) {
       unsigned Index = Entry.first.second;
-      if (Entry.first.first == Role::Cells)
-        packCells(Buffers[Index], S, Entry.second);
+      const Lanes &Into = Entry.second;
       if (Entry.first.first == Role::Counter)
-        forEach(S.Sent, [&](const Point &At) { Entry.second[At] = At[Index]; });
+        forEach(S.Sent, [&](const Point &At) { Into[At] = At[Index]; });
+      if (Entry.first.first != Role::Cells || !T.Buffers[Index].isBound())
+        continue;
+      if (From)
+        forEach(S.Sent,
+                [&](const Point &At) { Into[At] = (*From)[Index].get(At); });
+      else
+        readMemory(T.Buffers[Index], S.Sent,
+                   [&](const Point &At, uint64_t Value) { Into[At] = Value; });
     }
     for (unsigned Bit = 0; Bit < Host.Bits.size(); ++Bit) {
       const Lanes &Word = All.at({Role::Attribute, Bit / AttributeBits});
@@ -221,12 +163,12 @@ private:
     }
   }
 
-  void packTable(const TableRange &T, unsigned Size,
+  void packTable(const TableRange &Range, unsigned Size,
                  std::vector<uint64_t> &Into) {
-    for (int64_t Entry = 0; Entry < T.numEntries(Size); ++Entry) {
-      int64_t Address = T.Start + Entry * T.Step;
-      if (Address >= T.Reached->First &&
-          (!(T.Reached->Flags & SLUICE_ACCESS_CONDITIONAL) ||
+    for (int64_t Entry = 0; Entry < Range.numEntries(Size); ++Entry) {
+      int64_t Address = Range.Start + Entry * Range.Step;
+      if (Address >= Range.Reached->First &&
+          (!(Range.Reached->Flags & SLUICE_ACCESS_CONDITIONAL) ||
            Memory.areReadable(Address, Size)))
         Into[Entry] = readBytes(reinterpret_cast<void *>(Address), Size);
     }
@@ -236,33 +178,44 @@ private:
     for (size_t I = 0; I < Host.Inputs.size(); ++I) {
       const Role &R = Host.Inputs[I];
       const Port &To = H.Net.Inputs[I];
-      if (To.What < Port::Scalar || R.Stage >= Jobs.size())
+      if (To.What < Port::Scalar || !Enabled[R.Stage])
         continue;
-      const sluice_job &Job = *Jobs[R.Stage];
+      const Launch &L = *Enabled[R.Stage];
       if (R.What == Role::Table)
-        packTable(TableRange(Job, R), To.Width / 8, P.Inputs[I]);
+        packTable(TableRange(*L.Job, R), To.Width / 8, P.Inputs[I]);
       else
-        P.Inputs[I][0] =
-            maskOf(To.Width) &
-            (R.What == Role::Origin ? TableRange(Job, R).Origin
-                                    : Arguments(Job).Scalars[R.Index]);
+        P.Inputs[I][0] = maskOf(To.Width) &
+                         (R.What == Role::Origin ? TableRange(*L.Job, R).Origin
+                          : R.What == Role::Corner ? L.Corner[R.Index]
+                                                   : L.scalar(R.Index));
     }
   }
 
-  void unpack(const Strip &S, Packet &P) {
+  /// The cells come from the program's memory if From is null.
+  std::optional<Packet> send(const Strip &S, const Grids *From) {
+    Packet P(H.Net, Host.lengthOf(S));
+    packStreams(S, From, P);
+    packSettings(P);
+    Beats += P.Length;
+    return H.Run(P, Batch, Why) ? std::optional(std::move(P)) : std::nullopt;
+  }
+
+  void unpack(Role::Kind What, const Strip &S, Packet &P, Grids &Into) const {
     for (const auto &Entry : streamsOf(Host.Outputs, S, P.Outputs)) {
-      auto [What, Index] = Entry.first;
-      if (What != Role::Cells && What != Role::Term)
+      if (Entry.first.first != What)
         continue;
-      Grid &Into = What == Role::Cells ? Buffers[Index].Results : Terms[Index];
-      forEach(Into.cells().intersected(S.Owned),
-              [&](const Point &At) { Into.set(At, Entry.second[At]); });
+      Grid &G = Into[Entry.first.second];
+      forEach(G.cells().intersected(S.Owned),
+              [&](const Point &At) { G.set(At, Entry.second[At]); });
     }
+  }
+
+  void unpackTotals(const Packet &P) {
     for (size_t I = 0; I < Host.Outputs.size(); ++I) {
       const Role &R = Host.Outputs[I];
       if (R.What == Role::Errno)
         SetsErrno = SetsErrno || P.Outputs[I].back();
-      if (R.What == Role::Total) {
+      if (R.What == Role::Total && !Accumulators.empty()) {
         uint64_t *Total = &Accumulators[R.Index];
         evaluate(H.Net.Cells[H.Net.Outputs[I].Source],
                  {Total, &P.Outputs[I].back(), Total}, Total, 1);
@@ -270,12 +223,76 @@ private:
     }
   }
 
+  /// Takes the zones on to just before a launch.
+  bool advanceZones(size_t EndLaunch) {
+    if (EndLaunch == ZonesAt)
+      return true;
+    enable(std::exchange(ZonesAt, EndLaunch), EndLaunch);
+    for (size_t Z = 0; Z < Zones.size(); ++Z) {
+      const Grids Before = Zones[Z];
+      for (const Strip &S : Host.stripsOf(T.Zones[Z].Sent)) {
+        std::optional<Packet> P = send(S, &Before);
+        if (!P)
+          return false;
+        unpack(Role::Cells, S, *P, Zones[Z]);
+      }
+    }
+    return true;
+  }
+
+  Grid &zoneOf(const HostStatement::Cell &C) {
+    size_t Z = 0;
+    while (!T.Zones[Z].Sent.contains(C.At))
+      ++Z;
+    return Zones[Z][C.Buffer];
+  }
+
+  void runStatement(const HostStatement &S) {
+    sluice_job Job = *S.Job;
+    std::vector<int64_t> Args(
+        Job.Args, Job.Args + rt::ArgumentLayout(*Job.Kernel).NumWords);
+    Job.Args = Args.data();
+    for (const HostStatement::Cell &C : S.Cells)
+      Args[rt::baseWordOf(C.Stream)] = intptr_t(zoneOf(C).addressOf(C.At));
+    for (uint32_t I = 0; I < Job.NumFootprints; ++I)
+      if (const sluice_footprint &F = Job.Footprints[I];
+          F.Flags & SLUICE_ACCESS_WRITES &&
+          Args[rt::baseWordOf(F.Source)] == F.First)
+        Stored.save(reinterpret_cast<void *>(F.First), F.SizeInBytes);
+    Services.RunOnHost(&Job, &rt::UnitBox);
+  }
+
+  bool runStatements() {
+    for (const Strip &Zone : T.Zones) {
+      Grids &Cells = Zones.emplace_back();
+      for (const HostBuffer &B : T.Buffers) {
+        Grid &G =
+            Cells.emplace_back(B.isBound() ? Zone.Sent : Box(), B.SizeInBytes);
+        readMemory(B, Zone.Sent,
+                   [&](const Point &At, uint64_t Value) { G.set(At, Value); });
+      }
+    }
+    for (const HostStatement &S : T.Statements) {
+      if (!S.Cells.empty() && !advanceZones(S.After))
+        return false;
+      runStatement(S);
+    }
+    if (!advanceZones(T.Launches.size()))
+      return false;
+    for (size_t Z = 0; Z < Zones.size(); ++Z)
+      for (size_t B = 0; B < Results.size(); ++B)
+        forEach(
+            Results[B].cells().intersected(T.Zones[Z].Owned),
+            [&](const Point &At) { Results[B].set(At, Zones[Z][B].get(At)); });
+    return true;
+  }
+
   /// The fold module's inputs are the accumulators, and then the terms.
   void fold() {
     const Netlist &Net = *H.Fold;
     const std::vector<unsigned> &Folded = Host.FoldedAccumulators;
     std::vector<uint64_t> Values(Net.Cells.size());
-    forEach(Arguments(*Jobs.back()).Domain, [&](const Point &At) {
+    forEach(T.Launches.back().Domain, [&](const Point &At) {
       size_t Id = 0;
       for (unsigned Index : Folded)
         Values[Id++] = Accumulators[Index];
@@ -292,40 +309,65 @@ private:
     });
   }
 
+  void report() const {
+    std::set<uint64_t> Steps;
+    for (const Launch &L : T.Launches)
+      Steps.insert(L.Job->Step);
+    Services.Count("bytes_to_device",
+                   Beats * verilog::Beat(H.Net.Inputs).SizeInBytes,
+                   SLUICE_COUNT_SUM);
+    Services.Count("bytes_from_device",
+                   Beats * verilog::Beat(H.Net.Outputs).SizeInBytes,
+                   SLUICE_COUNT_SUM);
+    Services.Count("vector_length", Host.Lanes, SLUICE_COUNT_MAX);
+    Services.Count("unroll", std::min<size_t>(Steps.size(), Host.Steps),
+                   SLUICE_COUNT_MAX);
+  }
+
   /// Packing has probed every page that this asks about, so it cannot throw.
   void commit() {
-    for (const Buffer &B : Buffers)
-      for (const Buffer::Use &U : B.Writes)
+    for (size_t Index = 0; Index < Results.size(); ++Index) {
+      const HostBuffer &B = T.Buffers[Index];
+      for (const HostBuffer::Use &U : B.Writes)
         forEach(U.Cells, [&](const Point &At) {
-          uint64_t Address = B.addressOf(At), Value = B.Results.get(At);
+          uint64_t Address = B.addressOf(At), Value = Results[Index].get(At);
           void *Cell = reinterpret_cast<void *>(Address);
           if (!U.Conditional || (Memory.areReadable(Address, B.SizeInBytes) &&
                                  readBytes(Cell, B.SizeInBytes) != Value))
             std::memcpy(Cell, &Value, B.SizeInBytes);
         });
+    }
     std::copy(Accumulators.begin(), Accumulators.end(),
-              Arguments(*Jobs.back()).Accumulators);
+              T.Launches.back().accumulators());
+    Stored.forget();
   }
 
   Hardware &H;
   const Interface &Host;
-  const Launches &Jobs;
-  std::vector<Buffer> Buffers;
-  std::vector<Grid> Terms;
+  const Trip &T;
+  const sluice_batch &Batch;
+  const sluice_services &Services;
+  std::string &Why;
+  /// For each stage; null where it is bypassed.
+  std::vector<const Launch *> Enabled;
+  Grids Results, Terms;
   std::vector<uint64_t> Accumulators;
+  /// The zones' cells, after ZonesAt launches.
+  std::vector<Grids> Zones;
+  size_t ZonesAt = 0;
+  Undo Stored;
   Pages Memory;
+  double Beats = 0;
 };
 
 } // namespace
 
-PassResult sluice::spd::runPass(Hardware &H, const Launches &Jobs,
-                                const sluice_batch &Batch,
-                                const sluice_services &Services,
-                                std::string &Why) {
-  if (!H.Run && !(H.Run = openEngine(H.Net, Services, Why)))
-    return PassResult::Failed;
-  Pass P(H, Jobs);
-  if (!P.run(Batch, Services, Why))
-    return PassResult::Failed;
-  return P.SetsErrno ? PassResult::DomainError : PassResult::Done;
+TripResult spd::runTrip(Hardware &H, const Trip &T, const sluice_batch &Batch,
+                        const sluice_services &Services, std::string &Why) {
+  if (!H.Run && !(H.Run = openEngine(H, Services, Why)))
+    return TripResult::Failed;
+  Pass P(H, T, Batch, Services, Why);
+  if (!P.run())
+    return TripResult::Failed;
+  return P.SetsErrno ? TripResult::DomainError : TripResult::Done;
 }

@@ -11,10 +11,10 @@ bool spd::probeDevice(std::string &Message) {
   return true;
 }
 
-spd::Engine spd::openEngine(const Netlist &Net, const sluice_services &,
+spd::Engine spd::openEngine(const Hardware &H, const sluice_services &,
                             std::string &) {
-  return [&Net](Packet &P, const sluice_batch &, std::string &) {
-    simulate(Net, P);
+  return [&H](Packet &P, const sluice_batch &, std::string &) {
+    simulate(H.Net, P);
     return true;
   };
 }

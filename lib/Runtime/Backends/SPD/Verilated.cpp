@@ -22,10 +22,11 @@ static std::optional<unsigned> stallPercent() {
 }
 
 bool spd::probeDevice(std::string &Message) {
-  if (stallPercent())
-    return verilog::findVerilator(Message);
-  Message = "SLUICE_RTL_STALLS must be a whole number of percent, from 0 to 99";
-  return false;
+  Message =
+      stallPercent()
+          ? "the Verilator models that sluice-cc builds"
+          : "SLUICE_RTL_STALLS must be a whole number of percent, from 0 to 99";
+  return stallPercent().has_value();
 }
 
 static void report(const sluice_services &Services, uint64_t RegionId,
@@ -47,9 +48,10 @@ static void report(const sluice_services &Services, uint64_t RegionId,
   T.Occupancy = T.Beats / T.Cycles;
 }
 
-spd::Engine spd::openEngine(const Netlist &Net, const sluice_services &Services,
+spd::Engine spd::openEngine(const Hardware &H, const sluice_services &Services,
                             std::string &Why) {
-  std::shared_ptr<verilog::Model> Model = verilog::Model::load(Net, Why);
+  std::shared_ptr<verilog::Model> Model =
+      verilog::Model::load(H.Net, H.Model, Why);
   if (!Model)
     return nullptr;
   return [Model, &Services, Percent = stallPercent().value_or(0)](

@@ -1,0 +1,258 @@
+// A design computes each buffer as an array of its own. So jobs share a trip
+// only while their real addresses keep the buffers apart wherever one is
+// written.
+
+#include "Trip.h"
+#include "Arguments.h"
+#include <utility>
+
+using namespace sluice;
+using namespace sluice::spd;
+
+Trip spd::planJob(const Interface &Host, const sluice_job &Job) {
+  Trip T{1, std::vector<HostBuffer>(Host.NumBuffers)};
+  // Each stream has a buffer of its own, so it fits.
+  T.Launches = {*Launch::fit(Host, 0, Job, T.Buffers)};
+  T.Bounds = T.Launches[0].bounds();
+  for (const Launch::Access &A : T.Launches[0].Accesses)
+    T.Buffers[A.Buffer].use(A.Cells, A.Flags);
+  return T;
+}
+
+namespace {
+
+class Planner {
+public:
+  Planner(const Interface &Host, const sluice_batch &Batch, uint32_t First,
+          const sluice_services &Services)
+      : Host(Host), Services(Services), Jobs(Batch.Jobs + First) {
+    auto Runs = [&](size_t Stage, const sluice_job &Job) {
+      return Batch.Region->Calls[Host.Stages[Stage].Call].Kernel == Job.Kernel;
+    };
+    unsigned Stage = 0, End = Host.Stages.size();
+    for (; First + StagesOf.size() < Batch.NumJobs;) {
+      const sluice_job &Job = Jobs[StagesOf.size()];
+      if (rt::isHostStatement(*Job.Kernel)) {
+        StagesOf.emplace_back();
+        continue;
+      }
+      while (Stage < End && !Runs(Stage, Job))
+        ++Stage;
+      if (Stage == End)
+        break;
+      const spd::Stage &Part = Host.Stages[Stage];
+      StagesOf.emplace_back();
+      while (Stage < End && Host.Stages[Stage].Step == Part.Step &&
+             Host.Stages[Stage].Call == Part.Call)
+        StagesOf.back().push_back(Stage++);
+    }
+  }
+
+  Trip run() {
+    for (Count = StagesOf.size();;) {
+      while (Count && StagesOf[Count - 1].empty())
+        --Count;
+      T = {Count, std::vector<HostBuffer>(Host.NumBuffers)};
+      Tables.clear();
+      if (!Count || (fitLaunches() && isCompact() && keepsBuffersApart() &&
+                     placeStatements() && findZones()))
+        return std::move(T);
+    }
+  }
+
+private:
+  /// The next try has only the jobs before this one.
+  bool stopAt(const sluice_job *Job) {
+    Count = Job - Jobs;
+    return false;
+  }
+
+  /// Nests over the whole grid come first, and show where it is.
+  bool fitLaunches() {
+    for (bool Placed : {false, true}) {
+      Box Grid = T.Bounds;
+      for (uint32_t J = 0; J < Count; ++J)
+        for (unsigned Stage : StagesOf[J]) {
+          if (Host.Stages[Stage].Where.has_value() != Placed)
+            continue;
+          std::optional<Launch> L =
+              Launch::fit(Host, Stage, Jobs[J], T.Buffers, Grid);
+          if (!L)
+            return stopAt(Jobs + J);
+          T.Bounds = T.Bounds.joined(L->bounds());
+          T.Launches.push_back(std::move(*L));
+        }
+    }
+    std::sort(
+        T.Launches.begin(), T.Launches.end(),
+        [](const Launch &A, const Launch &B) { return A.Stage < B.Stage; });
+    return true;
+  }
+
+  /// Whether the launches lie close enough together to share one stream.
+  bool isCompact() {
+    double Apart = 0;
+    for (const Launch &L : T.Launches)
+      Apart += L.bounds().volume();
+    return T.Bounds.volume() <= 4 * Apart || stopAt(Jobs + Count / 2);
+  }
+
+  bool meets(const HostBuffer &B, const Box &Cells,
+             const sluice_footprint &Other) const {
+    if (Cells.empty())
+      return false;
+    sluice_footprint Own = B.footprintOf(Cells);
+    return Own.First < Other.End && Other.First < Own.End &&
+           Services.Meet(&Own, &Other);
+  }
+
+  bool meetsTable(const HostBuffer &B, const Box &Cells) const {
+    return std::any_of(
+        Tables.begin(), Tables.end(),
+        [&](const sluice_footprint *Table) { return meets(B, Cells, *Table); });
+  }
+
+  bool isApart(const HostBuffer &B) const {
+    if (B.Reached.empty())
+      return true;
+    if (!B.Written.empty() &&
+        (!B.hasDistinctCells() || meetsTable(B, B.Written)))
+      return false;
+    return std::none_of(T.Buffers.begin(), T.Buffers.end(), [&](auto &Other) {
+      return &Other != &B && !Other.Reached.empty() &&
+             (meets(Other, Other.Written, B.footprintOf(B.Reached)) ||
+              meets(B, B.Written, Other.footprintOf(Other.Reached)));
+    });
+  }
+
+  bool keepsBuffersApart() {
+    for (const Launch &L : T.Launches) {
+      for (uint32_t I = 0; I < L.Job->NumFootprints; ++I) {
+        const sluice_footprint &F = L.Job->Footprints[I];
+        if (!(F.Flags & SLUICE_FOOTPRINT_TABLE))
+          continue;
+        Tables.push_back(&F);
+        for (const HostBuffer &B : T.Buffers)
+          if (meets(B, B.Written, F))
+            return stopAt(L.Job);
+      }
+      for (const Launch::Access &A : L.Accesses) {
+        HostBuffer &B = T.Buffers[A.Buffer];
+        std::pair Before(B.Reached, B.Written);
+        B.use(A.Cells, A.Flags);
+        if (!(Before == std::pair(B.Reached, B.Written)) && !isApart(B))
+          return stopAt(L.Job);
+      }
+    }
+    return true;
+  }
+
+  /// Fails if the access is anything but one cell of one buffer, or memory that
+  /// the launches have no part in.
+  bool placeAccess(HostStatement &S, const sluice_footprint &F) {
+    bool Writes = F.Flags & SLUICE_ACCESS_WRITES, Found = false;
+    if (Writes && std::any_of(Tables.begin(), Tables.end(), [&](auto *Table) {
+          return Services.Meet(&F, Table);
+        }))
+      return false;
+    for (HostBuffer &B : T.Buffers) {
+      if (!meets(B, Writes ? B.Reached : B.Written, F))
+        continue;
+      std::optional<Point> At = B.cellAt(F.First, B.Reached);
+      if (std::exchange(Found, true) || !At || F.SizeInBytes != B.SizeInBytes ||
+          !B.hasDistinctCells() || !B.Reached.contains(*At))
+        return false;
+      B.use(Box::around(*At), F.Flags);
+      S.Cells.push_back({F.Source, unsigned(&B - T.Buffers.data()), *At});
+    }
+    return true;
+  }
+
+  bool placeStatements() {
+    size_t After = 0;
+    for (uint32_t J = 0; J < Count; After += StagesOf[J++].size())
+      if (StagesOf[J].empty())
+        T.Statements.push_back({Jobs + J, After});
+    // A load counts only if something writes there, so the stores come first.
+    for (uint32_t Kind : {uint32_t(SLUICE_ACCESS_WRITES), 0U})
+      for (HostStatement &S : T.Statements)
+        for (uint32_t I = 0; I < S.Job->NumFootprints; ++I)
+          if (const sluice_footprint &F = S.Job->Footprints[I];
+              (F.Flags & SLUICE_ACCESS_WRITES) == Kind && !placeAccess(S, F))
+            return stopAt(S.Job);
+    return true;
+  }
+
+  Box widened(Box B, const Point &Below, const Point &Above) const {
+    for (unsigned D = 0; D < NumDims; ++D) {
+      B.Lo[D] -= Below[D];
+      B.Hi[D] += Above[D];
+    }
+    return B.intersected(T.Bounds);
+  }
+
+  void addZone(const Point &Cell) {
+    // A change spreads as far as the error at a strip's cut edge does.
+    Strip New;
+    New.Owned = widened(Box::around(Cell), Host.HaloHi, Host.HaloLo);
+    New.Sent = widened(New.Owned, Host.HaloLo, Host.HaloHi);
+    for (size_t I = 0; I < T.Zones.size();) {
+      const Strip &Old = T.Zones[I++];
+      if (Old.Sent.intersected(New.Sent).empty())
+        continue;
+      New = {Old.Sent.joined(New.Sent), Old.Owned.joined(New.Owned)};
+      T.Zones.erase(T.Zones.begin() + (std::exchange(I, 0) - 1));
+    }
+    T.Zones.push_back(New);
+  }
+
+  double cyclesFor(const Box &Cells) const {
+    double Cycles = 0;
+    for (const Strip &S : Host.stripsOf(Cells))
+      Cycles +=
+          Host.lengthOf(S) + double(Host.offsetOf(Host.HaloHi)) / Host.Lanes;
+    return Cycles;
+  }
+
+  bool findZones() {
+    const HostStatement *First = nullptr, *Last = nullptr;
+    unsigned NumBreaks = 0;
+    for (const HostStatement &S : T.Statements) {
+      if (S.Cells.empty())
+        continue;
+      NumBreaks += !Last || Last->After != S.After;
+      First = First ? First : &S;
+      Last = &S;
+      for (const HostStatement::Cell &C : S.Cells)
+        addZone(C.At);
+    }
+    if (!First)
+      return true;
+    // A zone replaces cells, but could not mend a result of the whole grid.
+    for (size_t I = First->After; I < T.Launches.size(); ++I)
+      if (const sluice_kernel &K = *T.Launches[I].Job->Kernel;
+          K.NumAccumulators || K.Flags & SLUICE_KERNEL_SETS_ERRNO)
+        return stopAt(T.Launches[I].Job);
+    double InZones = 0;
+    for (const Strip &Zone : T.Zones)
+      InZones += cyclesFor(Zone.Sent);
+    return (NumBreaks + 1) * InZones < NumBreaks * cyclesFor(T.Bounds) ||
+           stopAt(First->Job);
+  }
+
+  const Interface &Host;
+  const sluice_services &Services;
+  const sluice_job *Jobs;
+  /// For each job that the design could take; none for a statement.
+  std::vector<std::vector<unsigned>> StagesOf;
+  uint32_t Count = 0;
+  Trip T;
+  std::vector<const sluice_footprint *> Tables;
+};
+
+} // namespace
+
+Trip spd::planJobs(const Interface &Host, const sluice_batch &Batch,
+                   uint32_t First, const sluice_services &Services) {
+  return Planner(Host, Batch, First, Services).run();
+}

@@ -1,0 +1,60 @@
+// One trip through a design, worked out before anything runs: which jobs go
+// into which stages, and what memory each buffer is. Other stages are bypassed.
+//
+// A host statement between two stages, such as a point source, matters only
+// near its cells. That zone goes through the design again, a few stages at a
+// time with the statements between, and its results replace the trip's.
+
+#ifndef SLUICE_RUNTIME_BACKENDS_SPD_TRIP_H
+#define SLUICE_RUNTIME_BACKENDS_SPD_TRIP_H
+
+#include "Launch.h"
+
+namespace sluice::spd {
+
+struct HostStatement {
+  /// A stream of the statement that is a cell which the trip changes.
+  struct Cell {
+    unsigned Stream = 0, Buffer = 0;
+    Point At = {};
+  };
+  const sluice_job *Job = nullptr;
+  /// How many launches come before it.
+  size_t After = 0;
+  std::vector<Cell> Cells;
+};
+
+struct Trip {
+  /// It starts and ends with a nest.
+  uint32_t NumJobs = 0;
+  std::vector<HostBuffer> Buffers;
+  /// In the order of their stages.
+  std::vector<Launch> Launches;
+  std::vector<HostStatement> Statements;
+  /// No two overlap.
+  std::vector<Strip> Zones;
+  Box Bounds;
+};
+
+/// Host is the design of the job's kernel.
+Trip planJob(const Interface &Host, const sluice_job &Job);
+
+/// Takes as many jobs from First on as the region's design can: perhaps none.
+Trip planJobs(const Interface &Host, const sluice_batch &Batch, uint32_t First,
+              const sluice_services &Services);
+
+enum class TripResult {
+  Failed,
+  Done,
+  /// Done, and the source would have set errno to EDOM.
+  DomainError
+};
+
+/// Packs, runs and unpacks. A failure leaves memory and accumulators as they
+/// were.
+TripResult runTrip(Hardware &H, const Trip &T, const sluice_batch &Batch,
+                   const sluice_services &Services, std::string &Why);
+
+} // namespace sluice::spd
+
+#endif
