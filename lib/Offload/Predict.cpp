@@ -21,7 +21,10 @@ static std::optional<unsigned> findArray(const ArrayTable &Arrays,
   if (auto Same = Arrays.find({Wanted, Ty}); Same != Arrays.end())
     return Same->second;
   auto Alike = make_filter_range(Arrays, [&](const auto &Entry) {
-    return Entry.first.first[0] == Wanted[0] && Entry.first.second == Ty;
+    // An edge starts where its grid does, but has fewer dimensions.
+    const View &Known = Entry.first.first;
+    return Known[0] == Wanted[0] && Entry.first.second == Ty &&
+           count(Known, Polynomial()) == count(Wanted, Polynomial());
   });
   if (!hasSingleElement(Alike))
     return std::nullopt;
