@@ -10,6 +10,7 @@ add_subdirectory(Extract)
 add_subdirectory(Offload)
 add_subdirectory(CodeGen/GPU)
 add_subdirectory(Emit)
+add_subdirectory(Emit/FPGA)
 
 add_subdirectory(Frontend)
 add_subdirectory(Plugin)

@@ -13,6 +13,7 @@ sluice_use_llvm(Sluice)
 set_target_properties(Sluice PROPERTIES PREFIX "")
 target_link_libraries(Sluice PRIVATE
   SluiceCodeGenGPU
+  SluiceEmitFPGA
   SluiceOffload
   SluicePage
   SluiceSPDEmit

@@ -3,6 +3,7 @@
 #include "Targets.h"
 #include "sluice/CodeGen/Cascade.h"
 #include "sluice/CodeGen/GPU.h"
+#include "sluice/Emit/OpenCL.h"
 #include "sluice/SPD/Targets.h"
 
 using namespace llvm;
@@ -15,6 +16,7 @@ SmallVector<Target> sluice::chosenTargets(const Options &Opts) {
       RTLTarget,
       CUDATarget,
       HSATarget,
+      OpenCLTarget,
   };
   return to_vector(make_filter_range(
       All, [&](const Target &T) { return Opts.hasTarget(T.Name); }));

@@ -10,3 +10,13 @@ sluice_add_backend(rtl SOURCES SPD/Verilated.cpp DEPENDS SluiceHardwareHost Slui
 add_subdirectory(GPU)
 sluice_add_backend(cuda SOURCES CUDA/CUDA.cpp DEPENDS SluiceRuntimeGPU)
 sluice_add_backend(hsa SOURCES HSA/Driver.cpp HSA/Queue.cpp DEPENDS SluiceRuntimeGPU)
+sluice_add_backend(opencl
+  SOURCES
+    OpenCL/Arena.cpp
+    OpenCL/Builder.cpp
+    OpenCL/Chains.cpp
+    OpenCL/Driver.cpp
+    OpenCL/HostPipes.cpp
+    OpenCL/Queue.cpp
+  DEPENDS SluiceRuntimeGPU)
+target_include_directories(SluiceBackend_opencl PRIVATE ..)

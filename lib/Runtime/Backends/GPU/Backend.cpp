@@ -77,8 +77,11 @@ void Context::runJobs(const sluice_batch &Batch, uint32_t &Done) {
       PlainUntil = Cascades.run(Batch, Done);
       continue;
     }
+    // Data that is on the device, or that a cascade will want, stays there.
+    bool MayPipe = !Data.holds() && !cascadeDepthOf(*Batch.Region);
     try {
-      Jobs.runWhole(Batch.Jobs[Done]);
+      if (!MayPipe || !D->pipe(Batch.Jobs[Done]))
+        Jobs.runWhole(Batch.Jobs[Done]);
     } catch (const OutOfMemory &) {
       // It may still fit on its own.
       Cascades.trim(0);

@@ -234,7 +234,7 @@ uint32_t Cascader::run(const sluice_batch &Batch, uint32_t &Done) {
              passesFor(C.Pipelines, Step, Match.NumSteps);
          !R && !Passes.empty(); Passes.pop_back())
       if (!R.emplace(Batch, Match, Passes).analyze() ||
-          !(Asked || R->paysOff()))
+          !(Asked || R->paysOff(Owner)))
         R.reset();
     if (!R)
       return End;

@@ -76,6 +76,9 @@ public:
                           const int64_t *Words, size_t NumWords) {
     throw Failure("this device cannot run a grid");
   }
+  /// Runs a job on host memory, which is current, and waits. Returns false if
+  /// the device has no way to. After a throw, the host can run the job again.
+  virtual bool pipe(const sluice_job &Job) { return false; }
 
   /// waitFor(M) waits for the commands that came before the last mark(M).
   virtual void mark(unsigned Mark) = 0;
@@ -100,6 +103,10 @@ public:
   unsigned Lanes = 32;
   /// Whether a block runs as a loop on one core of a CPU.
   bool IsProcessor = false;
+  /// A smaller grid would not repay the driver's compiling of a pipeline.
+  double MinCascadeCells = 1 << 16;
+  /// A launch takes as long as this many cells of a large one.
+  double LaunchInCells = 500e3;
 };
 
 struct Platform {

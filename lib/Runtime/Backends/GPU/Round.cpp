@@ -318,13 +318,9 @@ bool Round::analyze() {
          });
 }
 
-bool Round::paysOff() const {
-  // A smaller grid would not repay the driver's compiling of the pipeline.
-  constexpr double MinCells = 1 << 16;
-  // A launch takes as long as this many cells of a large one.
-  constexpr double LaunchInCells = 500e3;
+bool Round::paysOff(const Driver &Owner) const {
   double Cells = volumeOf(Whole), Again = 0;
   for (const Box &B : ZoneIterations)
-    Again += volumeOf(intersect(B, Whole)) + LaunchInCells;
-  return Cells >= MinCells && Again < Cells / 3;
+    Again += volumeOf(intersect(B, Whole)) + Owner.LaunchInCells;
+  return Cells >= Owner.MinCascadeCells && Again < Cells / 3;
 }

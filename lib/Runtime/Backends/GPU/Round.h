@@ -57,7 +57,7 @@ public:
   /// Whether the passes are right for these buffers. Fills in what follows.
   bool analyze();
   /// Whether it is likely to beat the jobs on their own.
-  bool paysOff() const;
+  bool paysOff(const Driver &Owner) const;
 
   const sluice_job &job(uint32_t Step, uint32_t Call) const {
     return Batch.Jobs[Match.Jobs[Step * Batch.Region->NumCalls + Call]];

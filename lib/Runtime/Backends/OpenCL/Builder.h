@@ -1,0 +1,45 @@
+// Gets kernels: from the prebuilt binaries if the user names any, and else by
+// building their source.
+
+#ifndef SLUICE_LIB_RUNTIME_BACKENDS_OPENCL_BUILDER_H
+#define SLUICE_LIB_RUNTIME_BACKENDS_OPENCL_BUILDER_H
+
+#include "Driver.h"
+
+namespace sluice::opencl {
+
+struct Function final : gpu::Function {
+  /// Sets the arguments of one of Kernels, and enqueues it.
+  void enqueue(const Driver &D, Handle Queue, Handle Kernel,
+               std::initializer_list<Handle> Arguments,
+               const std::vector<size_t> &Global = {1},
+               const std::vector<size_t> &Local = {1},
+               Handle *Event = nullptr) const;
+
+  /// One; or those of a chain, in order.
+  std::vector<Handle> Kernels;
+
+private:
+  /// Threads share a kernel, and so its arguments.
+  mutable std::mutex Lock;
+};
+
+class Builder {
+public:
+  /// Loads the files of SLUICE_OPENCL_BINARY, and throws if one is bad.
+  explicit Builder(const Driver &D);
+
+  /// If the source does not build, prints the log and throws.
+  std::unique_ptr<gpu::Code> load(const std::string &Source) const;
+
+private:
+  void build(Handle Program, const std::string &What) const;
+
+  const Driver &D;
+  std::string Options;
+  std::vector<Handle> Prebuilt;
+};
+
+} // namespace sluice::opencl
+
+#endif

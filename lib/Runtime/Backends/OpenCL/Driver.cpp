@@ -1,0 +1,207 @@
+// The opencl back end: finds the loader, and chooses a device.
+
+#include "Chains.h"
+#include "GPU/Library.h"
+#include "HostPipes.h"
+#include "Queue.h"
+#include "sluice/Runtime/FPGAImage.h"
+#include <algorithm>
+
+using namespace sluice;
+using namespace sluice::opencl;
+
+static constexpr const char *Loader = "libOpenCL.so.1";
+
+void opencl::check(Result Status, const char *What) {
+  if (Status == Success)
+    return;
+  bool IsFull =
+      Status <= MemObjectAllocationFailure && Status >= OutOfHostMemory;
+  throw Failure(What + std::string(" failed: ") +
+                (IsFull ? "out of resources, " : "") + "OpenCL error " +
+                std::to_string(Status));
+}
+
+std::string opencl::setting(const char *Name) {
+  const char *Value = secure_getenv(Name);
+  return Value ? Value : "";
+}
+
+std::vector<std::string> opencl::split(const std::string &Text,
+                                       char Separator) {
+  std::vector<std::string> Parts;
+  for (size_t First = 0, End = 0; First < Text.size(); First = End + 1) {
+    End = std::min(Text.find(Separator, First), Text.size());
+    if (End > First)
+      Parts.push_back(Text.substr(First, End - First));
+  }
+  return Parts;
+}
+
+namespace {
+struct Candidate {
+  Handle Platform, Id;
+  std::string Name;
+  Bits Type;
+
+  bool isEmulator() const { return strcasestr(Name.c_str(), "FPGA Emulation"); }
+  int preference() const {
+    if (isEmulator())
+      return 0;
+    return Type & DeviceTypeAccelerator ? 3 : Type & DeviceTypeGpu ? 2 : 1;
+  }
+};
+} // namespace
+
+/// The handles that a clGet*IDs function lists. An error means none.
+template <typename Function, typename... Ts>
+static std::vector<Handle> listOf(Function List, Ts... Arguments) {
+  uint32_t Count = 0;
+  if (List(Arguments..., 0, nullptr, &Count) != Success || !Count)
+    return {};
+  std::vector<Handle> Handles(Count);
+  check(List(Arguments..., Count, Handles.data(), nullptr), "listing devices");
+  return Handles;
+}
+
+/// The loader skips a driver that it cannot load, and does not say why.
+static void explainNamedDriver() {
+  std::string Named = setting("OCL_ICD_VENDORS");
+  if (Named.find(".so") == std::string::npos ||
+      dlopen(Named.c_str(), RTLD_LAZY | RTLD_LOCAL))
+    return;
+  std::string Why = dlerror();
+  if (Why.find("libstdc++") != std::string::npos)
+    throw Failure("the driver in OCL_ICD_VENDORS needs a newer libstdc++; name "
+                  "its own in LD_PRELOAD, or install Intel's emulator with "
+                  "tbb=2021.10.0");
+  throw Failure("correct OCL_ICD_VENDORS, whose driver cannot be loaded: " +
+                Why);
+}
+
+static Candidate chooseDevice(const API &CL) {
+  std::vector<Candidate> All;
+  for (Handle Platform : listOf(CL.GetPlatformIDs))
+    for (Handle Id : listOf(CL.GetDeviceIDs, Platform, DeviceTypeAll))
+      All.push_back({Platform, Id,
+                     textOf(CL.GetDeviceInfo, Id, DeviceName) + " (" +
+                         textOf(CL.GetPlatformInfo, Platform, PlatformName) +
+                         ")",
+                     numberOf<Bits>(CL.GetDeviceInfo, Id, DeviceType)});
+  if (All.empty()) {
+    explainNamedDriver();
+    throw Failure("no device: the OpenCL loader sees none; install your "
+                  "device's driver, or pocl-opencl-icd for the CPU");
+  }
+  const Candidate *Best = nullptr;
+  std::string Wanted = setting("SLUICE_OPENCL_DEVICE"), Names;
+  for (const Candidate &C : All) {
+    if (strcasestr(C.Name.c_str(), Wanted.c_str()) &&
+        (!Best || C.preference() > Best->preference()))
+      Best = &C;
+    Names += (Names.empty() ? "" : "; ") + C.Name;
+  }
+  if (Best)
+    return *Best;
+  throw Failure("no device matches SLUICE_OPENCL_DEVICE; set it to a part of "
+                "one of these names: " +
+                Names);
+}
+
+static bool findHostPipes(API &CL, const gpu::Library &Vendor,
+                          Handle Platform) {
+  auto Bind = [&](auto &Pointer, const char *Name) {
+    Pointer = reinterpret_cast<std::remove_reference_t<decltype(Pointer)>>(
+        CL.GetExtensionFunctionAddressForPlatform(Platform, Name));
+    return Pointer != nullptr;
+  };
+  if (!Bind(CL.MapHostPipe, "clMapHostPipeIntelFPGA") ||
+      !Bind(CL.UnmapHostPipe, "clUnmapHostPipeIntelFPGA"))
+    return false;
+  try {
+    Vendor.bind(CL.CreatePipe, "clCreatePipe");
+  } catch (const Failure &) {
+    return false; // The loader is older than OpenCL 2.0.
+  }
+  return true;
+}
+
+Driver::Driver() {
+  gpu::Library Vendor(Loader, "an OpenCL loader and driver, such as "
+                              "ocl-icd-libopencl1 and pocl-opencl-icd");
+#define SLUICE_BIND(Type, Name, Parameters) Vendor.bind(Name, "cl" #Name);
+  SLUICE_OPENCL_FUNCTIONS(SLUICE_BIND)
+#undef SLUICE_BIND
+  Candidate Best = chooseDevice(*this);
+  Chosen = Best.Id;
+  if (!(numberOf<Bits>(GetDeviceInfo, Chosen, DeviceSingleFpConfig) &
+        FpDenorm) &&
+      setting("SLUICE_OPENCL_SUBNORMALS") != "flush")
+    throw Failure("results could differ, as the device flushes subnormal "
+                  "floats to zero; set SLUICE_OPENCL_SUBNORMALS=flush to "
+                  "accept that on " +
+                  Best.Name);
+
+  std::vector<std::string> Extensions =
+      split(textOf(GetDeviceInfo, Chosen, DeviceExtensions), ' ');
+  auto Has = [&](const char *Name) {
+    return std::count(Extensions.begin(), Extensions.end(), Name) != 0;
+  };
+  IsEmulator = Best.isEmulator();
+  IsProcessor = Best.Type & DeviceTypeCpu;
+  // The runtime for boards does not list what only its offline compiler knows.
+  HasChannels = Has("cl_intel_channels") || Has("cl_altera_channels") ||
+                strcasestr(Best.Name.c_str(), "FPGA SDK for OpenCL");
+  Description = Best.Name;
+  Architecture = HasChannels ? fpga::ChannelArchitecture : "opencl";
+  MemoryInBytes =
+      numberOf<uint64_t>(GetDeviceInfo, Chosen, DeviceMaxMemAllocSize);
+  Lanes = 1;
+  if (HasChannels) {
+    // The chain is built already, and a launch takes some thousand cycles.
+    MinCascadeCells = 0;
+    LaunchInCells = 10e3;
+  }
+
+  Context = create("opening the device", CreateContext, nullptr, 1, &Chosen,
+                   nullptr, nullptr);
+  Programs = std::make_unique<Builder>(*this);
+  Channels = std::make_unique<Chains>(*this);
+  if (Has("cl_intel_fpga_host_pipe") &&
+      setting("SLUICE_OPENCL_PIPES") != "off" &&
+      findHostPipes(*this, Vendor, Best.Platform)) {
+    Pipes = std::make_unique<HostPipes>(*this);
+    Description += " with host pipes";
+  }
+}
+
+Driver::~Driver() = default;
+
+std::unique_ptr<gpu::Code> Driver::load(const char *Bytes, size_t Size) {
+  return Programs->load({Bytes, Size});
+}
+
+std::unique_ptr<gpu::Device> Driver::open() {
+  return std::make_unique<Queue>(*this);
+}
+
+Owned Driver::createQueue() const {
+  return {create("creating a queue", CreateCommandQueue, Context, Chosen, 0),
+          ReleaseCommandQueue};
+}
+
+Owned Driver::copyWords(std::vector<int64_t> Words) const {
+  return {create("passing arguments", CreateBuffer, Context,
+                 MemReadOnly | MemCopyHostPtr, Words.size() * sizeof(int64_t),
+                 Words.data()),
+          ReleaseMemObject};
+}
+
+const sluice_backend *sluice_backend_open(const sluice_services *Services) {
+  static const gpu::Platform OpenCL = {"opencl",
+                                       []() -> std::unique_ptr<gpu::Driver> {
+                                         return std::make_unique<Driver>();
+                                       },
+                                       UINT32_MAX};
+  return gpu::openBackend(Services, OpenCL);
+}

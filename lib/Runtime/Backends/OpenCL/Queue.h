@@ -1,0 +1,45 @@
+// One thread's commands, in an in-order queue.
+
+#ifndef SLUICE_LIB_RUNTIME_BACKENDS_OPENCL_QUEUE_H
+#define SLUICE_LIB_RUNTIME_BACKENDS_OPENCL_QUEUE_H
+
+#include "Arena.h"
+
+namespace sluice::opencl {
+
+class Queue final : public gpu::Device {
+public:
+  using DeviceAddress = gpu::DeviceAddress;
+
+  explicit Queue(Driver &D);
+  ~Queue() override { D.Finish(Commands.get()); }
+
+  DeviceAddress allocate(size_t Size) override { return Memory.allocate(Size); }
+  void release(DeviceAddress Block) noexcept override { Memory.release(Block); }
+  char *allocateStaging(size_t Size) override;
+
+  void upload(DeviceAddress To, const char *Staged, size_t Size) override;
+  void download(char *Staged, DeviceAddress From, size_t Size) override;
+  void copy(DeviceAddress To, DeviceAddress From, size_t Size) override;
+  void clear(DeviceAddress To, size_t NumUInt32) override;
+  void launch(const gpu::Function &F, const gpu::Entry &E, uint32_t Blocks,
+              const int64_t *Words, size_t NumWords) override;
+  void launchGrid(const gpu::Function &F, const gpu::Grid &G,
+                  const int64_t *Words, size_t NumWords) override;
+  bool pipe(const sluice_job &Job) override;
+
+  void mark(unsigned Mark) override;
+  void waitFor(unsigned Mark) override;
+  void finish() override;
+
+private:
+  Driver &D;
+  Owned Commands;
+  Arena Memory;
+  std::vector<Owned> Marks;
+  std::unique_ptr<char, void (*)(void *)> Staging = {nullptr, free};
+};
+
+} // namespace sluice::opencl
+
+#endif
