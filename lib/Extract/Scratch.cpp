@@ -69,14 +69,33 @@ static void removeDeadValues(Function &F) {
     I->eraseFromParent();
 }
 
+namespace {
+struct Scalarize : PassInfoMixin<Scalarize> {
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &Manager) {
+    if (none_of(instructions(F), [](const Instruction &I) {
+          return I.getType()->isVectorTy() ||
+                 any_of(I.operand_values(), [](const Value *V) {
+                   return V->getType()->isVectorTy();
+                 });
+        }))
+      return PreservedAnalyses::all();
+    ScalarizerPassOptions Options;
+    Options.ScalarizeLoadStore = true;
+    FunctionPassManager Passes;
+    // The scalariser crashes on a lane that is out of range. This folds those.
+    Passes.addPass(InstSimplifyPass());
+    Passes.addPass(ScalarizerPass(Options));
+    return Passes.run(F, Manager);
+  }
+};
+} // namespace
+
 void ScratchAnalyses::simplify(Function &F) {
-  ScalarizerPassOptions Scalarize;
-  Scalarize.ScalarizeLoadStore = true;
   FunctionPassManager Passes;
   Passes.addPass(SimplifyCFGPass());
   for (unsigned Round = 0; Round < 2; ++Round) {
     Passes.addPass(SROAPass(SROAOptions::ModifyCFG));
-    Passes.addPass(ScalarizerPass(Scalarize));
+    Passes.addPass(Scalarize());
     Passes.addPass(InstSimplifyPass());
     Passes.addPass(SimplifyCFGPass());
   }
