@@ -8,6 +8,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -160,12 +161,14 @@ static void takeMarkersFrom(Function &F, std::vector<MarkedCode> &Into) {
     Code.Where = M.Call->getDebugLoc();
     Code.Reassociate = is_contained(M.Words, "reassociate");
     if (M.Form == Marker::Annotation ? collectAnnotated(M, DT, Code)
-                                     : collectBracketed(M, DT, Code))
+                                     : collectBracketed(M, DT, Code)) {
+      FoldSingleEntryPHINodes(Code.Entry);
       Into.push_back(std::move(Code));
-    else
+    } else {
       emitWarning("sluice-offload", F, "marker ignored",
                   Refusal(Reason::BadMarker, Code.Where,
                           {M.Call->getCalledFunction()->getName().str()}));
+    }
   }
   for_each(Markers, removeMarker);
 }
