@@ -195,10 +195,12 @@ static void inlineCalls(Function &Body, ScratchAnalyses &Analyses) {
             Calls.push_back(Call);
     if (Calls.empty())
       return;
+    unsigned Size = Body.getInstructionCount();
     for (CallBase *Call : Calls) {
       // Unoptimised code shrinks several times over.
-      if (Body.getInstructionCount() > 4 * MaxNestInstructions)
+      if (Size > 4 * MaxNestInstructions)
         return;
+      Size += Call->getCalledFunction()->getInstructionCount();
       InlineFunctionInfo Info;
       InlineFunction(*Call, Info, false, nullptr, /*InsertLifetime=*/false);
     }

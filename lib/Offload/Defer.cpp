@@ -26,7 +26,9 @@ using namespace sluice;
 /// On the begin call of a region that has been through this step.
 static constexpr StringLiteral DoneAttribute = "sluice-deferred";
 static constexpr unsigned MaxHelperSize = 2000, MaxCopiedSize = 200000;
-static constexpr unsigned MaxStatements = 32;
+static constexpr unsigned MaxStatements = 32, MaxBlockLength = 256;
+/// Past these, a host loop is not copied: everything runs before it starts.
+static constexpr unsigned MaxLoopSize = 10000, MaxVersions = 128;
 
 namespace {
 /// What may be true at a point of the host's code.
@@ -77,6 +79,7 @@ private:
   /// Blocks that are entered only with nothing pending, and loops already seen.
   SmallPtrSet<BasicBlock *, 8> Clean, Headers;
   std::set<std::pair<Reason, unsigned>> Explained;
+  unsigned NumVersions = 0;
 };
 } // namespace
 
@@ -215,9 +218,18 @@ bool Announcer::versionOneLoop() {
           return Callees.Launches.contains(*BB) || Headers.contains(BB);
         }))
       continue;
-    SmallPtrSet<BasicBlock *, 32> Old(llvm::from_range, make_pointer_range(F));
     Headers.insert_range(L->blocks());
     explain(Reason::HostLoop, L->getStartLoc());
+    size_t Size = 0;
+    for (BasicBlock *BB : L->blocks())
+      Size += BB->size();
+    if (BasicBlock *Before = L->getLoopPreheader();
+        Before && (Size > MaxLoopSize || ++NumVersions > MaxVersions)) {
+      IRBuilder<> B(Before->getTerminator());
+      callRuntime(B, RuntimeFunction::Sync);
+      continue;
+    }
+    SmallPtrSet<BasicBlock *, 32> Old(llvm::from_range, make_pointer_range(F));
     if (BasicBlock *Plain = addAnnouncedVersion(*L, Loops, DT))
       Clean.insert(Plain);
     for (BasicBlock &BB : F)
@@ -280,7 +292,17 @@ void Announcer::run() {
     if (auto *Slot = dyn_cast<AllocaInst>(&I);
         Slot && Slot->isStaticAlloca() && &I != &Entry.front())
       I.moveBefore(Entry.begin());
-  for (auto [I, Now] : flow())
+  auto Reached = flow();
+  // A split moves the rest of its block, so cut long ones up first.
+  unsigned Length = 0;
+  for (Instruction *I : reverse(make_first_range(Reached))) {
+    Length = I->isTerminator() ? 0 : Length + 1;
+    if (Length > MaxBlockLength && isa<LoadInst, StoreInst>(I)) {
+      I->getParent()->splitBasicBlock(I);
+      Length = 0;
+    }
+  }
+  for (auto [I, Now] : Reached)
     announce(*I, Now);
 }
 

@@ -235,11 +235,12 @@ static Value *launch(IRBuilder<> &B, const Statement &S,
 
 void sluice::forwardTemporaries(Function &F, ArrayRef<Instruction *> Within) {
   SmallSetVector<AllocaInst *, 4> Slots;
+  SmallPtrSet<AllocaInst *, 16> Seen;
   for (Instruction *I : Within) {
     auto *Store = dyn_cast<StoreInst>(I);
     auto *Slot =
         Store ? dyn_cast<AllocaInst>(Store->getPointerOperand()) : nullptr;
-    if (Slot && Slot->getAllocatedType()->isFloatingPointTy() &&
+    if (Slot && Seen.insert(Slot).second && Slot->getAllocatedType()->isFloatingPointTy() &&
         Slot->isStaticAlloca() && isAllocaPromotable(Slot) &&
         all_of(Slot->users(), [&](User *U) {
           return cast<Instruction>(U)->getParent() == I->getParent();
