@@ -21,6 +21,7 @@ sluice_add_library(SluiceSplit
     Layout.cpp
     Marks.cpp
     Members.cpp
+  MergedLoads.cpp
     Object.cpp
     Offset.cpp
     Plan.cpp

@@ -32,7 +32,7 @@ constexpr double MinGain = 0.15;
 /// The cycles per call that make a clone worth its size.
 constexpr double MinGainForClones = 16;
 constexpr size_t MaxVisits = 24, MaxClusters = 32;
-constexpr unsigned MaxScalarArguments = 4, MaxScalarArgumentsOnGPU = 16;
+constexpr unsigned MaxScalarArguments = 4, MaxScalarArgumentsOnGPU = 24;
 
 /// Leaves that would share a column, with what each visit does to them.
 struct Cluster {
@@ -165,32 +165,42 @@ double ArrayModel::optimise() {
   }
 }
 
+/// Pointers that merely choose between locals do not keep them in memory.
+static bool crossesCalls(const Plan &P) {
+  return !P.isApartOnStack() || any_of(P.Used, IsaPred<Argument>);
+}
+
 /// A member that callees only read can be passed by value. Those that they
-/// write share one variable, and so one argument. With KeepCopiesWhole, so do
+/// write share one variable, and so one argument. On a CPU, so do
 /// neighbours that are only ever copied.
-static void groupLooseMembers(const Plan &P, unsigned MaxArguments,
-                              bool KeepCopiesWhole, Groups &Into) {
+static void groupLooseMembers(const Plan &P, bool OnGPU, Groups &Into) {
   const Part *LastCopied = nullptr;
   SmallVector<const Part *, 4> Shared, ByValue;
+  bool IsPassed = crossesCalls(P);
   for (const Part *Leaf : P.Parts->whole().Children) {
     if (!Leaf->isLeaf() || !P.Uses[Leaf->Index].IsRead)
       continue;
     const LeafUse &Use = P.Uses[Leaf->Index];
-    bool IsCopied = KeepCopiesWhole && P.Where == Placement::Apart &&
-                    !Use.IsUsedAlone && !Use.IsRemote && !Use.IsIndexed;
+    bool IsCopied = !OnGPU && P.Where == Placement::Apart && !Use.IsUsedAlone &&
+                    !Use.IsRemote && !Use.IsIndexed;
     bool Follows = LastCopied && LastCopied->End == Leaf->Begin;
     LastCopied = IsCopied ? Leaf : nullptr;
     if (IsCopied && Follows)
       Into.back().push_back(Leaf);
-    else if (P.Where == Placement::Apart && (!Use.IsRemote || Use.IsIndexed))
+    else if (P.Where == Placement::Apart &&
+             (!Use.IsRemote || !IsPassed || Use.IsIndexed))
       Into.push_back({Leaf});
     else
       (P.Where == Placement::InPlace || Use.IsWrittenRemotely ? Shared
                                                               : ByValue)
           .push_back(Leaf);
   }
-  for (const Part *Leaf : ByValue)
-    if (ByValue.size() <= MaxArguments)
+  // On a GPU each one counts. Elsewhere the rest would need a pointer anyway.
+  size_t Separate = OnGPU ? MaxScalarArgumentsOnGPU
+                    : ByValue.size() <= MaxScalarArguments ? ByValue.size()
+                                                           : 0;
+  for (auto [Index, Leaf] : enumerate(ByValue))
+    if (Index < Separate)
       Into.push_back({Leaf});
     else
       Shared.push_back(Leaf);
@@ -203,15 +213,15 @@ static void groupLooseMembers(const Plan &P, unsigned MaxArguments,
 static std::optional<Groups> groupLocalOnGPU(const Plan &P, Function &F,
                                              PlanContext &Context) {
   Groups Result;
-  groupLooseMembers(P, MaxScalarArgumentsOnGPU, /*KeepCopiesWhole=*/false,
-                    Result);
-  bool Pays = false;
+  groupLooseMembers(P, /*OnGPU=*/true, Result);
+  bool Pays = false, IsPassed = crossesCalls(P);
   for (const Part *Leaf : P.Parts->leaves()) {
     const LeafUse &Use = P.Uses[Leaf->Index];
     if (Use.IsRead && Leaf->Parent != &P.Parts->whole())
       Result.push_back({Leaf});
     Type *Lane = Leaf->Ty ? soleScalarType(Leaf->Ty) : nullptr;
-    Pays |= !Use.IsRead || (!Use.IsIndexed && !Use.IsWrittenRemotely) ||
+    Pays |= !Use.IsRead ||
+            (!Use.IsIndexed && !(IsPassed && Use.IsWrittenRemotely)) ||
             (Lane && !Use.IsRemote && !P.lengthVaries() &&
              Leaf->size() * Leaf->Parent->Rows / sizeOf(Lane, Context.DL) <=
                  maxIndexedLanes(F, Context.FAM));
@@ -243,11 +253,11 @@ static double registerGain(const Plan &P, PlanContext &Context) {
         continue;
       // Dropping padding cuts a copy up, which costs more than it saves.
       if (!Use.IsRead && A.Leaves.size() > 1)
-        Gain += Context.Weights.of(Block) *
+        Gain += Context.Weights.beside(P.MostRows, Block) *
                 (Leaf->size() >= VectorBytes ? Leaf->size() / VectorBytes : -1);
       else if (!Use.IsRead ||
                (!Use.IsIndexed && !Use.IsRemote && Use.IsUsedAlone))
-        Gain += Context.Weights.of(Block) / A.Leaves.size();
+        Gain += Context.Weights.beside(P.MostRows, Block) / A.Leaves.size();
     }
   }
   return Gain;
@@ -266,15 +276,17 @@ static double overhead(const Plan &P, const Groups &Chosen,
   for (Value *V : P.Used) {
     size_t Terms = P.Subject->offsetOf(V).Terms.size();
     if (auto *Load = dyn_cast<LoadInst>(V))
-      Cycles += Context.Weights.of(*Load->getParent()) *
+      Cycles += Context.Weights.beside(P.MostRows, *Load->getParent()) *
                 (Terms && !P.StoredAs ? CyclesPerDivision
                                       : P.Finder != Lookup::Carried);
     if (auto *Parameter = dyn_cast<Argument>(V))
-      Cycles += Context.Weights.ofEntry(*Parameter->getParent()) *
+      Cycles += Context.Weights.beside(
+                    P.MostRows, Parameter->getParent()->getEntryBlock()) *
                 CyclesPerArgument * (Passed + Terms - 1);
   }
   for (const auto &[Address, A] : P.Accesses) {
-    double Runs = Context.Weights.of(*A.Source->instruction().getParent());
+    double Runs = Context.Weights.beside(P.MostRows,
+                                         *A.Source->instruction().getParent());
     for (const Step &S : A.Way.Steps)
       Cycles += S.RemainderStride ? Runs * CyclesPerDivision : 0;
     // Many elements that come from elsewhere, or go there, move member by
@@ -304,7 +316,7 @@ std::optional<Groups> groupByCost(const Plan &P, PlanContext &Context) {
     return groupLocalOnGPU(P, *Creation->getFunction(), Context);
 
   Groups Result;
-  groupLooseMembers(P, MaxScalarArguments, /*KeepCopiesWhole=*/true, Result);
+  groupLooseMembers(P, /*OnGPU=*/false, Result);
   SmallVector<const Part *> Arrays;
   collectArrays(P.Parts->whole(), Arrays);
   auto Visits = findVisits(P, Context);
@@ -321,8 +333,10 @@ std::optional<Groups> groupByCost(const Plan &P, PlanContext &Context) {
   double Gain = Before - After + Registers - overhead(P, Result, Context);
   double Needed = Registers > 0 && After <= Before ? 0 : MinGain * Before;
   if (P.NeedsSpecialising)
-    Needed += MinGainForClones *
-              (Creation ? Context.Weights.of(*Creation->getParent()) : 1);
+    Needed +=
+        MinGainForClones *
+        (Creation ? Context.Weights.beside(P.MostRows, *Creation->getParent())
+                  : 1);
   return Gain > Needed ? std::optional(Result) : std::nullopt;
 }
 

@@ -20,10 +20,10 @@ void Edits::eraseIfUnused(Value *V) {
 }
 
 Value *Edits::addParameter(Function &F, Type *Ty, const Twine &Name,
-                           bool NoAlias) {
+                           AttributeSet Attributes) {
   auto *StandIn =
       new FreezeInst(PoisonValue::get(Ty), Name, F.getEntryBlock().begin());
-  Signatures[&F].Added.push_back({StandIn, NoAlias});
+  Signatures[&F].Added.push_back({StandIn, Attributes});
   return StandIn;
 }
 
@@ -72,7 +72,7 @@ Function *Edits::moveBody(Function &Old, const Signature &S) {
   for (Argument &A : Old.args())
     if (!S.Dropped.contains(A.getArgNo()))
       Parameters.push_back(A.getType());
-  for (auto [StandIn, NoAlias] : S.Added)
+  for (auto [StandIn, Attributes] : S.Added)
     Parameters.push_back(StandIn->getType());
   if (!S.DropsResult)
     Results.push_back(Old.getReturnType());
@@ -107,9 +107,8 @@ Function *Edits::moveBody(Function &Old, const Signature &S) {
       A.replaceAllUsesWith(PoisonValue::get(A.getType()));
     else
       Adopt(A);
-  for (auto [StandIn, NoAlias] : S.Added) {
-    if (NoAlias)
-      Next->addAttr(Attribute::NoAlias);
+  for (auto [StandIn, Attributes] : S.Added) {
+    New->addParamAttrs(Next->getArgNo(), AttrBuilder(C, Attributes));
     Adopt(*StandIn);
   }
   return New;

@@ -20,7 +20,8 @@ public:
 
   /// Returns what stands for the new parameter. Each call must pass a value.
   llvm::Value *addParameter(llvm::Function &F, llvm::Type *Ty,
-                            const llvm::Twine &Name, bool NoAlias);
+                            const llvm::Twine &Name,
+                            llvm::AttributeSet Attributes);
   void pass(llvm::CallBase &Call, llvm::Value *Parameter,
             llvm::Value *Argument);
   void dropParameter(llvm::Argument &Parameter);
@@ -36,7 +37,7 @@ public:
 
 private:
   struct Signature {
-    llvm::SmallVector<std::pair<llvm::Instruction *, bool>> Added;
+    llvm::SmallVector<std::pair<llvm::Instruction *, llvm::AttributeSet>> Added;
     llvm::SmallDenseSet<unsigned> Dropped;
     llvm::SmallVector<llvm::Type *> Results;
     bool DropsResult = false;

@@ -107,7 +107,10 @@ std::vector<Flow::Group> Flow::groupByUse() const {
       for (Value *V : usedPointers(O))
         if (originOf(V) == Origin::Known)
           for (Object *Other : objectsOf(V))
-            Classes.join(Numbering[&O], Numbering[Other]);
+            // On the heap, only the group's own walk will tell the element.
+            if (Other->isAllOnHeap() ||
+                Other->Form.ElementSize == O.Form.ElementSize)
+              Classes.join(Numbering[&O], Numbering[Other]);
   Classes.compress();
   std::vector<Group> Groups(Classes.getNumClasses());
   for (auto [Index, O] : enumerate(Objects))

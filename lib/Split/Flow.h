@@ -15,8 +15,8 @@ namespace sluice::splitting {
 enum class Origin {
   /// Only the objects that Flow lists for it, or null.
   Known,
-  /// Something else too, but only by way of a parameter or a wrapper, so that
-  /// cloning or inlining would make it known.
+  /// Something else too, but only by way of a parameter, a wrapper or a merged
+  /// load, so that specialising would make it known.
   Shared,
   Foreign
 };
@@ -46,6 +46,8 @@ public:
   Origin originOf(llvm::Value *V) const;
   /// The kind of V, if all its objects agree on one.
   std::optional<ArgumentKind> kindOf(llvm::Value *V) const;
+  /// Whether V is the address of a merged load, and mixes unlike objects.
+  bool mixesForLoad(llvm::Value *V) const;
   /// The pointers of O that an access depends on. Only these are rewritten.
   /// WithStored adds those that a stored pointer depends on.
   llvm::SetVector<llvm::Value *> usedPointers(const Object &O,

@@ -4,6 +4,7 @@
 
 #include "Flow.h"
 #include "Initializers.h"
+#include "MergedLoads.h"
 #include "Types.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include <numeric>
@@ -241,6 +242,14 @@ Origin Flow::contentOrigin(const Object &Holder, const Offset &Place,
   return SoFar = Worst;
 }
 
+bool Flow::mixesForLoad(Value *V) const {
+  auto *Phi = dyn_cast<PHINode>(V);
+  return Phi && mergedLoadOf(*Phi) &&
+         (!kindOf(V) || any_of(Phi->incoming_values(), [&](Value *Source) {
+           return originOf(Source) == Origin::Foreign;
+         }));
+}
+
 Origin Flow::deriveOrigin(Value *V) {
   bool IsShared =
       any_of(objectsOf(V), [](Object *O) { return !O->SharedResults.empty(); });
@@ -255,6 +264,8 @@ Origin Flow::deriveOrigin(Value *V) {
           std::max(Worst, contentOrigin(*Holder, Holder->offsetOf(Address), 0));
     return Worst;
   }
+  if (mixesForLoad(V))
+    return Origin::Shared;
   SmallVector<Value *, 4> Sources = sources(V);
   for (Value *Source : Sources)
     Worst = std::max(Worst, originOf(Source));

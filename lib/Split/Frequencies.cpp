@@ -25,6 +25,8 @@ double Frequencies::perCall(Loop &L) {
   if (!Trips) {
     unsigned Most = SE ? SE->getSmallConstantMaxTripCount(&L) : 0;
     Trips = Most ? std::min<double>(Most, UnknownTripCount) : UnknownTripCount;
+    if (Trips == UnknownTripCount)
+      Guessed.insert(&L);
   }
   auto &BPI =
       FAM.getResult<BranchProbabilityAnalysis>(*L.getHeader()->getParent());
@@ -69,6 +71,8 @@ double Frequencies::ofEntry(Function &F) {
         Call && Call->getCalledOperand() == &F) {
       IsRecursive |= Call->getFunction() == &F;
       Calls += Call->getFunction() == &F ? 0 : of(*Call->getParent());
+      if (IsRecursive || isGuessed(*Call->getParent()))
+        Guessed.insert(&F);
     }
   --CallDepth;
   return Known[&F] = std::max(Calls, F.hasLocalLinkage() ? 1e-3 : 1.0) *
@@ -82,6 +86,26 @@ double Frequencies::of(BasicBlock &Block) {
         .getBlockProfileCount(&Block)
         .value_or(0);
   return ofEntry(F) * perCall(Block);
+}
+
+/// The block's frequency must have been asked for.
+bool Frequencies::isGuessed(BasicBlock &Block) {
+  for (Loop *L =
+           FAM.getResult<LoopAnalysis>(*Block.getParent()).getLoopFor(&Block);
+       L; L = L->getParentLoop())
+    if (Guessed.contains(L))
+      return true;
+  return Guessed.contains(Block.getParent());
+}
+
+double Frequencies::beside(int64_t Elements, BasicBlock &Block) {
+  // Nested guesses are large enough as they are.
+  constexpr double MaxSweeps = 64;
+  double Runs = of(Block);
+  if (!isGuessed(Block))
+    return Runs;
+  return std::max(Runs,
+                  Elements * std::min(Runs / UnknownTripCount, MaxSweeps));
 }
 
 } // namespace sluice::splitting

@@ -19,13 +19,19 @@ public:
 
   double of(llvm::BasicBlock &Block);
   double ofEntry(llvm::Function &F);
+  /// For weighing code against the loops that go through all of an array of
+  /// this many elements: a loop of unknown length is taken to be as long.
+  double beside(int64_t Elements, llvm::BasicBlock &Block);
 
 private:
+  bool isGuessed(llvm::BasicBlock &Block);
   double perCall(llvm::BasicBlock &Block);
   double perCall(llvm::Loop &L);
 
   llvm::FunctionAnalysisManager &FAM;
   llvm::DenseMap<const void *, double> Known;
+  /// The loops and functions whose own count rests on a guess.
+  llvm::DenseSet<const void *> Guessed;
   unsigned CallDepth = 0;
 };
 

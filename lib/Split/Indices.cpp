@@ -5,6 +5,7 @@
 
 #include "Indices.h"
 #include "Evolution.h"
+#include "Roots.h"
 #include "llvm/Analysis/LazyValueInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -173,6 +174,75 @@ Congruence Indices::derive(Value *V, unsigned Depth) {
   return {int64_t(1) << std::min({Zeros, Width - 1, 30U}), 0};
 }
 
+/// A counter that moves both ways, like the top of a stack, gets no higher than
+/// its guarded steps up take it, and no lower than its steps down.
+static ConstantRange counterRange(PHINode &Counter, LazyValueInfo &LVI) {
+  unsigned Width = Counter.getType()->getIntegerBitWidth();
+  SmallSetVector<User *, 8> Web;
+  Web.insert(&Counter);
+  SmallVector<Use *> Starts, Ups, Downs;
+  for (unsigned I = 0; I < Web.size(); ++I)
+    for (Use &U : drop_begin(Web[I]->operands(), isa<SelectInst>(Web[I]))) {
+      Value *From = U;
+      const APInt *Step = nullptr;
+      bool Steps = match(U.get(), m_NSWAdd(m_Value(), m_APInt(Step)));
+      if (Steps)
+        From = cast<User>(From)->getOperand(0);
+      if (!isa<PHINode, SelectInst>(From) || Web.size() > MaxCycleSize) {
+        Starts.push_back(&U);
+        continue;
+      }
+      Web.insert(cast<User>(From));
+      if (Steps)
+        (Step->isNegative() ? Downs : Ups).push_back(&U);
+    }
+  if (Starts.empty() || Ups.empty() || Downs.empty())
+    return ConstantRange::getFull(Width);
+
+  auto Start = [&](Use *U) {
+    auto *Phi = dyn_cast<PHINode>(U->getUser());
+    return Phi ? LVI.getConstantRangeOnEdge(*U, Phi->getIncomingBlock(*U),
+                                            Phi->getParent())
+               : LVI.getConstantRangeAtUse(*U, /*UndefAllowed=*/false);
+  };
+  auto Stepped = [&](Use *U) {
+    auto &Add = cast<Instruction>(*U->get());
+    // The guard may be on the sum or on what it adds to.
+    return Start(U).intersectWith(
+        Start(&Add.getOperandUse(0))
+            .sadd_sat(cast<Constant>(Add.getOperand(1))->toConstantRange()),
+        ConstantRange::Signed);
+  };
+  APInt Least = APInt::getSignedMaxValue(Width), Most = ~Least;
+  for (Use *U : Starts) {
+    Least = APIntOps::smin(Least, Start(U).getSignedMin());
+    Most = APIntOps::smax(Most, Start(U).getSignedMax());
+  }
+  for (Use *U : Downs)
+    Least = APIntOps::smin(Least, Stepped(U).getSignedMin());
+  for (Use *U : Ups)
+    Most = APIntOps::smax(Most, Stepped(U).getSignedMax());
+  return ConstantRange::getNonEmpty(Least, Most + 1);
+}
+
+/// For an index that is such a counter, perhaps moved and widened.
+static ConstantRange counterRange(Value *V, Instruction *At,
+                                  LazyValueInfo &LVI) {
+  unsigned Width = V->getType()->getScalarSizeInBits();
+  Value *Inner;
+  const APInt *Step;
+  if (match(V, m_SExtLike(m_Value(Inner))))
+    return counterRange(Inner, At, LVI).signExtend(Width);
+  if (match(V, m_NSWAdd(m_Value(Inner), m_APInt(Step))) && isa<PHINode>(Inner))
+    return counterRange(Inner, At, LVI).sadd_sat(*Step);
+  auto *Phi = dyn_cast<PHINode>(V);
+  if (!Phi || !V->getType()->isIntegerTy())
+    return ConstantRange::getFull(Width);
+  return counterRange(*Phi, LVI).intersectWith(
+      LVI.getConstantRange(V, At, /*UndefAllowed=*/false),
+      ConstantRange::Signed);
+}
+
 ConstantRange Indices::range(Value *V, Instruction *At) {
   ConstantRange Range = computeConstantRange(V, /*ForSigned=*/true);
   if (isa<Constant>(V))
@@ -181,8 +251,9 @@ ConstantRange Indices::range(Value *V, Instruction *At) {
   auto Narrow = [&](const ConstantRange &Other) {
     Range = Range.intersectWith(Other, ConstantRange::Signed);
   };
-  Narrow(FAM.getResult<LazyValueAnalysis>(F).getConstantRange(
-      V, At, /*UndefAllowed=*/false));
+  LazyValueInfo &LVI = FAM.getResult<LazyValueAnalysis>(F);
+  Narrow(LVI.getConstantRange(V, At, /*UndefAllowed=*/false));
+  Narrow(counterRange(V, At, LVI));
   if (ScalarEvolution *SE = evolutionOf(F, FAM);
       SE && V->getType()->isIntegerTy())
     Narrow(SE->getSignedRange(SE->getSCEV(V)));
@@ -191,8 +262,21 @@ ConstantRange Indices::range(Value *V, Instruction *At) {
                             : Range;
 }
 
+/// Whether Bytes, perhaps with a cookie, is the size that delete[] is told. The
+/// same product did not overflow in new[].
+static bool isDeletedSize(Value &Bytes, bool MayAddCookie = true) {
+  return any_of(Bytes.uses(), [&](Use &U) {
+    auto *Call = dyn_cast<CallBase>(U.getUser());
+    if (Call)
+      return Call->getCalledFunction() && sizeOfFreed(*Call) == &U;
+    return MayAddCookie &&
+           match(U.getUser(), m_AddLike(m_Value(), m_ConstantInt())) &&
+           isDeletedSize(*U.getUser(), /*MayAddCookie=*/false);
+  });
+}
+
 /// Whether Index depends on a product that may wrap around: 3 * i need not then
-/// be a multiple of 3. Asks no analysis, as the rewriter must get this answer.
+/// be a multiple of 3.
 static bool hasWrappingProduct(Value *Index, const DataLayout &DL) {
   SmallSetVector<Value *, 16> Web;
   Web.insert(Index);
@@ -202,13 +286,23 @@ static bool hasWrappingProduct(Value *Index, const DataLayout &DL) {
     if (!I || !I->getType()->isIntegerTy(DL.getIndexSizeInBits(0)))
       continue;
     if (I->getOpcode() == Instruction::Mul && !I->hasNoSignedWrap() &&
-        !I->hasNoUnsignedWrap())
+        !I->hasNoUnsignedWrap() && !isDeletedSize(*I))
       return true;
     if (isa<PHINode, SelectInst, MinMaxIntrinsic, OverflowingBinaryOperator,
             PossiblyDisjointInst>(I))
       Web.insert_range(I->operand_values());
   }
   return false;
+}
+
+/// Kept, as the rewriter must get this answer after the code has changed.
+Congruence Indices::subscriptCongruence(Value *Index) {
+  auto [Entry, IsNew] = Subscripts.try_emplace(Index, congruence(Index));
+  Congruence &Values = Entry->second;
+  int64_t PowerOfTwo = Values.Modulus & -Values.Modulus;
+  if (IsNew && PowerOfTwo != Values.Modulus && hasWrappingProduct(Index, DL))
+    Values = Congruence::get(PowerOfTwo, Values.Remainder);
+  return Values;
 }
 
 std::optional<Displacement> Indices::displacement(GEPOperator &GEP) {
@@ -229,10 +323,7 @@ std::optional<Displacement> Indices::displacement(GEPOperator &GEP) {
     if (Index->getType()->getIntegerBitWidth() > Width &&
         !GEP.hasNoUnsignedSignedWrap())
       return std::nullopt;
-    Subscript S{Index, Scale.getSExtValue(), congruence(Index)};
-    int64_t PowerOfTwo = S.Values.Modulus & -S.Values.Modulus;
-    if (PowerOfTwo != S.Values.Modulus && hasWrappingProduct(Index, DL))
-      S.Values = Congruence::get(PowerOfTwo, S.Values.Remainder);
+    Subscript S{Index, Scale.getSExtValue(), subscriptCongruence(Index)};
     if (std::abs(S.Values.Remainder) > MaxModulus || S.stride() > MaxBytes)
       S.Values = {};
     Result.Bytes += S.ScaleInBytes * S.Values.Remainder;
@@ -245,7 +336,20 @@ std::optional<Displacement> Indices::displacement(GEPOperator &GEP) {
 }
 
 Term Indices::term(const Subscript &S, Instruction *At) {
-  ConstantRange Range = range(S.Index, At);
+  // An address may be computed ahead of the tests that guard its accesses.
+  constexpr unsigned MaxAccesses = 4;
+  bool IsOnlyAccessed = !At->use_empty() &&
+                        !At->hasNUsesOrMore(MaxAccesses + 1) &&
+                        all_of(At->users(), [&](User *U) {
+                          return isa<LoadInst>(U) ||
+                                 (isa<StoreInst>(U) && U->getOperand(0) != At);
+                        });
+  ConstantRange Range =
+      range(S.Index, IsOnlyAccessed ? cast<Instruction>(At->user_back()) : At);
+  if (IsOnlyAccessed)
+    for (User *U : drop_begin(At->users()))
+      Range = Range.unionWith(range(S.Index, cast<Instruction>(U)),
+                              ConstantRange::Signed);
   int64_t Least = std::max(Range.getSignedMin().getSExtValue(), -Unbounded);
   int64_t Most = std::min(Range.getSignedMax().getSExtValue(), Unbounded);
   auto [Modulus, Remainder] = S.Values;

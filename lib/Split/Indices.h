@@ -75,13 +75,14 @@ public:
   std::optional<Term> walk(llvm::PHINode &Phi);
 
 private:
+  Congruence subscriptCongruence(llvm::Value *Index);
   Congruence derive(llvm::Value *V, unsigned Depth);
   Congruence deriveCycle(llvm::PHINode &Phi, unsigned Depth);
 
   const llvm::DataLayout &DL;
   llvm::FunctionAnalysisManager &FAM;
   Differences &Assumed;
-  llvm::DenseMap<llvm::Value *, Congruence> Known;
+  llvm::DenseMap<llvm::Value *, Congruence> Known, Subscripts;
 };
 
 /// Emits (V - Values.Remainder) / Values.Modulus as a value of type Ty, without

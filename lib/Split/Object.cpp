@@ -24,6 +24,10 @@ bool Object::isAllOnHeap() const {
   return all_of(Roots, [](const Root &R) { return R.isOnHeap(); });
 }
 
+bool Object::isAllOnStack() const {
+  return all_of(Roots, [](const Root &R) { return R.Kind == RootKind::Stack; });
+}
+
 bool Object::isCandidate() const {
   if (any_of(Roots, [](const Root &R) { return isSplitResult(*R.Base); }))
     return false;
@@ -87,6 +91,9 @@ static Congruence sizeCongruence(const Root &R, Indices &Numbers) {
   auto &Call = cast<CallBase>(*R.Base);
   if (R.SizeArguments.size() == 1)
     return sizeCongruence(Call.getArgOperand(R.SizeArguments[0]), Numbers);
+  for (unsigned One : {0, 1})
+    if (match(Call.getArgOperand(One), m_One()))
+      return sizeCongruence(Call.getArgOperand(!One), Numbers);
   int64_t Factor = 1;
   for (unsigned Argument : R.SizeArguments)
     if (Congruence C = Numbers.congruence(Call.getArgOperand(Argument));
@@ -95,22 +102,47 @@ static Congruence sizeCongruence(const Root &R, Indices &Numbers) {
   return Congruence::get(Factor, 0);
 }
 
-/// The largest struct that a GEP steps over, and where one of them starts.
-static std::pair<Type *, int64_t> indexedStruct(const Object &O,
-                                                const DataLayout &DL) {
-  Type *Largest = nullptr;
-  int64_t Start = 0;
+namespace {
+/// The largest struct that a GEP steps over.
+struct IndexedStruct {
+  Type *Ty = nullptr;
+  int64_t Size = 0;
+  /// Where one of these GEPs starts, modulo Size, and whether all of them do.
+  int64_t Phase = 0;
+  bool HasOnePhase = false;
+  /// LLVM may move a member's offset in front of such a GEP. This one is still
+  /// followed by one, so it starts at an element.
+  bool SelectsMember = false;
+};
+} // namespace
+
+static bool selectsMember(GEPOperator &Element) {
+  return Element.getNumIndices() > 1 || any_of(Element.users(), [](User *U) {
+           auto *Member = dyn_cast<GEPOperator>(U);
+           return Member && Member->hasAllConstantIndices();
+         });
+}
+
+static IndexedStruct indexedStruct(const Object &O, const DataLayout &DL) {
+  IndexedStruct Largest;
   for (auto &[V, At] : O.Pointers) {
     auto *GEP = dyn_cast<GEPOperator>(V);
     Type *Ty = GEP ? stripArrays(GEP->getSourceElementType()) : nullptr;
     if (!Ty || !Ty->isStructTy() || Ty->isScalableTy() || !sizeOf(Ty, DL))
       continue;
-    if (!Largest || sizeOf(Ty, DL) > sizeOf(Largest, DL)) {
-      Largest = Ty;
-      Start = O.offsetOf(GEP->getPointerOperand()).Constant;
+    const Offset &Start = O.offsetOf(GEP->getPointerOperand());
+    int64_t Size = sizeOf(Ty, DL), Phase = mod(Start.Constant, Size);
+    if (Size > Largest.Size)
+      Largest = {Ty, Size, Phase, true};
+    if (Size != Largest.Size)
+      continue;
+    Largest.HasOnePhase &= Phase == Largest.Phase && Start.step() % Size == 0;
+    if (!Largest.SelectsMember && selectsMember(*GEP)) {
+      Largest.Phase = Phase;
+      Largest.SelectsMember = true;
     }
   }
-  return {Largest, Start};
+  return Largest;
 }
 
 static Outline heapOutline(const Object &O, const Root &R, const DataLayout &DL,
@@ -118,10 +150,9 @@ static Outline heapOutline(const Object &O, const Root &R, const DataLayout &DL,
   Outline Form;
   Form.SizeInBytes = R.SizeInBytes;
   Congruence Size = sizeCongruence(R, Numbers);
-  auto [Element, Start] = indexedStruct(O, DL);
-  if (Element) {
-    Form.ElementSize = sizeOf(Element, DL);
-  } else {
+  IndexedStruct Indexed = indexedStruct(O, DL);
+  Form.ElementSize = Indexed.Size;
+  if (!Indexed.Ty) {
     for (const auto &[V, At] : O.Pointers)
       if (!At.isConstant())
         Form.ElementSize = std::max(Form.ElementSize, At.Terms[0].Stride);
@@ -130,12 +161,19 @@ static Outline heapOutline(const Object &O, const Root &R, const DataLayout &DL,
   }
   if (!Form.ElementSize)
     return Form;
-  if (Size.Modulus % Form.ElementSize == 0)
-    Form.LeadInBytes = mod(-Size.Remainder, Form.ElementSize);
-  else if (R.Kind == RootKind::Wrapper && Element)
-    Form.LeadInBytes = mod(-Start, Form.ElementSize);
-  if (!Form.LeadInBytes || !mod(Start + Form.LeadInBytes, Form.ElementSize))
-    Form.Element = Element;
+  // Failing a better witness, the last element ends with the block.
+  bool GoesBySize =
+      !Indexed.SelectsMember && Size.Modulus % Form.ElementSize == 0;
+  int64_t Phase =
+      GoesBySize ? mod(Size.Remainder, Form.ElementSize) : Indexed.Phase;
+  Form.LeadInBytes = mod(-Phase, Form.ElementSize);
+  Form.IsInPhase = Indexed.HasOnePhase && Phase == Indexed.Phase &&
+                   (GoesBySize || Indexed.SelectsMember);
+  Form.Element = Indexed.Ty;
+  // The block will be rounded up to whole elements.
+  if (Form.SizeInBytes)
+    Form.SizeInBytes +=
+        mod(-Form.SizeInBytes - Form.LeadInBytes, Form.ElementSize);
   return Form;
 }
 
@@ -150,12 +188,15 @@ static Outline declaredOutline(const Object &O, const Root &R,
       R.Kind == RootKind::Stack || !anyNestedType(Element, [](Type *Ty) {
         return Ty->isStructTy() && cast<StructType>(Ty)->isLiteral();
       });
+  Form.IsInPhase = true;
   if (Form.IsDeclared)
     return Form;
-  auto [Indexed, Start] = indexedStruct(O, DL);
-  if (Indexed && R.SizeInBytes % sizeOf(Indexed, DL) == 0 &&
-      Start % sizeOf(Indexed, DL) == 0)
-    return {Indexed, sizeOf(Indexed, DL), R.SizeInBytes};
+  IndexedStruct Indexed = indexedStruct(O, DL);
+  if (Indexed.Ty && R.SizeInBytes % Indexed.Size == 0 && !Indexed.Phase) {
+    Form.Element = Indexed.Ty;
+    Form.ElementSize = Indexed.Size;
+    Form.IsInPhase = Indexed.HasOnePhase;
+  }
   return Form;
 }
 
@@ -172,6 +213,7 @@ Outline guessOutline(const Object &O, const DataLayout &DL, Indices &Numbers) {
         Form.LeadInBytes != Common->LeadInBytes)
       return {};
     Common->IsDeclared &= Form.IsDeclared && Form.Element == Common->Element;
+    Common->IsInPhase &= Form.IsInPhase;
     if (Form.SizeInBytes != Common->SizeInBytes)
       Common->SizeInBytes = 0;
   }

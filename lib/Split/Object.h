@@ -73,6 +73,9 @@ struct Outline {
   int64_t LeadInBytes = 0;
   /// The source gives the object this type, so C's rules about it apply.
   bool IsDeclared = false;
+  /// Elements are known to start where the outline has them. Only then does a
+  /// trusted subscript tell which bytes are meant.
+  bool IsInPhase = false;
 
   bool isArray() const { return SizeInBytes != ElementSize; }
 };
@@ -128,6 +131,7 @@ struct Object {
   }
   const Root *rootAt(const llvm::Value *V) const;
   bool isAllOnHeap() const;
+  bool isAllOnStack() const;
   /// Whether it looks like structs, so that a user may expect a split.
   bool isCandidate() const;
   /// As in "'rays'" or "an array of struct ray on the heap".

@@ -19,9 +19,7 @@ static constexpr size_t MaxLeaves = 4096;
 static constexpr int64_t MaxInitializerBytes = 16 << 20;
 
 bool Plan::isApartOnStack() const {
-  return Where == Placement::Apart && all_of(Subject->Roots, [](const Root &R) {
-           return R.Kind == RootKind::Stack;
-         });
+  return Where == Placement::Apart && Subject->isAllOnStack();
 }
 
 bool Plan::anyLeafIn(const Storage &S,
@@ -71,7 +69,7 @@ static Reference referenceFor(const Object &O, const Access &A,
   R.CanCut = cutsOf(A);
   R.Source = &A.instruction();
   R.Bound = Pointers.marks().bound(*R.Source, A.side());
-  if (R.Bound && A.Size > R.Bound->AccessBytes)
+  if (R.Bound && (A.Size > R.Bound->AccessBytes || !O.Form.IsInPhase))
     R.Bound.reset();
   return R;
 }
@@ -234,7 +232,8 @@ static std::optional<Fault> routeAccesses(Plan &P, PlanContext &Context) {
   }
   P.Parts = std::make_unique<Shape>(
       O.Form, References,
-      ShapeRules{Context.Settings.ByType, Context.Settings.AssumeMemberBounds},
+      ShapeRules{Context.Settings.ByType, Context.Settings.AssumeMemberBounds,
+                 O.isAllOnStack()},
       Context.DL);
   for (const Reference &R : References)
     if (!P.Parts->contains(R))
@@ -279,6 +278,8 @@ static std::optional<Fault> checkCopies(Plan &P) {
 
 static void summariseUses(Plan &P) {
   P.Uses.resize(P.Parts->leaves().size());
+  for (const Part *Leaf : P.Parts->leaves())
+    P.MostRows = std::max(P.MostRows, Leaf->Parent->Rows);
   for (const auto &[Address, A] : P.Accesses) {
     const Access &Source = *A.Source;
     bool Moves = Source.Length || Source.Kind == AccessKind::Gather ||

@@ -91,6 +91,8 @@ struct Plan {
   std::vector<Place> Places;
   std::vector<Column> Columns;
   std::vector<Storage> Storages;
+  /// The elements of its longest array of known length.
+  int64_t MostRows = 1;
 
   Placement Where = Placement::InPlace;
   Lookup Finder = Lookup::Carried;

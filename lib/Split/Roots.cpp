@@ -19,12 +19,12 @@ static constexpr unsigned MaxWrapperSize = 120;
 static LibFunc libraryFunction(CallBase &Call, FunctionAnalysisManager &FAM) {
   Function *Callee = Call.getCalledFunction();
   LibFunc Which;
-  if (!Callee || Callee->isIntrinsic() ||
-      (!Callee->isDeclaration() && !Call.hasFnAttr(Attribute::Builtin)) ||
-      !FAM.getResult<TargetLibraryAnalysis>(*Call.getFunction())
-           .getLibFunc(*Callee, Which))
+  // An operator new that the program defines is followed like any function.
+  if (!Callee || Callee->isIntrinsic() || !Callee->isDeclaration())
     return NotLibFunc;
-  return Which;
+  auto &Library = FAM.getResult<TargetLibraryAnalysis>(*Call.getFunction());
+  return Library.getLibFunc(*Callee, Which) && Library.has(Which) ? Which
+                                                                  : NotLibFunc;
 }
 
 /// These return memory that is all zero or all undefined, so that it looks the

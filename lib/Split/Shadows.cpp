@@ -236,6 +236,61 @@ static bool isUnaliasedIn(const Plan &P, Function &F, const Storage &S) {
                }) == 1);
 }
 
+/// Whether each pointer to a local leads to a live one: none is null, and none
+/// comes out of the function that made it.
+static bool isAlwaysLive(const Plan &P) {
+  const Object &O = *P.Subject;
+  return P.isApartOnStack() && !P.lengthVaries() &&
+         all_of(P.Used, [&](Value *V) {
+           return !isa<CallBase>(V) &&
+                  all_of(Flow::sources(V), [&](Value *Source) {
+                    return O.Pointers.contains(Source);
+                  });
+         });
+}
+
+Shadows::Shadows(const Plan &P, const Blocks &Memory, Indices &Numbers,
+                 Edits &Pending)
+    : P(P), O(*P.Subject), Memory(Memory), Numbers(Numbers), Pending(Pending),
+      IsAlwaysLive(isAlwaysLive(P)) {}
+
+/// Whether S leads to one scalar that cannot change during a call.
+bool Shadows::goesByValue(Shadow S) const {
+  if (S.What != StorageOf || !IsAlwaysLive)
+    return false;
+  const Storage &Own = P.Storages[S.Index];
+  return Own.Lane &&
+         Memory.dataLayout().getTypeSizeInBits(Own.Lane) ==
+             uint64_t(8 * Own.Size) &&
+         !P.anyLeafIn(Own, [](const LeafUse &Use) {
+           return Use.IsWrittenRemotely || Use.IsIndexed;
+         });
+}
+
+/// The callee keeps the value in a variable of its own, until it is promoted.
+Value *Shadows::receiveByValue(Shadow S, const Twine &Name) {
+  const Storage &Own = P.Storages[S.Index];
+  auto *Given = cast<Instruction>(Pending.addParameter(
+      *cast<Argument>(S.Pointer)->getParent(), Own.Lane, Name, {}));
+  Worklist.push_back({S, Given});
+  IRBuilder<> B(Given->getNextNode());
+  AllocaInst *Copy =
+      B.CreateAlloca(Own.Lane, typeOf(S)->getPointerAddressSpace());
+  Copy->setAlignment(Own.Alignment);
+  B.CreateAlignedStore(Given, Copy, Own.Alignment);
+  return Copy;
+}
+
+/// What lets later passes hoist the loads of a storage.
+AttributeSet Shadows::attributesOf(const Storage &S, Function &F) {
+  AttrBuilder Facts(F.getContext());
+  if (isUnaliasedIn(P, F, S))
+    Facts.addAttribute(Attribute::NoAlias);
+  if (IsAlwaysLive)
+    Facts.addDereferenceableAttr(S.Size).addAlignmentAttr(S.Alignment);
+  return AttributeSet::get(F.getContext(), Facts);
+}
+
 Value *Shadows::makeMerge(Shadow S) {
   Value *V = S.Pointer;
   Type *Ty = typeOf(S);
@@ -257,10 +312,13 @@ Value *Shadows::makeMerge(Shadow S) {
     Own->setDebugLoc(Select->getDebugLoc());
     Made = Own;
   } else if (auto *Parameter = dyn_cast<Argument>(V)) {
+    if (goesByValue(S))
+      return receiveByValue(S, Name);
     Function &F = *Parameter->getParent();
-    bool NoAlias =
-        S.What == StorageOf && isUnaliasedIn(P, F, P.Storages[S.Index]);
-    Made = Pending.addParameter(F, Ty, Name, NoAlias);
+    Made = Pending.addParameter(F, Ty, Name,
+                                S.What == StorageOf
+                                    ? attributesOf(P.Storages[S.Index], F)
+                                    : AttributeSet());
   } else {
     auto &Call = cast<CallBase>(*V);
     Function *F = Call.getCalledFunction();
@@ -309,8 +367,11 @@ void Shadows::finish(const Unfinished &U) {
   } else if (auto *Parameter = dyn_cast<Argument>(V)) {
     for (User *Caller : Parameter->getParent()->users()) {
       auto *Call = cast<CallBase>(Caller);
-      Pending.pass(*Call, U.Made,
-                   At(Call, Call->getArgOperand(Parameter->getArgNo())));
+      Value *Passed = At(Call, Call->getArgOperand(Parameter->getArgNo()));
+      if (goesByValue(U.Wanted))
+        Passed = IRBuilder<>(Call).CreateAlignedLoad(
+            U.Made->getType(), Passed, P.Storages[U.Wanted.Index].Alignment);
+      Pending.pass(*Call, U.Made, Passed);
     }
   } else {
     for (BasicBlock &Block : cast<Function>(*U.Made))

@@ -11,9 +11,8 @@ namespace sluice::splitting {
 
 class Shadows {
 public:
-  Shadows(const Plan &P, const Blocks &Memory, Indices &Numbers, Edits &Pending)
-      : P(P), O(*P.Subject), Memory(Memory), Numbers(Numbers),
-        Pending(Pending) {}
+  Shadows(const Plan &P, const Blocks &Memory, Indices &Numbers,
+          Edits &Pending);
 
   /// Each result is available wherever Pointer is.
   llvm::Value *storage(llvm::Value *Pointer, unsigned Index);
@@ -46,6 +45,9 @@ private:
   void encode(llvm::StoreInst &Store);
   void decode(llvm::LoadInst &Load);
   llvm::Value *commonSource(llvm::Value *Merge) const;
+  bool goesByValue(Shadow S) const;
+  llvm::Value *receiveByValue(Shadow S, const llvm::Twine &Name);
+  llvm::AttributeSet attributesOf(const Storage &S, llvm::Function &F);
   llvm::Value *makeMerge(Shadow S);
   void finish(const Unfinished &U);
   llvm::Value *convert(llvm::IRBuilderBase &B, llvm::Value *Source, Shadow S);
@@ -58,6 +60,7 @@ private:
   const Blocks &Memory;
   Indices &Numbers;
   Edits &Pending;
+  bool IsAlwaysLive;
   llvm::DenseMap<std::tuple<llvm::Value *, unsigned, unsigned>, llvm::Value *>
       Known;
   llvm::DenseMap<std::tuple<llvm::Function *, unsigned, unsigned>, unsigned>

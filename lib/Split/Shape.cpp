@@ -5,14 +5,16 @@
 
 #include "Shape.h"
 #include "Types.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include <numeric>
 
 using namespace llvm;
 
 namespace sluice::splitting {
 
-/// Arrays this short, within an element, count as that many members.
-static constexpr int64_t MaxFlattenedArray = 4;
+/// Lengths of arrays that may count as so many members; see isRowOfMembers.
+static constexpr int64_t MaxShortArray = 4, MaxFlattenedArray = 32;
+static constexpr int64_t VectorBytes = 32;
 static constexpr unsigned MaxDepth = 64;
 
 struct Shape::Entry {
@@ -213,14 +215,28 @@ static std::vector<Extent> fillGaps(ArrayRef<Extent> Runs,
   return All;
 }
 
-/// The members, with each short array that nothing indexes as its elements.
-static std::vector<Member> flattenShortArrays(ArrayRef<Member> Members,
-                                              ArrayRef<Extent> Indexed) {
+/// Whether an array that nothing indexes is better taken as separate members.
+/// Singles are the bytes that loads and stores of scalars reach.
+static bool isRowOfMembers(const Member &M, ArrayRef<Extent> Singles,
+                           bool IsInElement, ShapeRules Rules) {
+  int64_t Bytes = M.End - M.Begin, Length = Bytes / M.ElementSize;
+  if (IsInElement && Length <= MaxShortArray)
+    return true;
+  if (Rules.ByType || Length > MaxFlattenedArray)
+    return false;
+  int64_t Used = count_if(Singles, [&](Extent E) { return E.overlaps(M); });
+  // Whole vectors are handled well where they are.
+  return IsInElement ? Used == Length && Bytes % VectorBytes
+                     : Used && Rules.IsLocal;
+}
+
+/// The members, with the arrays that Flattens picks as their elements.
+static std::vector<Member>
+flattenArrays(ArrayRef<Member> Members,
+              function_ref<bool(const Member &)> Flattens) {
   std::vector<Member> Result;
   for (const Member &M : Members) {
-    if (!M.Element || M.Element->isStructTy() ||
-        M.End - M.Begin > MaxFlattenedArray * M.ElementSize ||
-        any_of(Indexed, [&](Extent E) { return E.overlaps(M); })) {
+    if (!M.Element || M.Element->isStructTy() || !Flattens(M)) {
       Result.push_back(M);
       continue;
     }
@@ -232,21 +248,28 @@ static std::vector<Member> flattenShortArrays(ArrayRef<Member> Members,
 
 void Shape::divide(Part &Array, ArrayRef<Reference> References,
                    unsigned Depth) {
-  std::vector<Extent> Extents, Solid, Indexed;
+  std::vector<Extent> Extents, Solid, Indexed, Singles;
   std::vector<int64_t> Cuts;
   for (const Reference &R : References) {
     Extent E = Extents.emplace_back(extent(Array, R));
-    if (!isFixed(R))
+    // The target of a copy may index it.
+    if (!isFixed(R) || (!Depth && isa_and_nonnull<MemTransferInst>(R.Source)))
       Indexed.push_back(E);
+    else if (R.CanCut != Reference::Anywhere)
+      Singles.push_back(E);
     if (!isFixed(R) || R.CanCut == Reference::Never ||
         (R.CanCut == Reference::BetweenMembers && Array.Members.empty()))
       Solid.push_back(E);
     else
       Cuts.insert(Cuts.end(), {E.Begin, E.End});
   }
+  Indexed = mergeOverlapping(std::move(Indexed));
+  Singles = mergeOverlapping(std::move(Singles));
   std::vector<Member> Members =
-      Depth ? flattenShortArrays(Array.Members, mergeOverlapping(Indexed))
-            : Array.Members;
+      flattenArrays(Array.Members, [&](const Member &M) {
+        return isRowOfMembers(M, Singles, Depth > 0, Rules) &&
+               none_of(Indexed, [&](Extent E) { return E.overlaps(M); });
+      });
   Solid.insert(Solid.end(), Members.begin(), Members.end());
   std::vector<Extent> Runs =
       fillGaps(mergeOverlapping(Solid), std::move(Cuts), Array.Stride);

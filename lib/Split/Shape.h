@@ -95,6 +95,8 @@ struct Piece {
 
 struct ShapeRules {
   bool ByType = false, AssumeMemberBounds = false;
+  /// The object is a local, so what is parted from it may live in a register.
+  bool IsLocal = false;
 };
 
 class Shape {

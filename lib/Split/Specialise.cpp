@@ -4,6 +4,7 @@
 //   f(ptr byval(%T) %p)   ->   f.split(ptr %p) { %copy = alloca %T; memcpy }
 
 #include "Specialise.h"
+#include "MergedLoads.h"
 #include "Types.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/IR/InstIterator.h"
@@ -126,9 +127,25 @@ static bool awaitsCloning(Function &F, const Flow &Pointers) {
   });
 }
 
+static bool separateMergedLoads(ArrayRef<const Object *> Objects,
+                                const Flow &Pointers) {
+  SetVector<Value *> Addresses;
+  for (const Object *O : Objects)
+    for (const auto &[Address, A] : O->Accesses)
+      if (Pointers.mixesForLoad(Address->get()))
+        Addresses.insert(Address->get());
+  for (Value *Address : Addresses)
+    separateLoads(*cast<PHINode>(Address));
+  return !Addresses.empty();
+}
+
 bool Specialiser::run(ArrayRef<const Object *> Wanted, const Flow &Pointers,
                       FunctionAnalysisManager &FAM) {
   SetVector<const Object *> Objects = Pointers.withHolders(Wanted);
+  if (separateMergedLoads(Objects.getArrayRef(), Pointers)) {
+    FAM.clear();
+    return true;
+  }
 
   auto KindOf = [&](CallBase &Call,
                     Value *Argument) -> std::optional<ArgumentKind> {

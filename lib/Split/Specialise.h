@@ -15,8 +15,9 @@ public:
   explicit Specialiser(llvm::Module &M) : M(M) {}
 
   /// Clones the functions that Wanted, and the objects that point to them, are
-  /// passed to, one level of calls at a time, and inlines their wrappers. If
-  /// this returns true, Pointers and all function analyses are stale.
+  /// passed to, one level of calls at a time, inlines their wrappers and
+  /// separates their merged loads. If this returns true, Pointers and all
+  /// function analyses are stale.
   bool run(llvm::ArrayRef<const Object *> Wanted, const Flow &Pointers,
            llvm::FunctionAnalysisManager &FAM);
 

@@ -318,6 +318,40 @@ static bool readFromCaller(AllocaInst &Variable) {
   return false;
 }
 
+/// Adds the users of Pointer, and the variables that it is copied to. Fails if
+/// it is read in any other way.
+static bool collectCopies(Value &Pointer, SetVector<Instruction *> &Users,
+                          SetVector<Value *> &Targets) {
+  return all_of(Pointer.uses(), [&](Use &U) {
+    auto *I = cast<Instruction>(U.getUser());
+    Users.insert(I);
+    if (auto *Copy = dyn_cast<MemTransferInst>(I))
+      Targets.insert(getUnderlyingObject(Copy->getDest()));
+    if (isa<GetElementPtrInst, AddrSpaceCastInst>(I))
+      return collectCopies(*I, Users, Targets);
+    return !I->isVolatile() && (isa<MemIntrinsic, LifetimeIntrinsic>(I) ||
+                                (isa<StoreInst>(I) && U.getOperandNo() == 1));
+  });
+}
+
+/// Locals that are only copied back and forth, as the cold members of a state
+/// and its snapshot are, keep each other alive for no reader.
+static void dropIdleCopies(AllocaInst &Variable) {
+  constexpr unsigned MaxVariables = 16;
+  SetVector<Instruction *> Users;
+  SetVector<Value *> Variables;
+  Variables.insert(&Variable);
+  for (unsigned I = 0; I < Variables.size(); ++I)
+    if (I == MaxVariables || !isa<AllocaInst>(Variables[I]) ||
+        !collectCopies(*Variables[I], Users, Variables))
+      return;
+  if (Variables.size() == 1)
+    return;
+  for (Instruction *I : Users)
+    if (I->getType()->isVoidTy())
+      I->eraseFromParent();
+}
+
 static bool makeVector(AllocaInst &Variable, Type *Lane, bool ByType,
                        int64_t &Budget, FunctionAnalysisManager &FAM) {
   Function &F = *Variable.getFunction();
@@ -346,6 +380,9 @@ void promoteLocals(ArrayRef<NewLocal> Locals, bool ByType,
                    FunctionAnalysisManager &FAM) {
   MapVector<Function *, SmallVector<AllocaInst *>> Promotable;
   DenseMap<Function *, int64_t> Budgets;
+  for (const NewLocal &Local : Locals)
+    if (Local.Variable)
+      dropIdleCopies(cast<AllocaInst>(*Local.Variable));
   for (const NewLocal &Local : Locals) {
     auto *Variable = cast_or_null<AllocaInst>(Local.Variable);
     if (!Variable || !Variable->isStaticAlloca() || readFromCaller(*Variable))

@@ -9,8 +9,10 @@
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace PatternMatch;
 
 namespace sluice::splitting {
 
@@ -71,6 +73,39 @@ Movers VisitFinder::moversOf(Value *Pointer) const {
   return Result;
 }
 
+/// Whether each trip of L moves M by one element or not at all, as it does the
+/// cursor of a filter or of a queue.
+static bool stepsByElement(const Loop &L, const Mover &M, int64_t Stride) {
+  constexpr unsigned MaxCycleSize = 16;
+  SmallSetVector<Value *, 8> Web;
+  Web.insert(M.V);
+  for (unsigned I = 0; I < Web.size(); ++I) {
+    Value *V = Web[I], *A, *B;
+    const APInt *Step;
+    auto *Phi = dyn_cast<PHINode>(V);
+    if (L.isLoopInvariant(V) || Web.size() > MaxCycleSize)
+      return false;
+    if (Phi) {
+      for (auto [In, From] : zip(Phi->incoming_values(), Phi->blocks()))
+        if (L.contains(From))
+          Web.insert(In);
+    } else if (match(V, m_Select(m_Value(), m_Value(A), m_Value(B)))) {
+      Web.insert_range(ArrayRef{A, B});
+    } else if (match(V, m_ZExtOrSExt(m_Value(A))) ||
+               match(V, m_Trunc(m_Value(A))) ||
+               (match(V, m_c_Add(m_Value(A), m_ZExtOrSExt(m_Value(B)))) &&
+                B->getType()->isIntegerTy(1)) ||
+               (match(V, m_CombineOr(m_Add(m_Value(A), m_APInt(Step)),
+                                     m_PtrAdd(m_Value(A), m_APInt(Step)))) &&
+                Step->abs().ule(Stride / std::abs(M.ScaleInBytes)))) {
+      Web.insert(A);
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
 /// Nothing if M stays on one element throughout L.
 std::optional<Order> VisitFinder::orderIn(Loop &L, const Mover &M) const {
   ScalarEvolution *Evolution =
@@ -88,7 +123,8 @@ std::optional<Order> VisitFinder::orderIn(Loop &L, const Mover &M) const {
     auto *Step =
         Walk ? dyn_cast<SCEVConstant>(Walk->getStepRecurrence(SE)) : nullptr;
     if (!Step || !Step->getAPInt().isSignedIntN(24))
-      return Order::Random;
+      return stepsByElement(L, M, Array->Stride) ? Order::Sequential
+                                                 : Order::Random;
     int64_t Bytes = std::abs(Step->getAPInt().getSExtValue() * M.ScaleInBytes);
     if (Bytes >= Array->Stride)
       return Bytes == Array->Stride       ? Order::Vector
@@ -97,6 +133,11 @@ std::optional<Order> VisitFinder::orderIn(Loop &L, const Mover &M) const {
     S = Walk->getStart();
   }
   return std::nullopt;
+}
+
+static bool isStreamed(Value *V, ScalarEvolution &SE) {
+  auto *Load = dyn_cast<LoadInst>(V);
+  return Load && isa<SCEVAddRecExpr>(SE.getSCEV(Load->getPointerOperand()));
 }
 
 bool VisitFinder::canVectorise(Loop &L) {
@@ -114,10 +155,14 @@ bool VisitFinder::canVectorise(Loop &L) {
       if (isa<CallBase>(I) && I.mayReadOrWriteMemory() &&
           !isAssumeLikeIntrinsic(&I))
         return false;
-  // What is carried around the loop must be a counter or a sum in any order.
+  // What is carried around the loop must be a counter, a sum in any order, or a
+  // load that is kept for the next trip.
   return Entry->second = all_of(L.getHeader()->phis(), [&](PHINode &Phi) {
            if (SE.isSCEVable(Phi.getType()) &&
                isa<SCEVAddRecExpr>(SE.getSCEV(&Phi)))
+             return true;
+           if (BasicBlock *Latch = L.getLoopLatch();
+               Latch && isStreamed(Phi.getIncomingValueForBlock(Latch), SE))
              return true;
            return all_of(Phi.users(), [&](User *U) {
              auto *I = cast<Instruction>(U);
@@ -137,7 +182,8 @@ void VisitFinder::count(const void *Where, Order Kind, const Movers &By,
       Kind == Order::Random && !By.empty() ? By.front().V : nullptr;
   Visit &V = Visits.try_emplace({Array, Where, Element}, Kind).first->second;
   double Runs =
-      Share * Context.Weights.of(*Current->Source->instruction().getParent());
+      Share * Context.Weights.beside(
+                  P.MostRows, *Current->Source->instruction().getParent());
   Reached = std::min(Reached, Runs);
   V.Weight = std::max(V.Weight, Reached);
   for (const Part *Leaf : Current->Leaves) {
@@ -152,6 +198,8 @@ void VisitFinder::count(const void *Where, Order Kind, const Movers &By,
 void VisitFinder::placeInCallers(const Movers &By, Function &F, double Share,
                                  unsigned Depth) {
   double Entries = Context.Weights.ofEntry(F);
+  double Reached =
+      Share * Context.Weights.beside(P.MostRows, F.getEntryBlock());
   bool Placed = false;
   if (Depth < MaxCallDepth && Entries > 0 && !F.hasNUsesOrMore(MaxCallers))
     for (User *U : F.users()) {
@@ -164,7 +212,7 @@ void VisitFinder::placeInCallers(const Movers &By, Function &F, double Share,
             isa<SExtInst, ZExtInst>(M.V) ? cast<User>(M.V)->getOperand(0) : M.V;
         auto *Parameter = dyn_cast<Argument>(V);
         if (!Parameter)
-          return count(&F, Order::Random, By, Share * Entries, Share);
+          return count(&F, Order::Random, By, Reached, Share);
         V = Call->getArgOperand(Parameter->getArgNo());
         append_range(Outer, V->getType()->isPointerTy()
                                 ? moversOf(V)
@@ -181,7 +229,7 @@ void VisitFinder::placeInCallers(const Movers &By, Function &F, double Share,
                                           return I ? I->getFunction() : nullptr;
                                         }),
                               &F))
-    count(&F, Order::Random, By, Share * Entries, Share);
+    count(&F, Order::Random, By, Reached, Share);
 }
 
 void VisitFinder::place(const Movers &By, BasicBlock &Block, double Share,
@@ -197,7 +245,8 @@ void VisitFinder::place(const Movers &By, BasicBlock &Block, double Share,
         (Depth || Array->count() < MinVectorTrips || !canVectorise(*L)))
       Worst = Order::Sequential;
     if (Worst)
-      return count(L, *Worst, By, Context.Weights.of(*L->getHeader()), Share);
+      return count(L, *Worst, By,
+                   Context.Weights.beside(P.MostRows, *L->getHeader()), Share);
   }
   placeInCallers(By, F, Share, Depth);
 }

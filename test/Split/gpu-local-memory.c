@@ -39,7 +39,8 @@ static __attribute__((noinline)) int pick(struct view v, int i) { return v.bias[
 // PTX: __local_depot{{.*}}[64];
 // PTX-NOT: __local_depot{{.*}}[
 void by_value(const int *in, int *out, int n) {
-  struct view v = {in};
+  struct view v;
+  v.a = in;
   for (int i = 0; i < 16; i++)
     v.bias[i] = in[i] * 3;
   for (int i = 0; i < n; i++)

@@ -6,16 +6,19 @@ split, and fails on any difference, any crash, or if nothing was split.
 
 import argparse
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 from programs import struct_programs
 
+CLANG = shutil.which("clang-22") or "clang"
 FORCE = ["-mllvm", "-sluice-split-force"]
 MODES = {
     "force": ["-O2", *FORCE],
     "lto": ["-O2", "-flto", "-fuse-ld=lld", *FORCE],
+    "two-files": ["-O3", "-flto", "-fuse-ld=lld", "-DPART=1", *FORCE],
     "by-type": ["-O2", "-mllvm", "-sluice-split=by-type"],
     "default": ["-O3"],
     "debug": ["-O1", "-g", "-fno-strict-aliasing", *FORCE],
@@ -70,8 +73,17 @@ def csmith_programs(seeds: range, folder: Path) -> str:
 def results(source: Path, flags: list[str]) -> tuple[dict[str, str], int]:
     """What each program printed, by seed, and the number of objects split."""
     program = source.with_suffix(".exe")
-    command = ["clang", "-w", "-I/usr/include/csmith", *flags, str(source), "-o", str(program)]
-    remarks = run(command, source.parent).stderr
+    command = [CLANG, "-w", "-I/usr/include/csmith", *flags, str(source)]
+    if source.suffix == ".cpp":
+        command += ["--driver-mode=g++", "-Wno-narrowing"]
+    builds = []
+    if "-DPART=1" in flags:
+        other = str(source.with_suffix(".o"))
+        builds.append(run([*command, "-UPART", "-DPART=2", "-c", "-o", other], source.parent))
+        command.append(other)
+    builds.append(run([*command, "-o", str(program)], source.parent))
+    # The linker prints its remarks on standard output.
+    remarks = "".join(build.stdout + build.stderr for build in builds)
     lines = run([str(program)], source.parent).stdout.splitlines()
     return dict(line.split(" ", 1) for line in lines), remarks.count(" split into ")
 
@@ -81,6 +93,7 @@ def main() -> None:
     parser.add_argument("plugin", type=Path)
     parser.add_argument("folder", type=Path, help="keeps the programs for later runs")
     parser.add_argument("--csmith", action="store_true", help="instead of our own generator")
+    parser.add_argument("--cxx", action="store_true", help="our own generator, in C++")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--batch", type=int, default=50, help="programs in one file")
@@ -98,7 +111,8 @@ def main() -> None:
         seeds = range(first, min(first + options.batch, end))
         source = options.folder.resolve() / f"{'csmith' if options.csmith else 'own'}-{first}-{len(seeds)}.c"
         if not options.csmith:
-            source.write_text(struct_programs(seeds))
+            source = source.with_suffix(".cpp" if options.cxx else ".c")
+            source.write_text(struct_programs(seeds, options.cxx))
         elif not source.exists():
             source.write_text(csmith_programs(seeds, source.parent))
         expected, _ = results(source, ["-O0", "-fuse-ld=lld"])

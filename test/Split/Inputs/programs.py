@@ -1,7 +1,8 @@
-"""Generates random C programs that are made of little but struct accesses.
+"""Generates random C or C++ programs that are made of little but struct accesses.
 
 Each program is a function that returns a checksum, so that many fit in one file.
-The same seed gives the same program.
+The same seed gives the same program. With -DPART=1 and -DPART=2 the text makes two
+files: one creates the objects, and the other has the functions that they are passed to.
 """
 
 import random
@@ -11,16 +12,32 @@ from dataclasses import dataclass, field
 PRELUDE = """
 typedef unsigned char u8; typedef unsigned short u16;
 typedef unsigned u32; typedef unsigned long long u64; typedef __SIZE_TYPE__ size_t;
-void *malloc(size_t), *calloc(size_t, size_t), free(void *), abort(void);
-void *memset(void *, int, size_t), *memcpy(void *, const void *, size_t);
-void *memmove(void *, const void *, size_t);
-int printf(const char *, ...);
+#ifdef __cplusplus
+#include <algorithm>
+#include <vector>
+#endif
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#if !PART
+#define LOCAL static
+#define OWNED
+#elif PART == 1
+#define LOCAL extern
+#define OWNED extern
+#else
+#define LOCAL
+#define OWNED
+#endif
 #define NOINLINE __attribute__((noinline))
 static volatile u32 zero;
 /* An index that is in range, although the compiler cannot tell. */
 static int hide(u32 h, u32 n) { return (int)(h % n + zero); }
+void *need(size_t), release(void *);
+#if PART != 1
 NOINLINE void *need(size_t n) { void *p = malloc(n); if (!p) abort(); return p; }
 NOINLINE void release(void *p) { free(p); }
+#endif
 """
 SCALARS = ["u8", "u16", "u32", "u32", "u64", "float", "double"]
 
@@ -47,7 +64,8 @@ class Struct:
 class Program:
     """One or two arrays of one struct type, and statements that use them."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, cxx: bool) -> None:
+        self.cxx = cxx
         self.random = random.Random(seed)
         self.prefix = f"p{seed}"
         self.names = 0
@@ -142,8 +160,9 @@ class Program:
 
     def function(self, result: str, parameters: str, body: str) -> str:
         name = self.fresh("f")
-        linkage = "" if self.chance(0.25) and "*" not in result else "static "
-        self.top.append(f"{linkage}NOINLINE {result} {name}({parameters}) {{ {body.replace('SELF', name)} }}")
+        linkage = "" if self.chance(0.25) and "*" not in result else "LOCAL "
+        head = f"{linkage}NOINLINE {result} {name}({parameters})"
+        self.top.append(f"#if PART == 1\n{head};\n#else\n{head} {{ {body.replace('SELF', name)} }}\n#endif")
         return name
 
     # Statements
@@ -182,7 +201,7 @@ class Program:
         room = n - max(first, second)
         count = self.random.choice([str(room), f"hide(h, {room + 1})"])
         outside = self.fresh("x")
-        self.top.append(f"{t} {outside}[{n}];")
+        self.top.append(f"OWNED {t} {outside}[{n}];")
         options = [f"memmove({a} + {first}, {self.array()} + {second}, {count} * sizeof({t}));",
                    f"memset({a} + {first}, {0 if self.linked else 1}, {count} * sizeof({t}));"]
         if not self.linked:
@@ -222,7 +241,7 @@ class Program:
         one, other = (f"__builtin_offsetof({t}, {self.random.choice(members).name})" for _ in range(2))
         bytes_of = f"((u8 *)&{self.element()})"
         outside = self.fresh("w")
-        self.top.append(f"u8 {outside}[sizeof({t})];")
+        self.top.append(f"OWNED u8 {outside}[sizeof({t})];")
         width = self.random.choice([2, 4, 8, 16])
         options = [f"h += {bytes_of}[h & 16 ? {one} : {other}];", f"h += {bytes_of}[{one}];"]
         if not self.linked:
@@ -251,7 +270,7 @@ class Program:
             callee = self.function(f"{t} *", f"{t} *p, int n, u32 h", "return h % 5 ? p + h % n : 0;")
             return f"{{ {t} *p = {callee}({a}, n, h); if (p) {{ {self.touch('(*p)')} h += (u32)(p - {a}); }} }}"
         outside = self.fresh("x")
-        self.top.append(f"{t} {outside};")
+        self.top.append(f"OWNED {t} {outside};")
         callee = self.function("u32", f"{t} *p, u32 h", f"{self.touch('(*p)')} return h;")
         return f"h = {callee}(&{self.element()}, h); h = {callee}(&{outside}, h);"
 
@@ -259,11 +278,53 @@ class Program:
         return (f"{self.element()}.next = &{self.element()}; {{ {self.record.name} *p = &{self.element()};"
                 f" for (int i = 0; i < 3 && p; i++, p = p->next) {{ {self.touch('(*p)')} }} }}")
 
+    def buckets(self) -> str:
+        """Chains that start in a table, whose loads LLVM merges with those of the links."""
+        t, heads = self.record.name, self.fresh("t")
+        self.top.append(f"LOCAL {t} *{heads}[4];")
+        find = self.function("u32", "u32 h", f"for ({t} *p = {heads}[h & 3]; p; p = p->next)"
+                             f" {{ {self.touch('(*p)')} if (h % 7 == 0) break; }} return h;")
+        return (f"memset({heads}, 0, sizeof {heads}); for (int i = 0; i < n; i++) {{ {t} *p = &{self.array()}[i];"
+                f" p->next = {heads}[(h >> i % 9) & 3]; {heads}[(h >> i % 9) & 3] = p; }} h = {find}(h);")
+
+    def cursor(self) -> str:
+        """A stack in a member, reached by pointer, so that its bounds have to be proved."""
+        arrays = [m for m in self.record.fields if isinstance(m.type, str) and len(m.lengths) == 1]
+        if not arrays:
+            return self.plain()
+        member = self.random.choice(arrays)
+        return (f"{{ {member.type} *q = {self.element()}.{member.name}; int top = 0; for (u32 i = 0; i < 9 + zero; i++)"
+                f" if (h >> i & 3) {{ if (top < {member.lengths[0]}) q[top++] = h & 63; }}"
+                " else if (top > 0) h = h * 3 + (u32)q[--top]; }")
+
+    def snapshot(self) -> str:
+        t = self.record.name
+        return (f"{{ {t} now = {self.element()}, best = now; for (u32 i = 0; i < 5 + zero; i++) {{ {self.touch('now')}"
+                f" if (h & 4) best = now; else if (h & 8) now = best; }} h += (u32){self.scalar('best', self.record)}; }}")
+
+    def unwind(self) -> str:
+        t = self.record.name
+        thrower = self.function(f"{t} &", f"{t} &r, u32 h", f"{self.touch('r')} if (h & 2) throw h; return r;")
+        return (f"try {{ struct Guard {{ {t} *p; u32 &h; ~Guard() {{ {self.touch('(*p)')} }} }} guard{{&{self.element()}, h}};"
+                f" {t} &r = h & 1 ? {thrower}({self.element()}, h) : {self.element()}; {self.touch('r')} }}"
+                f" catch (u32 thrown) {{ h ^= thrown; {self.plain()} }}")
+
+    def algorithm(self) -> str:
+        t, a = self.record.name, self.array()
+        return self.random.choice([
+            f"std::reverse({a}, {a} + n);",
+            f"std::fill({a} + h % n, {a} + n, {t}({self.element()}));",
+            f"std::copy({a} + 1, {a} + n, {a});",
+            f"std::for_each({a}, {a} + n, [&]({t} &r) NOINLINE {{ {self.touch('r')} }});",
+            f"h += std::find_if({a}, {a} + n, [h]({t} &r) {{ return (u32){self.scalar('r', self.record)} & 1; }}) - {a};",
+        ])
+
     def statement(self) -> str:
         kinds: list[Callable[[], str]] = [
             self.plain, self.plain, self.loop, self.walk, self.choose, self.copy, self.bulk,
-            self.inner, self.member_walk, self.as_bytes, self.call, self.call]
-        return self.random.choice(kinds + [self.link] * 4 * self.linked)()
+            self.inner, self.member_walk, self.as_bytes, self.call, self.call, self.cursor, self.snapshot]
+        kinds += [self.link, self.link, self.link, self.buckets] * self.linked
+        return self.random.choice(kinds + [self.unwind, self.algorithm] * 2 * self.cxx)()
 
     # The whole
 
@@ -274,6 +335,10 @@ class Program:
         if storage == "stack":
             size = self.random.choice([str(n)] * 4 + ["n"])
             return f"{t} {name}_[{size}], *{name} = {name}_; {clear}", ""
+        if storage == "inside":
+            return self.create_inside(name)
+        if storage == "new":
+            return self.create_in_cxx(name)
         if storage == "static":
             rows = self.random.choice([0, 1, min(n, 4)])
             values = ", ".join(self.initializer(self.record) for _ in range(rows))
@@ -284,18 +349,49 @@ class Program:
         made = self.random.choice([f"calloc(n, sizeof({t})); if (!{name}) abort();",
                                    f"malloc(n * sizeof({t})); if (!{name}) abort(); {clear}",
                                    f"need(n * sizeof({t})); {clear}"])
-        return f"{t} *{name} = {made}", free
+        return f"{t} *{name} = ({t} *){made}", free
+
+    def create_inside(self, name: str) -> tuple[str, str]:
+        """An array with other data around it, in a struct or in a block of bytes."""
+        t, before, after = self.record.name, self.random.choice([2, 4, 6, 26]), self.random.choice([0, 1, 5])
+        block, count = f"{name}_", self.random.choice(["n", str(self.length)])
+        use = f"h += {block}->before[{self.index(before)}];"
+        outer = f"struct {self.fresh('O')}"
+        if self.chance(0.4):
+            self.top.append(f"{outer} {{ u32 before[{before}]; {t} rows[{self.length}]; u32 after[{after + 1}]; }};")
+            made = self.random.choice([f"{outer} {block}_ = {{}}, *{block} = &{block}_;",
+                                       f"{outer} *{block} = ({outer} *)calloc(1, sizeof({outer}));"])
+            return (f"{made} {t} *{name} = {block}->rows; {block}->before[1] = {block}->after[{after}] = h;",
+                    f"{use} h += {block}->after[{after}]; {f'free({block});' * ('calloc' in made)}")
+        self.top.append(f"{outer} {{ u32 before[{before}]; {t} rows[]; }};")
+        size = f"sizeof({outer}) + {count} * sizeof({t}) + {after * 8}"
+        gap = self.random.choice(["0", "0", f"8 * hide(h, {after + 1})"])
+        return (f"{outer} *{block} = ({outer} *)calloc(1, {size}); {block}->before[1] = h;"
+                f" {t} *{name} = ({t} *)((u8 *){block}->rows + {gap});", f"{use} free({block});")
+
+    def create_in_cxx(self, name: str) -> tuple[str, str]:
+        t, counted, total = self.record.name, self.fresh("D"), self.fresh("x")
+        self.top.append(f"OWNED u32 {total}; struct {counted} : {t} {{ ~{counted}() {{ u32 h = {total};"
+                        f" {total} = h * 3 + (u32){self.scalar('(*this)', self.record)}; }} }};")
+        view = f"{t} *{name} = {name}_.data();"
+        return self.random.choice([
+            (f"{t} *{name} = new {t}[n]();", f"delete[] {name};"),
+            (f"{counted} *{name}_ = new {counted}[n](); {t} *{name} = {name}_;", f"delete[] {name}_; h += {total};"),
+            (f"std::vector<{t}> {name}_(n); {view}", ""),
+            (f"std::vector<{t}> {name}_; for (int i = 0; i < n; i++) {{ {name}_.push_back({t}());"
+             f" {self.touch(f'{name}_[i]')} }} {view}", ""),
+        ])
 
     def text(self) -> str:
         t = self.record.name
-        storages = ["stack", "static", "heap", "heap"]
+        storages = ["stack", "static", "heap", "heap", "inside"] + ["new"] * 5 * self.cxx
         storage = self.random.choice(storages)
         made = [self.create(name, storage if self.chance(0.8) else self.random.choice(storages))
                 for name in self.arrays]
         lines = [f"int n = {self.length}{' + zero' * self.chance(0.5)};", *(make for make, _ in made)]
         context = f"struct {self.prefix}_C"
         if self.holder == "global":
-            self.top += [f"static {t} *{self.prefix}_{name};" for name in self.arrays]
+            self.top += [f"LOCAL {t} *{self.prefix}_{name};" for name in self.arrays]
             lines += [f"{self.prefix}_{name} = {name};" for name in self.arrays]
         if self.holder == "member":
             self.top.append(f"{context} {{ int n; {t} {', '.join('*' + name for name in self.arrays)}; }};")
@@ -311,13 +407,14 @@ class Program:
             terms = " + ".join(f"(u32){self.scalar(f'{name}[i]', self.record)}" for _ in range(3))
             lines.append(f"for (int i = 0; i < n; i++) h = h * 33 + {terms};")
         lines += [free for _, free in made]
-        self.top.append(f"static NOINLINE u32 {self.prefix}(u32 h) {{\n  " + "\n  ".join(lines) + "\n  return h;\n}")
+        self.top.append(f"#if PART != 2\nstatic NOINLINE u32 {self.prefix}(u32 h) {{\n  "
+                        + "\n  ".join(lines) + "\n  return h;\n}\n#endif")
         return "\n".join(self.top)
 
 
-def struct_programs(seeds: range) -> str:
-    """A C file that prints a line for each seed. Every third program runs twice."""
+def struct_programs(seeds: range, cxx: bool) -> str:
+    """A file that prints a line for each seed. Every third program runs twice."""
     calls = "".join(f'  printf("{seed} %u\\n", p{seed}({f"p{seed}(zero)" if seed % 3 == 0 else f"zero + {seed}"}));\n'
                     for seed in seeds)
-    programs = "\n\n".join(Program(seed).text() for seed in seeds)
-    return f"{PRELUDE}\n{programs}\n\nint main(void) {{\n{calls}}}\n"
+    programs = "\n\n".join(Program(seed, cxx).text() for seed in seeds)
+    return f"{PRELUDE}\n{programs}\n\n#if PART != 2\nint main(void) {{\n{calls}}}\n#endif\n"

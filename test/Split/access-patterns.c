@@ -1,0 +1,90 @@
+// Common ways of going through an array, with the cost model on.
+// RUN: %S/Inputs/same-output %t %s -O3 | FileCheck %s
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define NOINLINE __attribute__((noinline))
+#define N 100000
+static volatile int zero;
+
+// LLVM merges the load of a chain's head with the load of its links.
+// CHECK-DAG: heap array of struct link split into 2 parts
+static struct link { struct link *next; long payload[6]; int key; } *heads[4096];
+NOINLINE static struct link *find(int key) {
+  for (struct link *p = heads[key & 4095]; p; p = p->next)
+    if (p->key == key)
+      return p;
+  return NULL;
+}
+NOINLINE static long chains(void) {
+  struct link *pool = calloc(N, sizeof *pool);
+  for (int i = 0; i < N; i++) {
+    pool[i].key = 3 * i, pool[i].payload[i % 6] = i;
+    pool[i].next = heads[3 * i & 4095], heads[3 * i & 4095] = &pool[i];
+  }
+  long sum = 0;
+  for (int key = 0; key < 9000; key++) {
+    struct link *p = find(key);
+    sum += p ? p->payload[key % 6] : 1;
+  }
+  return sum;
+}
+
+// Cursors that move under a condition still stream, in loops of unknown length.
+// CHECK-DAG: 'sparks' split
+static struct { float x, speed, life; double a, b, c, d, e; } sparks[N];
+NOINLINE static double compaction(void) {
+  double sum = 0;
+  for (int i = 0; i < N; i++)
+    sparks[i] = (typeof(sparks[0])){0, i % 9, i % 500, i, i % 3, i % 5, 2 * i, -i};
+  for (int step = 0, n = N; step < 40; step++) {
+    for (int i = 0; i < n; i++)
+      sparks[i].x += sparks[i].speed, sparks[i].life--;
+    for (int i = 0; i < n;)
+      if (sparks[i].life < 0) {
+        sum += sparks[i].x + sparks[i].a + sparks[i].b + sparks[i].c + sparks[i].d + sparks[i].e;
+        sparks[i] = sparks[--n];
+      } else {
+        i++;
+      }
+  }
+  return sum;
+}
+
+// An array member that only has constant subscripts is so many members.
+// CHECK-DAG: 'from' split into 5 parts
+// CHECK-DAG: 'to' split into 5 parts
+static struct { float f[5]; } from[N], to[N];
+NOINLINE static double lattice(void) {
+  for (int i = 0; i < N; i++)
+    for (int k = 0; k < 5; k++)
+      from[i].f[k] = i % (k + 2);
+  for (int step = 0; step < 9; step++) {
+    for (int i = 2; i < N - 2; i++)
+      for (int k = 0; k < 5; k++)
+        to[i].f[k] = from[i + k - 2].f[k] * 0.5f;
+    for (int i = 0; i < N; i++)
+      for (int k = 0; k < 5; k++)
+        from[i].f[k] += to[i].f[4 - k];
+  }
+  return from[zero + 77].f[1] + from[zero + 78].f[4];
+}
+
+// A table that is filled in order and then probed at random, for a number of
+// times that only the run knows.
+// CHECK-DAG: 'accounts' not split: {{.*}}[SplitDoesNotPay]
+static struct { unsigned a, b, c, d, e, f, g, h; } accounts[1 << 19];
+NOINLINE static unsigned probes(int count) {
+  for (int i = 0; i < 1 << 19; i++)
+    accounts[i].a = i;
+  unsigned sum = 0;
+  for (int i = 0; i < count; i++) {
+    typeof(accounts[0]) *p = &accounts[i * 2654435761u >> 13];
+    sum += p->a + p->b++ + p->c-- + (p->d ^= i) + (p->e += sum) + (p->f |= i) + (p->g -= i) + p->h;
+    p->h = sum;
+  }
+  return sum;
+}
+
+int main(void) { printf("%ld %a %a %u\n", chains(), compaction(), lattice(), probes(9999 + zero)); }
