@@ -6,7 +6,9 @@
 using namespace sluice::spd;
 
 void Diagnostics::error(Location Where, const std::string &Message) {
-  if (NumErrors++ < MaxMessages)
+  // An error in a module is found again with each caller.
+  ++NumErrors;
+  if (!isFull() && Shown.insert({Where.File, Where.Offset, Message}).second)
     add(Where, "error", Message);
 }
 

@@ -4,25 +4,42 @@
 #include "Library.h"
 #include <algorithm>
 #include <map>
+#include <set>
 #include <unordered_map>
 
 using namespace sluice::spd;
 
 namespace {
 
+/// What to do about a call of a module that no file defines.
+enum class UnknownModules { Refuse, Warn };
+
 class Elaborator {
 public:
   Elaborator(const Design &D, Diagnostics &Diags, UnknownModules Policy)
-      : Diags(Diags), Policy(Policy), ErrorsBefore(Diags.numErrors()) {
+      : Diags(Diags), Policy(Policy) {
     for (const std::unique_ptr<Module> &M : D.Modules)
       ByName[M->Name].push_back(M.get());
   }
 
+  /// Whether M has been a top module, or has been called from one.
+  bool hasSeen(const Module &M) const { return Sizes.count(&M); }
+  bool isExhausted() const { return CellsInAll > MaxCellsInAll; }
+
   std::optional<Netlist> run(const Module &Top) {
-    measure(Top, 0);
-    if (failed())
+    ErrorsBefore = Diags.numErrors();
+    Size Whole = measure(Top, 0);
+    if (failed() || Whole.Failed)
       return std::nullopt;
-    Net.Name = Top.Name;
+    CellsInAll += Whole.Cells;
+    if (isExhausted()) {
+      Diags.error(Top.Where, "the modules up to here expand to more than " +
+                                 std::to_string(MaxCellsInAll) +
+                                 " terms in all; check fewer at a time");
+      return std::nullopt;
+    }
+    Net = {Top.Name};
+    Distances.clear();
     std::vector<CellId> Inputs;
     for (const Reference &R : Top.In.Ports) {
       Port P{R.Name};
@@ -38,7 +55,7 @@ public:
       Inputs.push_back(P.Source);
       Net.Inputs.push_back(P);
     }
-    Streamed.resize(Inputs.size());
+    Streamed.assign(Inputs.size(), false);
     std::vector<CellId> Results = expand(Top, Inputs, "");
     for (size_t I = 0; I < Results.size() && !failed(); ++I)
       addOutput(Top.Out.Ports[I], Results[I]);
@@ -52,6 +69,7 @@ public:
 
 private:
   static constexpr uint64_t MaxCells = 2'000'000, MaxNameBytes = 1U << 29;
+  static constexpr uint64_t MaxCellsInAll = 2 * MaxCells;
   static constexpr uint64_t MaxDistance = 1U << 28;
   static constexpr unsigned MaxDepth = 32;
 
@@ -59,6 +77,8 @@ private:
     uint64_t Cells = 0, NameBytes = 0;
     unsigned Depth = 0;
     bool Known = false;
+    /// It or a callee has an error, which has been reported.
+    bool Failed = false;
   };
 
   bool failed() const { return Diags.numErrors() != ErrorsBefore; }
@@ -69,8 +89,9 @@ private:
       std::string Message = "no file defines the module '" + S.Callee + "'";
       if (Policy == UnknownModules::Refuse)
         Diags.error(S.CalleeWhere, Message + "; give its file too");
-      else
-        Diags.warning(S.CalleeWhere, Message + ", so this call is not checked");
+      else if (Missing.insert(S.Callee).second)
+        Diags.warning(S.CalleeWhere,
+                      Message + ", so its calls are not checked");
       return nullptr;
     }
     std::vector<const Module *> Candidates, Fitting;
@@ -131,20 +152,24 @@ private:
       if (Depth < MaxDepth)
         Inner =
             Seen != Sizes.end() ? Seen->second : measure(*Callee, Depth + 1);
+      Total.Failed = Inner.Failed;
       Total.Cells += Inner.Cells;
       Total.NameBytes += Inner.NameBytes + Inner.Cells * (S.Label.size() + 1);
       Total.Depth = std::max(Total.Depth, Inner.Depth + 1);
-      if (!failed() && Depth + Total.Depth > MaxDepth)
+      if (!failed() && !Total.Failed && Depth + Total.Depth > MaxDepth)
         Diags.error(S.CalleeWhere, "calls are nested more than " +
                                        std::to_string(MaxDepth) + " deep");
-      if (failed() || Total.Cells > MaxCells)
+      if (failed() || Total.Failed || Total.Cells > MaxCells)
         break;
     }
-    if (!failed() && (Total.Cells > MaxCells || Total.NameBytes > MaxNameBytes))
+    Total.Failed |= failed();
+    if (!Total.Failed &&
+        (Total.Cells > MaxCells || Total.NameBytes > MaxNameBytes))
       Diags.error(M.Where, "'" + M.Name +
                                "' is too large once its calls are expanded: "
                                "the limit is " +
                                std::to_string(MaxCells) + " terms");
+    Total.Failed |= failed();
     Total.Known = true;
     return Sizes[&M] = Total;
   }
@@ -377,7 +402,9 @@ private:
 
   Diagnostics &Diags;
   UnknownModules Policy;
-  unsigned ErrorsBefore;
+  unsigned ErrorsBefore = 0;
+  uint64_t CellsInAll = 0;
+  std::set<std::string> Missing;
   std::map<std::string, std::vector<const Module *>> ByName;
   std::unordered_map<const Module *, Size> Sizes;
   std::unordered_map<const Statement *, const Module *> Callees;
@@ -391,11 +418,20 @@ private:
 
 } // namespace
 
-std::optional<Netlist> sluice::spd::elaborate(const Design &D,
-                                              const Module &Top,
-                                              Diagnostics &Diags,
-                                              UnknownModules Policy) {
-  return Elaborator(D, Diags, Policy).run(Top);
+std::optional<Netlist>
+sluice::spd::elaborate(const Design &D, const Module &Top, Diagnostics &Diags) {
+  return Elaborator(D, Diags, UnknownModules::Refuse).run(Top);
+}
+
+void sluice::spd::check(const Design &D, Diagnostics &Diags) {
+  // A module in a ring of calls is no root, and has none above it.
+  std::vector<const Module *> Tops = D.roots();
+  for (const std::unique_ptr<Module> &M : D.Modules)
+    Tops.push_back(M.get());
+  Elaborator Each(D, Diags, UnknownModules::Warn);
+  for (const Module *M : Tops)
+    if (!Each.hasSeen(*M) && !Each.isExhausted())
+      Each.run(*M);
 }
 
 std::optional<Netlist> sluice::spd::compile(Source Text, const std::string &Top,

@@ -53,22 +53,24 @@ unsigned Placement::axisOf(unsigned Dim) const {
   return Dim;
 }
 
-std::vector<Strip> Interface::stripsOf(const Box &Bounds) const {
+int64_t Interface::roomIn(unsigned Dim) const {
+  if (Dim != NumDims - Rank)
+    return Point{1, Rows, Pitch}[Dim];
   // Only the host's memory limits the outermost dimension.
   constexpr int64_t CellsInPacket = 1 << 22;
-  Point Room = {1, Rows, Pitch};
-  unsigned Outer = NumDims - Rank;
-  Room[Outer] = std::max(CellsInPacket / (Rows * Pitch),
-                         16 * (HaloLo[Outer] + HaloHi[Outer] + 1));
+  return std::max(CellsInPacket / (Rows * Pitch),
+                  16 * (HaloLo[Dim] + HaloHi[Dim] + 1));
+}
 
+std::vector<Strip> Interface::stripsOf(const Box &Bounds) const {
   std::vector<Strip> Strips = {{Bounds, Bounds}};
-  for (unsigned D = Outer; D < NumDims; ++D) {
+  for (unsigned D = NumDims - Rank; D < NumDims; ++D) {
     std::vector<Strip> Finer;
     for (Strip S : Strips)
       for (int64_t At = Bounds.Lo[D]; At < Bounds.Hi[D]; At = S.Owned.Hi[D]) {
         S.Owned.Lo[D] = At;
         S.Sent.Lo[D] = std::max(At - HaloLo[D], Bounds.Lo[D]);
-        S.Sent.Hi[D] = std::min(S.Sent.Lo[D] + Room[D], Bounds.Hi[D]);
+        S.Sent.Hi[D] = std::min(S.Sent.Lo[D] + roomIn(D), Bounds.Hi[D]);
         S.Owned.Hi[D] =
             S.Sent.Hi[D] - (S.Sent.Hi[D] == Bounds.Hi[D] ? 0 : HaloHi[D]);
         Finer.push_back(S);

@@ -44,6 +44,7 @@ static string range(unsigned Width, unsigned From = 0) {
 
 static string literal(unsigned Width, uint64_t Value) {
   std::ostringstream Text;
+  Text.imbue(std::locale::classic());
   Text << Width << "'h" << std::hex << Value;
   return Text.str();
 }
@@ -58,6 +59,8 @@ public:
     for (CellId Id = 0; Id < Net.Cells.size(); ++Id)
       Latest = std::max({Latest, Times.Start[Id], Times.wantedAt(Net, Id)});
     CountWidth = bitsFor(Latest + 1);
+    // The program that hosts a back end may have set any locale.
+    OS.imbue(std::locale::classic());
   }
 
   string run() {

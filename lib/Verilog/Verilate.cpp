@@ -27,13 +27,23 @@ struct LargeOperator {
 
 struct Toolchain {
   string Compiler, Version, Headers;
+  Command Flags;
   /// Has verilated.o, and common.h with its precompiled form.
   string Runtime;
 
   Command compile(const Command &More) const {
-    Command Words = {
-        Compiler,   "-std=c++17", "-w",    "-fPIC", "-fvisibility=hidden",
-        "-pthread", "-I",         Headers, "-I",    Headers + "/vltstd"};
+    Command Words = {Compiler,
+                     "-std=c++17",
+                     "-w",
+                     "-fPIC",
+                     "-fvisibility=hidden",
+                     "-ffunction-sections",
+                     "-pthread",
+                     "-I",
+                     Headers,
+                     "-I",
+                     Headers + "/vltstd"};
+    Words.insert(Words.end(), Flags.begin(), Flags.end());
     Words.insert(Words.end(), More.begin(), More.end());
     return Words;
   }
@@ -97,7 +107,10 @@ static std::optional<Toolchain> findToolchain(string &Why) {
   Toolchain T;
   T.Compiler = SLUICE_MODEL_COMPILER;
   string CompilerVersion;
-  if (!Ask({T.Compiler, "--version"}, CompilerVersion))
+  if (Ask({T.Compiler, "--version"}, CompilerVersion))
+    // An update of the system's headers must not spoil the cache.
+    T.Flags = {"-fpch-instantiate-templates", "-Xclang", "-fno-validate-pch"};
+  else
     T.Compiler = "c++";
   if (!Ask({"verilator", "--version"}, T.Version) ||
       !Ask({"verilator", "--getenv", "VERILATOR_ROOT"}, T.Headers) ||
@@ -227,11 +240,16 @@ std::optional<string> sluice::verilog::verilate(const spd::Netlist &Net,
   if (!T && !(T = findToolchain(Why)))
     return std::nullopt;
 
-  Recipe R{generate(Net), {}, T->Version};
+  // A name has a line number in it, which must not cost a new build.
+  spd::Netlist Nameless = Net;
+  Nameless.Name = "model";
+  Recipe R{generate(Nameless), {}, T->Version};
   string Declarations, Makers;
-  Command Link = {
-      "-O0",       "-shared", "-include", T->Runtime + "/common.h",
-      "model.cpp", "-o",      "model.so", T->Runtime + "/verilated.o"};
+  Command Link = {"-O0",       "-shared",
+                  "-s",        "-Wl,--gc-sections",
+                  "-include",  T->Runtime + "/common.h",
+                  "model.cpp", "-o",
+                  "model.so",  T->Runtime + "/verilated.o"};
   unsigned NumKinds = 0;
   for (const LargeOperator &Op : Large) {
     string Kind;
@@ -256,7 +274,7 @@ std::optional<string> sluice::verilog::verilate(const spd::Netlist &Net,
        "import \"DPI-C\" function chandle sluice_instantiate(int kind);\n"
        "import \"DPI-C\" function longint sluice_tick(chandle model, "
        "byte ce, longint a, longint b, longint c);\n"});
-  R.Commands = verilateCommands(R.Files, topNameOf(Net), "Vmodel", {});
+  R.Commands = verilateCommands(R.Files, topNameOf(Nameless), "Vmodel", {});
   R.Commands.push_back(T->compile(Link));
   R.Files.push_back(
       {"model.cpp",

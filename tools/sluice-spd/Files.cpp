@@ -122,6 +122,10 @@ parseWords(StringRef Name, StringRef Text, unsigned Width, bool IsInteger) {
     }
     StringRef Item = Rest.substr(0, Rest.find_first_of(Spaces));
     std::optional<uint64_t> Word = parseWord(Item, Width, IsInteger);
+    if (!Word && any_of(Item, [](unsigned char C) { return C < ' '; }))
+      return createStringError(Name +
+                               " is not text in UTF-8; write decimal numbers "
+                               "or 0x bits, with spaces between");
     if (!Word)
       return createStringError(
           Name + ":" + Twine(1 + Text.drop_back(Rest.size()).count('\n')) +
@@ -191,6 +195,10 @@ Expected<Packet> spd::readPacket(const Netlist &Net,
   }
   if (!Length)
     return createStringError("no stream comes from a file; give --length");
+  constexpr uint64_t MaxWords = 1U << 29;
+  if (Length * (Net.Inputs.size() + Net.Outputs.size()) > MaxWords)
+    return createStringError(
+        "the streams would take more than 4 GB; send a shorter packet");
 
   Packet Result(Net, Length);
   for (auto [P, From, Into] : zip(Net.Inputs, Data, Result.Inputs)) {

@@ -4,7 +4,6 @@
 #include "Commands.h"
 #include "sluice/Stream/Text.h"
 #include "sluice/Verilog/Model.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
@@ -87,22 +86,13 @@ static Error write(StringRef Path, function_ref<void(raw_ostream &)> Print) {
   });
 }
 
-static int check() {
+static int checkFiles() {
   Design D;
   Diagnostics Diags;
   loadDesign(Paths, D, Diags);
+  check(D, Diags);
   errs() << Diags.text();
-  bool Failed = Diags.numErrors();
-  // Every module, as one in a ring of calls is no root. A callee's messages
-  // would come again with each caller.
-  StringSet<> Printed;
-  for (const std::unique_ptr<spd::Module> &M : D.Modules) {
-    Diagnostics Own;
-    Failed |= !elaborate(D, *M, Own, UnknownModules::Warn);
-    if (Printed.insert(Own.text()).second)
-      errs() << Own.text();
-  }
-  return Failed;
+  return Diags.numErrors() != 0;
 }
 
 static const spd::Module *findTop(const Design &D, Diagnostics &Diags) {
@@ -159,6 +149,11 @@ static Error writeVerilog(const Netlist &Net) {
   Expected<Device> On = findDevice(FPGA);
   if (!On)
     return On.takeError();
+  // The testbench has its vectors as text.
+  constexpr uint64_t MaxWords = 1U << 24;
+  if (Length * uint64_t(Net.Inputs.size() + Net.Outputs.size()) > MaxWords)
+    return createStringError(
+        "the testbench would be too large; give a smaller --length");
   // Long enough for every line buffer to fill and go round.
   size_t Usual =
       std::min(2 * Timing(Net).LatencyInCycles + 100, MaxDefaultLength);
@@ -186,9 +181,11 @@ static Error writeVerilog(const Netlist &Net) {
 
 static Error drawGraph(const Netlist &Net) {
   auto Print = [&](raw_ostream &OS) { printGraph(Net, OS); };
-  StringRef Kind = sys::path::extension(Output);
-  if (Kind != ".svg" && Kind != ".png" && Kind != ".pdf")
+  std::string Kind = sys::path::extension(Output).lower();
+  if (is_contained({"", ".dot", ".gv"}, Kind))
     return write(Output, Print);
+  if (!is_contained({".svg", ".png", ".pdf"}, Kind))
+    return createStringError("graph writes .dot, .svg, .png and .pdf files");
   ErrorOr<std::string> Dot = sys::findProgramByName("dot");
   if (!Dot)
     return createStringError(
@@ -200,8 +197,8 @@ static Error drawGraph(const Netlist &Net) {
   FileRemover Remover(Text);
   if (Error E = write(Text, Print))
     return E;
-  if (sys::ExecuteAndWait(
-          *Dot, {"dot", "-T" + Kind.drop_front().str(), "-o" + Output, Text}))
+  if (sys::ExecuteAndWait(*Dot,
+                          {"dot", "-T" + Kind.substr(1), "-o" + Output, Text}))
     return createStringError("dot could not draw " + Output);
   return Error::success();
 }
@@ -210,6 +207,9 @@ static Error exploreShapes() {
   if (Paths.size() > 1 || Grid.size() > NumDims || Pitch.size() > 2)
     return createStringError(
         "explore takes one file, up to three sizes and up to two pitches");
+  if (std::string Kind = sys::path::extension(Output).lower();
+      !Kind.empty() && Kind != ".svg")
+    return createStringError("the plot is SVG; give -o a .svg file");
   Shape Fixed{Lanes, Steps};
   SmallString<128> Path(Paths[0]);
   auto File = MemoryBuffer::getFile(Path);
@@ -238,8 +238,8 @@ static Error exploreShapes() {
     Fixed = {Lanes, Steps, Pitch[0], Pitch.size() > 1 ? Pitch[1] : 0};
   Point Sizes = {};
   std::copy(Grid.begin(), Grid.end(), Sizes.rbegin());
-  if (Box{{}, {Sizes[0] + 1, Sizes[1] + 1, Sizes[2] + 1}}.volume() > 1e11)
-    return createStringError("--grid has too many cells");
+  if (is_contained(Grid, 0U) || is_contained(Pitch, 0U))
+    return createStringError("--grid and --pitch take sizes from 1 up");
 
   Expected<Exploration> Tried = explore(*M, *On, Fixed, Sizes);
   if (!Tried)
@@ -256,8 +256,6 @@ static Error checkOptions() {
   if (Lanes > 64 || (Lanes && !isPowerOf2_32(Lanes)) || Steps > 64)
     return createStringError("--vector-length is a power of two, and it and "
                              "--unroll are at most 64");
-  if (Length > 1U << 26)
-    return createStringError("--length is at most 67108864");
   return Error::success();
 }
 
@@ -266,12 +264,14 @@ int main(int Count, char **Arguments) {
   for (cl::SubCommand *Command : {&cl::SubCommand::getTopLevel(), &Check, &Sim,
                                   &Verilog, &Graph, &Explore})
     cl::HideUnrelatedOptions(Category, *Command);
+  cl::SetVersionPrinter(
+      [](raw_ostream &OS) { OS << "sluice-spd " SLUICE_VERSION "\n"; });
   cl::ParseCommandLineOptions(
       Count, Arguments, "Tools for SPD, the stream processing description\n");
   ExitOnError Require("sluice-spd: error: ");
   Require(checkOptions());
   if (Check)
-    return check();
+    return checkFiles();
   if (Explore) {
     Require(exploreShapes());
     return 0;

@@ -18,8 +18,8 @@ static bool trySPD(const std::string &Text) {
   spd::Diagnostics Diags;
   bool Accepted = D.add({"fuzz", Text}, Diags);
   require(Accepted == !Diags.numErrors());
+  check(D, Diags);
   for (const std::unique_ptr<spd::Module> &M : D.Modules) {
-    elaborate(D, *M, Diags, spd::UnknownModules::Warn);
     std::optional<spd::Netlist> Net = elaborate(D, *M, Diags);
     if (!Net || spd::Timing(*Net).LatencyInCycles > 10'000)
       continue;
@@ -39,8 +39,13 @@ static bool tryStreamIR(const std::string &Text) {
   std::string Printed = printModule(*M);
   llvm::Expected<stream::Module> Again = stream::parseModule(Printed);
   require(Again && printModule(*Again) == Printed);
-  for (const stream::Kernel &K : M->Kernels) {
-    llvm::Expected<spd::Generated> Design = spd::emit({{K}, {}}, {2});
+  std::vector<stream::Module> Units;
+  for (const stream::Kernel &K : M->Kernels)
+    Units.push_back({{K}, {}});
+  for (const stream::Region &R : M->Regions)
+    Units.push_back({M->Kernels, {R}});
+  for (const stream::Module &Unit : Units) {
+    llvm::Expected<spd::Generated> Design = spd::emit(Unit, {2, 2});
     spd::Diagnostics Diags;
     if (Design)
       require(spd::Design().add({"fuzz", Design->text()}, Diags));

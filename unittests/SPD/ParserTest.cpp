@@ -43,6 +43,17 @@ TEST(SPDParser, RefusesAbsurdSizes) {
       string::npos);
 }
 
+TEST(SPDParser, BoundsTheWorkForManyTopModules) {
+  string Text = tower(15, 2);
+  for (unsigned I = 0; I < 1000; ++I)
+    Text += "Name top" + to_string(I) + Ports + "HDL h, ###, (z) = m0(a);";
+  spd::Design D;
+  spd::Diagnostics Diags;
+  ASSERT_TRUE(D.add({"test", Text}, Diags));
+  check(D, Diags);
+  EXPECT_NE(Diags.text().find("terms in all"), string::npos);
+}
+
 TEST(SPDParser, RefusesAbsurdDelays) {
   string Text = "Name m0; Main_In {Mi::t0, eop}; Main_Out {Mo::t5};";
   for (unsigned I = 0; I < 5; ++I)
@@ -62,7 +73,8 @@ TEST(SPDParser, TakesLongChainsInAnyOrder) {
 
 TEST(Parsers, SurviveMutations) {
   std::mt19937 Random;
-  for (const char *Name : {"smooth.spd", "settings.spd", "mixed.stream"}) {
+  for (const char *Name :
+       {"smooth.spd", "settings.spd", "mixed.stream", "edge.stream"}) {
     std::ostringstream Seed;
     Seed << std::ifstream(string(SLUICE_SEEDS "/") + Name).rdbuf();
     ASSERT_TRUE(fuzzParsers(Seed.str())) << Name;

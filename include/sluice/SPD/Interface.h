@@ -113,6 +113,8 @@ struct Interface {
   int64_t offsetOf(const Point &Delta) const {
     return (Delta[0] * Rows + Delta[1]) * Pitch + Delta[2];
   }
+  /// How many cells a packet can have in a dimension.
+  int64_t roomIn(unsigned Dim) const;
   /// Cuts the cells that a run touches into packets.
   std::vector<Strip> stripsOf(const Box &Bounds) const;
   /// The elements of each stream in a strip's packet.

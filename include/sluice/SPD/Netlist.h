@@ -90,14 +90,14 @@ struct Netlist {
   std::vector<Cell> Cells;
 };
 
-/// What to do about a call of a module that no file defines.
-enum class UnknownModules { Refuse, Warn };
-
 /// Expands Top, and checks its calls and widths. Where several files define a
 /// callee, the caller's own comes first, then one whose ports fit.
-std::optional<Netlist>
-elaborate(const Design &D, const Module &Top, Diagnostics &Diags,
-          UnknownModules Policy = UnknownModules::Refuse);
+std::optional<Netlist> elaborate(const Design &D, const Module &Top,
+                                 Diagnostics &Diags);
+
+/// Checks every module, as a top one or where it is called. A call of a module
+/// that no file defines is only a warning.
+void check(const Design &D, Diagnostics &Diags);
 
 /// Parses Text, and elaborates its module called Top.
 std::optional<Netlist> compile(Source Text, const std::string &Top,

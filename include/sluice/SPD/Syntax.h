@@ -7,7 +7,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace sluice::spd {
@@ -28,7 +30,7 @@ public:
   void warning(Location Where, const std::string &Message);
   unsigned numErrors() const { return NumErrors; }
   /// Whether further errors would be left out.
-  bool isFull() const { return NumErrors >= MaxMessages; }
+  bool isFull() const { return Shown.size() >= MaxMessages; }
   const std::string &text() const { return Text; }
 
 private:
@@ -36,6 +38,7 @@ private:
   void add(Location Where, const char *Severity, const std::string &Message);
 
   std::string Text;
+  std::set<std::tuple<const Source *, size_t, std::string>> Shown;
   unsigned NumErrors = 0, NumWarnings = 0;
 };
 

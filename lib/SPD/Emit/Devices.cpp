@@ -28,7 +28,8 @@ static Expected<Device> readDevice(StringRef Path, StringRef Text) {
 
   Device D{Fields->getString("name").value_or(Path).str()};
   static const StringRef Families[] = {"xilinx", "intel", "ecp5"};
-  const StringRef *Found = find(Families, Fields->getString("family"));
+  const StringRef *Found =
+      find(Families, Fields->getString("family").value_or("").trim().lower());
   if (Found == std::end(Families))
     return createStringError("\"family\" must be xilinx, intel or ecp5");
   D.Kind = Family(Found - Families);

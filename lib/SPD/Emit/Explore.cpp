@@ -6,14 +6,26 @@ using namespace sluice::spd;
 using llvm::Expected;
 
 /// Fills in the sizes that are 0: a full frame, and a long outermost dimension.
-static void completeGrid(Point &Grid, const Interface &Host) {
+static llvm::Error completeGrid(Point &Grid, const Interface &Host) {
   Point Usual = {1, Host.Rows, Host.Pitch};
   Usual[NumDims - Host.Rank] = Host.Rank == 1   ? 1 << 20
                                : Host.Rank == 2 ? 1024
                                                 : 128;
-  for (unsigned D = 0; D < NumDims; ++D)
+  constexpr double MaxStrips = 1 << 20;
+  double Strips = 1;
+  for (unsigned D = 0; D < NumDims; ++D) {
+    if (D < NumDims - Host.Rank && Grid[D] > 1)
+      return llvm::createStringError("the design's grid has %u dimension(s)",
+                                     Host.Rank);
     if (!Grid[D])
       Grid[D] = Usual[D];
+    if (int64_t Room = Host.roomIn(D); Grid[D] > Room)
+      Strips *= double(Grid[D]) / (Room - Host.HaloLo[D] - Host.HaloHi[D]);
+  }
+  if (Strips > MaxStrips)
+    return llvm::createStringError("the grid would take over a million strips; "
+                                   "give a smaller one, or a larger pitch");
+  return llvm::Error::success();
 }
 
 static Expected<Candidate> assess(const stream::Module &M, const Device &On,
@@ -34,7 +46,8 @@ static Expected<Candidate> assess(const stream::Module &M, const Device &On,
   C.Fits = C.Needs.shareOf(On.Budget) <= 1 &&
            C.Needs.LUTs <= UsableLogic * On.Budget.LUTs;
 
-  completeGrid(Tried.Grid, Host);
+  if (llvm::Error E = completeGrid(Tried.Grid, Host))
+    return std::move(E);
   Box Bounds{{}, Tried.Grid};
   double Beats = 0;
   for (const Strip &S : Host.stripsOf(Bounds)) {

@@ -25,12 +25,13 @@ class Planner {
 public:
   Planner(const Interface &Host, const sluice_batch &Batch, uint32_t First,
           const sluice_services &Services)
-      : Host(Host), Services(Services), Jobs(Batch.Jobs + First) {
+      : Host(Host), Services(Services), Jobs(Batch.Jobs + First),
+        DepthIsChosen(Batch.Region->Unroll) {
     auto Runs = [&](size_t Stage, const sluice_job &Job) {
       return Batch.Region->Calls[Host.Stages[Stage].Call].Kernel == Job.Kernel;
     };
     unsigned Stage = 0, End = Host.Stages.size();
-    for (; First + StagesOf.size() < Batch.NumJobs;) {
+    while (First + StagesOf.size() < Batch.NumJobs) {
       const sluice_job &Job = Jobs[StagesOf.size()];
       if (rt::isHostStatement(*Job.Kernel)) {
         StagesOf.emplace_back();
@@ -236,13 +237,16 @@ private:
     double InZones = 0;
     for (const Strip &Zone : T.Zones)
       InZones += cyclesFor(Zone.Sent);
-    return (NumBreaks + 1) * InZones < NumBreaks * cyclesFor(T.Bounds) ||
+    return DepthIsChosen ||
+           (NumBreaks + 1) * InZones < NumBreaks * cyclesFor(T.Bounds) ||
            stopAt(First->Job);
   }
 
   const Interface &Host;
   const sluice_services &Services;
   const sluice_job *Jobs;
+  /// By the user, so that it applies even where zones cost more than they save.
+  bool DepthIsChosen;
   /// For each job that the design could take; none for a statement.
   std::vector<std::vector<unsigned>> StagesOf;
   uint32_t Count = 0;
