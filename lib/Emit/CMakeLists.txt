@@ -1,4 +1,16 @@
 # What the targets that print source share.
 sluice_add_library(SluiceEmit
-  SOURCES Body.cpp Expressions.cpp Source.cpp
+  SOURCES
+    Body.cpp
+    Expressions.cpp
+    Source.cpp
+    WorkGroups/Cascade.cpp
+    WorkGroups/Choice.cpp
+    WorkGroups/Function.cpp
+    WorkGroups/InOrder.cpp
+    WorkGroups/Iteration.cpp
+    WorkGroups/Parallel.cpp
+    WorkGroups/Programs.cpp
+    WorkGroups/Tiles.cpp
   DEPENDS SluiceCodeGen)
+add_subdirectory(SYCL)

@@ -14,9 +14,21 @@ using llvm::Twine;
 
 StringRef sluice::emit::preludeOf(Dialect D) {
   return D == Dialect::OpenCL
-             ? "#pragma OPENCL FP_CONTRACT OFF\n"
+             ? "#ifndef SLUICE_PRELUDE\n"
+               "#define SLUICE_PRELUDE\n"
+               "#pragma OPENCL FP_CONTRACT OFF\n"
                "#ifdef cl_khr_fp64\n"
                "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+               "#endif\n"
+               "#ifdef SLUICE_EXACT_DIVIDE\n"
+               "#define sluice_divide(a, b) ((a) / (b))\n"
+               "#define sluice_sqrt(a) sqrt(a)\n"
+               "#else\n"
+               "// Rounding to double first changes neither result.\n"
+               "#define sluice_divide(a, b) ((float)((double)(a) / "
+               "(double)(b)))\n"
+               "#define sluice_sqrt(a) ((float)sqrt((double)(a)))\n"
+               "#endif\n"
                "#endif\n"
              : "#pragma STDC FP_CONTRACT OFF\n"
                "using uchar = unsigned char;\n"
@@ -301,6 +313,11 @@ static Expr printCast(Dialect D, Op O, Type From, Type To, const Expr &Value) {
 
 static Expr printFloat(Dialect D, const Node &N, ArrayRef<Expr> Operands) {
   const Expr &A = Operands.front(), &B = Operands.back();
+  // OpenCL C lets these two be a few units off in float.
+  if (D == Dialect::OpenCL && N.Ty == Type::F32 &&
+      (N.Opcode == Op::FDiv || N.Opcode == Op::Sqrt))
+    return call(D, N.Opcode == Op::FDiv ? "sluice_divide" : "sluice_sqrt",
+                Operands);
   switch (N.Opcode) {
   case Op::FAdd:
     return infix(A, "+", B, Expr::Sum);

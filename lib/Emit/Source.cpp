@@ -135,6 +135,12 @@ void SourceWriter::blank() {
     Buffer += '\n';
 }
 
+void SourceWriter::nest(const SourceWriter &Inner) {
+  for (StringRef Line : split(StringRef(Inner.Buffer).rtrim(), '\n'))
+    Buffer.append(Line.empty() ? 0 : size_t(2) * Depth, ' ').append(Line) +=
+        '\n';
+}
+
 void SourceWriter::open(const Twine &Head) {
   std::string Text = Head.str();
   line(Text.empty() ? "{" : Text + " {");

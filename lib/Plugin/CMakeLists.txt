@@ -14,6 +14,7 @@ set_target_properties(Sluice PROPERTIES PREFIX "")
 target_link_libraries(Sluice PRIVATE
   SluiceCodeGenGPU
   SluiceEmitFPGA
+  SluiceEmitSYCL
   SluiceOffload
   SluicePage
   SluiceSPDEmit

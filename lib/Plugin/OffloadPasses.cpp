@@ -4,6 +4,7 @@
 #include "CommandLine.h"
 #include "PagePasses.h"
 #include "Targets.h"
+#include "sluice/Emit/SYCL.h"
 #include "sluice/Offload/Offload.h"
 #include "llvm/Analysis/GlobalsModRef.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -34,6 +35,7 @@ struct OffloadPass : PassInfoMixin<OffloadPass> {
       Changed |= Steps & Defer && deferLaunches(M, *Opts);
       Changed |=
           Steps & Generate && generateCode(M, *Opts, chosenTargets(*Opts));
+      Changed |= Steps & Defer && buildSYCLLibrary(M, *Opts);
       Changed |= Steps & Defer && addShortcuts(M);
     }
     if (!Changed)

@@ -4,6 +4,7 @@
 #include "sluice/CodeGen/Cascade.h"
 #include "sluice/CodeGen/GPU.h"
 #include "sluice/Emit/OpenCL.h"
+#include "sluice/Emit/SYCL.h"
 #include "sluice/SPD/Targets.h"
 
 using namespace llvm;
@@ -17,6 +18,7 @@ SmallVector<Target> sluice::chosenTargets(const Options &Opts) {
       CUDATarget,
       HSATarget,
       OpenCLTarget,
+      SYCLTarget,
   };
   return to_vector(make_filter_range(
       All, [&](const Target &T) { return Opts.hasTarget(T.Name); }));

@@ -69,6 +69,7 @@ const OtherDevices &otherDevices() {
 struct Module {
   std::once_flag Loaded, Probed;
   const sluice_backend *Backend = nullptr;
+  decltype(&sluice_backend_describe) Describe = nullptr;
   bool Usable = false;
   sluice_message Message = {};
 };
@@ -97,7 +98,8 @@ static bool isComplete(const sluice_backend &B) {
          !B.Touch == !B.Sync && !B.Touch == !B.Holds;
 }
 
-static const sluice_backend *openModule(const char *Name, sluice_message &Why) {
+static const sluice_backend *openModule(const char *Name, Module &M) {
+  sluice_message &Why = M.Message;
   auto Refuse = [&](const char *Problem, const char *Detail) {
     std::snprintf(Why.Text, sizeof Why.Text, "%s: %s", Problem, Detail);
     return nullptr;
@@ -116,13 +118,14 @@ static const sluice_backend *openModule(const char *Name, sluice_message &Why) {
     return Refuse("its back end needs a newer Sluice runtime", Path);
   if (!Backend || !Backend->Version || !isComplete(*Backend))
     return Refuse("not a Sluice back end", Path);
+  M.Describe = reinterpret_cast<decltype(M.Describe)>(
+      dlsym(Handle, "sluice_backend_describe"));
   return Backend;
 }
 
 const sluice_backend *sluice::rt::loadBackend(DeviceId Id) {
   Module &M = Modules[Id];
-  std::call_once(M.Loaded,
-                 [&] { M.Backend = openModule(nameOf(Id), M.Message); });
+  std::call_once(M.Loaded, [&] { M.Backend = openModule(nameOf(Id), M); });
   return M.Backend;
 }
 
@@ -148,6 +151,8 @@ int32_t sluice_probe(const char *Device, sluice_message *Message) {
                   int(C.L3InBytes >> 10));
     return 1;
   }
+  if (Id && loadBackend(*Id) && Modules[*Id].Describe)
+    return Modules[*Id].Describe(Message);
   Probe Result = Id ? probeDevice(*Id) : Probe{nullptr, "no such device"};
   std::snprintf(Message->Text, sizeof Message->Text, "%s", Result.Message);
   return Result.Backend != nullptr;

@@ -29,9 +29,9 @@ static bool parseFlag(StringRef Text, bool &Into) {
 static bool parseTargets(StringRef Text, Options &Into) {
   Into.Targets.clear();
   for (StringRef Name : split(Text, ',')) {
-    if (!is_contained(
-            {"cpu", "cuda", "hsa", "opencl", "spd", "rtl", "interpreter"},
-            Name))
+    if (!is_contained({"cpu", "cuda", "hsa", "sycl", "opencl", "spd", "rtl",
+                       "interpreter"},
+                      Name))
       return false;
     if (!Into.hasTarget(Name))
       Into.Targets.push_back(Name.str());
@@ -64,7 +64,7 @@ ArrayRef<OptionInfo> sluice::allOptions() {
        "true or false",
        [](StringRef V, Options &O) { return parseFlag(V, O.ForceSplit); }},
       {"targets", "Devices to generate code for",
-       "a comma-separated list of cpu, cuda, hsa, opencl, spd, rtl and "
+       "a comma-separated list of cpu, cuda, hsa, sycl, opencl, spd, rtl and "
        "interpreter",
        parseTargets},
       {"cuda-arch", "Architectures of target cuda",

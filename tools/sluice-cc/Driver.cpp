@@ -3,10 +3,13 @@
 
 #include "Driver.h"
 #include "Invocation.h"
+#include "sluice/Runtime/SYCL.h"
+#include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <cstdio>
 #include <cstring>
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -98,6 +101,34 @@ static Words runtimeFlags(const Invocation &Call, const std::string &Folder) {
           Folder};
 }
 
+/// A process has one C++ library. A SYCL toolchain that brings a newer one than
+/// the system's, as conda's does, finds no device unless that one is loaded.
+static Words syclFlags(const Invocation &Call) {
+  auto Asks = [](const std::string &Option) {
+    return Option.rfind("-sluice-targets=", 0) == 0 &&
+           Option.find("sycl") != std::string::npos;
+  };
+  if (std::none_of(Call.Options.begin(), Call.Options.end(), Asks))
+    return {};
+  std::string Compiler = sycl::findCompiler().Path;
+  std::string Folder = sycl::libraryFolderOf(Compiler);
+  std::string Theirs = Folder + "/libstdc++.so.6";
+  auto Release = [](const std::string &Library) {
+    std::error_code Ignored;
+    return std::filesystem::canonical(Library, Ignored).filename();
+  };
+  Dl_info Ours;
+  if (Compiler.empty() || !dladdr(dlsym(RTLD_NEXT, "__cxa_throw"), &Ours) ||
+      strverscmp(Release(Theirs).c_str(), Release(Ours.dli_fname).c_str()) <= 0)
+    return {};
+  return {"-Wl,--push-state,--no-as-needed,-Bdynamic",
+          "-Xlinker",
+          Theirs,
+          "-Wl,--pop-state,-rpath",
+          "-Xlinker",
+          Folder};
+}
+
 static void appendQuietly(Words &Command, const Words &Flags) {
   Command.push_back("--start-no-unused-arguments");
   append(Command, Flags);
@@ -156,7 +187,10 @@ int sluice::runDriver(const std::string &Name, const std::string &Clang,
   append(Command, Call.Arguments);
   if (Call.links()) {
     Words Flags = linkTimePassFlags(Name, Call, Plugin);
-    append(Flags, runtimeFlags(Call, Folder));
+    if (Words Runtime = runtimeFlags(Call, Folder); !Runtime.empty()) {
+      append(Flags, Runtime);
+      append(Flags, syclFlags(Call));
+    }
     appendQuietly(Command, Flags);
   }
   if (Call.WantsHelp || Call.WantsVersion)

@@ -21,7 +21,8 @@ std::string symbolFor(llvm::StringRef Name, const llvm::Twine &Contents);
 
 class ImageBuilder {
 public:
-  /// Adds entries that share their code and plan, and sets their offsets.
+  /// Adds entries that share their code and plan, and sets their offsets. That
+  /// of empty code is 0.
   void add(llvm::ArrayRef<Entry> More, llvm::StringRef Code,
            llvm::StringRef Plan);
   bool empty() const { return Entries.empty(); }
@@ -69,7 +70,8 @@ llvm::Expected<stream::Module> prepareForTiles(const TargetContext &Context,
 /// The fields of a PipelinePlan that depend on the shape of a tile.
 struct TilePlan {
   stream::Tap Owned = {};
-  int WarmUp = 0, RowsPerThread = 1, TilesPerBlock = 1;
+  int WarmUp = 0, RowsPerThread = 1, TilesPerBlock = 1, RowsPerBlock = 0;
+  DeviceClass For = AnyDevice;
 };
 
 /// Where a cascade's words lie, and the plan that tells the back end.

@@ -35,6 +35,9 @@ public:
   /// Whole lines, as they are: for directives and fixed text.
   void verbatim(const llvm::Twine &Lines) { Buffer += Lines.str(); }
 
+  /// The lines of Inner, indented to here.
+  void nest(const SourceWriter &Inner);
+
   /// `Head {`, and then one more level of indentation until close.
   void open(const llvm::Twine &Head);
   /// `} else {`

@@ -211,6 +211,10 @@ typedef struct sluice_backend {
 SLUICE_API const sluice_backend *
 sluice_backend_open(const sluice_services *Services);
 
+/// Optional: what sluice_probe calls in place of Probe, for a back end whose
+/// device starts only with a program's code.
+SLUICE_API int32_t sluice_backend_describe(sluice_message *Message);
+
 /// For sluice-info: whether the device can be used, and the probe's message.
 SLUICE_API int32_t sluice_probe(const char *Device, sluice_message *Message);
 

@@ -89,6 +89,9 @@ struct Status {
   uint32_t Conflict;
 };
 
+/// The devices that a pipeline is shaped for.
+enum DeviceClass : uint16_t { AnyDevice, Processors, OtherDevices };
+
 /// The plan of a Pipeline. A CallPlan for each call of the region follows it,
 /// then the BufferPlans.
 ///
@@ -111,7 +114,9 @@ struct PipelinePlan {
   /// How far a result is from a cell that it depends on, and a store from its
   /// iteration, at most.
   int32_t Reach[3], StoreReach[3];
-  uint32_t Reserved;
+  /// If not 0, a block has two dimensions, and this many rows of threads.
+  uint16_t RowsPerBlock;
+  DeviceClass For;
 };
 
 struct CallPlan {

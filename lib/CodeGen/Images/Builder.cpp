@@ -41,7 +41,7 @@ std::string ImageBuilder::bytes() const {
       alignTo(sizeof Header + Entries.size() * sizeof(Entry), Alignment);
   std::vector<Entry> Placed = Entries;
   for (Entry &E : Placed) {
-    E.CodeOffset += Start;
+    E.CodeOffset = E.CodeSize ? E.CodeOffset + Start : 0;
     E.PlanOffset += Start;
   }
   std::string Bytes =

@@ -20,3 +20,6 @@ sluice_add_backend(opencl
     OpenCL/Queue.cpp
   DEPENDS SluiceRuntimeGPU)
 target_include_directories(SluiceBackend_opencl PRIVATE ..)
+sluice_add_backend(sycl
+  SOURCES SYCL/Backend.cpp SYCL/Describe.cpp SYCL/Driver.cpp SYCL/Libraries.cpp
+  DEPENDS SluiceRuntimeGPU)

@@ -27,10 +27,11 @@ Cascader::Code &Cascader::codeOf(const sluice_batch &Batch) {
     return It->second;
   try {
     for (const Routine &R : Shared.choose(*Image))
-      if (R.Info.Kind == EntryKind::Pipeline)
-        It->second.Pipelines.emplace_back(R, Region.NumCalls);
-      else
+      if (R.Info.Kind != EntryKind::Pipeline)
         It->second.Copiers.push_back(R);
+      else if (R.plan<PipelinePlan>()->For !=
+               (Owner.IsProcessor ? OtherDevices : Processors))
+        It->second.Pipelines.emplace_back(R, Region.NumCalls);
   } catch (const Failure &) {
     // The nests have code of their own.
   }
@@ -160,7 +161,13 @@ void Cascader::runPass(const Round &R, const Pass &P, bool KeepAll) {
   }
   Words.setCalls(Data, Jobs);
   int64_t Blocks = Words.setTiles(F.ResidentBlocks);
-  Jobs.launch(F, P.Code->Code.Info, Blocks, Words.Words);
+  const Entry &Info = P.Code->Code.Info;
+  if (uint64_t Rows = P.Code->Plan.RowsPerBlock)
+    Jobs.launch(
+        F, {{1, 1, uint64_t(Blocks)}, {1, Rows, Info.ThreadsPerBlock / Rows}},
+        Words.Words);
+  else
+    Jobs.launch(F, Info, Blocks, Words.Words);
   HomeIsSpoilt |= WritesHome;
 }
 

@@ -85,9 +85,9 @@ void Launcher::check(const sluice_job &Job) {
     const sluice_footprint &F = Job.Footprints[I];
     bool IsTable = F.Flags & SLUICE_FOOTPRINT_TABLE;
     int64_t Bits = IsTable ? Job.Args[Layout.Tables + F.Source] : F.First;
-    for (unsigned Dim = 0; Dim < SLUICE_DIMS; ++Dim)
-      if (F.Box.Hi[Dim] - F.Box.Lo[Dim] > 1)
-        Bits |= F.View.Stride[Dim];
+    // Even one that is never stepped over: printed code counts it in elements.
+    for (int64_t Stride : F.View.Stride)
+      Bits |= Stride;
     if (Bits & ((IsTable ? Main.plan<TablePlan>()[F.Source].AlignmentInBytes
                          : F.SizeInBytes) -
                 1))
@@ -163,9 +163,7 @@ void Launcher::run(const sluice_job &Job, const sluice_box &Box) {
   std::vector<int64_t> Words = wordsOf(Job, Box);
   if (Main.Info.Kind == EntryKind::Grid) {
     const Function &F = Shared.load(Job.KernelId, Main);
-    Grid G = chooseGrid(Box, K, F, Shared.driver());
-    Words = parametersFor(std::move(Words));
-    return D.launchGrid(F, G, Words.data(), Words.size());
+    return launch(F, chooseGrid(Box, K, F, Shared.driver()), Words);
   }
   int64_t *Extra = &Words[ArgumentLayout(*Job.Kernel).Watches];
   int64_t BlockSize = Main.Info.ThreadsPerBlock;
@@ -239,6 +237,12 @@ void Launcher::launch(const Function &F, const Entry &E, int64_t Blocks,
                       const std::vector<int64_t> &Words) {
   std::vector<int64_t> Parameters = parametersFor(Words);
   D.launch(F, E, Blocks, Parameters.data(), Parameters.size());
+}
+
+void Launcher::launch(const Function &F, const Grid &G,
+                      const std::vector<int64_t> &Words) {
+  std::vector<int64_t> Parameters = parametersFor(Words);
+  D.launchGrid(F, G, Parameters.data(), Parameters.size());
 }
 
 DeviceAddress Launcher::statusFor(const sluice_job &Job) {

@@ -31,6 +31,8 @@ public:
   /// Starts a loaded routine.
   void launch(const Function &F, const Entry &E, int64_t Blocks,
               const std::vector<int64_t> &Words);
+  void launch(const Function &F, const Grid &G,
+              const std::vector<int64_t> &Words);
 
   /// The address of the Status, for a job or a pipeline that has such jobs.
   DeviceAddress statusFor(const sluice_job &Job);

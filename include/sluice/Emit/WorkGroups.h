@@ -1,0 +1,41 @@
+// Kernels and cascades as source for devices that run work-groups. They follow
+// Runtime/GPUImage.h, so the launcher of the GPU targets runs them too.
+//
+// In OpenCL C each entry is a kernel. An address is an offset into `memory`:
+//
+//   __kernel void NAME(__global char *memory, __global const long *args)
+//
+// In SYCL it is a struct, and an address is a USM pointer:
+//
+//   struct NAME { static void run(sycl::queue &, sycl::nd_range<3>, const long
+//   *args); };
+
+#ifndef SLUICE_EMIT_WORKGROUPS_H
+#define SLUICE_EMIT_WORKGROUPS_H
+
+#include "sluice/CodeGen/Images.h"
+#include "sluice/Emit/Expressions.h"
+
+namespace sluice::emit {
+
+/// What one ImageBuilder::add takes. The source lacks the dialect's prelude.
+struct Program {
+  std::string Name, Source;
+  /// Their architecture is "opencl" or "sycl".
+  std::vector<gpu::Entry> Entries;
+  std::string Plan;
+};
+
+/// Refuses a call into libm, unless -sluice-device-math allows it.
+llvm::Error checkCalls(const TargetContext &Context, const stream::Kernel &K);
+
+llvm::Expected<Program> printKernel(Dialect D, const TargetContext &Context,
+                                    const stream::Kernel &K);
+
+/// The cascades of the module's region, and what copies their results home.
+llvm::Expected<std::vector<Program>>
+printRegion(Dialect D, const TargetContext &Context, const stream::Module &M);
+
+} // namespace sluice::emit
+
+#endif
