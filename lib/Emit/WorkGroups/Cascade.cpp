@@ -13,7 +13,6 @@ using namespace sluice::stream;
 using llvm::formatv;
 using llvm::StringRef;
 using llvm::Twine;
-using Part = Tiling::Part;
 
 namespace {
 class CascadePrinter : Environment {
@@ -47,7 +46,7 @@ private:
   void placeTile();
   void keepOld(const Write &W);
   void storeResult(const Write &W);
-  void printPart(const Part &Each);
+  void printPart(const Tiling::Part &Each);
   void printTick();
 
   DeviceFunction &F;
@@ -63,7 +62,7 @@ private:
   Point InTile, At;
   std::string Tick, Turn;
   bool AtEdge = false;
-  const Part *Now = nullptr;
+  const Tiling::Part *Now = nullptr;
 };
 } // namespace
 
@@ -222,7 +221,7 @@ void CascadePrinter::storeResult(const Write &W) {
                cellOf(Buffer, true, {}) + " = " + Latest[W.New] + ";");
 }
 
-void CascadePrinter::printPart(const Part &Each) {
+void CascadePrinter::printPart(const Tiling::Part &Each) {
   Now = &Each;
   const Kernel &K = P.bodyOf(stage());
   auto IsMasked = [&](const Write &W) {
@@ -263,7 +262,7 @@ void CascadePrinter::printPart(const Part &Each) {
 }
 
 void CascadePrinter::printTick() {
-  for (const Part &Each : T.Parts)
+  for (const Tiling::Part &Each : T.Parts)
     if (AtEdge || Each.RunsInside)
       printPart(Each);
 }
