@@ -1,5 +1,6 @@
 // Prints the top level: one operator for each cell, and the buffers of Timing.
 
+#include "sluice/SPD/Products.h"
 #include "sluice/SPD/Timing.h"
 #include "sluice/Verilog/Verilog.h"
 #include <algorithm>
@@ -54,7 +55,8 @@ namespace {
 class TopPrinter {
 public:
   explicit TopPrinter(const Netlist &Net)
-      : Net(Net), Times(Net), In(Net.Inputs), Out(Net.Outputs) {
+      : Net(Net), Times(Net), Products(sizeProducts(Net)), In(Net.Inputs),
+        Out(Net.Outputs) {
     int64_t Latest = Times.LatencyInCycles;
     for (CellId Id = 0; Id < Net.Cells.size(); ++Id)
       Latest = std::max({Latest, Times.Start[Id], Times.wantedAt(Net, Id)});
@@ -344,6 +346,30 @@ private:
     }
   }
 
+  /// The bits that nothing reads are left at 0.
+  void printProduct(CellId Id, const string *Operands) {
+    const Product &P = Products.at(Id);
+    string Name = nameOf(Id), Value;
+    auto Factor = [&](unsigned I) {
+      string Bits = Operands[I] + range(P.OperandBits[I]);
+      return P.IsSigned ? "$signed(" + Bits + ")" : Bits;
+    };
+    if (P.Shifts) {
+      Value = literal(P.ResultBits, 0);
+      for (const Product::Shift &S : *P.Shifts)
+        Value += (S.Subtracts ? " - (" : " + (") + Operands[P.Variable] +
+                 range(P.ResultBits) + " << " + to_string(S.Distance) + ")";
+    } else {
+      Value = Factor(0) + " * " + Factor(1);
+    }
+    OS << "  reg " << range(P.ResultBits) << " " << Name << "_next;\n";
+    excuse(Name, "{" + Operands[0] + ", " + Operands[1] + "}");
+    clock(Name + "_next", Value);
+    unsigned Unread = Net.Cells[Id].Width - P.ResultBits;
+    clock(Name, Unread ? "{" + literal(Unread, 0) + ", " + Name + "_next}"
+                       : Name + "_next");
+  }
+
   void printCell(CellId Id) {
     const Cell &C = Net.Cells[Id];
     string Name = nameOf(Id), X[3];
@@ -355,9 +381,7 @@ private:
       clock(Name, "head == " + count(Times.Start[Id]) + " ? " + X[0] + " : (" +
                       nextOf(Id, Name, X[0], "") + ")");
     } else if (C.Opcode == Op::Mul) {
-      OS << "  reg " << range(C.Width) << " " << Name << "_next;\n";
-      clock(Name + "_next", X[0] + " * " + X[1]);
-      clock(Name, Name + "_next");
+      printProduct(Id, X);
     } else if (isRegister(Id)) {
       clock(Name, nextOf(Id, X[0], X[1], X[2]));
     } else {
@@ -404,6 +428,7 @@ private:
 
   const Netlist &Net;
   Timing Times;
+  std::map<CellId, Product> Products;
   Beat In, Out;
   unsigned CountWidth;
   std::ostringstream OS;

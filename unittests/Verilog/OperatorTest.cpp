@@ -1,7 +1,9 @@
 // Each Verilog operator, under Verilator, against the host's arithmetic.
 // SLUICE_TEST_OPERANDS sets the number of random operands.
 
+#include "sluice/SPD/Products.h"
 #include "sluice/Verilog/Model.h"
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <gtest/gtest.h>
@@ -232,6 +234,82 @@ TEST_P(Integers, MatchTheHost) {
       for (const char *To : {".pWidth(32)", ".pWidth(64)"})
         Operators.push_back({Module, 1, To});
   compare(Operators, Width, /*IsFloat=*/false);
+}
+
+/// Random integer arithmetic with many changes of width, in which every word
+/// is an output or has a user.
+string mixedWidths(std::mt19937_64 &Random) {
+  std::vector<unsigned> Widths = {8, 16, 32};
+  std::vector<bool> Used(Widths.size());
+  string Body;
+  auto Add = [&](const string &Module, unsigned Width,
+                 const std::vector<size_t> &Operands, const string &More = "") {
+    string Id = to_string(Widths.size()), List;
+    for (size_t Operand : Operands) {
+      List += (List.empty() ? "v" : ", v") + to_string(Operand);
+      Used[Operand] = true;
+    }
+    Body += "HDL h" + Id + ", 0, (v" + Id + ")() = " + Module + "(" + List +
+            ")(), <.pWidth(" + to_string(Width) + ")" + More + ">;\n";
+    Widths.push_back(Width);
+    Used.push_back(false);
+    return Widths.size() - 1;
+  };
+  auto Operand = [&](unsigned Width) {
+    size_t From = Random() % 2 ? Random() % 3 : Random() % Widths.size();
+    uint64_t Value = Random() >> Random() % 64;
+    if (Random() % 4)
+      return Add(Random() % 2 ? "mSResize" : "mUResize", Width, {From},
+                 ",.pFrom(" + to_string(Widths[From]) + ")");
+    Value = (Random() % 3 ? Value : -Value) & spd::maskOf(Width);
+    return Add("mConst", Width, {}, ",.pValue(" + to_string(Value) + ")");
+  };
+  const char *Modules[] = {"mMul", "mMul", "mMul", "mMul", "mAdd",  "mSub",
+                           "mAnd", "mXor", "mOr",  "mShl", "mLShr", "mAShr"};
+  for (unsigned I = 0; I < 400; ++I) {
+    unsigned Width = 8U << Random() % 4;
+    const char *Module = Modules[Random() % std::size(Modules)];
+    Add(Module, Width, {Operand(Width), Operand(Width)});
+  }
+  string Text = "Name mixed; Main_In {Mi::v0, v1, v2}; Main_Out {Mo::";
+  for (size_t Id = 3; Id < Used.size(); ++Id)
+    if (!Used[Id])
+      Text += "v" + to_string(Id) + (Id + 1 < Used.size() ? ", " : "};\n");
+  return Text + Body;
+}
+
+TEST(Products, KeepEveryBitThatIsRead) {
+  std::mt19937_64 Random;
+  spd::Diagnostics Diags;
+  std::optional<spd::Netlist> Net =
+      spd::compile({"test", mixedWidths(Random)}, "mixed", Diags);
+  ASSERT_TRUE(Net) << Diags.text();
+  unsigned Narrow = 0, Signed = 0, Shifted = 0;
+  for (const auto &[Id, P] : spd::sizeProducts(*Net)) {
+    Narrow += P.ResultBits < Net->Cells[Id].Width;
+    Signed += P.IsSigned;
+    Shifted += P.Shifts.has_value();
+  }
+  EXPECT_TRUE(Narrow && Signed && Shifted);
+
+  string Why;
+  std::unique_ptr<verilog::Model> Model = verilog::Model::load(*Net, {}, Why);
+  if (!Model && Why.rfind("cannot run verilator", 0) == 0)
+    GTEST_SKIP() << Why;
+  ASSERT_TRUE(Model) << Why;
+  spd::Packet Host(*Net, 3000);
+  for (size_t Port = 0; Port < Host.Inputs.size(); ++Port) {
+    Operands Source(Net->Inputs[Port].Width, /*IsFloat=*/false);
+    for (Word &Value : Host.Inputs[Port])
+      Value = Source.random()[0];
+    std::shuffle(Host.Inputs[Port].begin(), Host.Inputs[Port].end(), Random);
+  }
+  spd::Packet Hardware = Host;
+  spd::simulate(*Net, Host);
+  ASSERT_TRUE(Model->run(Hardware, 0, Why)) << Why;
+  for (size_t Port = 0; Port < Host.Outputs.size(); ++Port)
+    EXPECT_TRUE(Host.Outputs[Port] == Hardware.Outputs[Port])
+        << Net->Outputs[Port].Name;
 }
 
 INSTANTIATE_TEST_SUITE_P(Operators, Floats, testing::Values(32, 64));

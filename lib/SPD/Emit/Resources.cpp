@@ -1,4 +1,5 @@
 #include "sluice/SPD/Resources.h"
+#include "sluice/SPD/Products.h"
 #include "llvm/ADT/bit.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -49,24 +50,30 @@ static uint64_t multipliersFor(unsigned A, unsigned B, unsigned Kept,
   return Count;
 }
 
-static uint64_t multipliersOf(const Netlist &Net, const Cell &C, Family F) {
-  bool IsInteger = C.Opcode == Op::Mul;
-  if (!IsInteger && C.Opcode != Op::FMul && C.Opcode != Op::Fma)
+static uint64_t multipliersOf(const Product &P, Family F) {
+  // A DSP48E1 is signed, and so has a bit to spare.
+  unsigned Free = P.IsSigned && F == Family::Xilinx;
+  constexpr unsigned LeastResult = 9;
+  if (P.Shifts || (F == Family::Xilinx &&
+                   std::min(P.ResultBits, P.OperandBits[0] + P.OperandBits[1]) <
+                       LeastResult))
     return 0;
-  unsigned Full = IsInteger ? C.Width : C.Width == 32 ? 24 : 53;
+  return multipliersFor(P.OperandBits[0] - Free, P.OperandBits[1] - Free,
+                        P.ResultBits, F);
+}
+
+static uint64_t multipliersOf(const Netlist &Net, const Cell &C, Family F) {
+  if (C.Opcode != Op::FMul && C.Opcode != Op::Fma)
+    return 0;
+  unsigned Full = C.Width == 32 ? 24 : 53;
   auto BitsOf = [&](CellId Id) -> unsigned {
     const Cell &Factor = Net.Cells[Id];
-    if (IsInteger && Factor.Opcode == Op::UResize)
-      return std::min(Factor.OperandWidth, Factor.Width);
     if (Factor.Opcode != Op::Const)
       return Full;
-    uint64_t Bits =
-        IsInteger ? Factor.Value
-                  : (Factor.Value & maskOf(Full)) | uint64_t(1) << (Full - 1);
-    return Bits ? llvm::bit_width(Bits) - llvm::countr_zero(Bits) : 0;
+    return Full - llvm::countr_zero(Factor.Value | uint64_t(1) << (Full - 1));
   };
-  return multipliersFor(BitsOf(C.Operands[0]), BitsOf(C.Operands[1]),
-                        IsInteger ? Full : 2 * Full, F);
+  return multipliersFor(BitsOf(C.Operands[0]), BitsOf(C.Operands[1]), 2 * Full,
+                        F);
 }
 
 /// In six-input LUTs.
@@ -113,6 +120,8 @@ Resources sluice::spd::estimateResources(const Netlist &Net,
       R.RamBlocks += ramBlocksFor(Net.Inputs[C.Value].Entries, C.Width,
                                   Buffer::BlockRam, F);
   }
+  for (const auto &[Id, P] : sizeProducts(Net))
+    R.DSPs += multipliersOf(P, F);
   for (const Port &P : Net.Outputs)
     R.LUTs += P.Width;
   constexpr unsigned AddressLogic = 20;
