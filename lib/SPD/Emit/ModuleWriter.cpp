@@ -41,7 +41,10 @@ void ModuleWriter::output(const Twine &Wish, const string &Value) {
 }
 
 string ModuleWriter::equation(const Twine &Wish, const Twine &Expression) {
-  string Result = Fresh(Wish);
+  string &Result = Known[Expression.str()];
+  if (!Result.empty())
+    return Result;
+  Result = Fresh(Wish);
   Body += formatv("EQU      equ{0}, {1} = {2};\n", NumLabels++, Result,
                   Expression.str());
   return Result;
@@ -50,13 +53,17 @@ string ModuleWriter::equation(const Twine &Wish, const Twine &Expression) {
 string ModuleWriter::library(const Twine &Wish, const Twine &Module,
                              uint64_t Latency, ArrayRef<string> Operands,
                              ArrayRef<Setting> Settings) {
-  string Result = Fresh(Wish);
   std::vector<string> Parameters;
   for (const Setting &S : Settings)
     Parameters.push_back(formatv(".{0}({1})", S.Name, S.Value));
-  Body += formatv("HDL      hdl{0}, {1}, ({2})() = {3}({4})(), <{5}>;\n",
-                  NumLabels++, Latency, Result, Module.str(),
-                  join(Operands, ", "), join(Parameters, ","));
+  string Call = formatv("{0}({1})(), <{2}>", Module.str(), join(Operands, ", "),
+                        join(Parameters, ","));
+  string &Result = Known[Call];
+  if (!Result.empty())
+    return Result;
+  Result = Fresh(Wish);
+  Body += formatv("HDL      hdl{0}, {1}, ({2})() = {3};\n", NumLabels++,
+                  Latency, Result, Call);
   return Result;
 }
 
@@ -114,13 +121,10 @@ string ModuleWriter::shift(const string &Value, int64_t Cycles) {
   uint64_t Distance = std::abs(Cycles);
   bool Forward = Cycles > 0;
   string Wish = formatv("{0}_{1}{2}", Value, Forward ? "fwd" : "bwd", Distance);
-  string &Result = Shifted[Wish];
-  if (Result.empty())
-    Result = library(
-        Wish, moduleOf(Forward ? Op::Forward : Op::Backward),
-        Forward ? Distance + 2 : 2, {Value, "Mi::eop[0]"},
-        {{"pConstWord", 0}, {Forward ? "pFwdCycles" : "pBwdCycles", Distance}});
-  return Result;
+  return library(
+      Wish, moduleOf(Forward ? Op::Forward : Op::Backward),
+      Forward ? Distance + 2 : 2, {Value, "Mi::eop[0]"},
+      {{"pConstWord", 0}, {Forward ? "pFwdCycles" : "pBwdCycles", Distance}});
 }
 
 std::vector<string> ModuleWriter::call(const Twine &Label, const string &Callee,

@@ -26,7 +26,8 @@ struct Setting {
 };
 
 /// A function that defines a variable takes a wish for its name, and returns
-/// the name that it got.
+/// the name that it got. The same work on the same operands is written once, so
+/// neighbouring lanes share it.
 class ModuleWriter {
 public:
   explicit ModuleWriter(std::string Name) : Name(std::move(Name)) {}
@@ -65,7 +66,8 @@ private:
   std::string Name, Body, Start = "Mi::sop", End = "Mi::eop";
   std::vector<std::string> Inputs, Outputs, Results;
   Namer Fresh;
-  llvm::StringMap<std::string> Shifted;
+  /// The variable for each right-hand side.
+  llvm::StringMap<std::string> Known;
   unsigned NumLabels = 0;
 };
 

@@ -2,6 +2,7 @@
 #include "sluice/SPD/Products.h"
 #include "llvm/ADT/bit.h"
 #include "llvm/Support/MathExtras.h"
+#include <set>
 
 using namespace sluice::spd;
 using llvm::divideCeil;
@@ -37,9 +38,11 @@ static uint64_t multipliersFor(unsigned A, unsigned B, unsigned Kept,
                                Family F) {
   unsigned Piece = F == Family::Xilinx ? 17 : F == Family::Intel ? 27 : 18;
   unsigned LastPiece = F == Family::Xilinx ? 24 : Piece;
-  unsigned Least = F == Family::Intel ? 4 : 2;
+  unsigned Least = F == Family::Xilinx ? 1 : F == Family::Intel ? 4 : 2;
   if (A < B)
     std::swap(A, B);
+  if (B < 2)
+    return 0;
   uint64_t Count = 0;
   for (unsigned I = 0, Width; I < A; I += Width) {
     Width = A - I <= LastPiece ? A - I : Piece;
@@ -62,18 +65,41 @@ static uint64_t multipliersOf(const Product &P, Family F) {
                         P.ResultBits, F);
 }
 
-static uint64_t multipliersOf(const Netlist &Net, const Cell &C, Family F) {
-  if (C.Opcode != Op::FMul && C.Opcode != Op::Fma)
-    return 0;
-  unsigned Full = C.Width == 32 ? 24 : 53;
-  auto BitsOf = [&](CellId Id) -> unsigned {
-    const Cell &Factor = Net.Cells[Id];
-    if (Factor.Opcode != Op::Const)
-      return Full;
-    return Full - llvm::countr_zero(Factor.Value | uint64_t(1) << (Full - 1));
+/// Synthesis merges multipliers that get the same mantissas in the same cycle.
+static uint64_t floatMultipliersOf(const Netlist &Net, const Timing &Times,
+                                   Family F) {
+  struct Factor {
+    /// The mantissa of a constant, or else 0 and the value with its delay.
+    uint64_t Mantissa;
+    CellId Value;
+    int64_t Delay;
+    bool operator<(const Factor &B) const {
+      return std::tie(Mantissa, Value, Delay) <
+             std::tie(B.Mantissa, B.Value, B.Delay);
+    }
   };
-  return multipliersFor(BitsOf(C.Operands[0]), BitsOf(C.Operands[1]), 2 * Full,
-                        F);
+  std::set<std::pair<Factor, Factor>> Seen;
+  uint64_t Count = 0;
+  for (CellId Id = 0; Id < Net.Cells.size(); ++Id) {
+    const Cell &C = Net.Cells[Id];
+    if (C.Opcode != Op::FMul && C.Opcode != Op::Fma)
+      continue;
+    unsigned Full = C.Width == 32 ? 24 : 53;
+    auto FactorOf = [&](CellId Value) -> Factor {
+      while (Net.Cells[Value].Opcode == Op::FNeg)
+        Value = Net.Cells[Value].Operands[0];
+      if (const Cell &Source = Net.Cells[Value]; Source.Opcode == Op::Const)
+        return {(Source.Value & maskOf(Full)) | uint64_t(1) << (Full - 1)};
+      return {0, Value, Times.delayOf(Value, Times.Start[Id])};
+    };
+    auto BitsOf = [&](const Factor &X) {
+      return X.Mantissa ? Full - llvm::countr_zero(X.Mantissa) : Full;
+    };
+    Factor A = FactorOf(C.Operands[0]), B = FactorOf(C.Operands[1]);
+    if (Seen.insert(std::minmax(A, B)).second)
+      Count += multipliersFor(BitsOf(A), BitsOf(B), 2 * Full, F);
+  }
+  return Count;
 }
 
 /// In six-input LUTs.
@@ -112,9 +138,8 @@ static uint64_t logicOf(const Cell &C) {
 
 Resources sluice::spd::estimateResources(const Netlist &Net,
                                          const Timing &Times, Family F) {
-  Resources R;
+  Resources R{floatMultipliersOf(Net, Times, F)};
   for (const Cell &C : Net.Cells) {
-    R.DSPs += multipliersOf(Net, C, F);
     R.LUTs += logicOf(C);
     if (C.Opcode == Op::Lookup)
       R.RamBlocks += ramBlocksFor(Net.Inputs[C.Value].Entries, C.Width,
