@@ -1,5 +1,6 @@
 sluice_add_library(SluiceOffload
   SOURCES
     Capture.cpp Defer.cpp Descriptors.cpp Effects.cpp Generate.cpp HostLoops.cpp Launchers.cpp
-    Parts.cpp Predict.cpp Regions.cpp Rehearsal.cpp Shortcuts.cpp Statements.cpp
+    Parts.cpp PlainLaunch.cpp Predict.cpp QuietLoops.cpp Regions.cpp Rehearsal.cpp Shortcuts.cpp
+    Statements.cpp
   DEPENDS SluiceCodeGen SluiceExtract)

@@ -7,19 +7,15 @@
 //
 // It comes last, so that the other steps see the calls alone.
 
-#include "Descriptors.h"
 #include "Launchers.h"
+#include "PlainLaunch.h"
+#include "QuietLoops.h"
 #include "sluice/Offload/Offload.h"
-#include "sluice/Runtime/ABI.h"
-#include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
-#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
-using namespace llvm::PatternMatch;
 using namespace sluice;
 
 /// On a call that has been through this step.
@@ -40,78 +36,28 @@ static void guard(CallInst &Call, Value *Condition) {
   Call.moveBefore(End->getIterator());
 }
 
-/// The stores just before a launch that fill in its arguments, in order.
-static SmallVector<Instruction *> argumentStores(CallInst &Launch) {
-  auto IsArgument = [&](Value *Address) {
-    return getUnderlyingObject(Address) == Launch.getArgOperand(1);
-  };
-  SmallVector<Instruction *> Stores;
-  for (Instruction *I = Launch.getPrevNode(); I; I = I->getPrevNode()) {
-    if (!I->mayReadOrWriteMemory() ||
-        (isa<LoadInst>(I) && !IsArgument(I->getOperand(0))))
-      continue;
-    if (!isa<StoreInst, MemSetInst>(I) ||
-        !IsArgument(I->getOperand(isa<StoreInst>(I))))
-      break;
-    Stores.insert(Stores.begin(), I);
-  }
-  return Stores;
-}
-
-using Domain = std::array<Value *, 2 * SLUICE_DIMS>;
-
-/// The first words that Stores set; null where that is not plain.
-static Domain domainOf(ArrayRef<Instruction *> Stores) {
-  Domain Words = {};
-  for (Instruction *I : Stores) {
-    int64_t First = 0, Size = 0;
-    GetPointerBaseWithConstantOffset(I->getOperand(isa<StoreInst>(I)), First,
-                                     I->getDataLayout());
-    Type *Word = Type::getInt64Ty(I->getContext());
-    Value *Stored = I->getOperand(0);
-    if (isa<StoreInst>(I) && Stored->getType() == Word)
-      Size = 8;
-    if (auto *Set = dyn_cast<MemSetInst>(I);
-        Set && match(Set->getValue(), m_Zero())) {
-      Stored = ConstantInt::get(Word, 0);
-      Size = Set->getLengthInBytes().value_or(APInt()).getZExtValue();
-    }
-    for (auto [Index, Known] : enumerate(Words))
-      if (int64_t At = 8 * Index; First <= At && At + 8 <= First + Size)
-        Known = Stored;
-  }
-  return Words;
-}
-
 static void guardLaunch(CallInst &Launch) {
-  auto *Kernel = dyn_cast<GlobalVariable>(Launch.getArgOperand(0));
-  if (!Kernel || isHostStatement(*Kernel) ||
-      !isa<AllocaInst>(Launch.getArgOperand(1)))
+  std::optional<PlainLaunch> Plain = PlainLaunch::match(Launch);
+  if (!Plain)
     return;
   SmallVector<Instruction *> Stores = argumentStores(Launch);
-  Domain Words = domainOf(Stores);
-  if (is_contained(Words, nullptr))
-    return;
-
-  // A product that wraps can only send a nest to its original code.
   IRBuilder<> B(&Launch);
-  Value *Volume = B.getInt64(1);
-  for (unsigned Dim = 0; Dim < SLUICE_DIMS; ++Dim)
-    Volume =
-        B.CreateMul(Volume, B.CreateSub(Words[SLUICE_DIMS + Dim], Words[Dim]));
-  LoadInst *Limit = B.CreateAlignedLoad(
-      B.getInt64Ty(),
-      B.CreateConstGEP1_64(B.getInt8Ty(), Kernel,
-                           offsetof(sluice_kernel, TrifleVolume)),
-      Align(8));
-  Limit->setAtomic(AtomicOrdering::Monotonic);
-  guard(Launch, B.CreateOr(emitIsPending(B), B.CreateICmpUGE(Volume, Limit)));
+  Value *IsLarge = B.CreateNot(Plain->emitIsTrifle(B));
+  guard(Launch, B.CreateOr(emitIsPending(B), IsLarge));
   for (Instruction *Store : Stores)
     Store->moveBefore(Launch.getIterator());
 }
 
 bool sluice::addShortcuts(Module &M) {
+  SmallSetVector<Function *, 4> Fresh;
+  for (CallInst *Step : callsTo(M, RuntimeFunction::Step))
+    if (!Step->hasFnAttr(DoneAttribute))
+      Fresh.insert(Step->getFunction());
   bool Changed = false;
+  Launchers Launches(M);
+  for (Function *F : Fresh)
+    Changed |= addQuietLoops(*F, Launches);
+
   for (RuntimeFunction Which :
        {RuntimeFunction::Launch, RuntimeFunction::Step, RuntimeFunction::Sync})
     for (CallInst *Call : callsTo(M, Which)) {

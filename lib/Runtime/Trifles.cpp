@@ -11,8 +11,8 @@ constexpr double LeastWork = 1000, MostWork = 150000;
 /// in all turns.
 constexpr unsigned Warmup = 128, Turn = 4, Turns = 6 * Turn;
 /// A result holds for volumes this much alike. The original gets the benefit of
-/// the doubt, as it can skip the runtime altogether.
-constexpr double Alike = 1.25, Doubt = 1.1;
+/// the doubt, and is timed with calls into the runtime that it will then skip.
+constexpr double Alike = 1.25, Doubt = 1.1, CallsInSeconds = 30e-9;
 
 void Trifles::stopClock() {
   *Timed = std::min(*Timed, (nowInSeconds() - StartInSeconds) / TimedVolume);
@@ -29,7 +29,7 @@ Trifles::Verdict Trifles::runRace(Race &R, double Volume) {
     StartInSeconds = nowInSeconds();
     return IsOriginal ? Original : LaunchAtOnce;
   }
-  if (R.Seconds[0] * Doubt < R.Seconds[1])
+  if (R.Seconds[0] * Doubt + CallsInSeconds / Volume < R.Seconds[1])
     R = {R.TriflesBelow, Volume / Alike};
   else
     R = {Volume * Alike, R.GainsFrom};

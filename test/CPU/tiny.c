@@ -8,6 +8,11 @@
 // RUN: env SLUICE_DEVICE=cpu %t 2> %t.calls | diff %t.expected -
 // RUN: FileCheck %s --check-prefix=FORCED < %t.calls
 //
+// The time loop has a copy for such grids, with the stencil and without a call.
+// RUN: sluice-cc -O2 -fno-discard-value-names -S -emit-llvm %s -o - | FileCheck %s --check-prefix=QUIET
+// QUIET: {{^}}{{.*}}.quiet{{.*}}:
+// QUIET: .quiet{{.*}} = fmul
+//
 // CHECK: 8: 1 calls, 0 taken
 // CHECK: 400: 300 calls, 300 taken
 // FORCED: 8: 300 calls, 300 taken

@@ -1,6 +1,7 @@
 #include "CPU/Whole.h"
 #include "CPU/Machine.h"
 #include <alloca.h>
+#include <atomic>
 
 using namespace sluice::rt;
 
@@ -11,8 +12,17 @@ unsigned sluice::rt::threadsWorthIt(double Work) {
 }
 
 unsigned sluice::rt::threadsFor(double Work) {
+  // OpenMP takes a millisecond or two to start, even to say that it has just
+  // one thread. That must not show beside the work so far.
+  constexpr double WorkBeforeThreads = 5e8;
+  static std::atomic<double> WorkSoFar;
   unsigned Worthwhile = threadsWorthIt(Work);
-  return Worthwhile == 1 ? 1 : std::min(Worthwhile, availableThreads());
+  if (Worthwhile == 1)
+    return 1;
+  if (double Before = WorkSoFar; Before < WorkBeforeThreads)
+    if ((WorkSoFar = Before + Work) < WorkBeforeThreads)
+      return 1;
+  return std::min(Worthwhile, availableThreads());
 }
 
 Split sluice::rt::splitFreely(const Box &Whole, const Orders &Ordering,
