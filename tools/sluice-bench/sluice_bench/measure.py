@@ -70,7 +70,7 @@ def measure(builder: Builder, machine: Machine, case: Case, rivals: Sequence[str
                 raise
             show_progress(f"skipping {rival}: {str(failure).splitlines()[-1]}")
     reference: list[str] = []
-    for _ in range(runs):
+    for _ in range(runs * case.pieces):
         for rival, (program, environment) in commands.items():
             outcome = builder.start([program, *case.arguments], machine.threads, environment)
             hashes = outcome.stdout.split()
