@@ -7,6 +7,7 @@ sluice_add_library(SluiceCodeGen
     CPU/Inspect.cpp
     CPU/Isa.cpp
     CPU/Lookup.cpp
+    CPU/Loops.cpp
     CPU/Neighbours.cpp
     CPU/Run.cpp
     CPU/Wavefront.cpp

@@ -7,6 +7,7 @@
 #include "sluice/CodeGen/Operations.h"
 #include "sluice/Extract/Translate.h"
 #include "sluice/Stream/Verifier.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 
@@ -224,6 +225,9 @@ Expected<Nest> Extractor::run() {
   stream::Renumbering Old = removeUnused(K);
   orderCarriedAccesses();
   boundTables(K);
+  numberLayouts(K, map_to_vector(Old.Streams, [&](unsigned Stream) {
+                  return Addresses[Stream];
+                }));
 
   Result.Stub = Host.finish(K, collectWords(Old), Body.Outputs);
   if (Error E = verifyKernel(K))

@@ -23,12 +23,14 @@ public:
 
 private:
   NodeId load(Node N);
+  NodeId gather(const Node &N);
   void store(Node N);
 
   Kernel &K;
   NodeBuilder Nodes;
   const Certainty &Certain;
   std::map<std::pair<Place, NodeId>, NodeId> Loaded;
+  std::map<std::tuple<uint64_t, Type, NodeId, NodeId>, NodeId> Gathered;
   llvm::MapVector<Place, Node, std::map<Place, unsigned>> Stores;
 };
 } // namespace
@@ -53,6 +55,13 @@ NodeId Merger::load(Node N) {
                             Result);
   }
   return Nodes.make(Op::BitCast, Wanted, {Result});
+}
+
+/// Only a scatter can change a table: the runtime checks that no store does.
+NodeId Merger::gather(const Node &N) {
+  auto [Read, IsNew] =
+      Gathered.try_emplace({N.Index, N.Ty, N.Operands[0], N.Mask});
+  return Read->second = IsNew ? Nodes.add(N) : Read->second;
 }
 
 void Merger::store(Node N) {
@@ -84,13 +93,16 @@ Certainty Merger::run() {
           Touched.try_emplace({N.Index, N.Offset}, N.Mask).first->second;
       Where = Nodes.either(Where, N.Mask);
     }
-    if (N.Opcode == Op::Scatter)
+    if (N.Opcode == Op::Scatter) {
       Loaded.clear();
+      Gathered.clear();
+    }
     if (N.Opcode == Op::Store)
       store(N);
-    New.push_back(N.Opcode == Op::Store  ? NoNode
-                  : N.Opcode == Op::Load ? load(N)
-                                         : Nodes.add(N));
+    New.push_back(N.Opcode == Op::Store    ? NoNode
+                  : N.Opcode == Op::Load   ? load(N)
+                  : N.Opcode == Op::Gather ? gather(N)
+                                           : Nodes.add(N));
   }
   for (auto &Merged : Stores)
     Nodes.add(std::move(Merged.second));

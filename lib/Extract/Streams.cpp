@@ -3,6 +3,7 @@
 
 #include "Streams.h"
 #include "sluice/Stream/NodeBuilder.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -155,4 +156,19 @@ std::vector<Polynomial> sluice::assignStreams(stream::Kernel &K,
     }
   }
   return Addresses;
+}
+
+void sluice::numberLayouts(stream::Kernel &K, ArrayRef<Polynomial> Addresses) {
+  llvm::MapVector<Polynomial, llvm::SmallVector<stream::Stream *>,
+                  std::map<Polynomial, unsigned>>
+      Alike;
+  for (auto [S, Address] : llvm::zip(K.Streams, Addresses))
+    if (llvm::is_contained(S.StrideInBytes, std::nullopt))
+      Alike[Address - Address.origin()].push_back(&S);
+  unsigned Number = 0;
+  for (auto &[Strides, Streams] : Alike) {
+    Number += Streams.size() > 1;
+    for (stream::Stream *S : Streams)
+      S->Layout = Streams.size() > 1 ? Number : 0;
+  }
 }

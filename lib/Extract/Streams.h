@@ -30,6 +30,9 @@ llvm::SmallVector<Atom> findUnitStrides(llvm::ArrayRef<AffineAccess> Accesses,
 std::vector<Polynomial> assignStreams(stream::Kernel &K,
                                       llvm::ArrayRef<AffineAccess> Accesses);
 
+/// Sets Stream::Layout where streams share strides that are not constant.
+void numberLayouts(stream::Kernel &K, llvm::ArrayRef<Polynomial> Addresses);
+
 } // namespace sluice
 
 #endif

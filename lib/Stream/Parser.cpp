@@ -141,6 +141,8 @@ bool Parser::declaration(Kernel &K) {
       return In.accept("?") ? std::nullopt
                             : std::optional(In.number<int64_t>());
     });
+    if (In.accept("layout"))
+      S.Layout = In.number<unsigned>();
     K.Streams.push_back(std::move(S));
   } else if (In.accept("table")) {
     K.Tables.push_back({define(Tables, '@', K.Tables.size()),

@@ -125,6 +125,8 @@ static void printKernel(raw_ostream &OS, const Kernel &K) {
     printPerDim(OS, K, S.StrideInBytes, [&](std::optional<int64_t> Stride) {
       Stride ? OS << *Stride : OS << '?';
     });
+    if (S.Layout)
+      OS << " layout " << S.Layout;
     OS << '\n';
   }
   for (const Table &T : K.Tables)

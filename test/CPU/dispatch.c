@@ -7,7 +7,7 @@
 // RUN: export SLUICE_DEVICE=cpu OMP_NUM_THREADS=1 SLUICE_REPORT=%t.json
 // RUN: %t | diff %t.expected -
 // RUN: %t no-avx512 | diff %t.expected -
-// RUN: qemu-x86_64 -cpu max,-avx512f %t > /dev/null
+// RUN: qemu-x86_64 -cpu max,-avx512f %t no-tables > /dev/null
 // RUN: FileCheck %s --check-prefix=AVX2 < %t.json
 // RUN: qemu-x86_64 -cpu Nehalem %t | diff %t.expected -
 // RUN: FileCheck %s --check-prefix=SSE2 --implicit-check-not=fused_steps < %t.json
@@ -17,7 +17,8 @@
 // SSE2: "vector_length": 4,
 
 // QEMU 7 faults on lanes that are masked off. It also gets some gathers wrong,
-// so it only shows that the AVX2 code is picked and needs nothing more.
+// so it only shows, without a table, that the AVX2 code is picked and needs
+// nothing more.
 #define GUARD PROT_READ
 #include "Inputs/grids.h"
 
@@ -31,10 +32,20 @@ static void smooth(int n, int m, int steps) {
   }
 }
 
+static void shift(int n, int m, int steps) {
+  float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 2);
+  STEPS {
+    NEST(1, n - 1, 1, m - 1) b AT(0, 0) = 0.3f * a AT(-1, 1) + a AT(0, 0) / 3;
+    SWAP(a, b);
+  }
+}
+
 extern unsigned sluice_cpu_isa __attribute__((weak));
 
 int main(int argc, char **argv) {
   if (argc > 1 && sluice_cpu_isa > 1)
     sluice_cpu_isa = 1;
-  RUN(smooth);
+  RUN(shift);
+  if (argc < 2 || strcmp(argv[1], "no-tables"))
+    RUN(smooth);
 }

@@ -91,6 +91,8 @@ struct Stream {
   Type Ty = Type::F32;
   /// Empty if known only at run time; 0 if the address ignores that counter.
   std::array<std::optional<int64_t>, NumDims> StrideInBytes = {0, 0, 0};
+  /// Streams of a kernel that share a number other than 0 have equal strides.
+  unsigned Layout = 0;
 
   bool varies(unsigned Dim) const { return StrideInBytes[Dim] != 0; }
   bool isContiguous() const {

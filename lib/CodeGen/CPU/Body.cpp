@@ -25,6 +25,11 @@ Arguments::Arguments(IRBuilderBase &B, const stream::Kernel &K, Value *Pointer)
     if (!Word)
       Word = B.CreateLoad(B.getInt64Ty(),
                           B.CreateConstGEP1_64(B.getInt64Ty(), Pointer, Index));
+  DenseMap<uint64_t, unsigned> FirstWithLayout;
+  for (auto [Index, S] : enumerate(K.Streams))
+    for (unsigned Dim = 0; S.Layout && Dim < NumDims; ++Dim)
+      Words[Layout.stride(Index, Dim)] = stride(
+          FirstWithLayout.try_emplace(S.Layout, Index).first->second, Dim);
 }
 
 void Arguments::assumeDense(const stream::Kernel &K) {
@@ -90,7 +95,8 @@ Value *Body::leaf(const Node &N) {
 
 Value *Body::addressOf(const Node &N) {
   Value *Address = B.CreateIntToPtr(Args.base(N.Index), B.getPtrTy());
-  // Constants are kept apart, so that taps on one row share its address.
+  // Constants are kept apart: the taps on a row share a base that never
+  // changes, and all streams with the same strides share one index.
   Position Variable, Fixed;
   for (unsigned Dim = 0; Dim < NumDims; ++Dim) {
     Value *Stride = Args.stride(N.Index, Dim), *Counter = At[Dim], *Inner;
@@ -101,9 +107,9 @@ Value *Body::addressOf(const Node &N) {
     Variable[Dim] = B.CreateMul(Counter, Stride);
     Fixed[Dim] = B.CreateMul(B.getInt64(Offset), Stride);
   }
-  for (Value *Offset : {B.CreateAdd(Variable[0], Variable[RowDim]),
-                        B.CreateAdd(Fixed[0], Fixed[RowDim]),
-                        Variable[InnerDim], Fixed[InnerDim]})
+  Value *Row = B.CreateAdd(Variable[0], Variable[RowDim]);
+  for (Value *Offset : {B.CreateAdd(Fixed[0], Fixed[RowDim]),
+                        B.CreateAdd(Row, Variable[InnerDim]), Fixed[InnerDim]})
     Address = B.CreatePtrAdd(Address, Offset);
   return Address;
 }

@@ -138,6 +138,18 @@ void cpu::emitLoop(IRBuilderBase &B, Value *First, Value *End, int64_t Step,
   }
 }
 
+void cpu::emitIf(IRBuilderBase &B, Value *Condition,
+                 function_ref<void()> Emit) {
+  Function *F = B.GetInsertBlock()->getParent();
+  auto *Then = BasicBlock::Create(B.getContext(), "then", F);
+  auto *After = BasicBlock::Create(B.getContext(), "after", F);
+  B.CreateCondBr(Condition, Then, After);
+  B.SetInsertPoint(Then);
+  Emit();
+  B.CreateBr(After);
+  B.SetInsertPoint(After);
+}
+
 /// Moves I out of each loop that it does not depend on.
 static void hoist(Instruction &I, const LoopInfo &Loops) {
   for (Loop *L = Loops.getLoopFor(I.getParent());

@@ -28,6 +28,9 @@ void emitLoop(llvm::IRBuilderBase &B, llvm::Value *First, llvm::Value *End,
               int64_t Step, llvm::MutableArrayRef<llvm::Value *> Carried,
               llvm::function_ref<void(llvm::Value *I)> Emit);
 
+void emitIf(llvm::IRBuilderBase &B, llvm::Value *Condition,
+            llvm::function_ref<void()> Emit);
+
 /// Moves variables to registers, merges equal computations and lifts them out
 /// of loops. The passes that would do so have already run, or never do.
 void finishFunction(llvm::Function &F);

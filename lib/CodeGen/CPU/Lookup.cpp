@@ -20,90 +20,116 @@ static unsigned entriesFor(const Isa &Set, unsigned Lanes, unsigned Bytes) {
   return Bytes == 4 ? Lanes : Bytes == 8 && Lanes == 8 ? 2 * Lanes : 0;
 }
 
-std::optional<Lookup> Lookup::match(IRBuilderBase &B, const stream::Kernel &K,
-                                    stream::NodeId Id, const Isa &Set,
-                                    unsigned Lanes) {
-  Lookup L;
-  L.Gather = &K.Nodes[Id];
-  L.Id = Id;
-  L.Lanes = Lanes;
-  L.NumEntries = entriesFor(Set, Lanes, bytesOf(L.Gather->Ty));
-  if (L.Gather->Opcode != Op::Gather || K.Ordered || !L.NumEntries)
-    return std::nullopt;
-  const Node *N = &K.Nodes[L.Gather->Operands[0]];
+/// The extension at the root of a gather's offset, or null.
+static const Node *findIndex(const stream::Kernel &K, const Node &Gather,
+                             uint64_t &Scale, uint64_t &Offset) {
+  const Node *N = &K.Nodes[Gather.Operands[0]];
   while (is_contained({Op::Add, Op::Mul, Op::Shl}, N->Opcode)) {
     bool Swapped =
         N->Opcode != Op::Shl && K.Nodes[N->Operands[0]].Opcode == Op::Constant;
     const Node &Known = K.Nodes[N->Operands[!Swapped]];
     if (Known.Opcode != Op::Constant)
-      return std::nullopt;
+      return nullptr;
     if (N->Opcode == Op::Add)
-      L.Offset += L.Scale * Known.Index;
+      Offset += Scale * Known.Index;
     else
-      L.Scale *= N->Opcode == Op::Mul ? Known.Index : 1ULL << Known.Index % 64;
+      Scale *= N->Opcode == Op::Mul ? Known.Index : 1ULL << Known.Index % 64;
     N = &K.Nodes[N->Operands[Swapped]];
   }
-  if (N->Opcode != Op::ZExt && N->Opcode != Op::SExt)
-    return std::nullopt;
-  L.Index = N->Operands[0];
-  L.IsSigned = N->Opcode == Op::SExt;
-  L.Entries =
-      createVariable(B, Constant::getNullValue(lowerType(
-                            B.getContext(), L.Gather->Ty, L.NumEntries)));
-  L.Known = createVariable(B, B.CreateVectorSplat(Lanes, B.getInt32(0)));
-  return L;
+  return N->Opcode == Op::ZExt || N->Opcode == Op::SExt ? N : nullptr;
+}
+
+std::vector<Lookup> Lookup::findAll(IRBuilderBase &B, const stream::Kernel &K,
+                                    const Isa &Set, unsigned Lanes) {
+  std::vector<Lookup> All;
+  for (auto [Id, N] : enumerate(K.Nodes)) {
+    unsigned NumEntries = entriesFor(Set, Lanes, bytesOf(N.Ty));
+    if (N.Opcode != Op::Gather || K.Ordered || !NumEntries)
+      continue;
+    Table T = {&N, stream::NodeId(Id)};
+    const Node *Index = findIndex(K, N, T.Scale, T.Offset);
+    if (!Index)
+      continue;
+    auto Same = find_if(All, [&, Mask = N.Mask](const Lookup &L) {
+      return L.Index == Index && L.Mask == Mask;
+    });
+    Lookup &L = Same == All.end() ? All.emplace_back() : *Same;
+    if (L.Tables.empty()) {
+      L.Index = Index;
+      L.Mask = N.Mask;
+      L.Lanes = Lanes;
+      L.NumEntries = NumEntries;
+      L.Known = createVariable(B, B.CreateVectorSplat(Lanes, B.getInt32(0)));
+    }
+    T.Entries = createVariable(
+        B, Constant::getNullValue(lowerType(B.getContext(), N.Ty, NumEntries)));
+    L.Tables.push_back(T);
+  }
+  return All;
+}
+
+Value *Lookup::gather(IRBuilderBase &B, const Arguments &Args, const Table &T,
+                      Value *Indices, Value *Mask, Value *Otherwise) {
+  Value *Addresses = B.CreatePtrAdd(
+      B.CreateIntToPtr(
+          B.CreateAdd(Args.table(T.Gather->Index), B.getInt64(T.Offset)),
+          B.getPtrTy()),
+      B.CreateMul(Indices, ConstantInt::get(Indices->getType(), T.Scale)));
+  return B.CreateMaskedGather(Otherwise->getType(), Addresses, Align(1), Mask,
+                              Otherwise);
 }
 
 /// Fetches the entries with these bits.
 void Lookup::learn(IRBuilderBase &B, const Arguments &Args, Value *Bits) const {
   Value *Numbers =
       B.CreateStepVector(FixedVectorType::get(B.getInt64Ty(), NumEntries));
-  Value *Addresses = B.CreatePtrAdd(
-      B.CreateIntToPtr(
-          B.CreateAdd(Args.table(Gather->Index), B.getInt64(Offset)),
-          B.getPtrTy()),
-      B.CreateMul(Numbers, ConstantInt::get(Numbers->getType(), Scale)));
   Value *Wanted =
       B.CreateBitCast(B.CreateTrunc(Bits, B.getIntNTy(NumEntries)),
                       FixedVectorType::get(B.getInt1Ty(), NumEntries));
-  B.CreateStore(B.CreateMaskedGather(Entries->getAllocatedType(), Addresses,
-                                     Align(1), Wanted, valueOf(B, Entries)),
-                Entries);
+  for (const Table &T : Tables)
+    B.CreateStore(gather(B, Args, T, Numbers, Wanted, valueOf(B, T.Entries)),
+                  T.Entries);
   B.CreateStore(B.CreateOr(valueOf(B, Known), B.CreateVectorSplat(Lanes, Bits)),
                 Known);
 }
 
-Value *Lookup::permute(IRBuilderBase &B, Value *Indices) const {
+Value *Lookup::permute(IRBuilderBase &B, const Table &T, Value *Indices) const {
   LLVMContext &C = B.getContext();
-  Value *Table = valueOf(B, Entries), *Chosen;
+  Value *Entries = valueOf(B, T.Entries), *Chosen;
   if (NumEntries == Lanes) {
     Chosen = B.CreateIntrinsic(
         Lanes == 8 ? Intrinsic::x86_avx2_permps
                    : Intrinsic::x86_avx512_permvar_sf_512,
-        {B.CreateBitCast(Table, lowerType(C, stream::Type::F32, Lanes)),
+        {B.CreateBitCast(Entries, lowerType(C, stream::Type::F32, Lanes)),
          Indices});
   } else {
-    Table = B.CreateBitCast(Table, lowerType(C, stream::Type::F64, NumEntries));
+    Entries =
+        B.CreateBitCast(Entries, lowerType(C, stream::Type::F64, NumEntries));
     Chosen = B.CreateIntrinsic(
         Intrinsic::x86_avx512_vpermi2var_pd_512,
-        {B.CreateShuffleVector(Table, createSequentialMask(0, Lanes, 0)),
+        {B.CreateShuffleVector(Entries, createSequentialMask(0, Lanes, 0)),
          B.CreateZExt(Indices, lowerType(C, stream::Type::I64, Lanes)),
-         B.CreateShuffleVector(Table, createSequentialMask(Lanes, Lanes, 0))});
+         B.CreateShuffleVector(Entries,
+                               createSequentialMask(Lanes, Lanes, 0))});
   }
-  return B.CreateBitCast(Chosen, lowerType(C, Gather->Ty, Lanes));
+  return B.CreateBitCast(Chosen, lowerType(C, T.Gather->Ty, Lanes));
 }
 
 void Lookup::emit(IRBuilderBase &B, const Arguments &Args, Body &Values) const {
   Type *Ints = Known->getAllocatedType();
-  Value *Indices = B.CreateIntCast(Values[Index], Ints, IsSigned);
-  Value *Mask = Values.maskOf(*Gather), *Zero = Constant::getNullValue(Ints);
+  auto Extended = [&](Type *To) {
+    return B.CreateIntCast(Values[Index->Operands[0]], To,
+                           Index->Opcode == Op::SExt);
+  };
+  Value *Indices = Extended(Ints), *Zero = Constant::getNullValue(Ints);
+  Value *Active = Values.maskOf(*Tables.front().Gather);
   // Any index beyond the entries gets the first bit beyond them.
   Value *Bits =
       B.CreateShl(ConstantInt::get(Ints, 1),
                   B.CreateBinaryIntrinsic(Intrinsic::umin, Indices,
                                           ConstantInt::get(Ints, NumEntries)));
-  if (Mask)
-    Bits = B.CreateSelect(Mask, Bits, Zero);
+  if (Active)
+    Bits = B.CreateSelect(Active, Bits, Zero);
   Value *Missing = B.CreateOrReduce(
       B.CreateICmpNE(B.CreateAnd(Bits, B.CreateNot(valueOf(B, Known))), Zero));
 
@@ -123,18 +149,21 @@ void Lookup::emit(IRBuilderBase &B, const Arguments &Args, Body &Values) const {
   B.SetInsertPoint(Learn);
   learn(B, Args, AllBits);
   B.CreateBr(Hit);
-  B.SetInsertPoint(Beyond);
-  Values.emit(Id);
-  B.CreateBr(Done);
-  B.SetInsertPoint(Hit);
-  Value *Found = permute(B, Indices);
-  if (Mask)
-    Found =
-        B.CreateSelect(Mask, Found, Constant::getNullValue(Found->getType()));
-  B.CreateBr(Done);
+  for (const Table &T : Tables) {
+    Type *Ty = lowerType(B.getContext(), T.Gather->Ty, Lanes);
+    Value *None = Constant::getNullValue(Ty);
+    B.SetInsertPoint(Done);
+    PHINode *Result = B.CreatePHI(Ty, 2);
+    Values[T.Id] = Result;
+    B.SetInsertPoint(Beyond);
+    Value *Wide = Extended(FixedVectorType::get(B.getInt64Ty(), Lanes));
+    Result->addIncoming(gather(B, Args, T, Wide, Active, None), Beyond);
+    B.SetInsertPoint(Hit);
+    Value *Found = permute(B, T, Indices);
+    Result->addIncoming(Active ? B.CreateSelect(Active, Found, None) : Found,
+                        Hit);
+  }
+  for (BasicBlock *Side : {Beyond, Hit})
+    BranchInst::Create(Done, Side);
   B.SetInsertPoint(Done);
-  PHINode *Result = B.CreatePHI(Found->getType(), 2);
-  Result->addIncoming(Found, Hit);
-  Result->addIncoming(Values[Id], Beyond);
-  Values[Id] = Result;
 }

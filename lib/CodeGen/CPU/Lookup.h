@@ -7,34 +7,46 @@
 
 namespace sluice::cpu {
 
-/// A gather whose byte offset is Index * Scale + Offset, for a narrow index.
+/// Gathers whose byte offsets are Index * Scale + Offset, for one narrow index.
 ///
-/// Nobody knows how long the table is, so its first entries are copied to a
+/// Nobody knows how long a table is, so its first entries are copied to a
 /// register only as the kernel asks for them. A vector whose indices are all
 /// there takes a permute; any other takes the gather.
 class Lookup {
 public:
-  /// Empty unless the node is such a gather and the processor has the permute.
-  /// It starts with no entries where B is, and keeps them in allocas.
-  static std::optional<Lookup> match(llvm::IRBuilderBase &B,
-                                     const stream::Kernel &K, stream::NodeId Id,
-                                     const Isa &Set, unsigned Lanes);
+  /// Those of a kernel, if the processor has the permute. They start with no
+  /// entries where B is, and keep them in allocas.
+  static std::vector<Lookup> findAll(llvm::IRBuilderBase &B,
+                                     const stream::Kernel &K, const Isa &Set,
+                                     unsigned Lanes);
 
-  /// Stands for Values.emit of the gather.
+  stream::NodeId first() const { return Tables.front().Id; }
+  /// Stands for Values.emit of all the gathers, at the first.
   void emit(llvm::IRBuilderBase &B, const Arguments &Args, Body &Values) const;
 
 private:
+  struct Table {
+    const stream::Node *Gather;
+    stream::NodeId Id;
+    uint64_t Scale = 1, Offset = 0;
+    llvm::AllocaInst *Entries = nullptr;
+  };
+
+  static llvm::Value *gather(llvm::IRBuilderBase &B, const Arguments &Args,
+                             const Table &T, llvm::Value *Indices,
+                             llvm::Value *Mask, llvm::Value *Otherwise);
   void learn(llvm::IRBuilderBase &B, const Arguments &Args,
              llvm::Value *Bits) const;
-  llvm::Value *permute(llvm::IRBuilderBase &B, llvm::Value *Indices) const;
+  llvm::Value *permute(llvm::IRBuilderBase &B, const Table &T,
+                       llvm::Value *Indices) const;
 
-  const stream::Node *Gather = nullptr;
-  stream::NodeId Id = stream::NoNode, Index = stream::NoNode;
-  bool IsSigned = false;
-  uint64_t Scale = 1, Offset = 0;
+  /// The extension of the index, and the mask, of every gather.
+  const stream::Node *Index = nullptr;
+  stream::NodeId Mask = stream::NoNode;
   unsigned Lanes = 0, NumEntries = 0;
-  /// The entries; and in each lane, a bit for each entry that is there.
-  llvm::AllocaInst *Entries = nullptr, *Known = nullptr;
+  llvm::SmallVector<Table, 2> Tables;
+  /// In each lane, a bit for each entry that is there.
+  llvm::AllocaInst *Known = nullptr;
 };
 
 } // namespace sluice::cpu
