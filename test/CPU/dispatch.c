@@ -21,6 +21,7 @@
 // nothing more.
 #define GUARD PROT_READ
 #include "Inputs/grids.h"
+#include <string.h>
 
 static void smooth(int n, int m, int steps) {
   float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 2), *gain = ARRAY(float, 11, 0.5);
