@@ -29,6 +29,12 @@ int sched_yield(void);
   __typeof__(read_channel_nb_intel(from, &sluice_got)) sluice_beat; \
   while (sluice_beat = read_channel_nb_intel(from, &sluice_got), !sluice_got) sched_yield(); \
   sluice_beat; })
+// On a processor that it does not know, its own versions of these crash its compiler.
+#define ceil(x) ((__typeof__(x))__builtin_ceil(x))
+#define floor(x) ((__typeof__(x))__builtin_floor(x))
+#define rint(x) ((__typeof__(x))__builtin_rint(x))
+#define round(x) ((__typeof__(x))__builtin_round(x))
+#define trunc(x) ((__typeof__(x))__builtin_trunc(x))
 #endif
 #define sluice_shift(line, cells, by) \
   SLUICE_UNROLL for (int sluice_n = 0; sluice_n < cells; sluice_n++) \

@@ -3,37 +3,58 @@
 
 #include "sluice/Emit/FPGA.h"
 #include "sluice/Emit/OpenCL.h"
+#include "sluice/Emit/WorkGroups.h"
 #include "sluice/Support/Diagnostics.h"
 
 using namespace llvm;
 using namespace sluice;
+using emit::Dialect;
 
-static Error checkCalls(const TargetContext &Context, const stream::Kernel &K) {
-  for (const stream::Node &N : K.Nodes)
-    if (N.Opcode == stream::Op::Call && !Context.Opts.DeviceMath)
-      return refuse(Reason::RoundsDifferently, Context.locate(N), {N.Callee});
+static Error addWorkGroups(const TargetContext &Context,
+                           Expected<std::vector<emit::Program>> Programs,
+                           gpu::ImageBuilder &Into) {
+  if (!Programs)
+    return Programs.takeError();
+  for (const emit::Program &P : *Programs) {
+    std::string Source = (preludeOf(Dialect::OpenCL) + P.Source).str();
+    Into.add(P.Entries, Source, P.Plan);
+    if (Error E = emitFile(Context, P.Name, ".cl", Source))
+      return E;
+  }
   return Error::success();
 }
 
 static Expected<Image> emitKernel(const TargetContext &Context,
                                   const stream::Kernel &K) {
-  if (Error E = checkCalls(Context, K))
-    return std::move(E);
+  Expected<emit::Program> P = printKernel(Dialect::OpenCL, Context, K);
+  if (!P)
+    return P.takeError();
   gpu::ImageBuilder Packed;
+  if (Error E = addWorkGroups(Context, std::vector{std::move(*P)}, Packed))
+    return std::move(E);
   if (Error E = fpga::addNest(Context, K, Packed))
     return std::move(E);
   return embedBytes(Context.Host, Packed.bytes());
 }
 
+/// Either form of cascade may be refused without the other.
 static Expected<Image> emitRegion(const TargetContext &Context,
                                   const stream::Module &M) {
   for (const stream::Kernel &K : M.Kernels)
-    if (Error E = checkCalls(Context, K))
+    if (Error E = emit::checkCalls(Context, K))
       return std::move(E);
+  auto Note = [&](StringRef Where, Error E) {
+    if (E)
+      emitMissed(OffloadPassName, Context.Parent,
+                 "no fused pipeline for opencl " + Where,
+                 takeRefusal(std::move(E)));
+  };
   gpu::ImageBuilder Packed;
-  if (Error E = fpga::addChain(Context, M, Packed))
-    return std::move(E);
-  return embedBytes(Context.Host, Packed.bytes());
+  Note("on an FPGA", fpga::addChain(Context, M, Packed));
+  Note(
+      "in work-groups",
+      addWorkGroups(Context, printRegion(Dialect::OpenCL, Context, M), Packed));
+  return Packed.empty() ? Image() : embedBytes(Context.Host, Packed.bytes());
 }
 
 const Target sluice::OpenCLTarget = {"opencl", emitKernel, emitRegion};

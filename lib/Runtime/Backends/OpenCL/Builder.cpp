@@ -44,7 +44,7 @@ public:
   std::unique_ptr<gpu::Function> find(const gpu::Entry &E) override {
     for (Handle Program : Programs)
       if (std::vector<std::string> Names = namesOf(E, Program); !Names.empty())
-        return instantiate(Program, Names);
+        return instantiate(E, Program, Names);
     throw Failure("SLUICE_OPENCL_BINARY has no kernel " + std::string(E.Name) +
                   "; build it again from the files of -sluice-emit-dir");
   }
@@ -67,7 +67,8 @@ private:
   }
 
   std::unique_ptr<Function>
-  instantiate(Handle Program, const std::vector<std::string> &Names) const {
+  instantiate(const gpu::Entry &E, Handle Program,
+              const std::vector<std::string> &Names) const {
     if (D.IsEmulator && Names.size() > 1 && Names.size() >= emulatorThreads())
       throw Failure("the emulator has too few threads for the chain");
     auto F = std::make_unique<Function>();
@@ -81,6 +82,10 @@ private:
         numberOf<size_t>(D.GetKernelWorkGroupInfo, F->Kernels.front(), D.Chosen,
                          KernelWorkGroupSize),
         1, INT32_MAX);
+    if (E.Kind != gpu::EntryKind::Grid && E.ThreadsPerBlock > F->MaxThreads)
+      throw Failure("a kernel needs work-groups of " +
+                    std::to_string(E.ThreadsPerBlock) +
+                    ", which this device cannot run");
     return F;
   }
 
@@ -113,6 +118,10 @@ Builder::Builder(const Driver &D) : D(D) {
   Options += "-w " + setting("SLUICE_OPENCL_OPTIONS");
 
   for (const std::string &Path : split(setting("SLUICE_OPENCL_BINARY"), ':')) {
+    if (!D.HasChannels)
+      throw Failure("SLUICE_OPENCL_BINARY is for an FPGA; install the board's "
+                    "driver, or unset it to run on " +
+                    D.Description);
     std::string Bytes = readBinary(Path);
     const char *Data = Bytes.data();
     size_t Size = Bytes.size();

@@ -1,0 +1,73 @@
+/* An OpenCL layer that makes the real device misbehave, as LAYER says:
+     launch N   refuses the Nth launch        map N     refuses the Nth map of a host pipe
+     memory N   allocates at most N bytes     flush     has no subnormal floats
+     offline    has no compiler */
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_layer.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct _cl_icd_dispatch real, ours;
+static void *(*real_map)(cl_mem, cl_map_flags, size_t, size_t *, cl_int *);
+
+static int is(const char *mode) { return !strncmp(getenv("LAYER"), mode, strlen(mode)); }
+static long number(void) { return atol(strchr(getenv("LAYER"), ' ')); }
+
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint rank, const size_t *offset,
+                     const size_t *global, const size_t *local, cl_uint count,
+                     const cl_event *events, cl_event *event) {
+  static long launches;
+  if (is("launch") && ++launches == number())
+    return CL_OUT_OF_RESOURCES;
+  return real.clEnqueueNDRangeKernel(queue, kernel, rank, offset, global, local, count, events,
+                                     event);
+}
+
+static cl_int ask(cl_device_id device, cl_device_info name, size_t size, void *value, size_t *got) {
+  const cl_int status = real.clGetDeviceInfo(device, name, size, value, got);
+  if (is("memory") && name == CL_DEVICE_MAX_MEM_ALLOC_SIZE)
+    *(cl_ulong *)value = number();
+  if (is("flush") && name == CL_DEVICE_SINGLE_FP_CONFIG)
+    *(cl_ulong *)value &= ~CL_FP_DENORM;
+  if (is("offline") && name == CL_DEVICE_COMPILER_AVAILABLE)
+    *(cl_bool *)value = CL_FALSE;
+  return status;
+}
+
+static void *map(cl_mem pipe, cl_map_flags flags, size_t wanted, size_t *mapped, cl_int *status) {
+  static long maps;
+  void *window = real_map(pipe, flags, wanted, mapped, status);
+  if (!*status && ++maps == number())
+    *status = CL_INVALID_OPERATION;
+  return window;
+}
+
+static void *find(cl_platform_id platform, const char *name) {
+  void *found = real.clGetExtensionFunctionAddressForPlatform(platform, name);
+  if (!is("map") || strcmp(name, "clMapHostPipeIntelFPGA"))
+    return found;
+  real_map = found;
+  return map;
+}
+
+cl_int clGetLayerInfo(cl_layer_info name, size_t size, void *value, size_t *got) {
+  if (name != CL_LAYER_API_VERSION)
+    return CL_INVALID_VALUE;
+  if (value)
+    *(cl_layer_api_version *)value = CL_LAYER_API_VERSION_100;
+  if (got)
+    *got = sizeof(cl_layer_api_version);
+  return CL_SUCCESS;
+}
+
+cl_int clInitLayer(cl_uint count, const struct _cl_icd_dispatch *next, cl_uint *our_count,
+                   const struct _cl_icd_dispatch **table) {
+  *our_count = count < sizeof real / sizeof(void *) ? count : sizeof real / sizeof(void *);
+  memcpy(&real, next, *our_count * sizeof(void *));
+  ours = real;
+  ours.clEnqueueNDRangeKernel = launch;
+  ours.clGetDeviceInfo = ask;
+  ours.clGetExtensionFunctionAddressForPlatform = find;
+  *table = &ours;
+  return CL_SUCCESS;
+}
