@@ -8,6 +8,7 @@ math(EXPR SLUICE_VERSION_NUMBER
   "${PROJECT_VERSION_MAJOR} * 10000 + ${PROJECT_VERSION_MINOR} * 100 + ${PROJECT_VERSION_PATCH}")
 
 option(SLUICE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SLUICE_TEST_SANITIZERS "Test the runtime under ASan, UBSan and TSan too" OFF)
 option(SLUICE_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Dependencies.cmake)

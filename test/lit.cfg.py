@@ -38,3 +38,5 @@ for tool in build_tools + ["csmith", "dot", "gdb", "ptxas", "qemu-aarch64", "qem
 if glob.glob("/usr/lib/gcc-cross/aarch64-linux-gnu/*/libstdc++.so"):
     config.available_features.add("aarch64-libraries")
 config.available_features.add(f"{platform.machine()}-host")
+if config.sanitized_runtime:
+    config.available_features.add("sanitized-runtime")

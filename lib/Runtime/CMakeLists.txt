@@ -51,3 +51,4 @@ target_link_options(sluice-rt PRIVATE LINKER:-z,nodelete)
 set_target_properties(sluice-rt PROPERTIES SOVERSION 1)
 
 add_subdirectory(Backends)
+add_subdirectory(Static)

@@ -23,12 +23,14 @@ constexpr DeviceId NumOwnDevices = std::size(OwnNames);
 /// loader's path may be relative to a folder that the program then leaves.
 struct ModuleFolder {
   ModuleFolder() {
+#ifndef SLUICE_STATIC
     Dl_info Info;
     char Real[PATH_MAX];
     if (dladdr(reinterpret_cast<void *>(&sluice_probe), &Info) &&
         realpath(Info.dli_fname, Real))
       std::snprintf(Path, sizeof Path, "%.*s/sluice",
                     int(strrchr(Real, '/') - Real), Real);
+#endif
   }
   char Path[PATH_MAX + 8] = "";
 };
@@ -104,11 +106,18 @@ static const sluice_backend *openModule(const char *Name, Module &M) {
     std::snprintf(Why.Text, sizeof Why.Text, "%s: %s", Problem, Detail);
     return nullptr;
   };
+  if (!*Folder.Path)
+    return Refuse("its back end cannot be loaded", "the program is static");
   char Path[sizeof Folder.Path + 40];
   std::snprintf(Path, sizeof Path, "%s/%s.so", Folder.Path, Name);
   if (access(Path, F_OK))
     return Refuse("its back end is not installed", Path);
+#ifdef SLUICE_STATIC
+  // The linker warns of any dlopen in a static program.
+  void *Handle = nullptr;
+#else
   void *Handle = dlopen(Path, RTLD_NOW | RTLD_LOCAL);
+#endif
   if (!Handle)
     return Refuse("its back end cannot be loaded", dlerror());
   auto *Entry = reinterpret_cast<decltype(&sluice_backend_open)>(

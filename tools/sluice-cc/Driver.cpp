@@ -88,9 +88,13 @@ static Words linkTimePassFlags(const std::string &Name, const Invocation &Call,
 }
 
 static Words runtimeFlags(const Invocation &Call, const std::string &Folder) {
-  std::string Runtime = Folder + "/libsluice-rt.so";
-  if (Call.IsStatic || Call.Arch != SLUICE_HOST_ARCH || !exists(Runtime))
+  std::string Runtime =
+      Folder + (Call.IsStatic ? "/libsluice-rt.a" : "/libsluice-rt.so");
+  if (Call.Arch != SLUICE_HOST_ARCH || (Call.IsStatic && Call.IsBare) ||
+      !exists(Runtime))
     return {};
+  if (Call.IsStatic)
+    return {"-Xlinker", Runtime, "-lstdc++", "-lm"};
   // By path, as a -L could shadow the system's libraries; and as needed, so
   // that a program without pragmas does not depend on it.
   return {"-Wl,--push-state,--as-needed,-Bdynamic",
@@ -148,20 +152,38 @@ static int replaceProcess(const std::string &Name, Words Command) {
   return 127;
 }
 
-/// Clang's text comes first: build systems read its version from line one.
-static int describe(const std::string &Name, const Invocation &Call,
-                    const Words &Command) {
+static int runAndWait(const std::string &Name, const Words &Command) {
   pid_t Child = fork();
   if (Child == 0)
     _exit(replaceProcess(Name, Command));
   int Status = 0;
   if (Child < 0 || waitpid(Child, &Status, 0) < 0)
     return 1;
+  return WIFEXITED(Status) ? WEXITSTATUS(Status) : 1;
+}
+
+/// Only the linker can tell whether the program needs the runtime.
+static int linkForOtherMachine(const std::string &Name, const Invocation &Call,
+                               const Words &Command) {
+  int Status = runAndWait(Name, Command);
+  if (Status)
+    std::fprintf(stderr,
+                 "%s: note: the runtime here is for " SLUICE_HOST_ARCH
+                 "; if sluice_* symbols are undefined, build it for %s and "
+                 "add -lsluice-rt\n",
+                 Name.c_str(), Call.Arch.c_str());
+  return Status;
+}
+
+/// Clang's text comes first: build systems read its version from line one.
+static int describe(const std::string &Name, const Invocation &Call,
+                    const Words &Command) {
+  int Status = runAndWait(Name, Command);
   if (Call.WantsHelp)
     std::printf(Help, Name.c_str(), OptionHelp);
   else
     std::printf("%s: Sluice " SLUICE_VERSION "\n", Name.c_str());
-  return WIFEXITED(Status) ? WEXITSTATUS(Status) : 1;
+  return Status;
 }
 
 int sluice::runDriver(const std::string &Name, const std::string &Clang,
@@ -195,5 +217,9 @@ int sluice::runDriver(const std::string &Name, const std::string &Clang,
   }
   if (Call.WantsHelp || Call.WantsVersion)
     return describe(Name, Call, Command);
+  // Pragmas are refused for any other machine than these.
+  if (Call.links() && Call.Arch != SLUICE_HOST_ARCH &&
+      (Call.Arch == "x86_64" || Call.Arch == "aarch64"))
+    return linkForOtherMachine(Name, Call, Command);
   return replaceProcess(Name, Command);
 }

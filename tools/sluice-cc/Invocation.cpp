@@ -108,8 +108,12 @@ static void noteFlag(const std::string &Flag, Invocation &Call) {
     Call.Arch = Value.substr(0, Value.find('-'));
   else if (isAmong(Flag, " -m16 -m32 -mx32 "))
     Call.Arch = "i386";
-  else if (isAmong(Flag, " -static --static -static-pie -r "))
+  else if (isAmong(Flag, " -static --static -static-pie "))
     Call.IsStatic = true;
+  else if (Flag == "-r")
+    Call.IsStatic = Call.IsBare = true;
+  else if (isAmong(Flag, " -nostdlib -nodefaultlibs "))
+    Call.IsBare = true;
   else if (startsWith(Flag, "-l") || startsWith(Flag, "-Wl,"))
     Call.HasLinkerInput = true;
   else if (Flag == "--help" || Flag == "-help")

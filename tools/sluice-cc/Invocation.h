@@ -23,8 +23,9 @@ struct Invocation {
 
   bool StopsBeforeLink = false;
   bool HasLinkerInput = false;
-  /// The link cannot take a shared library: -static or -r.
   bool IsStatic = false;
+  /// The link takes no library that the user has not named: -r or -nostdlib.
+  bool IsBare = false;
   bool WantsHelp = false;
   bool WantsVersion = false;
   bool WantsRemarks = false;

@@ -48,12 +48,16 @@ const Caches &sluice::rt::caches() {
 }
 
 unsigned sluice::rt::availableThreads() {
+#ifdef SLUICE_STATIC
+  return 1;
+#else
   int Saved = errno;
   int Count = omp_get_active_level() >= omp_get_max_active_levels()
                   ? 1
                   : std::min(omp_get_max_threads(), omp_get_thread_limit());
   errno = Saved;
   return Count;
+#endif
 }
 
 // ThreadSanitizer cannot see OpenMP's threads start and end. These are null in
@@ -111,8 +115,12 @@ void sluice::rt::runTasks(unsigned NumTasks, unsigned NumThreads,
   std::fegetenv(&All.CallersMode);
   if (tsanRelease)
     tsanRelease(&All.Started);
+#ifdef SLUICE_STATIC
+  All.work(0, 1);
+#else
 #pragma omp parallel num_threads(NumThreads)
   All.work(omp_get_thread_num(), omp_get_num_threads());
+#endif
   if (tsanAcquire)
     tsanAcquire(&All.Ended);
   errno = All.Errno;
