@@ -37,7 +37,7 @@ sluice_install_products(${PROJECT_SOURCE_DIR}/lib)
 sluice_install_products(${PROJECT_SOURCE_DIR}/tools)
 install(TARGETS sluice-rt-static DESTINATION lib)
 install(DIRECTORY include/sluice/Runtime DESTINATION include/sluice)
-install(DIRECTORY docs/ examples DESTINATION share/doc/sluice)
+install(DIRECTORY docs/ DESTINATION share/doc/sluice)
 install(FILES LICENSE.txt DESTINATION share/doc/sluice)
 
 include(CMakePackageConfigHelpers)

@@ -60,6 +60,8 @@ class Builder:
     def recipe(self, rival: str, case: Case, threads: int) -> Recipe | None:
         """None if the rival is not installed, or has no version of this case."""
         source = self.sources / case.kind / f"{case.name}.c"
+        if case.name == "laplace":
+            source = self.sources.parent / "examples" / "laplace.c"
         flags: list[object] = [*self.flags, "-Wno-unknown-pragmas", {
             "stencils": f"-DREAL={case.element}", "layout": "-ffp-contract=off",
             "yardsticks": "-mcmodel=medium"}[case.kind]]
