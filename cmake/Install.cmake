@@ -62,7 +62,9 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
   # Debian keeps LLVM's own libomp in the -dev package.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "clang-${llvm}, lld-${llvm}, libllvm${llvm}, libomp-${llvm}-dev, libstdc++6, libc6")
+    "clang-${llvm}, lld-${llvm}, libllvm${llvm}, libomp-${llvm}-dev, libstdc++6, libgcc-s1, libc6")
+  # For sluice-bench.
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS python3)
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS verilator)
   include(CPack)
 endif()
