@@ -1,6 +1,6 @@
 sluice_add_library(SluiceExtract
   SOURCES
-    Accesses.cpp Body.cpp Carried.cpp Claims.cpp Edges.cpp Folds.cpp Loops.cpp Markers.cpp
+    Accesses.cpp Body.cpp CanonicalNest.cpp Carried.cpp Claims.cpp Edges.cpp Folds.cpp Loops.cpp Markers.cpp
     Masks.cpp Nest.cpp Normalize.cpp Operations.cpp Polyhedral.cpp Polynomial.cpp Prepare.cpp
     Scratch.cpp Streams.cpp Stub.cpp Subscripts.cpp Translate.cpp Unroll.cpp Variables.cpp
   DEPENDS SluiceCodeGen SluiceStream)

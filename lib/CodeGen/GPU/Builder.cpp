@@ -225,21 +225,6 @@ void Builder::emitIf(Value *Condition, function_ref<void()> Then,
   SetInsertPoint(After);
 }
 
-Value *Builder::emitOrZero(Value *Condition, function_ref<Value *()> Then) {
-  if (!Condition)
-    return Then();
-  BasicBlock *Before = GetInsertBlock(), *Taken = nullptr;
-  Value *Result = nullptr;
-  emitIf(Condition, [&] {
-    Result = Then();
-    Taken = GetInsertBlock();
-  });
-  PHINode *Merged = CreatePHI(Result->getType(), 2);
-  Merged->addIncoming(Result, Taken);
-  Merged->addIncoming(Constant::getNullValue(Result->getType()), Before);
-  return Merged;
-}
-
 void Builder::emitLoop(Value *First, Value *End, Value *Step,
                        function_ref<void(Value *)> Body) {
   auto Less =

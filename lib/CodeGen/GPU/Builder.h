@@ -71,8 +71,6 @@ public:
   }
   void emitIf(Value *Condition, llvm::function_ref<void()> Then,
               llvm::function_ref<void()> Else = nullptr);
-  /// Gives Then()'s value where Condition holds, and zero elsewhere.
-  Value *emitOrZero(Value *Condition, llvm::function_ref<Value *()> Then);
   /// for (I = First; I < End; I += Step) Body(I), where an i32 is unsigned and
   /// an i64 signed.
   void emitLoop(Value *First, Value *End, Value *Step,
