@@ -13,7 +13,8 @@ extern "C" {
 // Runs Body(i, j, k, node) on [I0, I1) x [J0, J1) x [K0, K1).
 template <typename F>
 __global__ void nestKernel(int I0, int J0, int K0, int J1, int K1, int64_t SX, int64_t SY, F Body) {
-  int K = K0 + blockIdx.x * blockDim.x + threadIdx.x, J = J0 + blockIdx.y * blockDim.y + threadIdx.y;
+  int K = K0 + blockIdx.x * blockDim.x + threadIdx.x,
+      J = J0 + blockIdx.y * blockDim.y + threadIdx.y;
   int I = I0 + blockIdx.z;
   if (J < J1 && K < K1)
     Body(I, J, K, I * SX + J * SY + K);
@@ -57,40 +58,45 @@ int main(int argc, char **argv) {
   double Start = now(), Peak = 0;
   int T = 0;
   for (; T < Steps; T++) {
-    nest(0, nx + 1, 0, ny, 0, nz, CELL {
-      Hx[N] -= Ry[J] * (Ez[N + SY] - Ez[N]) - Rz[K] * (Ey[N + 1] - Ey[N]);
-    });
-    nest(0, nx, 0, ny + 1, 0, nz, CELL {
-      Hy[N] -= Rz[K] * (Ex[N + 1] - Ex[N]) - Rx[I] * (Ez[N + SX] - Ez[N]);
-    });
-    nest(0, nx, 0, ny, 0, nz + 1, CELL {
-      Hz[N] -= Rx[I] * (Ey[N + SX] - Ey[N]) - Ry[J] * (Ex[N + SY] - Ex[N]);
-    });
-    nest(0, nx, 1, ny, 1, nz, CELL {
-      float Curl = Ry[J] * (Hz[N] - Hz[N - SY]) - Rz[K] * (Hy[N] - Hy[N - 1]);
-      Ex[N] = Keep[Kind[N]] * Ex[N] + Gain[Kind[N]] * Curl;
-    });
-    nest(1, nx, 0, ny, 1, nz, CELL {
-      float Curl = Rz[K] * (Hx[N] - Hx[N - 1]) - Rx[I] * (Hz[N] - Hz[N - SX]);
-      Ey[N] = Keep[Kind[N]] * Ey[N] + Gain[Kind[N]] * Curl;
-    });
-    nest(1, nx, 1, ny, 0, nz, CELL {
-      float Curl = Rx[I] * (Hy[N] - Hy[N - SX]) - Ry[J] * (Hx[N] - Hx[N - SY]);
-      Ez[N] = Keep[Kind[N]] * Ez[N] + Gain[Kind[N]] * Curl;
-    });
+    nest(
+        0, nx + 1, 0, ny, 0, nz,
+        CELL { Hx[N] -= Ry[J] * (Ez[N + SY] - Ez[N]) - Rz[K] * (Ey[N + 1] - Ey[N]); });
+    nest(
+        0, nx, 0, ny + 1, 0, nz,
+        CELL { Hy[N] -= Rz[K] * (Ex[N + 1] - Ex[N]) - Rx[I] * (Ez[N + SX] - Ez[N]); });
+    nest(
+        0, nx, 0, ny, 0, nz + 1,
+        CELL { Hz[N] -= Rx[I] * (Ey[N + SX] - Ey[N]) - Ry[J] * (Ex[N + SY] - Ex[N]); });
+    nest(
+        0, nx, 1, ny, 1, nz, CELL {
+          float Curl = Ry[J] * (Hz[N] - Hz[N - SY]) - Rz[K] * (Hy[N] - Hy[N - 1]);
+          Ex[N] = Keep[Kind[N]] * Ex[N] + Gain[Kind[N]] * Curl;
+        });
+    nest(
+        1, nx, 0, ny, 1, nz, CELL {
+          float Curl = Rz[K] * (Hx[N] - Hx[N - 1]) - Rx[I] * (Hz[N] - Hz[N - SX]);
+          Ey[N] = Keep[Kind[N]] * Ey[N] + Gain[Kind[N]] * Curl;
+        });
+    nest(
+        1, nx, 1, ny, 0, nz, CELL {
+          float Curl = Rx[I] * (Hy[N] - Hy[N - SX]) - Ry[J] * (Hx[N] - Hx[N - SY]);
+          Ez[N] = Keep[Kind[N]] * Ez[N] + Gain[Kind[N]] * Curl;
+        });
     float Phase = 0.2f * float(T - 15);
     drive<<<1, 1>>>(Ez + NODE(nx / 2, ny / 2, nz / 2),
                     fabsf(Phase) < 5 ? Phase * expf(-Phase * Phase) : 0);
     float *Fields[] = {Ex, Ey, Ez};
     for (int W = 0; W < 3; W++)
-      absorbKernel<<<(Walls[W].count + 255) / 256, 256>>>(Walls[W].points, Walls[W].count, Fields[W]);
+      absorbKernel<<<(Walls[W].count + 255) / 256, 256>>>(Walls[W].points, Walls[W].count,
+                                                          Fields[W]);
     for (int F = 0; F < FREQUENCIES; F++) {
       float Angle = 0.1f * float((F + 1) * T), Cosine = cosf(Angle), Sine = sinf(Angle);
       float *OfRe = Re + F * nodes, *OfIm = Im + F * nodes;
-      nest(0, nx + 1, 0, ny + 1, 0, nz, CELL {
-        OfRe[N] += Cosine * Ez[N];
-        OfIm[N] -= Sine * Ez[N];
-      });
+      nest(
+          0, nx + 1, 0, ny + 1, 0, nz, CELL {
+            OfRe[N] += Cosine * Ez[N];
+            OfIm[N] -= Sine * Ez[N];
+          });
     }
     if ((T + 1) % 20)
       continue;
@@ -100,8 +106,8 @@ int main(int argc, char **argv) {
       return double(Ex[N] * Ex[N] + Ey[N] * Ey[N] + Ez[N] * Ez[N]) +
              (Hx[N] * Hx[N] + Hy[N] * Hy[N] + Hz[N] * Hz[N]);
     };
-    double Level = thrust::transform_reduce(thrust::device, First, First + nx * ny * nz, Energy, 0.0,
-                                            thrust::plus<double>());
+    double Level = thrust::transform_reduce(thrust::device, First, First + nx * ny * nz, Energy,
+                                            0.0, thrust::plus<double>());
     Peak = fmax(Peak, Level);
     if (Level < 1e-4 * Peak)
       break;

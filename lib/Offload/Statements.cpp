@@ -240,7 +240,8 @@ void sluice::forwardTemporaries(Function &F, ArrayRef<Instruction *> Within) {
     auto *Store = dyn_cast<StoreInst>(I);
     auto *Slot =
         Store ? dyn_cast<AllocaInst>(Store->getPointerOperand()) : nullptr;
-    if (Slot && Seen.insert(Slot).second && Slot->getAllocatedType()->isFloatingPointTy() &&
+    if (Slot && Seen.insert(Slot).second &&
+        Slot->getAllocatedType()->isFloatingPointTy() &&
         Slot->isStaticAlloca() && isAllocaPromotable(Slot) &&
         all_of(Slot->users(), [&](User *U) {
           return cast<Instruction>(U)->getParent() == I->getParent();

@@ -16,8 +16,10 @@ int main(void) {
   const int n = 301, m = 4999, steps = 71;
   float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 2);
   STEPS {
-    NEST(1, n - 1, 1, m - 1) b AT(0, 0) = (a AT(0, -1) + a AT(0, 1) + a AT(-1, 0) + a AT(1, 0)) / 4;
-    NEST(0, n, 0, m) a AT(0, 0) = b AT(0, 0);
+    NEST(1, n - 1, 1, m - 1)
+      b AT(0, 0) = (a AT(0, -1) + a AT(0, 1) + a AT(-1, 0) + a AT(1, 0)) / 4;
+    NEST(0, n, 0, m)
+      a AT(0, 0) = b AT(0, 0);
   }
   finish("laplace", n, m);
 }

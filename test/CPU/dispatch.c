@@ -36,7 +36,8 @@ static void smooth(int n, int m, int steps) {
 static void shift(int n, int m, int steps) {
   float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 2);
   STEPS {
-    NEST(1, n - 1, 1, m - 1) b AT(0, 0) = 0.3f * a AT(-1, 1) + a AT(0, 0) / 3;
+    NEST(1, n - 1, 1, m - 1)
+      b AT(0, 0) = 0.3f * a AT(-1, 1) + a AT(0, 0) / 3;
     SWAP(a, b);
   }
 }

@@ -22,7 +22,9 @@ static void smallTable(int n, int m, int steps) {
 // A few indices are negative, or too large for a register.
 static void tableOfStructs(int n, int m, int steps) {
   double *a = ARRAY(double, n * m, 1);
-  struct { double skipped, gain; } *kinds = (void *)ARRAY(double, 2 * 42, 2), *middle = kinds + 2;
+  struct {
+    double skipped, gain;
+  } *kinds = (void *)ARRAY(double, 2 * 42, 2), *middle = kinds + 2;
   int *kind = ARRAY(int, n * m, 16);
   for (int c = 0; c < n * m; c += 97)
     kind[c] = c % 42 - 2;
@@ -45,7 +47,8 @@ static void sumsAndMaxima(int n, int m, int steps) {
       sum += a AT(0, 0) ^ t;
       most = most > a AT(0, -1) ? most : a AT(0, -1);
     }
-    NEST(0, n, 0, m) ordered += b AT(0, 0);
+    NEST(0, n, 0, m)
+      ordered += b AT(0, 0);
   }
   printf("%d %d %a\n", sum, most, ordered);
 }
@@ -53,22 +56,21 @@ static void sumsAndMaxima(int n, int m, int steps) {
 static void periodic(int n, int m, int steps) {
   float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 1);
   STEPS {
-    NEST(0, n, 0, m) b AT(0, 0) = 0.5f * (a[(i + 1) % n * m + j] + a[i * m + (j + m - 1) % m]);
+    NEST(0, n, 0, m)
+      b AT(0, 0) = 0.5f * (a[(i + 1) % n * m + j] + a[i * m + (j + m - 1) % m]);
     SWAP(a, b);
   }
 }
 
 static void seidel(int n, int m, int steps) {
   double *u = ARRAY(double, n * m, 1);
-  STEPS NEST(1, n - 1, 1, m - 1)
-    u AT(0, 0) = (u AT(-1, 1) + u AT(0, -1) + u AT(0, 1) + u AT(1, -1) + u AT(0, 0)) / 5;
+  STEPS NEST(1, n - 1, 1, m - 1) u AT(0, 0) = (u AT(-1, 1) + u AT(0, -1) + u AT(0, 1) + u AT(1, -1) + u AT(0, 0)) / 5;
 }
 
 // The rows must trail each other by more than the usual skew.
 static void farSeidel(int n, int m, int steps) {
   float *u = ARRAY(float, n * m, 1);
-  STEPS NEST(1, n - 1, 11, m - 13)
-    u AT(0, 0) = 0.3f * (u AT(-1, 13) + u AT(0, -1) + u AT(1, -11));
+  STEPS NEST(1, n - 1, 11, m - 13) u AT(0, 0) = 0.3f * (u AT(-1, 13) + u AT(0, -1) + u AT(1, -11));
 }
 
 static void conditionalRecurrence(int n, int m, int steps) {

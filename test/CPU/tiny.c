@@ -34,7 +34,8 @@ __attribute__((noinline)) static void smooth(int n, int m, int steps) {
   float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 2);
   Calls = Taken = 0;
   STEPS {
-    NEST(1, n - 1, 1, m - 1) b AT(0, 0) = 0.5f * (a AT(-1, 1) + a AT(1, -1));
+    NEST(1, n - 1, 1, m - 1)
+      b AT(0, 0) = 0.5f * (a AT(-1, 1) + a AT(1, -1));
     SWAP(a, b);
   }
   fprintf(stderr, "%d: %d calls, %d taken\n", n, Calls, Taken);

@@ -40,7 +40,7 @@ void relax(int n, int steps, float (*u)[512], float (*v)[512]) {
     for (int i = 1; i < n; i++)
       for (int j = 1; j < 511; j++)
         v[i][j] = (u[i][j - 1] * u[i][j + 1] + __builtin_sqrtf(u[i - 1][j])) / 3.0f;
-    float(*old)[512] = u;
+    float (*old)[512] = u;
     u = v, v = old;
   }
 }

@@ -13,8 +13,7 @@ template <typename A, typename B> constexpr bool passedAlike() {
   return sizeof(A) == sizeof(B) && std::is_pointer_v<A> == std::is_pointer_v<B>;
 }
 
-template <typename... Ours, typename... Theirs>
-constexpr bool agree(Result (*)(Ours...), CUresult (*)(Theirs...)) {
+template <typename... Ours, typename... Theirs> constexpr bool agree(Result (*)(Ours...), CUresult (*)(Theirs...)) {
   return (passedAlike<Ours, Theirs>() && ...);
 }
 

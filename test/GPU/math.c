@@ -15,9 +15,9 @@ static double x[N], y[N], got[FUNCTIONS][N];
 
 static void compare(const char *name, double ours, double theirs, double ulps, int i) {
   const double ulp = fmax(fabs(theirs) * DBL_EPSILON, 5e-324);
-  const int same = isnan(theirs) ? isnan(ours)
-                                 : signbit(ours) == signbit(theirs) &&
-                                       (ours == theirs || fabs(ours - theirs) <= ulps * ulp);
+  const int same = isnan(theirs)
+                       ? isnan(ours)
+                       : signbit(ours) == signbit(theirs) && (ours == theirs || fabs(ours - theirs) <= ulps * ulp);
   if (!same)
     printf("%s(%a, %a) is %a, not %a\n", name, x[i], y[i], ours, theirs);
 }

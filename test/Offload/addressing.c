@@ -62,7 +62,10 @@ TEST(flat_bounds) {
 }
 
 int gi, gj;
-struct { int rows, cols; double *u, *v; } grid;
+struct {
+  int rows, cols;
+  double *u, *v;
+} grid;
 TEST(global_counters_and_bases) {
   grid.rows = n, grid.cols = m, grid.u = x, grid.v = y;
   // CHECK: :[[#@LINE+1]] offloaded depth 4
@@ -71,8 +74,7 @@ TEST(global_counters_and_bases) {
 #pragma spd offload
     for (gi = 1; gi < grid.rows - 1; gi++)
       for (gj = 1; gj < grid.cols - 1; gj++)
-        grid.v[gi * grid.cols + gj] =
-            grid.u[(gi + 1) * grid.cols + gj] - 0.1 * grid.u[gi * grid.cols + gj - 1];
+        grid.v[gi * grid.cols + gj] = grid.u[(gi + 1) * grid.cols + gj] - 0.1 * grid.u[gi * grid.cols + gj - 1];
     SWAP(double, grid.u, grid.v);
   }
   printf(" %d %d", gi, gj);
@@ -95,7 +97,9 @@ TEST(any_strides) {
   strided(n, m, steps, a, b, 1, n);
 }
 
-struct cell { float u, v; };
+struct cell {
+  float u, v;
+};
 TEST(array_of_structs) {
   struct cell *p = (struct cell *)a, *q = (struct cell *)b;
   // CHECK: :[[#@LINE+1]] offloaded depth 4

@@ -14,8 +14,8 @@ TEST(clamped) {
 #pragma spd offload
     for (int i = 0; i < n; i++)
       for (int j = 0; j < m; j++)
-        b[i * m + j] = 0.25f * (a[MAX(i - 1, 0) * m + j] + a[MIN(i + 1, n - 1) * m + j] +
-                                a[i * m + clamp(j - 2, m)] + a[i * m + clamp(j + 2, m)]);
+        b[i * m + j] = 0.25f * (a[MAX(i - 1, 0) * m + j] + a[MIN(i + 1, n - 1) * m + j] + a[i * m + clamp(j - 2, m)] +
+                                a[i * m + clamp(j + 2, m)]);
     SWAP(a, b);
   }
 }
@@ -50,8 +50,8 @@ TEST(periodic) {
           left += m;
         if (right == m)
           right = 0;
-        b[i * m + j] = 0.25f * (a[up * m + j] + a[down * m + right] + a[i * m + left] +
-                                a[((i - 1) % n + n) % n * m + j]);
+        b[i * m + j] =
+            0.25f * (a[up * m + j] + a[down * m + right] + a[i * m + left] + a[((i - 1) % n + n) % n * m + j]);
       }
     }
     SWAP(a, b);

@@ -10,8 +10,8 @@ static void smooth(int n, int m, float *to, const float *from) {
 #pragma spd offload
   for (int i = 1; i < n - 1; i++)
     for (int j = 1; j < m - 1; j++)
-      to[i * m + j] = 0.25f * (from[(i - 1) * m + j] + from[(i + 1) * m + j] +
-                               from[i * m + j - 1] + from[i * m + j + 1]);
+      to[i * m + j] =
+          0.25f * (from[(i - 1) * m + j] + from[(i + 1) * m + j] + from[i * m + j - 1] + from[i * m + j + 1]);
 }
 
 TEST(memcpy_copies_back) {
@@ -132,7 +132,9 @@ static void solve(int n, int m, int steps, float *restrict u, float *restrict v)
 TEST(time_loop_in_a_callee) {
   // CHECK: :[[#@LINE+1]] offloaded depth 4
 #pragma spd region
-  { solve(n, m, steps, a, b); }
+  {
+    solve(n, m, steps, a, b);
+  }
 }
 
 static float on_a_local_grid(int m, const float *seed) {

@@ -37,17 +37,23 @@ void kinds(int n, float *restrict a, float *restrict b, const int *list, float *
   float most = 0, signedMost = 0;
   int count = 0;
   // CHECK-DAG: :[[#@LINE+4]]:{{.*}} 'sum' is carried in source order
-  // CHECK-DAG: :[[#@LINE+5]]:{{.*}} 'most' is reduced in parallel
-  // CHECK-DAG: :[[#@LINE+6]]:{{.*}} 'signedMost' is carried in source order
-  // CHECK-DAG: :[[#@LINE+7]]:{{.*}} 'count' is reduced in parallel
+  // CHECK-DAG: :[[#@LINE+6]]:{{.*}} 'most' is reduced in parallel
+  // CHECK-DAG: :[[#@LINE+8]]:{{.*}} 'signedMost' is carried in source order
+  // CHECK-DAG: :[[#@LINE+11]]:{{.*}} 'count' is reduced in parallel
 #pragma spd offload
-  for (int i = 0; i < n; i++) sum += a[i];
+  for (int i = 0; i < n; i++)
+    sum += a[i];
 #pragma spd offload
-  for (int i = 0; i < n; i++) most = __builtin_fmaxf(most, __builtin_fabsf(a[i]));
+  for (int i = 0; i < n; i++)
+    most = __builtin_fmaxf(most, __builtin_fabsf(a[i]));
 #pragma spd offload
-  for (int i = 0; i < n; i++) if (a[i] > signedMost) signedMost = a[i];
+  for (int i = 0; i < n; i++)
+    if (a[i] > signedMost)
+      signedMost = a[i];
 #pragma spd offload
-  for (int i = 0; i < n; i++) if (a[i] > 0) count += 2;
+  for (int i = 0; i < n; i++)
+    if (a[i] > 0)
+      count += 2;
   *out = sum + most + signedMost + count;
 }
 
@@ -70,12 +76,12 @@ float steps(int n, int steps, float *a, float *b) {
       for (int i = 0; i < n; i++)
         norm += a[i];
     if (t % 10 == 7)
-      // CHECK-DAG: :[[#@LINE+1]]:{{.*}} a cascade ends here: {{.*}}[Reduction]
+    // CHECK-DAG: :[[#@LINE+1]]:{{.*}} a cascade ends here: {{.*}}[Reduction]
 #pragma spd offload
       for (int i = 0; i < n; i++)
         norm += b[i];
     if (t % 10 == 6)
-      // CHECK-DAG: :[[#@LINE+1]]:{{.*}} a cascade ends here: {{.*}}[GeneralKernel]
+    // CHECK-DAG: :[[#@LINE+1]]:{{.*}} a cascade ends here: {{.*}}[GeneralKernel]
 #pragma spd offload
       for (int i = 0; i < n; i++)
         a[(int)b[i]] = 0;

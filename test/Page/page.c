@@ -17,8 +17,14 @@
 
 const char *markup = "</code></pre><script>alert('&amp;')</script><img src=x onerror=alert(1)>";
 
-typedef struct { float x, y; } vec;
-struct body { vec at; int hits[8], unused; double mass; };
+typedef struct {
+  float x, y;
+} vec;
+struct body {
+  vec at;
+  int hits[8], unused;
+  double mass;
+};
 static struct body bodies[100];
 
 // CHECK:      {{^}}done: Split 'bodies' split into 4 parts

@@ -21,8 +21,7 @@ struct {
 
 static inline void smooth(float to[N][M][L], float from[N][M][L]) {
 #pragma spd offload
-  INTERIOR to[i][j][k] = 0.3f * (from[i - 1][j][k] + from[i + 1][j + 1][k] +
-                                 from[i][j - 1][k + 1]);
+  INTERIOR to[i][j][k] = 0.3f * (from[i - 1][j][k] + from[i + 1][j + 1][k] + from[i][j - 1][k + 1]);
 }
 
 // CHECK: cascades.c:[[#@LINE+2]]", {{.*}} "fallbacks": 0, {{.*}} "unroll": 4,

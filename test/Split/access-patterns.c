@@ -10,7 +10,11 @@ static volatile int zero;
 
 // LLVM merges the load of a chain's head with the load of its links.
 // CHECK-DAG: heap array of struct link split into 2 parts
-static struct link { struct link *next; long payload[6]; int key; } *heads[4096];
+static struct link {
+  struct link *next;
+  long payload[6];
+  int key;
+} *heads[4096];
 NOINLINE static struct link *find(int key) {
   for (struct link *p = heads[key & 4095]; p; p = p->next)
     if (p->key == key)
@@ -33,7 +37,10 @@ NOINLINE static long chains(void) {
 
 // Cursors that move under a condition still stream, in loops of unknown length.
 // CHECK-DAG: 'sparks' split
-static struct { float x, speed, life; double a, b, c, d, e; } sparks[N];
+static struct {
+  float x, speed, life;
+  double a, b, c, d, e;
+} sparks[N];
 NOINLINE static double compaction(void) {
   double sum = 0;
   for (int i = 0; i < N; i++)
@@ -55,7 +62,9 @@ NOINLINE static double compaction(void) {
 // An array member that only has constant subscripts is so many members.
 // CHECK-DAG: 'from' split into 5 parts
 // CHECK-DAG: 'to' split into 5 parts
-static struct { float f[5]; } from[N], to[N];
+static struct {
+  float f[5];
+} from[N], to[N];
 NOINLINE static double lattice(void) {
   for (int i = 0; i < N; i++)
     for (int k = 0; k < 5; k++)
@@ -74,7 +83,9 @@ NOINLINE static double lattice(void) {
 // A table that is filled in order and then probed at random, for a number of
 // times that only the run knows.
 // CHECK-DAG: 'accounts' not split: {{.*}}[SplitDoesNotPay]
-static struct { unsigned a, b, c, d, e, f, g, h; } accounts[1 << 19];
+static struct {
+  unsigned a, b, c, d, e, f, g, h;
+} accounts[1 << 19];
 NOINLINE static unsigned probes(int count) {
   for (int i = 0; i < 1 << 19; i++)
     accounts[i].a = i;

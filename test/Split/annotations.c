@@ -8,20 +8,30 @@
 static volatile int unknown = 3;
 
 #define TOUCH(a) (a[unknown].x = 1, a[unknown + 1].y = 2, a[unknown].x + a[unknown + 1].y)
-struct point { int x, y; };
+struct point {
+  int x, y;
+};
 // CHECK-DAG: 'plain' not split: {{.*}}[SplitDoesNotPay]
 // CHECK-DAG: 'asked' split into 2 parts
 // CHECK-DAG: 'written' not split: {{.*}}[PassedToUnknownCode]
 static struct point plain[8], asked[8] SPLIT, written[8] SPLIT;
 
-struct wide { int x, rest[31]; };
+struct wide {
+  int x, rest[31];
+};
 // CHECK-DAG: 'streamed' split
 // CHECK-DAG: 'declined' not split: {{.*}}[SplitDeclined]
 static struct wide streamed[1 << 15], declined[1 << 15] NO_SPLIT;
 
-struct pointed { int x, y; };
-struct member { int x, y; };
-struct owner { struct member *items SPLIT; };
+struct pointed {
+  int x, y;
+};
+struct member {
+  int x, y;
+};
+struct owner {
+  struct member *items SPLIT;
+};
 
 int main(void) {
   // CHECK-DAG: 'local' split into 2 parts

@@ -10,7 +10,9 @@
 
 #define NOINLINE __attribute__((noinline))
 
-struct record { long a, b, c, d; } saved;
+struct record {
+  long a, b, c, d;
+} saved;
 static struct record *picked;
 
 NOINLINE void reset(struct record *restrict out, struct record old) {

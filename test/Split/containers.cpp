@@ -28,7 +28,9 @@ NOINLINE long inVector(long n) { return simulate(std::vector<InVector>(n), n); }
 // CHECK-DAG: heap array of struct Counted split
 static long destroyed;
 struct Base BODY;
-struct Counted : Base { ~Counted() { destroyed += id; } };
+struct Counted : Base {
+  ~Counted() { destroyed += id; }
+};
 NOINLINE long withCookie(long n) try {
   Counted *a = new Counted[n];
   long sum = simulate(a, n);
@@ -52,7 +54,11 @@ public:
 
 // CHECK-DAG: 'machine' split
 NOINLINE int stackMachine(int n) {
-  struct { int top = 0; std::array<int, 16> stack; int sum = 0; } machine;
+  struct {
+    int top = 0;
+    std::array<int, 16> stack;
+    int sum = 0;
+  } machine;
   for (int i = 0; i < n; i++)
     if (machine.top < 16 && i % 3)
       machine.stack[machine.top++] = i;

@@ -8,13 +8,19 @@
 // CHECK: = {{[{][{]}}key = 0, tag = 0}, {key = 5, tag = 6}}
 // CHECK: = {{[{][{]}}key = 1, tag = 2}, {key = 3, tag = 9}}
 
-struct pair { int key; short tag; };
+struct pair {
+  int key;
+  short tag;
+};
 static struct pair table[2] = {{1, 2}, {3, 4}};
 static volatile int one = 1, three = 3, forty_one = 41;
 __attribute__((noinline)) void stop(void) { one = 1; }
 
 int main(void) {
-  struct { int count, cell[4]; int scale; } s = {forty_one, {0}, three};
+  struct {
+    int count, cell[4];
+    int scale;
+  } s = {forty_one, {0}, three};
   struct pair pairs[2] = {0};
   s.cell[one] = 7;
   pairs[one] = (struct pair){5, 6};

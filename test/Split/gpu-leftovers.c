@@ -7,7 +7,11 @@
 // CHECK-LABEL: .func machine(
 // CHECK: __local_depot{{[0-9]+}}[64]
 void machine(const int *in, int *out, int n) {
-  struct { int *top, sum; float registers[8]; int stack[16]; } m = {m.stack};
+  struct {
+    int *top, sum;
+    float registers[8];
+    int stack[16];
+  } m = {m.stack};
   for (int i = 0; i < n; i++)
     if (in[i] & 1) {
       if (m.top < m.stack + 16)
@@ -22,7 +26,10 @@ void machine(const int *in, int *out, int n) {
 // CHECK-LABEL: .func snapshot(
 // CHECK: __local_depot{{[0-9]+}}[128]
 void snapshot(const int *in, int *out, int n) {
-  struct { int grid[16], score; double cold[6]; } now = {0}, best = now;
+  struct {
+    int grid[16], score;
+    double cold[6];
+  } now = {0}, best = now;
   for (int i = 0; i < n; i++) {
     now.score += now.grid[in[i] & 15] += in[i];
     if (now.score > best.score)
@@ -37,7 +44,10 @@ void snapshot(const int *in, int *out, int n) {
 // recursion, and of an array with constant subscripts only the used elements count.
 // CHECK-LABEL: .func search(
 // CHECK: __local_depot{{[0-9]+}}[52]
-struct context { const int *in; int path[12], weights[20], total; };
+struct context {
+  const int *in;
+  int path[12], weights[20], total;
+};
 NOINLINE static void descend(struct context *c, int depth) {
   if (depth == 12) {
     c->total += c->path[c->in[0] % 12] * c->weights[3];

@@ -11,7 +11,9 @@
 // AMD-LABEL: short_array:
 // AMD: ScratchSize: 0
 void short_array(const int *in, float *out, int n) {
-  struct { float re, im; } bin[4] = {0};
+  struct {
+    float re, im;
+  } bin[4] = {0};
   for (int t = 0; t < n; t++)
     bin[in[t] & 3].re += t, bin[in[t] & 3].im -= t;
   *out = bin[n & 3].re * bin[n & 3].im;
@@ -20,7 +22,9 @@ void short_array(const int *in, float *out, int n) {
 // PTX-LABEL: .func long_array(
 // PTX: __local_depot{{.*}}[256];
 void long_array(const int *in, int *out, int n) {
-  struct { int origin[3], depth, stack[64]; } walk;
+  struct {
+    int origin[3], depth, stack[64];
+  } walk;
   walk.depth = 0;
   for (int axis = 0; axis < 3; axis++)
     walk.origin[axis] = in[axis];
@@ -32,7 +36,10 @@ void long_array(const int *in, int *out, int n) {
 }
 
 // The pointer is passed as a value, and the callee reads the caller's table.
-struct view { const int *a; int bias[16]; };
+struct view {
+  const int *a;
+  int bias[16];
+};
 static __attribute__((noinline)) int pick(struct view v, int i) { return v.bias[v.a[i] & 15]; }
 
 // PTX-LABEL: .func by_value(

@@ -22,8 +22,11 @@ static unsigned long sum;
 
 // CHECK-DAG: heap array of struct flexible split
 NOINLINE void flexible(int n) {
-  struct { int n; long total; struct flexible RECORD rows[]; } *t =
-      calloc(1, sizeof *t + n * sizeof t->rows[0]);
+  struct {
+    int n;
+    long total;
+    struct flexible RECORD rows[];
+  } *t = calloc(1, sizeof *t + n * sizeof t->rows[0]);
   t->n = n, t->total = 5;
   USE(t->rows, t->n)
   sum += t->total;
@@ -32,7 +35,11 @@ NOINLINE void flexible(int n) {
 
 // CHECK-DAG: heap array of struct enclosed split
 NOINLINE void enclosed(int n) {
-  struct { long before; struct enclosed RECORD rows[500]; long after[3]; } *t = calloc(1, sizeof *t);
+  struct {
+    long before;
+    struct enclosed RECORD rows[500];
+    long after[3];
+  } *t = calloc(1, sizeof *t);
   t->before = t->after[2] = n;
   USE(t->rows, n)
   sum += t->before + t->after[2];
@@ -42,7 +49,9 @@ NOINLINE void enclosed(int n) {
 // CHECK-DAG: heap array of struct floating not split
 NOINLINE void floating(int n) {
   long *block = calloc(n + 1, 64);
-  struct floating { int a[4], b[4], c[4], rest[4]; } *rows = (void *)(block + 1 + zero);
+  struct floating {
+    int a[4], b[4], c[4], rest[4];
+  } *rows = (void *)(block + 1 + zero);
   for (int i = 0; i < n; i++)
     rows[i].a[(i + zero) % 4] = i, rows[i].b[(i + zero) % 3] = 2 * i;
   for (int i = 0; i < n; i++)

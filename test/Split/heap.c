@@ -34,7 +34,10 @@ static NOINLINE long through_wrapper(size_t n) {
 // Several are alive at once, so each block has to tell its own length.
 // CHECK-DAG: heap array of struct listed{{,?}} split into 2 parts, in place
 RECORD(listed);
-struct list { size_t count; struct listed *items; };
+struct list {
+  size_t count;
+  struct listed *items;
+};
 static NOINLINE int make(struct list *l, size_t n) {
   l->count = n;
   l->items = calloc(n, sizeof *l->items);
@@ -50,7 +53,11 @@ static NOINLINE long total(const struct list *l) {
 }
 
 // CHECK-DAG: heap array of struct ring{{,?}} split into 3 parts, in place
-struct ring { int value; struct ring *next; char mark; };
+struct ring {
+  int value;
+  struct ring *next;
+  char mark;
+};
 static struct ring *ring;
 static NOINLINE long follow(int steps) {
   long sum = 0;
@@ -70,7 +77,10 @@ static NOINLINE long grow(void) {
 
 // Built anew on each call, from nothing.
 // CHECK-DAG: heap array of struct trial{{,?}} split
-struct trial { int value; struct trial *next; };
+struct trial {
+  int value;
+  struct trial *next;
+};
 static NOINLINE int one_trial(size_t n) {
   struct trial *a = calloc(n, sizeof *a), *p = a;
   for (size_t i = 0; i < n; i++)
@@ -84,7 +94,10 @@ static NOINLINE int one_trial(size_t n) {
 
 // Each block points into the one before it.
 // CHECK-DAG: heap array of struct chain{{,?}} not split: {{.*}}[ElementPointerStored]
-struct chain { int value; struct chain *older; };
+struct chain {
+  int value;
+  struct chain *older;
+};
 static NOINLINE int generations(size_t n) {
   struct chain *last = NULL;
   for (size_t round = 0; round < unknown; round++) {
@@ -98,7 +111,9 @@ static NOINLINE int generations(size_t n) {
 // Other files may call this too, so it is cloned.
 // CHECK-DAG: heap array of struct owned{{,?}} split
 RECORD(owned);
-struct owner { struct owned *items; };
+struct owner {
+  struct owned *items;
+};
 NOINLINE struct owner *construct(size_t n) {
   struct owner *o = malloc(sizeof *o);
   o->items = calloc(n, sizeof *o->items);

@@ -17,7 +17,10 @@
 // CHECK: vectorized loop
 // RESULT: 6000000
 
-struct body { float x, v; double rest[7]; };
+struct body {
+  float x, v;
+  double rest[7];
+};
 extern struct body *bodies;
 void *allocate(unsigned long bytes), advance(int n);
 

@@ -9,7 +9,9 @@
 
 int atoi(const char *);
 enum { N = 1 << 16 };
-static struct { long a, b, c, d, e, f, g, h; } table[N];
+static struct {
+  long a, b, c, d, e, f, g, h;
+} table[N];
 
 int main(int argc, char **argv) {
   unsigned long sum = 0;

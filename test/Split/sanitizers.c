@@ -5,7 +5,10 @@
 // CHECK: heap-buffer-overflow
 
 #include <stdlib.h>
-struct pair { long key; int tag; };
+struct pair {
+  long key;
+  int tag;
+};
 static volatile int count = 10;
 
 int main(int argc, char **argv) {

@@ -7,8 +7,13 @@
 
 #include <stdio.h>
 
-struct point { int x, y, z; };
-struct holder { struct point *points; long count; };
+struct point {
+  int x, y, z;
+};
+struct holder {
+  struct point *points;
+  long count;
+};
 void get(struct holder **out);
 int other(void);
 

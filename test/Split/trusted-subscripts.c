@@ -6,7 +6,9 @@
 int printf(const char *, ...);
 static volatile int zero, one = 1, minus_one = -1, letter = 'c';
 #define USE(s) printf("%d %d %d\n", s.before, s.cell[0] + s.cell[2], s.after)
-struct row { int before, cell[4], after; };
+struct row {
+  int before, cell[4], after;
+};
 
 // STRICT-DAG: 'subscripted' split into 3 parts
 // LAX-DAG: 'subscripted' not split: {{.*}}[OffsetCrossesMembers]
@@ -27,7 +29,12 @@ static void pointer(void) {
 // A last member may run on into what follows its struct.
 // STRICT-DAG: 'packet' split into 2 parts
 static void trailing(void) {
-  struct { struct { int before, cell[3]; }; int after; } packet = {{1, {2}}, 3};
+  struct {
+    struct {
+      int before, cell[3];
+    };
+    int after;
+  } packet = {{1, {2}}, 3};
   packet.cell[one + 2] = 9;
   USE(packet);
 }
@@ -40,6 +47,4 @@ static void element(void) {
   USE(rows[5 + zero]);
 }
 
-int main(void) {
-  subscript(), pointer(), trailing(), element();
-}
+int main(void) { subscript(), pointer(), trailing(), element(); }

@@ -10,7 +10,10 @@
 #define GUARD PROT_NONE
 #endif
 
-static struct { char *Mapping, *Data; size_t Mapped, Bytes; } Arrays[16];
+static struct {
+  char *Mapping, *Data;
+  size_t Mapped, Bytes;
+} Arrays[16];
 static int NumArrays, AtStart;
 static uint32_t Seed = 1;
 
@@ -49,7 +52,7 @@ static void finish(const char *Name, int Rows, int Columns) {
 // Calls Case(rows, columns, steps) at sizes on both sides of every seam.
 #define RUN(Case) runCase(#Case, Case)
 static void runCase(const char *Name, void (*Case)(int, int, int)) {
-  static const int Sizes[][3] = {{3, 3, 2},   {4, 17, 3},   {19, 5, 7},  {13, 64, 4},
+  static const int Sizes[][3] = {{3, 3, 2},   {4, 17, 3},    {19, 5, 7},   {13, 64, 4},
                                  {37, 99, 9}, {50, 211, 13}, {29, 130, 1}, {66, 300, 26}};
   for (unsigned I = 0; I < 2 * sizeof Sizes / sizeof *Sizes; I++) {
     AtStart = I % 2;

@@ -11,8 +11,7 @@ static void copy_back(int steps, int n, int m) {
 #pragma spd offload
     for (int i = 1; i < n - 1; i++)
       for (int j = 1; j < m - 1; j++)
-        out[i * m + j] =
-            (in[i * m + j - 1] + in[i * m + j + 1] + in[(i - 1) * m + j] + in[(i + 1) * m + j]) / 4;
+        out[i * m + j] = (in[i * m + j - 1] + in[i * m + j + 1] + in[(i - 1) * m + j] + in[(i + 1) * m + j]) / 4;
 #pragma spd offload
     for (int i = 0; i < n; i++)
       for (int j = 0; j < m; j++)
@@ -30,8 +29,7 @@ static void planes(int steps, int l, int n, int m) {
       for (int y = 1; y < n - 1; y++)
         for (int x = 1; x < m - 1; x++) {
           const int c = (z * n + y) * m + x;
-          v[c] = 0.4f * u[c] + 0.1f * (u[c - 1] + u[c + 1] + u[c - m] + u[c + m] + u[c - n * m] +
-                                       u[c + n * m + m - 1]);
+          v[c] = 0.4f * u[c] + 0.1f * (u[c - 1] + u[c + 1] + u[c - m] + u[c + m] + u[c - n * m] + u[c + n * m + m - 1]);
         }
     float *old = u;
     u = v, v = old;
@@ -42,7 +40,7 @@ static void planes(int steps, int l, int n, int m) {
 /* Each variable-length type has its own copy of the sizes, so the strides only look different. */
 static void variable_lengths(int steps, int l, int n, int m) {
   double *a = doubles(l * n * m, 3), *b = doubles(l * n * m, 4);
-  double(*u)[n][m] = (void *)a, (*v)[n][m] = (void *)b;
+  double (*u)[n][m] = (void *)a, (*v)[n][m] = (void *)b;
 #pragma spd region
   for (int t = 0; t < steps; t++) {
 #pragma spd offload
@@ -50,7 +48,7 @@ static void variable_lengths(int steps, int l, int n, int m) {
       for (int y = 1; y < n - 1; y++)
         for (int x = 1; x < m - 1; x++)
           v[z][y][x] = 0.25 * (u[z][y][x - 1] + u[z][y + 1][x] + u[z - 1][y][x] + u[z + 1][y][x]);
-    double(*old)[n][m] = u;
+    double (*old)[n][m] = u;
     u = v, v = old;
   }
   SHOW(a, l * n * m), SHOW(b, l * n * m);

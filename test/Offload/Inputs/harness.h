@@ -43,8 +43,7 @@ int main(int argc, char **argv) {
       id[i % cells] = (unsigned char)(seed >> 30);
     }
     printf("%s", names[test]);
-    tests[test](n, m, steps, f + margin, f + cells + margin,
-                f + 2 * cells + margin, d + margin, d + cells + margin,
+    tests[test](n, m, steps, f + margin, f + cells + margin, f + 2 * cells + margin, d + margin, d + cells + margin,
                 id + margin);
     show(f, 3 * cells * sizeof *f);
     show(d, 2 * cells * sizeof *d);

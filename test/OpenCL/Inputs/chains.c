@@ -11,8 +11,8 @@ static void wave(int steps, int n, int m) {
 #pragma spd offload
     for (int i = 2; i < n - 2; i++)
       for (int j = 1; j < m - 3; j++)
-        v[i * m + j] = speed[i * m + j] * (u[(i + 2) * m + j] - u[(i - 2) * m + j + 3]) +
-                       u[i * m + j - 1] - v[i * m + j];
+        v[i * m + j] =
+            speed[i * m + j] * (u[(i + 2) * m + j] - u[(i - 2) * m + j + 3]) + u[i * m + j - 1] - v[i * m + j];
     float *old = u;
     u = v, v = old;
   }

@@ -12,8 +12,7 @@ static void *heat(void *grid) {
 #pragma spd offload
     for (int i = 1; i < N - 1; i++)
       for (int j = 1; j < M - 1; j++)
-        v[i * M + j] = (u[i * M + j - 1] + u[i * M + j + 1] + u[(i - 1) * M + j]) / 3 +
-                       0.01f * u[(i + 1) * M + j];
+        v[i * M + j] = (u[i * M + j - 1] + u[i * M + j + 1] + u[(i - 1) * M + j]) / 3 + 0.01f * u[(i + 1) * M + j];
     float *old = u;
     u = v, v = old;
   }

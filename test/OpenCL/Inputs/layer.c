@@ -13,14 +13,12 @@ static void *(*real_map)(cl_mem, cl_map_flags, size_t, size_t *, cl_int *);
 static int is(const char *mode) { return !strncmp(getenv("LAYER"), mode, strlen(mode)); }
 static long number(void) { return atol(strchr(getenv("LAYER"), ' ')); }
 
-static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint rank, const size_t *offset,
-                     const size_t *global, const size_t *local, cl_uint count,
-                     const cl_event *events, cl_event *event) {
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint rank, const size_t *offset, const size_t *global,
+                     const size_t *local, cl_uint count, const cl_event *events, cl_event *event) {
   static long launches;
   if (is("launch") && ++launches == number())
     return CL_OUT_OF_RESOURCES;
-  return real.clEnqueueNDRangeKernel(queue, kernel, rank, offset, global, local, count, events,
-                                     event);
+  return real.clEnqueueNDRangeKernel(queue, kernel, rank, offset, global, local, count, events, event);
 }
 
 static cl_int ask(cl_device_id device, cl_device_info name, size_t size, void *value, size_t *got) {

@@ -10,8 +10,7 @@ int main(void) {
 #pragma spd offload
   for (int i = 0; i < N; i++) {
     const float half = 0.25f * (float)(i - N / 2);
-    f[4 * i] = floorf(half) + 3 * ceilf(half) + 9 * truncf(half) + 27 * rintf(half) +
-               81 * roundf(half);
+    f[4 * i] = floorf(half) + 3 * ceilf(half) + 9 * truncf(half) + 27 * rintf(half) + 81 * roundf(half);
     f[4 * i + 1] = x[i] / x[i + 1];
     f[4 * i + 2] = sqrtf(x[i]);
     f[4 * i + 3] = fmaf(x[i], x[i + 1], -2.25f) * 1e-38f;

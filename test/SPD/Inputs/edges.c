@@ -86,7 +86,7 @@ void faces(int steps, double (*u)[6][9], double (*v)[6][9]) {
 #pragma spd offload
     for (int i = 0; i < 6; i++)
       v[0][i][0] = u[1][i][1];
-    double(*old)[6][9] = u;
+    double (*old)[6][9] = u;
     u = v, v = old;
   }
 }

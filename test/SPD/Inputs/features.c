@@ -20,7 +20,7 @@ void swapped(int steps, double (*p)[M][N], double (*q)[M][N]) {
       for (int i = 0; i < M - 1; i++)
         for (int j = 1; j < N; j++)
           q[k][i][j] = dt * p[k - 1][i + 1][j] + p[k][i][j - 1];
-    double(*old)[M][N] = p;
+    double (*old)[M][N] = p;
     p = q, q = old;
   }
 }
