@@ -6,8 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .programs import (CLANG, RUNS, Outcome, Outputs, Settings, compare, execute, last_words,
-                       parse_outputs)
+from .programs import (AUTOMATIC, CLANG, RUNS, Outcome, Outputs, Settings, compare, execute,
+                       last_words, parse_outputs)
 from .regions import HARNESS, Region, source_file, standalone_file
 
 
@@ -54,6 +54,9 @@ class Campaign:
     # How many more failures are worth the time that it takes to shrink them.
     shrinks_left: int
     tally: Tally = field(default_factory=Tally)
+
+    def _runs_on(self) -> list[str]:
+        return self.devices + [AUTOMATIC] * (self.devices[0] == "cpu")
 
     def _sluice_flags(self, settings: Settings) -> list[str]:
         return [*settings.arithmetic, *settings.optimisation, *settings.sluice,
@@ -110,7 +113,7 @@ class Campaign:
     def run(self, regions: list[Region], settings: Settings, program: Path,
             expected: Outputs) -> dict[int, str]:
         failures: dict[int, str] = {}
-        for device in self.devices:
+        for device in self._runs_on():
             outcome = compare(program, expected, device, settings.threads, self.scale)
             failures = outcome.failures | failures
             if device == self.devices[0]:
@@ -134,7 +137,7 @@ class Campaign:
         if error:
             return "does not compile: " + error
         expected = parse_outputs(self.reference([region], flags))
-        for device in self.devices:
+        for device in self._runs_on():
             outcome = compare(program, expected, device, settings.threads, self.scale)
             if outcome.failures:
                 return outcome.failures[region.number]
@@ -160,7 +163,8 @@ class Campaign:
         self.failures.mkdir(parents=True, exist_ok=True)
         path = self.failures / f"region{region.number}.c"
         plain = shlex.join([CLANG, *settings.arithmetic, *settings.optimisation])
-        device = "interpreter" if " on interpreter" in failure else self.devices[0]
+        device = next((name for name in self.devices if f" on {name}" in failure),
+                      "" if AUTOMATIC in failure else self.devices[0])
         path.write_text(standalone_file(region, "\n   ".join([
             failure,
             f"{plain} {path.name} -lm -o plain && ./plain {RUNS} {self.scale} > expected",

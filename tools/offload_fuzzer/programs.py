@@ -16,6 +16,8 @@ CPU_SECONDS = 600
 WALL_SECONDS = 3600
 # How many of the harness's runs the interpreter gets: all but the large ones.
 RUNS, INTERPRETER_RUNS = 8, 6
+# In place of a device: the runtime chooses, and writes no report, as for most users.
+AUTOMATIC = "automatic"
 
 # What each run printed, by region and run.
 Outputs = dict[tuple[int, int], str]
@@ -91,11 +93,12 @@ def compare(program: Path, expected: Outputs, device: str, threads: int, scale: 
     """Runs every region, starting again after one that kills the program."""
     runs = INTERPRETER_RUNS if device == "interpreter" else RUNS
     report, outcome, first = program.with_suffix(".report"), Outcome(), 0
+    environment = {"OMP_NUM_THREADS": str(threads), "OMP_WAIT_POLICY": "passive",
+                   "SLUICE_DEVICE": "" if device == AUTOMATIC else device,
+                   "SLUICE_REPORT": "" if device == AUTOMATIC else str(report)}
     while first <= max(expected)[0]:
         report.unlink(missing_ok=True)
-        result = execute([str(program), str(runs), str(scale), str(first)],
-                         {"SLUICE_DEVICE": device, "SLUICE_REPORT": str(report),
-                          "OMP_NUM_THREADS": str(threads), "OMP_WAIT_POLICY": "passive"})
+        result = execute([str(program), str(runs), str(scale), str(first)], environment)
         outputs = parse_outputs(result.stdout)
         if report.exists():
             outcome.records += map(json.loads, report.read_text().splitlines())
