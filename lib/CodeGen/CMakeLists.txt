@@ -10,6 +10,7 @@ sluice_add_library(SluiceCodeGen
     CPU/Loops.cpp
     CPU/Neighbours.cpp
     CPU/Run.cpp
+    CPU/Skips.cpp
     CPU/Wavefront.cpp
     Images/Builder.cpp
     Images/Cascades.cpp

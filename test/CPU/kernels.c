@@ -8,7 +8,11 @@
 // RUN: %if x86_64-host %{ sluice-cc -O2 -march=native -mno-avx512f %s -o %t %}
 // RUN: env SLUICE_DEVICE=cpu %t | diff %t.expected -
 //
-// CHECK-COUNT-9: "fallbacks":{{ ?}}0
+// RUN: sluice-cc -O0 -fno-discard-value-names -S -emit-llvm %s -o - | FileCheck %s --check-prefix=SKIP
+// SKIP: [[ANY:%[0-9]+]] = call i1 @llvm.vector.reduce.or.v4i1
+// SKIP-NEXT: br i1 [[ANY]], label %then
+//
+// CHECK-COUNT-10: "fallbacks":{{ ?}}0
 
 #include "Inputs/grids.h"
 
@@ -83,6 +87,23 @@ static void fourApart(int n, int m, int steps) {
   STEPS NEST(0, n, 5, m) u AT(0, 0) ^= u AT(0, -5) + 1;
 }
 
+// Most vectors jump over the dear side, whose table and division would trap if
+// they ran on what it left out.
+static void rareBranch(int n, int m, int steps) {
+  float *a = ARRAY(float, n * m, 1), *gain = ARRAY(float, 7, 2);
+  int *kind = ARRAY(int, n * m, 60);
+  STEPS NEST(0, n, 0, m) {
+    float x = a AT(0, 0), y = x;
+    int k = kind AT(0, 0);
+    if (k == 3 || k == 17) {
+      y = 1 / (x + 2) + 1 / (x + 3) + 1 / (x + 4) + 1 / (x + 5);
+      if (x > 0.5f)
+        y += gain[1000 / (k + 200) + 2 * (y > 1) - 4] + (float)(90 / k);
+    }
+    a AT(0, 0) = 0.75f * y + 0.125f;
+  }
+}
+
 int main(void) {
   RUN(smallTable);
   RUN(tableOfStructs);
@@ -93,4 +114,5 @@ int main(void) {
   RUN(farSeidel);
   RUN(conditionalRecurrence);
   RUN(fourApart);
+  RUN(rareBranch);
 }

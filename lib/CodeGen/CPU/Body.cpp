@@ -245,3 +245,21 @@ void Body::emit(stream::NodeId Id) {
     Values[Id] = lowerOperation(B, Strict, Operands, maskOf(N));
   }
 }
+
+void Body::unlessSkipped(const Skip &Part, function_ref<void()> Emit) {
+  std::vector<Value *> Old = Values;
+  Value *Needed = Values[Part.Condition];
+  Needed = B.CreateFreeze(Part.When ? Needed : B.CreateNot(Needed));
+  BasicBlock *Before = B.GetInsertBlock(), *Taken = nullptr;
+  emitIf(B, B.CreateOrReduce(Needed), [&] {
+    Emit();
+    Taken = B.GetInsertBlock();
+  });
+  for (auto [V, Earlier] : zip(Values, Old))
+    if (V != Earlier) {
+      PHINode *Merged = B.CreatePHI(V->getType(), 2);
+      Merged->addIncoming(V, Taken);
+      Merged->addIncoming(Constant::getNullValue(V->getType()), Before);
+      V = Merged;
+    }
+}

@@ -5,6 +5,7 @@
 
 #include "Building.h"
 #include "Isa.h"
+#include "Skips.h"
 
 namespace sluice::cpu {
 
@@ -61,6 +62,8 @@ public:
   /// Any node but `current`. It may add blocks.
   void emit(stream::NodeId Id);
   llvm::Value *&operator[](stream::NodeId Id) { return Values[Id]; }
+  /// Runs Emit behind a branch. What it sets is 0 if no lane needs the part.
+  void unlessSkipped(const Skip &Part, llvm::function_ref<void()> Emit);
   /// Null, or the lanes in which the node happens.
   llvm::Value *maskOf(const stream::Node &N);
   /// Of the first lane of a tap.

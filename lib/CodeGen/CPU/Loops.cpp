@@ -143,9 +143,10 @@ Body LoopEmitter::iterate(const Kernel &Of, unsigned Lanes, const Position &At,
       Values.emit(Id);
     return Values[Id];
   };
-  for (auto [Id, N] : enumerate(Of.Nodes)) {
+  auto Emit = [&](NodeId Id) {
+    const Node &N = Of.Nodes[Id];
     if (Values[Id])
-      continue;
+      return;
     if (&Of == &Interior && Shuffled[Id]) {
       Value *First = Loaded(Shuffled[Id]->First);
       Values[Id] = B.CreateShuffleVector(First, Loaded(Shuffled[Id]->Last),
@@ -159,7 +160,12 @@ Body LoopEmitter::iterate(const Kernel &Of, unsigned Lanes, const Position &At,
       L->emit(B, Args, Values);
     else
       Values.emit(Id);
+  };
+  for (const Skip &Part : Lanes > 1 ? findSkips(Of) : std::vector<Skip>()) {
+    for_each(Part.Before, Emit);
+    Values.unlessSkipped(Part, [&] { for_each(Part.Nodes, Emit); });
   }
+  for_each(seq<NodeId>(Of.Nodes.size()), Emit);
   for (auto [A, Variable] : zip(Of.Accumulators, Current))
     B.CreateStore(
         Active ? B.CreateSelect(Active, Values[A.Next], valueOf(B, Variable))
