@@ -25,8 +25,10 @@ static constexpr char Style[] =
 #include "Style.inc"
     ;
 
-/// Longer stretches of source without a finding are folded.
-static constexpr size_t LinesShown = 40, LinesBeforeFinding = 4;
+/// Longer stretches of source without a finding are folded; or, in a header,
+/// left out.
+static constexpr size_t LinesShown = 40, LinesShownInHeader = 12,
+                        LinesBeforeFinding = 4;
 static constexpr uint64_t MaxSourceInBytes = 16 << 20;
 
 static StringRef wordFor(Outcome What) {
@@ -50,6 +52,7 @@ namespace {
 /// One source file, and the findings in it by line.
 struct Listing {
   std::string Name;
+  bool IsHeader = true;
   std::map<unsigned, std::vector<const Entry *>> Findings;
 };
 
@@ -62,7 +65,8 @@ private:
   void writeSummary(ArrayRef<const Entry *> Entries);
   void writeListing(const std::string &Path, const Listing &File);
   void writeLines(ArrayRef<StringRef> Lines, size_t First, size_t End);
-  void writeStretch(ArrayRef<StringRef> Lines, size_t First, size_t End);
+  void writeStretch(const Listing &File, ArrayRef<StringRef> Lines,
+                    size_t First, size_t End);
   void writeFinding(const Entry &E);
 
   raw_ostream &OS;
@@ -115,16 +119,21 @@ void PageWriter::writeLines(ArrayRef<StringRef> Lines, size_t First,
                   escape(Lines[I].rtrim('\r')));
 }
 
-void PageWriter::writeStretch(ArrayRef<StringRef> Lines, size_t First,
-                              size_t End) {
-  if (End > First + 2 * LinesShown) {
-    size_t Hidden = First + (First ? LinesShown : 0);
+void PageWriter::writeStretch(const Listing &File, ArrayRef<StringRef> Lines,
+                              size_t First, size_t End) {
+  size_t Shown = File.IsHeader ? LinesShownInHeader : LinesShown;
+  if (End > First + 2 * Shown) {
+    size_t Hidden = First + (First ? Shown : 0);
     size_t Resume = End - LinesBeforeFinding;
     writeLines(Lines, First, Hidden);
-    OS << "<details><summary>" << counted(Resume - Hidden, "line")
-       << "</summary>";
-    writeLines(Lines, Hidden, Resume);
-    OS << "</details>\n";
+    std::string Count = counted(Resume - Hidden, "line");
+    if (File.IsHeader) {
+      OS << "<p class='note'>" << Count << " left out</p>\n";
+    } else {
+      OS << "<details><summary>" << Count << "</summary>";
+      writeLines(Lines, Hidden, Resume);
+      OS << "</details>\n";
+    }
     First = Resume;
   }
   writeLines(Lines, First, End);
@@ -146,11 +155,11 @@ void PageWriter::writeListing(const std::string &Path, const Listing &File) {
                                   Lines.size());
   };
   OS << "<section><div class='source'>";
-  writeStretch(Lines, 0, IndexOf(File.Findings.begin()));
+  writeStretch(File, Lines, 0, IndexOf(File.Findings.begin()));
   OS << "</div></section>\n";
   for (auto At = File.Findings.begin(); At != File.Findings.end(); ++At) {
     OS << "<section><div class='source" << (At->first ? " marked" : "") << "'>";
-    writeStretch(Lines, IndexOf(At), IndexOf(std::next(At)));
+    writeStretch(File, Lines, IndexOf(At), IndexOf(std::next(At)));
     OS << "</div><aside>\n";
     for (const Entry *E : At->second)
       writeFinding(*E);
@@ -181,7 +190,7 @@ void PageWriter::writeSummary(ArrayRef<const Entry *> Entries) {
 void PageWriter::write(StringRef Unit, ArrayRef<const Entry *> Entries) {
   StringRef Title = sys::path::filename(Unit);
   MapVector<StringRef, Listing> Files;
-  Files[Unit].Name = Title;
+  Files[Unit] = {Title.str(), /*IsHeader=*/false};
   for (const Entry *E : Entries) {
     // Under -ffile-prefix-map, a location names a path that does not exist.
     bool IsInUnit = E->Path == Unit || (sys::path::filename(E->Path) == Title &&

@@ -44,16 +44,25 @@ static void drawArrow(int X, int FromY, int ToY, raw_ostream &OS) {
                 FromY, ToY);
 }
 
-static int middleOf(unsigned Lane) {
-  return Margin + LaneWidth * Lane + LaneWidth / 2;
+static bool hasLane(const Buffer &B) {
+  return B.LiveIn != NoVersion || B.LiveOut != NoVersion;
+}
+
+/// Where the lanes of the buffers before this one end.
+static int leftOf(const Pipeline &P, size_t Index) {
+  return Margin +
+         LaneWidth * count_if(ArrayRef(P.Buffers).take_front(Index), hasLane);
+}
+
+static int middleOf(const Pipeline &P, size_t Index) {
+  return leftOf(P, Index) + LaneWidth / 2;
 }
 
 static void drawStage(const Pipeline &P, const Stage &S, int Y,
                       raw_ostream &OS) {
   OS << formatv("<rect class='stage' x='1' y='{0}' width='{1}' height='{2}' "
                 "rx='6'/>\n",
-                Y + BoxTop, Margin + LaneWidth * P.Buffers.size() - 2,
-                BoxHeight);
+                Y + BoxTop, leftOf(P, P.Buffers.size()) - 2, BoxHeight);
   int Baseline = Y + BoxTop + BoxHeight / 2 + 4;
   drawLabel(10, Baseline, "name", P.bodyOf(S).Name, 20, OS);
   if (P.Asked.Depth > 1)
@@ -65,7 +74,7 @@ static void drawStage(const Pipeline &P, const Stage &S, int Y,
     Taps[R.Version].insert(R.Offset);
   for (const auto &[Id, Offsets] : Taps) {
     const Version &V = P.Versions[Id];
-    int X = middleOf(V.Buffer);
+    int X = middleOf(P, V.Buffer);
     drawArrow(X, Y, Y + BoxTop, OS);
     drawLabel(X, Baseline, "", counted(Offsets.size(), "tap"), 11, OS);
     if (std::string Delay = describeDelay(V.Delay); !Delay.empty()) {
@@ -76,7 +85,7 @@ static void drawStage(const Pipeline &P, const Stage &S, int Y,
     }
   }
   for (const Write &W : S.Writes)
-    drawArrow(middleOf(P.Versions[W.New].Buffer), Y + BoxTop + BoxHeight,
+    drawArrow(middleOf(P, P.Versions[W.New].Buffer), Y + BoxTop + BoxHeight,
               Y + StageHeight, OS);
 }
 
@@ -84,11 +93,13 @@ static void draw(const Pipeline &P, raw_ostream &OS) {
   int Bottom = Top + StageHeight * P.Stages.size();
   OS << formatv("<div class='wide'><svg role='img' aria-label='The pipeline' "
                 "width='{0}' height='{1}'>\n",
-                Margin + LaneWidth * P.Buffers.size(), Bottom + 28);
+                leftOf(P, P.Buffers.size()), Bottom + 28);
   drawLabel(10, Top - 10, "step", "from memory", 20, OS);
   drawLabel(10, Bottom + 18, "step", "to memory", 20, OS);
-  for (auto [Lane, B] : enumerate(P.Buffers)) {
-    int X = middleOf(Lane);
+  for (auto [Index, B] : enumerate(P.Buffers)) {
+    if (!hasLane(B))
+      continue;
+    int X = middleOf(P, Index);
     StringRef Name = P.Region.Arrays[B.Array].Name;
     OS << formatv("<path class='lane' d='M{0} {1}V{2}'/>\n", X, Top, Bottom);
     drawLabel(X, Top - 10, "array", Name, 11, OS);

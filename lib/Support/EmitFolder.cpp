@@ -52,7 +52,7 @@ std::string sluice::unitOf(const Function &F) {
 static std::string safeName(StringRef Name) {
   std::string Safe = Name.take_front(200).str();
   for (auto [Position, C] : enumerate(Safe))
-    if (!isAlnum(C) && C != '-' && (C != '.' || !Position))
+    if (!isAlnum(C) && (!Position || (C != '-' && C != '.')))
       C = '_';
   return Safe;
 }
