@@ -1,6 +1,7 @@
 // What cannot be hardware is named, and runs on the host with the same result.
 // RUN: clang -O2 %s -o %t.plain -lm && %t.plain > %t.expected
 // RUN: sluice-cc -O2 --sluice-targets=spd %s -o %t -lm 2>&1 | FileCheck %s --implicit-check-not=warning:
+// RUN: sluice-cc -O2 --sluice-targets=spd -Rpass-missed=sluice -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=TABLE
 // RUN: env SLUICE_DEVICE=spd SLUICE_REPORT=%t.report %t | diff %t.expected -
 // RUN: FileCheck %s --check-prefix=REPORT < %t.report
 #include "Inputs/hash.h"
@@ -24,6 +25,7 @@ int main(int argc, char **argv) {
 #pragma spd offload
   for (int i = 0; i < N; i++)
     a[i] = b[order[i]];
+  // TABLE: may run on the host: an index may reach more of 'b' than the 1024 entries
   // REPORT: reaches 5000 entries of 'b', and its hardware holds 1024
   HASH(a), HASH(b);
 }

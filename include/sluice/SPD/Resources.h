@@ -20,6 +20,7 @@ struct Resources {
 
   /// The greatest share that this takes of anything in Budget.
   double shareOf(const Resources &Budget) const;
+  bool fitsIn(const Resources &Budget) const;
 };
 
 Resources estimateResources(const Netlist &Net, const Timing &Times, Family F);

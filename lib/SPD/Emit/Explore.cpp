@@ -41,10 +41,7 @@ static Expected<Candidate> assess(const stream::Module &M, const Device &On,
   Tried.EndsCascade = Design->EndsCascade;
   Timing Times(*Net);
   Candidate C{Host.Lanes, Host.Steps, estimateResources(*Net, Times, On.Kind)};
-  // A design that fills the chip does not route.
-  constexpr double UsableLogic = 0.8;
-  C.Fits = C.Needs.shareOf(On.Budget) <= 1 &&
-           C.Needs.LUTs <= UsableLogic * On.Budget.LUTs;
+  C.Fits = C.Needs.fitsIn(On.Budget);
 
   if (llvm::Error E = completeGrid(Tried.Grid, Host))
     return std::move(E);

@@ -13,6 +13,12 @@ double Resources::shareOf(const Resources &Budget) const {
                    Share(LUTs, Budget.LUTs)});
 }
 
+bool Resources::fitsIn(const Resources &Budget) const {
+  // A design that fills the chip does not route.
+  constexpr double UsableLogic = 0.8;
+  return shareOf(Budget) <= 1 && LUTs <= UsableLogic * Budget.LUTs;
+}
+
 static uint64_t ramBlocksFor(uint64_t Depth, unsigned Width, Buffer::Kind Asked,
                              Family F) {
   struct Aspect {

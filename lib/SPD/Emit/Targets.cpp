@@ -14,17 +14,14 @@ enum class Files { SPD, SPDAndVerilog };
 } // namespace
 
 static Expected<Shape> chooseShape(const TargetContext &Context,
-                                   const stream::Module &M) {
+                                   const stream::Module &M, const Device &On) {
   const Options &Opts = Context.Opts;
   Shape S{Opts.VectorLength, M.Regions.empty() ? 1 : Opts.Unroll,
           Opts.Pitch.empty() ? 0 : Opts.Pitch[0],
           Opts.Pitch.size() < 2 ? 0 : Opts.Pitch[1]};
-  Expected<Device> On = findDevice(Opts.FPGA);
-  if (!On)
-    return refuse(Reason::BadFPGA, Context.Where, {toString(On.takeError())});
   if (S.Lanes && S.Steps)
     return S;
-  Expected<Exploration> Tried = explore(M, *On, S, {}, Context.Where);
+  Expected<Exploration> Tried = explore(M, On, S, {}, Context.Where);
   if (!Tried)
     return Tried.takeError();
   S.Lanes = Tried->Candidates[Tried->Best].Lanes;
@@ -46,10 +43,42 @@ static Error writeFiles(const TargetContext &Context, const stream::Module &M,
   return emitFile(Context, Design.Host.Top, ".stream", stream::printModule(M));
 }
 
+static void remarkOnLimits(const TargetContext &Context,
+                           const stream::Module &M, const Generated &Design,
+                           const Netlist &Net, const Device &On) {
+  auto Remark = [&](const char *Subject, Reason Why,
+                    llvm::ArrayRef<std::string> Arguments) {
+    emitMissed(OffloadPassName, Context.Parent, Subject,
+               Refusal(Why, Context.Where, Arguments));
+  };
+  if (const std::optional<Obstacle> &Ends = Design.EndsCascade)
+    Remark("hardware cascade cut short", Reason::CannotFuse,
+           {Ends->Location, Ends->Why});
+  Resources Needs = estimateResources(Net, Timing(Net), On.Kind);
+  if (!Needs.fitsIn(On.Budget))
+    Remark("hardware design only for simulation", Reason::TooLargeForFPGA,
+           {std::to_string(Needs.DSPs), std::to_string(Needs.RamBlocks),
+            std::to_string(Needs.LUTs), On.Name});
+  if (!M.Regions.empty())
+    return;
+  for (auto [R, P] : llvm::zip(Design.Host.Inputs, Net.Inputs)) {
+    if (R.What != Role::Table)
+      continue;
+    const stream::Table &T = M.Kernels.front().Tables[R.Index];
+    uint64_t SizeInBytes = uint64_t(T.End) - T.First;
+    if (!SizeInBytes || SizeInBytes > uint64_t(P.Entries) * R.StepInBytes)
+      Remark("loop may run on the host", Reason::TableMayNotFit,
+             {T.Name, std::to_string(P.Entries)});
+  }
+}
+
 template <Files Kind>
 static Expected<Image> emitModule(const TargetContext &Context,
                                   const stream::Module &M) {
-  Expected<Shape> Chosen = chooseShape(Context, M);
+  Expected<Device> On = findDevice(Context.Opts.FPGA);
+  if (!On)
+    return refuse(Reason::BadFPGA, Context.Where, {toString(On.takeError())});
+  Expected<Shape> Chosen = chooseShape(Context, M, *On);
   if (!Chosen)
     return Chosen.takeError();
   Expected<Generated> Design = emit(M, *Chosen, Context.Where);
@@ -61,10 +90,7 @@ static Expected<Image> emitModule(const TargetContext &Context,
   if (!Context.Opts.EmitDir.empty())
     if (Error E = writeFiles(Context, M, *Design, *Net, Kind))
       return std::move(E);
-  if (const std::optional<Obstacle> &Ends = Design->EndsCascade)
-    emitMissed(OffloadPassName, Context.Parent, "hardware cascade cut short",
-               Refusal(Reason::CannotFuse, Context.Where,
-                       {Ends->Location, Ends->Why}));
+  remarkOnLimits(Context, M, *Design, *Net, *On);
   if (Kind == Files::SPD)
     return embedBytes(Context.Host, Design->text());
   std::string Why;
