@@ -60,7 +60,8 @@ NestPlan fpga::planNest(const Kernel &K, const Options &Opts) {
 
   std::map<unsigned, Reach> Lines, Written = tapsOf(K, Op::Store);
   for (const auto &[Stream, Taps] : tapsOf(K, Op::Load))
-    if (Taps.Lo != Taps.Hi && isNear(Taps) && !Written.count(Stream))
+    if (Taps.Lo != Taps.Hi && isNear(Taps) && !Written.count(Stream) &&
+        K.Streams[Stream].varies(InnerDim))
       Lines[Stream] = Taps;
   NestPlan Plan = planWith(K, Opts, Lanes, Lines);
   // Strips change the order of the iterations.

@@ -149,7 +149,7 @@ Driver::Driver() {
   };
   IsEmulator = Best.isEmulator();
   IsProcessor = Best.Type & DeviceTypeCpu;
-  // The runtime for boards does not list what only its offline compiler knows.
+  // A board's driver need not list what only the offline compiler uses.
   HasChannels = Has("cl_intel_channels") || Has("cl_altera_channels") ||
                 strcasestr(Best.Name.c_str(), "FPGA SDK for OpenCL");
   Description = Best.Name;
