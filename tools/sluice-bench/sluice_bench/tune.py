@@ -11,6 +11,7 @@ from .process import Failure, run, show_progress
 PLACEHOLDER = "{flags}"
 # A smaller gain is taken for noise.
 LEAST_GAIN = 1.03
+REMATCHES = 3
 
 Setting = dict[str, str]
 
@@ -55,6 +56,12 @@ class Tuner:
         show_progress(f"{min(times):10.4f} s  {flags_of(setting) or 'the defaults'}")
         return min(times), set(outputs)
 
+    def rematch(self, best: Setting) -> tuple[float, float]:
+        """The best of many trials is partly luck, so it meets the defaults again, in turns."""
+        rounds = [(self.trial({}, self.runs)[0], self.trial(best, self.runs)[0])
+                  for _ in range(REMATCHES)]
+        return min(default for default, _ in rounds), min(tuned for _, tuned in rounds)
+
     def tune(self) -> str:
         if PLACEHOLDER not in self.build_command:
             raise Failure(f"the build command needs {PLACEHOLDER} where the flags go, "
@@ -70,7 +77,9 @@ class Tuner:
                     show_progress("            left out: the program's output changed")
                 elif seconds * LEAST_GAIN < fastest:
                     best, fastest = setting, seconds
-        self.build(best)
-        if not best:
+        if best:
+            default, fastest = self.rematch(best)
+        if default <= fastest * LEAST_GAIN:
+            self.build({})
             return "Keep the defaults: nothing else was faster."
         return f"Keep these flags, for {default / fastest:.2f} times the speed:\n{flags_of(best)}"
