@@ -281,7 +281,10 @@ void AccessRewriter::emitLoops(Piece Each, Value *Count, Value *Rows,
   B.SetInsertPoint(Body);
   B.SetCurrentDebugLocation(Where);
   Rows = addScaled(B, Rows, Index, Each.Leaf->rowsPer(*Run.Array));
-  emitLoops(Each, Count, Rows, addScaled(B, Bytes, Index, Run.Array->Stride),
+  // The other end may be split next, and must then be seen to move by elements.
+  Value *Moved = B.CreateNSWMul(
+      Index, ConstantInt::get(Index->getType(), Run.Array->Stride));
+  emitLoops(Each, Count, Rows, Bytes ? B.CreateNSWAdd(Bytes, Moved) : Moved,
             Emit);
   B.SetInsertPoint(After);
   B.SetCurrentDebugLocation(Where);

@@ -92,7 +92,8 @@ Type *Blocks::typeOf(const Storage &S) const {
   Type *Record = C.Leaves[0]->Ty;
   if (S.Columns.size() == 1 && C.Leaves.size() == 1 && Record &&
       sizeOf(Record, DL) == C.RecordSize)
-    return C.rows() == 1 ? Record : ArrayType::get(Record, C.rows());
+    return C.rows() == 1 ? Record
+                         : ArrayType::get(Record, S.Size / C.RecordSize);
   Type *Unit = S.Lane ? S.Lane : Type::getInt8Ty(M.getContext());
   return ArrayType::get(Unit, S.Size / sizeOf(Unit, DL));
 }

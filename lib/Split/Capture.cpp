@@ -11,6 +11,7 @@
 #include "Marks.h"
 #include "Types.h"
 #include "sluice/Split/Split.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -196,9 +197,30 @@ static bool usesStrictAliasing(Function &F) {
   });
 }
 
+/// The large structs with an array of structs in them whose members are
+/// selected.
+static SetVector<Type *> findLargeStructs(Module &M) {
+  constexpr int64_t MinBytes = 4096;
+  SetVector<Type *> Structs;
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      if (auto *GEP = dyn_cast<GetElementPtrInst>(&I))
+        if (Type *Ty = GEP->getSourceElementType();
+            Ty->isStructTy() && !Ty->isScalableTy() &&
+            sizeOf(Ty, M.getDataLayout()) >= MinBytes)
+          Structs.insert(Ty);
+  Structs.remove_if([](Type *Struct) {
+    return !anyNestedType(Struct, [](Type *Ty) {
+      return Ty->isArrayTy() && Ty->getArrayElementType()->isStructTy();
+    });
+  });
+  return Structs;
+}
+
 bool sluice::captureForSplit(Module &M, TrustedSubscripts Trusted) {
   Marks Table(M);
   bool Changed = captureAnnotations(M, Table);
+  listStructs(M, findLargeStructs(M).getArrayRef());
   if (Trusted == TrustedSubscripts::None)
     return Changed;
   BoundRecorder Recorder(M, Table);

@@ -112,8 +112,8 @@ private:
     llvm::GlobalVariable *Holder;
     int64_t Place;
   };
-  using PlaceKey =
-      std::tuple<const Object *, int64_t, int64_t, int64_t, int64_t>;
+  /// The holder, then the constant and the terms of an offset.
+  using PlaceKey = std::pair<const Object *, llvm::SmallVector<int64_t, 7>>;
   /// What is rebuilt by each run.
   struct Progress {
     std::deque<std::pair<Object *, llvm::Value *>> Pending;

@@ -49,8 +49,7 @@ void Flow::publish(Object &Pointee, const Offset &Target, Value *Address,
         {{&Pointee, Key}, Slot{Place, Target.flattened()}});
     Slot &S = Entry->second, Before = S;
     S.Place.absorb(Place, Period);
-    S.Target.absorb(Target, 0);
-    S.Target = S.Target.flattened();
+    S.Target = S.Target.hull(Target);
     Now.Changed |=
         Grew || !(S.Place == Before.Place && S.Target == Before.Target);
     if (Holder->Slots.size() > MaxSlots)
@@ -104,12 +103,12 @@ void Flow::readSlot(Object &Holder, const Access &Read, Object &Pointee,
       // Offsets are recovered from a loaded address by one division.
       Offset At = S.Target;
       if (auto Old = Pointee.Pointers.find(&I); Old != Pointee.Pointers.end()) {
-        At = Old->second;
-        if (At.absorb(S.Target, 0) &&
+        At = Old->second.hull(S.Target);
+        if (!(At == Old->second) &&
             ++Now.Merges[{&Pointee, &I}][&I].Growths > 2)
           At.widen(Old->second);
       }
-      return assign(Pointee, &I, At.flattened());
+      return assign(Pointee, &I, At);
     }
     auto IsStored = [](Use &U) {
       auto *Store = dyn_cast<StoreInst>(U.getUser());
@@ -185,9 +184,9 @@ std::optional<ArgumentKind> Flow::kindOf(Value *V) const {
 /// The worst origin of what may have been written at Place.
 Origin Flow::contentOrigin(const Object &Holder, const Offset &Place,
                            unsigned Depth) {
-  Offset Flat = Place.flattened();
-  PlaceKey Key(&Holder, Flat.Constant, Flat.step(), Flat.lowest(),
-               Flat.highest());
+  PlaceKey Key(&Holder, {Place.Constant});
+  for (const Term &T : Place.Terms)
+    Key.second.append({T.Stride, T.Lo, T.Hi});
   // Copies may form a cycle, which the next pass then takes further.
   Origin &SoFar = Now.Contents[Key];
   if (!Now.ContentsSeen.insert(Key).second)
@@ -199,12 +198,12 @@ Origin Flow::contentOrigin(const Object &Holder, const Offset &Place,
     if (auto *Global = dyn_cast<GlobalVariable>(R.Base))
       forEachAddress(*Global->getInitializer(), DL,
                      [&](int64_t At, Constant &C) {
-                       if (mayOverlap({At, {}}, Width, Flat, Width))
+                       if (mayOverlap({At, {}}, Width, Place, Width))
                          Worst = std::max(Worst, originOf(&C));
                      });
 
   for (const auto &[Address, A] : Holder.Accesses) {
-    if (Worst == Origin::Foreign || !A.writes() || !touches(Holder, A, Flat))
+    if (Worst == Origin::Foreign || !A.writes() || !touches(Holder, A, Place))
       continue;
     if (A.Kind == AccessKind::Gather) {
       Worst = Origin::Foreign;
@@ -216,7 +215,7 @@ Origin Flow::contentOrigin(const Object &Holder, const Offset &Place,
          (isa<Constant>(Written) && cast<Constant>(Written)->isNullValue())))
       continue;
     std::optional<Offset> Within = placeWithin(
-        Flat, Width, Holder.offsetOf(Address->get()), A.Size, A.sizes());
+        Place, Width, Holder.offsetOf(Address->get()), A.Size, A.sizes());
     bool IsStore = A.Kind == AccessKind::Store;
     if (Within && IsStore && Written->getType()->isPointerTy()) {
       Worst = std::max(Worst, originOf(Written));

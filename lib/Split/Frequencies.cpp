@@ -13,7 +13,7 @@ using namespace llvm;
 
 namespace sluice::splitting {
 
-static constexpr double UnknownTripCount = 200;
+static constexpr double UnknownTripCount = 200, CallsPerRecursion = 20;
 static constexpr unsigned MaxCallDepth = 16;
 
 double Frequencies::perCall(Loop &L) {
@@ -76,7 +76,7 @@ double Frequencies::ofEntry(Function &F) {
     }
   --CallDepth;
   return Known[&F] = std::max(Calls, F.hasLocalLinkage() ? 1e-3 : 1.0) *
-                     (IsRecursive ? UnknownTripCount : 1);
+                     (IsRecursive ? CallsPerRecursion : 1);
 }
 
 double Frequencies::of(BasicBlock &Block) {

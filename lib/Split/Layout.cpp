@@ -4,6 +4,7 @@
 #include "Types.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 
@@ -75,6 +76,20 @@ static void assignStorages(Plan &P, const DataLayout &DL, bool ByType) {
   }
 }
 
+/// Globals lie end to end, so columns of a round size would have each element
+/// in the same set of the cache. A line of padding sets them apart.
+static void staggerGlobals(Plan &P) {
+  constexpr int64_t PageBytes = 4096, LineBytes = 64;
+  auto *Global = dyn_cast<GlobalVariable>(P.Subject->Roots[0].Base);
+  if (!Global || P.Where != Placement::Apart || P.lengthVaries() ||
+      Global->getParent()->getTargetTriple().isGPU())
+    return;
+  for (Storage &S : P.Storages)
+    if (S.Size % PageBytes == 0 &&
+        P.Columns[S.Columns[0]].RecordSize <= LineBytes)
+      S.Size += alignTo(LineBytes, P.Columns[S.Columns[0]].RecordSize);
+}
+
 bool layOut(Plan &P, const Groups &Chosen, const PlanContext &Context) {
   const DataLayout &DL = Context.DL;
   P.Places.resize(P.Parts->leaves().size());
@@ -117,6 +132,8 @@ bool layOut(Plan &P, const Groups &Chosen, const PlanContext &Context) {
       S.Size += C.RecordSize * C.rows();
     }
   }
+  if (!Context.Settings.ByType)
+    staggerGlobals(P);
   return true;
 }
 

@@ -2,6 +2,7 @@
 // by the integers of its meaning.
 
 #include "Marks.h"
+#include "Types.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/InstIterator.h"
 
@@ -10,6 +11,7 @@ using namespace llvm;
 namespace sluice::splitting {
 
 static constexpr StringLiteral TableName = "sluice.marks";
+static constexpr StringLiteral StructsName = "sluice.structs";
 static constexpr StringLiteral SplitName = "sluice.split";
 static constexpr StringLiteral NoSplitName = "sluice.nosplit";
 static constexpr StringLiteral ResultName = "sluice.split.result";
@@ -114,6 +116,8 @@ void Marks::remove(Instruction &I) const {
 }
 
 void Marks::clear() {
+  if (NamedMDNode *Structs = M.getNamedMetadata(StructsName))
+    M.eraseNamedMetadata(Structs);
   NamedMDNode *Table = M.getNamedMetadata(TableName);
   if (!Table)
     return;
@@ -147,6 +151,33 @@ Wish wishOf(const Value &V) {
 
 void setWish(Value &V, Wish W) {
   setFlag(V, W == Wish::Split ? SplitName : NoSplitName);
+}
+
+void listStructs(Module &M, ArrayRef<Type *> Structs) {
+  for (Type *Ty : Structs)
+    M.getOrInsertNamedMetadata(StructsName)
+        ->addOperand(MDNode::get(
+            M.getContext(), ConstantAsMetadata::get(PoisonValue::get(Ty))));
+}
+
+DenseMap<int64_t, Type *> listedStructsBySize(const Module &M) {
+  DenseMap<int64_t, Type *> BySize;
+  const NamedMDNode *Structs = M.getNamedMetadata(StructsName);
+  if (!Structs)
+    return BySize;
+  for (const MDNode *Row : Structs->operands()) {
+    auto *Sample =
+        Row->getNumOperands() == 1
+            ? mdconst::dyn_extract_or_null<PoisonValue>(Row->getOperand(0))
+            : nullptr;
+    Type *Ty = Sample ? Sample->getType() : nullptr;
+    if (!Ty || !Ty->isStructTy() || !Ty->isSized() || Ty->isScalableTy())
+      continue;
+    Type *&Known =
+        BySize.try_emplace(sizeOf(Ty, M.getDataLayout()), Ty).first->second;
+    Known = Known == Ty ? Ty : nullptr;
+  }
+  return BySize;
 }
 
 bool isSplitResult(const Value &V) { return hasFlag(V, ResultName); }

@@ -63,6 +63,13 @@ private:
 Wish wishOf(const llvm::Value &V);
 void setWish(llvm::Value &V, Wish W);
 
+/// The heap has no types, and GEPs soon lose theirs. A large struct is listed
+/// in the module, so that a block of exactly its size can be taken for one.
+void listStructs(llvm::Module &M, llvm::ArrayRef<llvm::Type *> Structs);
+/// Null for a size that several of them have.
+llvm::DenseMap<int64_t, llvm::Type *>
+listedStructsBySize(const llvm::Module &M);
+
 /// An object that the splitter made is not split again.
 bool isSplitResult(const llvm::Value &V);
 void setSplitResult(llvm::Value &V);

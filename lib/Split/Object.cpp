@@ -29,11 +29,18 @@ bool Object::isAllOnStack() const {
 }
 
 bool Object::isCandidate() const {
-  if (any_of(Roots, [](const Root &R) { return isSplitResult(*R.Base); }))
+  // Globals named like this describe offloaded regions.
+  if (any_of(Roots, [](const Root &R) {
+        return isSplitResult(*R.Base) ||
+               (R.Kind == RootKind::Global &&
+                R.Base->getName().starts_with("sluice."));
+      }))
     return false;
   if (!isAllOnHeap())
     return Form.Element && (Escape || !Accesses.empty() || Pointers.size() > 1);
-  return Form.isArray() && Form.ElementSize;
+  return Form.ElementSize &&
+         (Form.isArray() ||
+          (Form.Element && Form.Element == Roots[0].Declared));
 }
 
 static std::string variableName(Value &Base) {
@@ -145,9 +152,27 @@ static IndexedStruct indexedStruct(const Object &O, const DataLayout &DL) {
   return Largest;
 }
 
+/// Whether GEPs step over structs that Whole has in it, and over no others.
+static bool indexesOnlyPartsOf(const Object &O, Type *Whole) {
+  SmallPtrSet<Type *, 4> Indexed;
+  for (const auto &[V, At] : O.Pointers)
+    if (auto *GEP = dyn_cast<GEPOperator>(V))
+      if (Type *Ty = stripArrays(GEP->getSourceElementType()); Ty->isStructTy())
+        Indexed.insert(Ty);
+  return !Indexed.empty() && anyNestedType(Whole, [&](Type *Part) {
+    return Indexed.erase(Part) && Indexed.empty();
+  });
+}
+
 static Outline heapOutline(const Object &O, const Root &R, const DataLayout &DL,
                            Indices &Numbers) {
   Outline Form;
+  if (R.Declared && indexesOnlyPartsOf(O, R.Declared)) {
+    Form.Element = R.Declared;
+    Form.SizeInBytes = Form.ElementSize = sizeOf(R.Declared, DL);
+    Form.IsInPhase = true;
+    return Form;
+  }
   Form.SizeInBytes = R.SizeInBytes;
   Congruence Size = sizeCongruence(R, Numbers);
   IndexedStruct Indexed = indexedStruct(O, DL);

@@ -90,6 +90,17 @@ Offset Offset::flattened() const {
   return {Constant, {{step(), Moving.lowest(), Moving.highest()}}};
 }
 
+Offset Offset::hull(const Offset &Other) const {
+  int64_t Apart = Other.Constant - Constant;
+  int64_t Stride = std::gcd(std::gcd(step(), Other.step()), Apart);
+  if (!Stride)
+    return *this;
+  Offset Own{0, Terms}, Theirs{Apart, Other.Terms};
+  return {Constant,
+          {{Stride, std::min(Own.lowest(), Theirs.lowest()),
+            std::max(Own.highest(), Theirs.highest())}}};
+}
+
 std::optional<unsigned> Offset::termFor(int64_t Stride) const {
   for (auto [Index, T] : enumerate(Terms))
     if (Stride % T.Stride == 0)

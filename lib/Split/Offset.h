@@ -52,6 +52,9 @@ struct Offset {
   Offset withinElement(int64_t ElementSize) const;
   /// The same addresses, and maybe more, in at most one term.
   Offset flattened() const;
+  /// The addresses of both, in at most one term. Unlike absorb and flattened,
+  /// this adds nothing when it is repeated.
+  Offset hull(const Offset &Other) const;
 
   /// The term that takes in multiples of Stride: the largest that divides it.
   std::optional<unsigned> termFor(int64_t Stride) const;

@@ -1,6 +1,7 @@
 // Finds stack variables, globals and allocations.
 
 #include "Roots.h"
+#include "Marks.h"
 #include "Offset.h"
 #include "Types.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
@@ -164,6 +165,23 @@ static bool isOfInterest(Type *Ty, const DataLayout &DL) {
          !anyNestedType(Ty, [](Type *T) { return T->isTargetExtTy(); });
 }
 
+/// The size that a wrapper always asks for, or the product of the integers that
+/// it is given, or zero.
+static int64_t likelySize(CallBase &Wrapper, FunctionAnalysisManager &FAM) {
+  for (Instruction &I : instructions(*Wrapper.getCalledFunction()))
+    if (auto *Call = dyn_cast<CallBase>(&I))
+      if (std::optional<Root> Inner = matchAllocation(*Call, FAM);
+          Inner && Inner->SizeInBytes)
+        return Inner->SizeInBytes;
+  uint64_t Size = 1;
+  for (Value *Argument : Wrapper.args())
+    if (auto *Factor = dyn_cast<ConstantInt>(Argument))
+      Size = SaturatingMultiply(Size, Factor->getLimitedValue());
+    else if (Argument->getType()->isIntegerTy())
+      return 0;
+  return Size < MaxBytes ? Size : 0;
+}
+
 std::vector<Root> findRoots(Module &M, FunctionAnalysisManager &FAM) {
   const DataLayout &DL = M.getDataLayout();
   std::vector<Root> Roots;
@@ -194,6 +212,12 @@ std::vector<Root> findRoots(Module &M, FunctionAnalysisManager &FAM) {
       else if (Wrapper.isCalledBy(*Call))
         Roots.push_back({RootKind::Wrapper, Call});
     }
+  DenseMap<int64_t, Type *> Structs = listedStructsBySize(M);
+  for (Root &R : Roots)
+    if (R.isOnHeap() && !Structs.empty())
+      R.Declared = Structs.lookup(R.Kind == RootKind::Wrapper
+                                      ? likelySize(cast<CallBase>(*R.Base), FAM)
+                                      : R.SizeInBytes);
   return Roots;
 }
 

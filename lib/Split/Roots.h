@@ -22,7 +22,7 @@ struct Root {
   llvm::Value *Base;
   /// Zero if it is known only at run time.
   int64_t SizeInBytes = 0;
-  /// Null on the heap.
+  /// On the heap this is a guess from the size, and mostly null.
   llvm::Type *Declared = nullptr;
   /// On the heap: the arguments whose product is the size.
   llvm::SmallVector<unsigned, 2> SizeArguments;

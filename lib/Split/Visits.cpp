@@ -73,6 +73,23 @@ Movers VisitFinder::moversOf(Value *Pointer) const {
   return Result;
 }
 
+/// Whether V is read from a cursor in memory, which is then moved on, as in
+/// pool[used++].
+static bool isBumped(Value *V) {
+  auto *Load = dyn_cast<LoadInst>(
+      isa<SExtInst, ZExtInst>(V) ? cast<User>(V)->getOperand(0) : V);
+  return Load && any_of(Load->users(), [&](User *Next) {
+           return match(Next,
+                        m_CombineOr(m_Add(m_Value(), m_ConstantInt()),
+                                    m_PtrAdd(m_Value(), m_ConstantInt()))) &&
+                  any_of(Next->users(), [&](User *Store) {
+                    return match(
+                        Store, m_Store(m_Specific(Next),
+                                       m_Specific(Load->getPointerOperand())));
+                  });
+         });
+}
+
 /// Whether each trip of L moves M by one element or not at all, as it does the
 /// cursor of a filter or of a queue.
 static bool stepsByElement(const Loop &L, const Mover &M, int64_t Stride) {
@@ -123,8 +140,9 @@ std::optional<Order> VisitFinder::orderIn(Loop &L, const Mover &M) const {
     auto *Step =
         Walk ? dyn_cast<SCEVConstant>(Walk->getStepRecurrence(SE)) : nullptr;
     if (!Step || !Step->getAPInt().isSignedIntN(24))
-      return stepsByElement(L, M, Array->Stride) ? Order::Sequential
-                                                 : Order::Random;
+      return isBumped(M.V) || stepsByElement(L, M, Array->Stride)
+                 ? Order::Sequential
+                 : Order::Random;
     int64_t Bytes = std::abs(Step->getAPInt().getSExtValue() * M.ScaleInBytes);
     if (Bytes >= Array->Stride)
       return Bytes == Array->Stride       ? Order::Vector
@@ -140,6 +158,20 @@ static bool isStreamed(Value *V, ScalarEvolution &SE) {
   return Load && isa<SCEVAddRecExpr>(SE.getSCEV(Load->getPointerOperand()));
 }
 
+static bool isScatter(Instruction &I, const Loop &L, ScalarEvolution &SE) {
+  auto *Store = dyn_cast<StoreInst>(&I);
+  const SCEV *Address =
+      Store ? SE.getSCEV(Store->getPointerOperand()) : nullptr;
+  // An index that is loaded may repeat, so the stores must stay in order.
+  return Address && SCEVExprContains(Address, [&](const SCEV *S) {
+           auto *Unknown = dyn_cast<SCEVUnknown>(S);
+           return Unknown && !SE.isLoopInvariant(S, &L) &&
+                  isa<LoadInst>(Unknown->getValue()) &&
+                  !L.isLoopInvariant(
+                      getLoadStorePointerOperand(Unknown->getValue()));
+         });
+}
+
 bool VisitFinder::canVectorise(Loop &L) {
   auto [Entry, IsNew] = Vectorisable.try_emplace(&L, false);
   if (!IsNew || !L.isInnermost() || !L.getExitingBlock())
@@ -152,8 +184,9 @@ bool VisitFinder::canVectorise(Loop &L) {
     return false;
   for (BasicBlock *Block : L.blocks())
     for (Instruction &I : *Block)
-      if (isa<CallBase>(I) && I.mayReadOrWriteMemory() &&
-          !isAssumeLikeIntrinsic(&I))
+      if (isa<CallBase>(I)
+              ? I.mayReadOrWriteMemory() && !isAssumeLikeIntrinsic(&I)
+              : isScatter(I, L, SE))
         return false;
   // What is carried around the loop must be a counter, a sum in any order, or a
   // load that is kept for the next trip.
@@ -186,12 +219,18 @@ void VisitFinder::count(const void *Where, Order Kind, const Movers &By,
                   P.MostRows, *Current->Source->instruction().getParent());
   Reached = std::min(Reached, Runs);
   V.Weight = std::max(V.Weight, Reached);
+  // Two members in one word are how the calling convention passes a small
+  // struct.
+  constexpr int64_t WordBytes = 8;
+  bool IsCopy =
+      Current->Leaves.size() > 1 &&
+      (Current->Source->Size > WordBytes || Current->Source->isCopy());
   for (const Part *Leaf : Current->Leaves) {
     if (Leaf->Parent != Array)
       continue;
     Touch &T = V.Leaves[Leaf];
     T.Reached = std::max(T.Reached, Reached);
-    (Current->Leaves.size() > 1 ? T.Copies : T.LoadsAndStores) += Reached;
+    (IsCopy ? T.Copies : T.LoadsAndStores) += Reached;
   }
 }
 
@@ -200,6 +239,8 @@ void VisitFinder::placeInCallers(const Movers &By, Function &F, double Share,
   double Entries = Context.Weights.ofEntry(F);
   double Reached =
       Share * Context.Weights.beside(P.MostRows, F.getEntryBlock());
+  if (By.size() == 1 && isBumped(By[0].V))
+    return count(&F, Order::Sequential, By, Reached, Share);
   bool Placed = false;
   if (Depth < MaxCallDepth && Entries > 0 && !F.hasNUsesOrMore(MaxCallers))
     for (User *U : F.users()) {

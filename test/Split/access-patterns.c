@@ -98,4 +98,71 @@ NOINLINE static unsigned probes(int count) {
   return sum;
 }
 
-int main(void) { printf("%ld %a %a %u\n", chains(), compaction(), lattice(), probes(9999 + zero)); }
+// The choice between two links is one load at a run-time offset.
+// CHECK-DAG: heap array of struct branch split
+struct branch {
+  int key;
+  double payload[9];
+  struct branch *left, *right;
+};
+NOINLINE static double tree(void) {
+  struct branch *pool = calloc(N, sizeof *pool);
+  for (int i = 0; i < N; i++) {
+    pool[i].key = i * 7919 % N, pool[i].payload[i % 9] = i;
+    if (2 * i + 2 < N)
+      pool[i].left = &pool[2 * i + 1], pool[i].right = &pool[2 * i + 2];
+  }
+  double sum = 0;
+  for (int key = 0; key < N; key++) {
+    struct branch *p = pool;
+    while (p && p->key != key)
+      p = key < p->key ? p->left : p->right;
+    if (p)
+      sum += p->payload[key % 9];
+  }
+  return sum;
+}
+
+// Both ends of a copy of many elements are split.
+// CHECK-DAG: heap array of struct cell split
+// CHECK-DAG: heap array of struct cell split
+NOINLINE static double copied(int n) {
+  struct cell {
+    float heat, rate;
+    double a, b;
+  } *now = calloc(n, sizeof *now), *old = calloc(n, sizeof *old);
+  for (int i = 0; i < n; i++)
+    now[i] = (struct cell){i % 9, 0.25f, i, -2 * i};
+  for (int round = 0; round < 3 + zero; round++) {
+    __builtin_memcpy(old, now, n * sizeof *now);
+    for (int step = 0; step < 15; step++)
+      for (int i = 1; i < n - 1; i++)
+        now[i].heat += now[i].rate * (old[i - 1].heat - old[i + 1].heat);
+  }
+  return now[zero + 9].heat + old[zero + 5].a + old[zero + 6].b + old[zero].rate;
+}
+
+// Members that the calling convention packs into one word are parted too.
+// CHECK-DAG: 'balls' split into 4 parts
+struct vector {
+  float x, y, z;
+};
+static struct {
+  struct vector centre;
+  float radius;
+} balls[512];
+static float square(struct vector v) { return v.x * v.x + v.y * v.y + v.z * v.z; }
+NOINLINE static int hits(void) {
+  int count = 0;
+  for (int i = 0; i < 512; i++)
+    balls[i].centre = (struct vector){i % 7, i % 9, zero}, balls[i].radius = i % 50;
+  for (int reach = 0; reach < 100 + zero; reach++)
+    for (int i = 0; i < 512; i++)
+      count += square(balls[i].centre) < balls[i].radius + reach;
+  return count;
+}
+
+int main(void) {
+  printf("%ld %a %a %u\n", chains(), compaction(), lattice(), probes(9999 + zero));
+  printf("%a %a %d\n", tree(), copied(999 + zero), hits());
+}

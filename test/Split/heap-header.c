@@ -33,15 +33,23 @@ NOINLINE void flexible(int n) {
   free(t);
 }
 
-// CHECK-DAG: heap array of struct enclosed split
+// CHECK-DAG: a heap struct around split
 NOINLINE void enclosed(int n) {
-  struct {
+  struct around {
     long before;
     struct enclosed RECORD rows[500];
+    struct {
+      int count;
+      long id;
+      char note[40];
+      double price;
+      char tag;
+    } others[500];
     long after[3];
   } *t = calloc(1, sizeof *t);
   t->before = t->after[2] = n;
   USE(t->rows, n)
+  USE(t->others, n)
   sum += t->before + t->after[2];
   free(t);
 }

@@ -106,7 +106,7 @@ class Program:
         made = Struct(self.fresh("S"), [self.make_field(f"m{i}", depth, inner) for i in range(count)])
         lines = [each.declaration() for each in made.fields]
         if self.linked and depth == 0:
-            lines.insert(self.random.randint(0, count), f"struct {made.name} *next;")
+            lines.insert(self.random.randint(0, count), f"struct {made.name} *next, *other;")
         # Pointers to its members must not be misaligned.
         is_flat = all(isinstance(m.type, str) and not m.lengths for m in made.fields)
         packed = "__attribute__((packed)) " * (is_flat and self.chance(0.3))
@@ -275,8 +275,10 @@ class Program:
         return f"h = {callee}(&{self.element()}, h); h = {callee}(&{outside}, h);"
 
     def link(self) -> str:
-        return (f"{self.element()}.next = &{self.element()}; {{ {self.record.name} *p = &{self.element()};"
-                f" for (int i = 0; i < 3 && p; i++, p = p->next) {{ {self.touch('(*p)')} }} }}")
+        step = self.random.choice(["p->next", "h & 2 ? p->next : p->other"])
+        return (f"{self.element()}.next = &{self.element()}; {self.element()}.other = &{self.element()};"
+                f" {{ {self.record.name} *p = &{self.element()};"
+                f" for (int i = 0; i < 3 && p; i++, p = {step}) {{ {self.touch('(*p)')} }} }}")
 
     def buckets(self) -> str:
         """Chains that start in a table, whose loads LLVM merges with those of the links."""
@@ -358,6 +360,8 @@ class Program:
         use = f"h += {block}->before[{self.index(before)}];"
         outer = f"struct {self.fresh('O')}"
         if self.chance(0.4):
+            # A heap block is given a struct's type only if its size is large and its own.
+            after += self.random.choice([0, self.random.randrange(1024, 2048)])
             self.top.append(f"{outer} {{ u32 before[{before}]; {t} rows[{self.length}]; u32 after[{after + 1}]; }};")
             made = self.random.choice([f"{outer} {block}_ = {{}}, *{block} = &{block}_;",
                                        f"{outer} *{block} = ({outer} *)calloc(1, sizeof({outer}));"])
