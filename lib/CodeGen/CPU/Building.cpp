@@ -37,32 +37,41 @@ static Value *markPure(CallInst *Call) {
 
 /// The last Shift lanes of one register, and then the first of another.
 static Value *shiftRegister(IRBuilderBase &B, Value *Left, Value *Right,
-                            unsigned Shift) {
+                            unsigned Shift, const cpu::Isa &Set) {
   auto *Ty = cast<FixedVectorType>(Left->getType());
   unsigned Skipped = Ty->getNumElements() - Shift;
   unsigned Bits = Ty->getScalarSizeInBits();
   if (!Shift)
     return Right;
-  if (Ty->getPrimitiveSizeInBits() != 512 || Bits < 32)
+  auto From = [&](unsigned Lane) {
     return B.CreateShuffleVector(
-        Left, Right, createSequentialMask(Skipped, Ty->getNumElements(), 0));
+        Left, Right, createSequentialMask(Lane, Ty->getNumElements(), 0));
+  };
+  auto Align = [&](StringRef Opcode, unsigned By, Value *Low, Value *High) {
+    return markPure(B.CreateCall(
+        InlineAsm::get(FunctionType::get(Ty, {Ty, Ty}, false),
+                       (Opcode + " $$" + Twine(By) + ", $1, $2, $0").str(),
+                       Opcode == "valignd" ? "=v,v,v" : "=x,x,x",
+                       /*hasSideEffects=*/false),
+        {Low, High}));
+  };
   // For floats LLVM picks a permute, which needs a copy and a register of
-  // indices.
-  CallInst *Aligned =
-      B.CreateCall(InlineAsm::get(FunctionType::get(Ty, {Ty, Ty}, false),
-                                  "valignd $$" + utostr(Skipped * Bits / 32) +
-                                      ", $1, $2, $0",
-                                  "=v,v,v", /*hasSideEffects=*/false),
-                   {Left, Right});
-  return markPure(Aligned);
+  // indices; or at 256 bits, two shuffles where one will do.
+  if (Ty->getPrimitiveSizeInBits() == 512 && Bits >= 32)
+    return Align("valignd", Skipped * Bits / 32, Left, Right);
+  if (Ty->getPrimitiveSizeInBits() != 256 || Bits != 32 || !Set.HasPermutes ||
+      Skipped == 4)
+    return From(Skipped);
+  return Skipped < 4 ? Align("vpalignr", 4 * Skipped, Left, From(4))
+                     : Align("vpalignr", 4 * (Skipped - 4), From(4), Right);
 }
 
 Value *cpu::shiftLanes(IRBuilderBase &B, Value *Left, Value *Right,
-                       unsigned Shift, unsigned RegisterInBytes) {
+                       unsigned Shift, const Isa &Set) {
   auto *Ty = cast<FixedVectorType>(Left->getType());
   unsigned Lanes = Ty->getNumElements();
   unsigned Each =
-      std::min(Lanes, 8 * RegisterInBytes / Ty->getScalarSizeInBits());
+      std::min(Lanes, 8 * Set.VectorInBytes / Ty->getScalarSizeInBits());
   SmallVector<Value *> Registers, Shifted;
   for (Value *Vector : {Left, Right})
     for (unsigned First = 0; First < Lanes; First += Each)
@@ -70,7 +79,8 @@ Value *cpu::shiftLanes(IRBuilderBase &B, Value *Left, Value *Right,
           B.CreateShuffleVector(Vector, createSequentialMask(First, Each, 0)));
   for (unsigned I = Lanes / Each; I < Registers.size(); ++I)
     Shifted.push_back(shiftRegister(B, Registers[I - Shift / Each - 1],
-                                    Registers[I - Shift / Each], Shift % Each));
+                                    Registers[I - Shift / Each], Shift % Each,
+                                    Set));
   return Shifted.size() == 1 ? Shifted.front() : concatenateVectors(B, Shifted);
 }
 

@@ -3,6 +3,7 @@
 #ifndef SLUICE_CODEGEN_CPU_BUILDING_H
 #define SLUICE_CODEGEN_CPU_BUILDING_H
 
+#include "Isa.h"
 #include "sluice/CodeGen/Target.h"
 #include "llvm/IR/IRBuilder.h"
 
@@ -13,10 +14,9 @@ llvm::AllocaInst *createVariable(llvm::IRBuilderBase &B, llvm::Value *Initial);
 llvm::Value *valueOf(llvm::IRBuilderBase &B, llvm::AllocaInst *Variable);
 
 /// The last Shift lanes of Left, and then the first of Right. Shift is less
-/// than their length. Registers of 64 bytes are those of AVX-512.
+/// than their length.
 llvm::Value *shiftLanes(llvm::IRBuilderBase &B, llvm::Value *Left,
-                        llvm::Value *Right, unsigned Shift,
-                        unsigned RegisterInBytes);
+                        llvm::Value *Right, unsigned Shift, const Isa &Set);
 
 /// Starts to bring a line into the second-level cache.
 void emitPrefetch(llvm::IRBuilderBase &B, llvm::Value *Address);

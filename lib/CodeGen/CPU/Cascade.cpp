@@ -149,8 +149,7 @@ Value *StepEmitter::shifted(VersionId V, unsigned Row, unsigned Shift) {
   Shift %= Plan.Lanes;
   if (!Shift)
     return Result = Held[0];
-  return Result =
-             shiftLanes(B, Held[1], Held[0], Shift, Plan.Set.VectorInBytes);
+  return Result = shiftLanes(B, Held[1], Held[0], Shift, Plan.Set);
 }
 
 Value *StepEmitter::read(VersionId V, unsigned BlockRow, Trail Behind) {

@@ -219,7 +219,8 @@ static unsigned numLiveFields(const CascadePlan &Plan) {
 /// step, among those that fit the registers: stores are the scarcest resource.
 static void chooseShape(CascadePlan &Plan, unsigned NumNodes,
                         const Options &Opts) {
-  constexpr unsigned MaxRows = 6, MaxFusedSteps = 4, NumTemporaries = 10;
+  constexpr unsigned MaxRows = 6, MaxFusedSteps = 4;
+  const unsigned NumTemporaries = Plan.Set.NumRegisters / 3;
   Readers All = findReaders(Plan);
   unsigned Widest = 1, NumScalars = 0;
   for (const Field &F : Plan.Fields)

@@ -145,7 +145,9 @@ gpu::chooseCascades(const TargetContext &Context, const stream::Module &Given,
   unsigned Depth = Best->P.Asked.Depth;
   std::vector<std::unique_ptr<Cascade>> Chosen;
   Chosen.push_back(std::move(Best));
-  if (Depth >= 4 && !Asked) {
+  // For the steps that are left over. AMDGPU's code is made once for each
+  // architecture, and this would double the time.
+  if (Depth >= 4 && !Asked && Target.family() == Family::NVPTX) {
     auto Shallow = bestAtDepth(Context, *M, Target, Depth >= 8 ? 4 : 2);
     if (!Shallow)
       return Shallow.takeError();
