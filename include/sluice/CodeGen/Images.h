@@ -71,7 +71,6 @@ llvm::Expected<stream::Module> prepareForTiles(const TargetContext &Context,
 struct TilePlan {
   stream::Tap Owned = {};
   int WarmUp = 0, RowsPerThread = 1, TilesPerBlock = 1, RowsPerBlock = 0;
-  DeviceClass For = AnyDevice;
 };
 
 /// Where a cascade's words lie, and the plan that tells the back end.

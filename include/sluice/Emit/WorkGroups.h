@@ -32,7 +32,7 @@ llvm::Error checkCalls(const TargetContext &Context, const stream::Kernel &K);
 llvm::Expected<Program> printKernel(Dialect D, const TargetContext &Context,
                                     const stream::Kernel &K);
 
-/// The cascades of the module's region, and what copies their results home.
+/// The cascade of the module's region, and what copies its results home.
 llvm::Expected<std::vector<Program>>
 printRegion(Dialect D, const TargetContext &Context, const stream::Module &M);
 

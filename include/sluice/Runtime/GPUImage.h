@@ -89,9 +89,6 @@ struct Status {
   uint32_t Conflict;
 };
 
-/// The devices that a pipeline is shaped for.
-enum DeviceClass : uint16_t { AnyDevice, Processors, OtherDevices };
-
 /// The plan of a Pipeline. A CallPlan for each call of the region follows it,
 /// then the BufferPlans.
 ///
@@ -115,8 +112,7 @@ struct PipelinePlan {
   /// iteration, at most.
   int32_t Reach[3], StoreReach[3];
   /// If not 0, a block has two dimensions, and this many rows of threads.
-  uint16_t RowsPerBlock;
-  DeviceClass For;
+  uint32_t RowsPerBlock;
 };
 
 struct CallPlan {

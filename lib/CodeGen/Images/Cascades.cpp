@@ -119,7 +119,6 @@ std::string CascadeWords::plan(const TilePlan &Tile) const {
   Plan.RowsPerThread = Tile.RowsPerThread;
   Plan.TilesPerBlock = Tile.TilesPerBlock;
   Plan.RowsPerBlock = Tile.RowsPerBlock;
-  Plan.For = Tile.For;
   Plan.WarmUp = Tile.WarmUp;
   Plan.ToleratesGarbage = toleratesGarbage(P);
   Reach Halo = P.halo();

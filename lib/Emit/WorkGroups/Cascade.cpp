@@ -105,16 +105,21 @@ std::string CascadePrinter::cellOf(unsigned Buffer, bool ToWrite,
 }
 
 std::string CascadePrinter::slotOf(VersionId V, int Age, const Tap &Distance) {
-  int Slots = T.Slots[V], Width = T.Shape.Width;
-  if (Rings[V].empty())
-    Rings[V] = F.local(nameOf(P.Versions[V].Buffer) + "_ring", P.typeOf(V),
-                       Slots * Width * T.Shape.Height);
+  int Slots = T.Slots[V];
+  if (Rings[V].empty()) {
+    llvm::SmallVector<unsigned, NumDims> Extents = {unsigned(Slots)};
+    if (T.hasRows())
+      Extents.push_back(T.Shape.Height);
+    Extents.push_back(T.Shape.Width);
+    Rings[V] =
+        F.local(nameOf(P.Versions[V].Buffer) + "_ring", P.typeOf(V), Extents);
+  }
   Expr Slot = {plus(Turn, Age ? Slots - Age : 0), Age ? Expr::Sum : Expr::Atom};
-  return formatv(
-      "{0}[(int)({1} % {2}) * {3} + {4}]", Rings[V], Slot.at(Expr::Atom), Slots,
-      Width * T.Shape.Height,
-      subscriptOf(InTile, Distance,
-                  {"", T.hasRows() ? llvm::itostr(Width) : "", "1"}));
+  std::string Cell =
+      formatv("{0}[{1} % {2}]", Rings[V], Slot.at(Expr::Atom), Slots);
+  for (unsigned Dim = T.March + 1; Dim < NumDims; ++Dim)
+    Cell += "[" + plus(InTile[Dim], Distance[Dim]) + "]";
+  return Cell;
 }
 
 Expr CascadePrinter::valueOf(VersionId V, const Tap &Distance) {
@@ -357,12 +362,10 @@ void emit::printCascade(Dialect D, Program &Into, const Tiling &T,
   gpu::CascadeWords Words(T.P, M);
   gpu::TilePlan Plan = {T.Owned, T.LastTick - T.FirstTick};
   Plan.RowsPerBlock = T.Shape.Rows;
-  Plan.For = T.Shape.For;
   Into.Plan = Words.plan(Plan);
   DeviceFunction F(D, Into, "", gpu::EntryKind::Pipeline, Words.Total,
                    T.Shape.Width * T.Shape.Rows);
   CascadePrinter(F, T, Words).print();
-  F.finish(formatv("{0}: {1} time steps in one trip through memory, for {2}.",
-                   T.P.Region.Location, T.P.Asked.Depth,
-                   T.Shape.For == gpu::Processors ? "a CPU" : "a GPU"));
+  F.finish(formatv("{0}: {1} time steps in one trip through memory.",
+                   T.P.Region.Location, T.P.Asked.Depth));
 }

@@ -1,6 +1,5 @@
-// Chooses the depth and the tile of a cascade, for CPUs and for other devices.
-// Depth divides the traffic to memory; it costs local memory, and halo that is
-// computed twice.
+// Chooses the depth and the tile of a cascade. Depth divides the traffic to
+// memory; it costs local memory, and halo that is computed twice.
 
 #include "Tiles.h"
 #include "sluice/Support/Diagnostics.h"
@@ -16,30 +15,14 @@ using llvm::Expected;
 /// Of one tick. It bounds the time to compile.
 static constexpr unsigned MaxOperations = 3000;
 
-namespace {
-struct Machine {
-  gpu::DeviceClass Class;
-  unsigned LocalInBytes;
-  /// In the time that it moves one byte.
-  double OperationsPerByte;
-  /// For rows, and for planes.
-  std::vector<TileShape> Shapes[2];
-};
-} // namespace
-
-/// A GPU's limits are those that nearly all devices meet. On a CPU local memory
-/// is the cache, and long rows suit its prefetcher.
-static std::vector<Machine> machines() {
-  return {
-      {gpu::OtherDevices,
-       32 << 10,
-       6,
-       {{{256}, {128}}, {{32, 32, 8}, {32, 16, 8}}}},
-      {gpu::Processors,
-       256 << 10,
-       3,
-       {{{1024}, {512}, {256}}, {{128, 32, 32}, {64, 32, 32}, {64, 16, 16}}}}};
-}
+/// Nearly all GPUs allow this much, and 256 work-items.
+static constexpr unsigned MaxLocalInBytes = 32 << 10;
+static constexpr TileShape RowShapes[] = {{256}, {128}, {64}};
+static constexpr TileShape PlaneShapes[] = {
+    {32, 32, 8}, {32, 16, 8}, {16, 16, 16}};
+/// In the time that a GPU moves one byte, it does about this many operations on
+/// local memory.
+static constexpr double OperationsPerByte = 6;
 
 static unsigned operationsOf(const Kernel &K, const std::vector<bool> &Needed) {
   unsigned Count = 0;
@@ -60,7 +43,7 @@ static unsigned operationsOf(const Tiling &T) {
 }
 
 /// For one cell and step, in the time to move a byte.
-static double costOf(const Tiling &T, const Machine &On) {
+static double costOf(const Tiling &T) {
   double Bytes = 0;
   for (auto [Index, B] : llvm::enumerate(T.P.Buffers)) {
     if (T.P.isGrid(B) && B.LiveIn != NoVersion && T.IsReadInside[B.LiveIn])
@@ -68,11 +51,11 @@ static double costOf(const Tiling &T, const Machine &On) {
     if (B.LiveOut != NoVersion && !T.isOverwrittenNext(Index))
       Bytes += bytesOf(B.Ty);
   }
-  double Arithmetic = operationsOf(T) / On.OperationsPerByte / T.efficiency();
+  double Arithmetic = operationsOf(T) / OperationsPerByte / T.efficiency();
   return std::hypot(Bytes, Arithmetic) / T.P.Asked.Depth;
 }
 
-static double costWithoutCascade(const Module &M, const Machine &On) {
+static double costWithoutCascade(const Module &M) {
   double Bytes = 0, Operations = 0;
   for (const Call &C : M.Regions.front().Calls) {
     const Kernel &K = M.Kernels[C.Kernel];
@@ -84,25 +67,24 @@ static double costWithoutCascade(const Module &M, const Machine &On) {
         Bytes += bytesOf(N.Ty);
     Operations += operationsOf(K, std::vector<bool>(K.Nodes.size(), true));
   }
-  return std::hypot(Bytes, Operations / On.OperationsPerByte);
+  return std::hypot(Bytes, Operations / OperationsPerByte);
 }
 
-static std::optional<Tiling> bestTiling(const Pipeline &P, const Machine &On) {
+static std::optional<Tiling> bestTiling(const Pipeline &P) {
   std::optional<Tiling> Best;
-  for (TileShape Shape : On.Shapes[P.Rank == NumDims]) {
-    Shape.For = On.Class;
+  for (TileShape Shape : P.Rank == NumDims ? PlaneShapes : RowShapes) {
     Tiling T(P, Shape);
-    if (T.efficiency() > 0 && T.localInBytes() <= On.LocalInBytes &&
+    if (T.efficiency() > 0 && T.localInBytes() <= MaxLocalInBytes &&
         operationsOf(T) <= MaxOperations &&
-        (!Best || costOf(T, On) < costOf(*Best, On)))
+        (!Best || costOf(T) < costOf(*Best)))
       Best = std::move(T);
   }
   return Best;
 }
 
-Expected<std::vector<Tiling>> emit::chooseTilings(const TargetContext &Context,
-                                                  const Module &Given,
-                                                  llvm::StringRef Target) {
+Expected<Tiling> emit::chooseTiling(const TargetContext &Context,
+                                    const Module &Given,
+                                    llvm::StringRef Target) {
   if (!Given.Regions.front().Repeats)
     return refuse(Reason::NoTimeLoop, Context.Where);
   Expected<Module> M = gpu::prepareForTiles(Context, Given);
@@ -114,28 +96,23 @@ Expected<std::vector<Tiling>> emit::chooseTilings(const TargetContext &Context,
   llvm::SmallVector<unsigned> Depths = {1, 2, 3, 4, 6, 8};
   if (Asked)
     Depths = {Asked};
-  std::vector<Tiling> Chosen;
-  for (const Machine &On : machines()) {
-    std::optional<Tiling> Best;
-    double ToBeat = 0.75 * costWithoutCascade(*M, On);
-    for (unsigned Depth : Depths) {
-      Expected<Pipeline> P =
-          buildPipeline(*M, {Form::Exact, Depth, 1, true}, Context.Where);
-      if (!P)
-        return P.takeError();
-      std::optional<Tiling> T = bestTiling(*P, On);
-      if (!T)
-        break;
-      if (Asked || costOf(*T, On) < ToBeat) {
-        ToBeat = 0.9 * costOf(*T, On);
-        Best = std::move(T);
-      }
+  std::optional<Tiling> Best;
+  double ToBeat = 0.75 * costWithoutCascade(*M);
+  for (unsigned Depth : Depths) {
+    Expected<Pipeline> P =
+        buildPipeline(*M, {Form::Exact, Depth, 1, true}, Context.Where);
+    if (!P)
+      return P.takeError();
+    std::optional<Tiling> T = bestTiling(*P);
+    if (!T)
+      break;
+    if (Asked || costOf(*T) < ToBeat) {
+      ToBeat = 0.9 * costOf(*T);
+      Best = std::move(T);
     }
-    if (Best)
-      Chosen.push_back(std::move(*Best));
   }
-  if (!Chosen.empty())
-    return Chosen;
+  if (Best)
+    return std::move(*Best);
   return Asked ? refuse(Reason::CascadeTooLargeForGPU, Context.Where,
                         {std::to_string(Asked), Target.str()})
                : refuse(Reason::CascadeGainsNothing, Context.Where,

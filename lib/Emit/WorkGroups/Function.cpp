@@ -86,14 +86,17 @@ std::string DeviceFunction::pointer(unsigned Word, const Twine &Wanted,
 }
 
 std::string DeviceFunction::local(const Twine &Wanted, Type Ty,
-                                  unsigned Count) {
+                                  llvm::ArrayRef<unsigned> Extents) {
   std::string Name = Scope.take(Wanted);
-  Locals.push_back(
-      formatv(D == Dialect::SYCL
-                  ? "const sycl::local_accessor<{0}, 1> {1}({2}, handler);"
-                  : "__local {0} {1}[{2}];",
-              typeName(Ty), Name, Count));
-  Info.SharedInBytes += Count * bytesOf(Ty);
+  auto List = llvm::make_range(Extents.begin(), Extents.end());
+  if (D == Dialect::SYCL)
+    Locals.push_back(formatv("const sycl::local_accessor<{0}, {1}> "
+                             "{2}(sycl::range<{1}>({3}), handler);",
+                             typeName(Ty), Extents.size(), Name, List));
+  else
+    Locals.push_back(
+        formatv("__local {0} {1}[{2:$<][>}];", typeName(Ty), Name, List));
+  Info.SharedInBytes += llvm::product_of(Extents, bytesOf(Ty));
   return Name;
 }
 

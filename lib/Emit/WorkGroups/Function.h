@@ -31,7 +31,8 @@ public:
   std::string pointer(unsigned Word, const llvm::Twine &Wanted,
                       const llvm::Twine &Pointee);
   /// An array in the work-group's local memory.
-  std::string local(const llvm::Twine &Wanted, stream::Type Ty, unsigned Count);
+  std::string local(const llvm::Twine &Wanted, stream::Type Ty,
+                    llvm::ArrayRef<unsigned> Extents);
 
   /// The type of a pointer into device memory.
   std::string pointerTo(const llvm::Twine &Pointee) const;

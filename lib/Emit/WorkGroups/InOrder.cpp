@@ -127,7 +127,7 @@ static void printInspection(Dialect D, Program &Into, EntryKind Kind,
   printBox(F, I, K, Me, I.extra(gpu::NumThreadsWord, "workers"),
            I.extra(gpu::ParallelDimsWord, "parallel"), Body);
   F.finish(K.Location + (Claims ? ": each work-item claims what it will write."
-                                : ": do two work-items meet?"));
+                                : ": finds out whether two work-items meet."));
 }
 
 void emit::printInOrder(Dialect D, Program &Into, const Kernel &K,

@@ -4,8 +4,8 @@
 #include "Tiles.h"
 #include "sluice/Stream/Text.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Journal.h"
 #include "llvm/IR/DiagnosticInfo.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -39,14 +39,13 @@ Expected<Program> emit::printKernel(Dialect D, const TargetContext &Context,
 
 static void remarkOn(const TargetContext &Context, const Tiling &T,
                      StringRef Target) {
-  Context.Host.getContext().diagnose(
-      OptimizationRemark("sluice-offload", "WorkGroupCascade", Context.Where,
-                         &Context.Parent.front())
-      << "on " << ore::NV("Target", Target) << " "
-      << ore::NV("Devices", T.Shape.For == gpu::Processors ? "CPUs" : "GPUs")
-      << ", " << ore::NV("Depth", T.P.Asked.Depth)
-      << " steps cascade in tiles of " << ore::NV("Rows", T.Shape.Height)
-      << " by " << ore::NV("Cells", T.Shape.Width) << " cells");
+  journal::report(OptimizationRemark("sluice-offload", "WorkGroupCascade",
+                                     Context.Where, &Context.Parent.front())
+                  << "on " << ore::NV("Target", Target) << ", "
+                  << ore::NV("Depth", T.P.Asked.Depth)
+                  << " steps cascade in tiles of "
+                  << ore::NV("Rows", T.Shape.Height) << " by "
+                  << ore::NV("Cells", T.Shape.Width) << " cells");
 }
 
 Expected<std::vector<Program>> emit::printRegion(Dialect D,
@@ -56,19 +55,15 @@ Expected<std::vector<Program>> emit::printRegion(Dialect D,
     if (Error E = checkCalls(Context, K))
       return std::move(E);
   StringRef Target = D == Dialect::SYCL ? "sycl" : "opencl";
-  Expected<std::vector<Tiling>> Tilings = chooseTilings(Context, M, Target);
-  if (!Tilings)
-    return Tilings.takeError();
-  std::vector<Program> Programs;
-  for (const Tiling &T : *Tilings) {
-    remarkOn(Context, T, Target);
-    std::string Name =
-        formatv("{0}_x{1}_{2}", M.Regions.front().Name, T.P.Asked.Depth,
-                T.Shape.For == gpu::Processors ? "cpu" : "gpu");
-    Programs.push_back({gpu::symbolFor(Name, stream::printModule(M))});
-    printCascade(D, Programs.back(), T, M);
-  }
-  Programs.push_back({"sluice_copy_box"});
+  Expected<Tiling> T = chooseTiling(Context, M, Target);
+  if (!T)
+    return T.takeError();
+  remarkOn(Context, *T, Target);
+  std::string Name =
+      formatv("{0}_x{1}", M.Regions.front().Name, T->P.Asked.Depth);
+  std::vector<Program> Programs = {
+      {gpu::symbolFor(Name, stream::printModule(M))}, {"sluice_copy_box"}};
+  printCascade(D, Programs.front(), *T, M);
   printCopyBox(D, Programs.back());
   return Programs;
 }

@@ -16,7 +16,6 @@ struct TileShape {
   /// Cells in a row, which is a work-item each; and rows of cells and of
   /// work-items. Below rank 3 there is one row.
   int Width = 1, Height = 1, Rows = 1;
-  gpu::DeviceClass For = gpu::AnyDevice;
 };
 
 struct Tiling {
@@ -70,11 +69,10 @@ private:
   void assignLags();
 };
 
-/// The cascades worth having for the module's region. Those of each class of
-/// device come deepest first.
-llvm::Expected<std::vector<Tiling>> chooseTilings(const TargetContext &Context,
-                                                  const stream::Module &M,
-                                                  llvm::StringRef Target);
+/// The cascade worth having for the module's region.
+llvm::Expected<Tiling> chooseTiling(const TargetContext &Context,
+                                    const stream::Module &M,
+                                    llvm::StringRef Target);
 
 /// Adds a Pipeline function with its plan. M is the module as it was given.
 void printCascade(Dialect D, Program &Into, const Tiling &T,

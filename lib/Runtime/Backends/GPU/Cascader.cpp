@@ -19,6 +19,12 @@ uint32_t gpu::cascadeDepthOf(const sluice_region &Region) {
   return Deepest.plan<PipelinePlan>()->Depth;
 }
 
+/// A CPU's compiler turns the branches between a work-group's barriers into
+/// masks, and the result loses to the nests by far.
+static bool isSlowOn(const Driver &Owner, const PipelinePlan &Plan) {
+  return Owner.IsProcessor && Plan.RowsPerBlock;
+}
+
 Cascader::Code &Cascader::codeOf(const sluice_batch &Batch) {
   auto [It, IsNew] = Regions.try_emplace(Batch.RegionId);
   const sluice_region &Region = *Batch.Region;
@@ -29,8 +35,7 @@ Cascader::Code &Cascader::codeOf(const sluice_batch &Batch) {
     for (const Routine &R : Shared.choose(*Image))
       if (R.Info.Kind != EntryKind::Pipeline)
         It->second.Copiers.push_back(R);
-      else if (R.plan<PipelinePlan>()->For !=
-               (Owner.IsProcessor ? OtherDevices : Processors))
+      else if (Region.Unroll || !isSlowOn(Owner, *R.plan<PipelinePlan>()))
         It->second.Pipelines.emplace_back(R, Region.NumCalls);
   } catch (const Failure &) {
     // The nests have code of their own.
