@@ -12,7 +12,7 @@
 // SKIP: [[ANY:%[0-9]+]] = call i1 @llvm.vector.reduce.or.v4i1
 // SKIP-NEXT: br i1 [[ANY]], label %then
 //
-// CHECK-COUNT-10: "fallbacks":{{ ?}}0
+// CHECK-COUNT-11: "fallbacks":{{ ?}}0
 
 #include "Inputs/grids.h"
 
@@ -104,6 +104,24 @@ static void rareBranch(int n, int m, int steps) {
   }
 }
 
+// In the interior the tests of the counter are gone from the look-ups' masks and
+// indices. The lanes that do not take a branch have wild indices.
+static void rareBranchAtEdge(int n, int m, int steps) {
+  float *a = ARRAY(float, n * m, 1), *gain = ARRAY(float, 4, 2);
+  int *kind = ARRAY(int, n * m, 200);
+  for (int c = 0; c < n * m; c++)
+    kind[c] = kind[c] < 4 ? kind[c] : 2000000000;
+  STEPS NEST(0, n, 0, m) {
+    float x = a AT(0, 0), y = 0.5f * x;
+    int k = kind AT(0, 0);
+    if (j > 0 && k < 4)
+      y = gain[k] / (x + 1) / (x + 2) / (x + 3);
+    if (x > 0.95f)
+      y += gain[j > 0 ? k & 1 : k & 3] / (x + 4) / (x + 5) / (x + 6);
+    a AT(0, 0) = y;
+  }
+}
+
 int main(void) {
   RUN(smallTable);
   RUN(tableOfStructs);
@@ -115,4 +133,5 @@ int main(void) {
   RUN(conditionalRecurrence);
   RUN(fourApart);
   RUN(rareBranch);
+  RUN(rareBranchAtEdge);
 }

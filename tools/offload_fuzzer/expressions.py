@@ -99,7 +99,8 @@ class Expressions:
             return f"{self.coefficient(element)} * {part()}"
 
         kind = dice.weighted({"weighted": 8, "mean": 6, "divide": 1, "select": 1.5, "least": 1,
-                              "root": 0.7, "call": 0.7, "fma": 0.3, "libm": 0.3 * dice.wild})
+                              "root": 0.7, "call": 0.7, "fma": 0.3, "libm": 0.3 * dice.wild,
+                              "costly": 0.7})
         if kind == "weighted":
             return sum_of(weighted, dice.randint(2, 3))
         if kind == "mean":
@@ -111,6 +112,9 @@ class Expressions:
             return f"({part()} / (1 + fabs{suffix}({part()})))"
         if kind == "select":
             return f"({self.condition()} ? {part()} : -{part()})"
+        if kind == "costly":
+            divisors = "".join(f" / ({n} + fabs{suffix}({part()}))" for n in (1, 2, 3))
+            return f"({self.condition()} && {self.condition()} ? {weighted()}{divisors} : {part()})"
         if kind == "least":
             # fmin and fmax leave the sign of a zero open.
             name = dice.choice(["fmin", "fmax"]) + suffix

@@ -70,6 +70,7 @@ Value *Body::steps(Value *Step) {
 }
 
 Value *Body::maskOf(const Node &N) {
+  assert((N.Mask == stream::NoNode || Values[N.Mask]) && "a mask comes first");
   return bothMasks(B, Active,
                    N.Mask == stream::NoNode ? nullptr : Values[N.Mask]);
 }

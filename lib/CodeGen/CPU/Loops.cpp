@@ -42,7 +42,7 @@ private:
   }
   Value *plus(Value *X, int64_t Y) { return B.CreateAdd(X, B.getInt64(Y)); }
   Value *accumulator(unsigned Index);
-  const Lookup *lookupAt(NodeId Id) const;
+  const Lookup *lookupAt(const Kernel &Of, NodeId Id) const;
   void startAccumulators();
   void finishAccumulators();
   Body iterate(const Kernel &Of, unsigned Lanes, const Position &At,
@@ -64,7 +64,7 @@ private:
   Position Lo, Hi;
   /// For each accumulator: one value; and with lanes, a partial one in each.
   SmallVector<AllocaInst *> Totals, Partials;
-  std::vector<Lookup> Lookups;
+  std::vector<Lookup> Lookups, InteriorLookups;
   std::vector<std::optional<Between>> Shuffled;
 };
 } // namespace
@@ -90,16 +90,18 @@ LoopEmitter::LoopEmitter(Function &F, const Kernel &K, const Shape &S)
     Hi[Dim] = Bound(NumDims + Dim, 1);
   }
   Lookups = Lookup::findAll(B, K, S.Set, S.Lanes);
+  InteriorLookups = Lookup::findAll(B, Interior, S.Set, S.Lanes);
 }
 
 Value *LoopEmitter::accumulator(unsigned Index) {
   return wordAt(B, B.GetInsertBlock()->getParent()->getArg(2), Index);
 }
 
-const Lookup *LoopEmitter::lookupAt(NodeId Id) const {
-  auto Found =
-      find_if(Lookups, [&](const Lookup &L) { return L.first() == Id; });
-  return Found == Lookups.end() ? nullptr : &*Found;
+const Lookup *LoopEmitter::lookupAt(const Kernel &Of, NodeId Id) const {
+  for (const Lookup &L : &Of == &K ? Lookups : InteriorLookups)
+    if (L.first() == Id)
+      return &L;
+  return nullptr;
 }
 
 void LoopEmitter::startAccumulators() {
@@ -155,8 +157,9 @@ Body LoopEmitter::iterate(const Kernel &Of, unsigned Lanes, const Position &At,
       Values[Id] = valueOf(B, Current[N.Index]);
     else if (Value *Known = Given ? Given(Id) : nullptr)
       Values[Id] = Known;
-    else if (const Lookup *L =
-                 Lanes > 1 && N.Opcode == Op::Gather ? lookupAt(Id) : nullptr)
+    else if (const Lookup *L = Lanes > 1 && N.Opcode == Op::Gather
+                                   ? lookupAt(Of, Id)
+                                   : nullptr)
       L->emit(B, Args, Values);
     else
       Values.emit(Id);
