@@ -72,6 +72,8 @@ def benchmark(options: argparse.Namespace, prefix: Path, clang: Path) -> int:
             show_progress(f"[{index}/{len(cases)}] {case.label}: "
                           f"{rows[-1].speedup('sluice'):.2f} times clang")
     print(report.as_table(machine, rows), end="")
+    if absent := [name for name in options.rivals if all(name not in row.results for row in rows)]:
+        show_progress(f"not installed, or without a version of these cases: {', '.join(absent)}")
     for extension, write in (("md", report.as_table), ("json", report.as_json),
                              ("svg", report.as_chart)):
         (options.output / f"results.{extension}").write_text(write(machine, rows))

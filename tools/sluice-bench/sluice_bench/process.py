@@ -22,10 +22,13 @@ class Outcome:
 
 def run(command: Sequence[object], environment: Mapping[str, str] | None = None) -> Outcome:
     words = [str(word) for word in command]
+    # Or the original loops could pass for Sluice's.
+    inherited = {name: value for name, value in os.environ.items()
+                 if name not in ("SLUICE_OFFLOAD", "SLUICE_REPORT")}
     start = perf_counter()
     try:
         result = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True,
-                                errors="replace", env={**os.environ, **(environment or {})})
+                                errors="replace", env={**inherited, **(environment or {})})
     except OSError as error:
         raise Failure(f"cannot run '{words[0]}': {error.strerror}") from error
     if result.returncode:

@@ -41,7 +41,8 @@ class Builder:
     def start(self, command: Sequence[object], threads: int,
               environment: Mapping[str, str] | None = None) -> Outcome:
         return run([*self.launcher, *command], {
-            "OMP_NUM_THREADS": str(threads), "HL_NUM_THREADS": str(threads), **(environment or {})})
+            "OMP_NUM_THREADS": str(threads), "HL_NUM_THREADS": str(threads), "SLUICE_DEVICE": "",
+            **(environment or {})})
 
     def has_gpu(self) -> bool:
         try:
@@ -87,5 +88,6 @@ class Builder:
                           *self.openmp, "-U_OPENMP"]
             return Recipe([self.clang, *flags, "-mllvm", "-polly"])
         if rival == "cuda":
-            return Recipe([sluice, *flags, "--sluice-targets=cuda"], {"SLUICE_DEVICE": "cuda"})
+            return Recipe([sluice, *flags, "--sluice-targets=cuda"],
+                          {"SLUICE_DEVICE": "cuda", "SLUICE_OFFLOAD": "mandatory"})
         return Recipe([sluice if rival == "sluice" else self.clang, *flags])

@@ -4,6 +4,7 @@ import json
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 from .process import Failure, run, show_progress
@@ -25,9 +26,15 @@ def candidates(option: str, best: Setting) -> Iterator[Setting]:
         columns = best.get("tile", "4096")
         yield from ({**best, "tile": f"{columns},{rows}"} for rows in (8, 16, 32, 64))
         return
-    values = {"unroll": (2, 4, 8, 16, 32, 64), "tile": (256, 512, 1024, 2048, 4096),
+    values = {"unroll": (1, 2, 4, 8, 16, 32, 64), "tile": (256, 512, 1024, 2048, 4096),
               "vector-length": (4, 8, 16, 32)}[option]
     yield from ({**best, option: str(value)} for value in values)
+
+
+def first_change(old: str, new: str) -> str:
+    lines = zip_longest(old.splitlines(keepends=True), new.splitlines(keepends=True), fillvalue="")
+    before, after = next(pair for pair in lines if pair[0] != pair[1])
+    return f"{after.rstrip()!r} in place of {before.rstrip()!r}"
 
 
 @dataclass
@@ -69,17 +76,28 @@ class Tuner:
         best: Setting = {}
         default, expected = self.trial(best, max(self.runs, 2))
         fastest = default
+        doubts: list[tuple[float, str]] = []
         for option in ("unroll", "tile", "rows", "vector-length"):
             for setting in candidates(option, best):
-                seconds, outputs = self.trial(setting, self.runs)
+                try:
+                    seconds, outputs = self.trial(setting, self.runs)
+                except Failure as failure:
+                    show_progress(f"            left out: {flags_of(setting)}: {failure}")
+                    continue
                 # Output that varies by itself, such as a time, cannot be compared.
                 if len(expected) == 1 and outputs != expected:
                     show_progress("            left out: the program's output changed")
+                    doubts.append((seconds, f"{flags_of(setting)} was faster still, but printed "
+                                   f"{first_change(min(expected), min(outputs - expected))}."))
                 elif seconds * LEAST_GAIN < fastest:
                     best, fastest = setting, seconds
-        if best:
-            default, fastest = self.rematch(best)
-        if default <= fastest * LEAST_GAIN:
+        seconds, doubt = min(doubts, default=(fastest, ""))
+        return self.verdict(best) + f"\n{doubt}" * (seconds * LEAST_GAIN < fastest)
+
+    def verdict(self, best: Setting) -> str:
+        """Leaves the program built with the flags that it names."""
+        default, tuned = self.rematch(best) if best else (1, 1)
+        if default <= tuned * LEAST_GAIN:
             self.build({})
-            return "Keep the defaults: nothing else was faster."
-        return f"Keep these flags, for {default / fastest:.2f} times the speed:\n{flags_of(best)}"
+            return "Keep the defaults: nothing else was faster with the same output."
+        return f"Keep these flags, for {default / tuned:.2f} times the speed:\n{flags_of(best)}"
