@@ -375,6 +375,10 @@ private:
     string Name = nameOf(Id), X[3];
     for (unsigned I = 0; I < C.NumOperands; ++I)
       X[I] = valueAt(C.Operands[I], Times.wantedAt(Net, Id));
+    // For Intel, yosys splits a product whose narrow factor comes first.
+    if ((C.Opcode == Op::FMul || C.Opcode == Op::Fma) &&
+        Net.Cells[C.Operands[0]].Opcode == Op::Const)
+      std::swap(X[0], X[1]);
     if (!latencyOf(C)) {
       assign(Name, wiringOf(Id, X[0], X[1]));
     } else if (C.Running) {
