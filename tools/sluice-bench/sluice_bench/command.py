@@ -7,9 +7,11 @@ import tempfile
 from pathlib import Path
 
 from . import report, rivals, suite
-from .measure import measure, measure_machine
+from .measure import add_shares, measure, measure_machine
 from .process import Failure, show_progress
 from .tune import PLACEHOLDER, Tuner
+
+CASES_FOR_ONE_MEASUREMENT = 6
 
 
 def positive(text: str) -> int:
@@ -68,9 +70,13 @@ def benchmark(options: argparse.Namespace, prefix: Path, clang: Path) -> int:
                  *(name for name in options.rivals if name != "cuda" or builder.has_gpu())]
         machine = measure_machine(builder, options.threads)
         for index, case in enumerate(cases, 1):
-            rows.append(measure(builder, machine, case, names, options.runs))
+            rows.append(measure(builder, options.threads, case, names, options.runs))
             show_progress(f"[{index}/{len(cases)}] {case.label}: "
                           f"{rows[-1].speedup('sluice'):.2f} times clang")
+            if index % CASES_FOR_ONE_MEASUREMENT == 0:
+                machine = measure_machine(builder, options.threads, machine)
+    for row in rows:
+        add_shares(row, machine)
     print(report.as_table(machine, rows), end="")
     if absent := [name for name in options.rivals if all(name not in row.results for row in rows)]:
         show_progress(f"not installed, or without a version of these cases: {', '.join(absent)}")

@@ -38,10 +38,14 @@ class Row:
         return self.results[rival].rate / self.results["clang"].rate
 
 
-def measure_machine(builder: Builder, threads: int) -> Machine:
+def measure_machine(builder: Builder, threads: int, before: Machine | None = None) -> Machine:
+    """Keeps the limits of an earlier measurement, if the machine was less busy then."""
     program = builder.build([builder.clang, "-O3", "-march=native", *builder.openmp,
                              builder.sources / "limits.c"])
     bandwidth, arithmetic = map(float, builder.start([program], threads).stdout.split())
+    if before:
+        bandwidth = max(bandwidth, before.bytes_per_second)
+        arithmetic = max(arithmetic, before.float_operations_per_second)
     name = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return Machine(name[1] if name else platform.machine(), threads, bandwidth, arithmetic)
 
@@ -55,12 +59,11 @@ def rate_of(case: Case, outcome: Outcome) -> float:
     return float(found[1])
 
 
-def measure(builder: Builder, machine: Machine, case: Case, rivals: Sequence[str],
-            runs: int) -> Row:
+def measure(builder: Builder, threads: int, case: Case, rivals: Sequence[str], runs: int) -> Row:
     """The rivals take turns, so that a busy moment of the machine hits them alike."""
     row, commands = Row(case), {}
     for rival in rivals:
-        recipe = builder.recipe(rival, case, machine.threads)
+        recipe = builder.recipe(rival, case, threads)
         if not recipe:
             continue
         try:
@@ -72,17 +75,21 @@ def measure(builder: Builder, machine: Machine, case: Case, rivals: Sequence[str
     reference: list[str] = []
     for _ in range(runs * case.pieces):
         for rival, (program, environment) in commands.items():
-            outcome = builder.start([program, *case.arguments], machine.threads, environment)
+            outcome = builder.start([program, *case.arguments], threads, environment)
             hashes = outcome.stdout.split()
             reference = reference or hashes
             result = row.results.setdefault(rival, Result())
             result.rate = max(result.rate, rate_of(case, outcome))
             # Halide has only the first of the two arrays.
             result.same_bits &= hashes == (reference[:1] if rival == "halide" else reference)
+    return row
+
+
+def add_shares(row: Row, machine: Machine) -> None:
+    case = row.case
     for rival, result in row.results.items():
         if case.stencil and rival != "cuda":
             bytes_a_second = 1e9 * result.rate * TYPES[case.element]
             result.share_of_memory = bytes_a_second * case.stencil.moved / machine.bytes_per_second
             result.share_of_arithmetic = (bytes_a_second / TYPES["float"] * case.stencil.operations
                                           / machine.float_operations_per_second)
-    return row

@@ -74,7 +74,7 @@ class Builder:
         if rival == "halide":
             return self.halide() if case.name == "laplace" else None
         if rival == "hand":
-            by_hand = Recipe([self.clang, *flags, source.with_name("laplace_cascade.c")])
+            by_hand = Recipe([self.clang, *flags, self.sources / case.kind / "laplace_cascade.c"])
             return by_hand if case.name == "laplace" else None
         flags.append(source)
         if rival == "openmp":
