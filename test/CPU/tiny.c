@@ -8,6 +8,9 @@
 // RUN: env SLUICE_DEVICE=cpu %t 2> %t.calls | diff %t.expected -
 // RUN: FileCheck %s --check-prefix=FORCED < %t.calls
 //
+// So little work does not start OpenMP, which would print its version.
+// RUN: env KMP_VERSION=1 %t 2>&1 | FileCheck %s --implicit-check-not=OMP
+//
 // The time loop has a copy for such grids, with the stencil and without a call.
 // RUN: sluice-cc -O2 -fno-discard-value-names -S -emit-llvm %s -o - | FileCheck %s --check-prefix=QUIET
 // QUIET: {{^}}{{.*}}.quiet{{.*}}:

@@ -103,6 +103,16 @@ void Team::work(unsigned Member, unsigned NumMembers) {
     tsanRelease(&Ended);
 }
 
+/// Apart, as merely entering a function with this pragma starts OpenMP.
+[[gnu::noinline]] static void runTeam(Team &All, unsigned NumThreads) {
+#ifdef SLUICE_STATIC
+  All.work(0, 1);
+#else
+#pragma omp parallel num_threads(NumThreads)
+  All.work(omp_get_thread_num(), omp_get_num_threads());
+#endif
+}
+
 void sluice::rt::runTasks(unsigned NumTasks, unsigned NumThreads,
                           void (*Body)(void *, unsigned), void *Closure) {
   NumThreads = std::min(NumThreads, NumTasks);
@@ -115,12 +125,7 @@ void sluice::rt::runTasks(unsigned NumTasks, unsigned NumThreads,
   std::fegetenv(&All.CallersMode);
   if (tsanRelease)
     tsanRelease(&All.Started);
-#ifdef SLUICE_STATIC
-  All.work(0, 1);
-#else
-#pragma omp parallel num_threads(NumThreads)
-  All.work(omp_get_thread_num(), omp_get_num_threads());
-#endif
+  runTeam(All, NumThreads);
   if (tsanAcquire)
     tsanAcquire(&All.Ended);
   errno = All.Errno;

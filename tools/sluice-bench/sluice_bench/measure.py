@@ -73,7 +73,7 @@ def measure(builder: Builder, threads: int, case: Case, rivals: Sequence[str], r
                 raise
             show_progress(f"skipping {rival}: {str(failure).splitlines()[-1]}")
     reference: list[str] = []
-    for _ in range(runs * case.pieces):
+    for _ in range(runs * case.repeats):
         for rival, (program, environment) in commands.items():
             outcome = builder.start([program, *case.arguments], threads, environment)
             hashes = outcome.stdout.split()

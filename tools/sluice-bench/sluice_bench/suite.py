@@ -10,8 +10,8 @@ SIZES = {"tiny": 0, "l1": 16 << 10, "l2": 384 << 10, "l3": 8 << 20, "memory": 25
          "odd": 256 << 20}
 LEAST_STEPS = 24
 OPERATIONS_IN_RUN = 2e9
-# Where a run has steps to spare it is cut into this many, as a short run is more often undisturbed.
-PIECES = 8
+# A small grid is run this many times as often: its runs are short, and easily disturbed.
+REPEATS = 4
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Case:
     size: str = ""
     arguments: tuple[int, ...] = ()
     stencil: Stencil | None = None
-    pieces: int = 1
+    repeats: int = 1
 
     @property
     def label(self) -> str:
@@ -78,6 +78,5 @@ def cases(names: Sequence[str], elements: Sequence[str], sizes: Sequence[str]) -
                     side = side_of(stencil, element, size)
                     work = max(side ** stencil.rank, 512) * stencil.operations
                     steps = max(LEAST_STEPS, int(OPERATIONS_IN_RUN / TYPES[element] / work))
-                    pieces = PIECES if steps >= PIECES * LEAST_STEPS else 1
-                    yield Case(name, "stencils", element, size, (side, steps // pieces), stencil,
-                               pieces)
+                    yield Case(name, "stencils", element, size, (side, steps), stencil,
+                               REPEATS if steps > LEAST_STEPS else 1)
