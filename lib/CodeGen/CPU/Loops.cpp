@@ -50,6 +50,8 @@ private:
   void emitRest(Position At, Value *First, Value *End);
   Value *toAligned(const Position &At, Value *Length);
   void emitVectorRow(const Position &At);
+  void emitOverlapping(const Position &At, SmallVectorImpl<Value *> &Left);
+  void emitUpdates(Position At, ArrayRef<Value *> Left);
   void emitOverlappingRow(const Position &At);
   void emitRows(function_ref<void(const Position &)> EmitRow);
   void emitScalarRows(Position At, unsigned NumRows, Value *First, Value *End);
@@ -66,6 +68,8 @@ private:
   SmallVector<AllocaInst *> Totals, Partials;
   std::vector<Lookup> Lookups, InteriorLookups;
   std::vector<std::optional<Between>> Shuffled;
+  /// The stores to arrays that the kernel also reads.
+  SmallVector<NodeId> Updates;
 };
 } // namespace
 
@@ -91,6 +95,13 @@ LoopEmitter::LoopEmitter(Function &F, const Kernel &K, const Shape &S)
   }
   Lookups = Lookup::findAll(B, K, S.Set, S.Lanes);
   InteriorLookups = Lookup::findAll(B, Interior, S.Set, S.Lanes);
+  SmallDenseSet<uint64_t> Read;
+  for (const Node &N : Interior.Nodes)
+    if (N.Opcode == Op::Load)
+      Read.insert(N.Index);
+  for (auto [Id, N] : enumerate(Interior.Nodes))
+    if (N.Opcode == Op::Store && Read.contains(N.Index))
+      Updates.push_back(Id);
 }
 
 Value *LoopEmitter::accumulator(unsigned Index) {
@@ -222,33 +233,54 @@ Value *LoopEmitter::toAligned(const Position &At, Value *Length) {
       B.CreateSelect(Pays, B.getInt64(S.Lanes - 1), B.getInt64(0)));
 }
 
+/// Runs the vector at At, and then the stores that the one before it has left.
+/// It leaves its own stores to arrays that are read, as the next vector may
+/// overlap it and must see the old values. Left is the column, and then the
+/// value and any mask of each store; or empty, before the first vector.
+void LoopEmitter::emitOverlapping(const Position &At,
+                                  SmallVectorImpl<Value *> &Left) {
+  Body Values = iterate(Interior, S.Lanes, At, nullptr, [&](NodeId Id) {
+    return is_contained(Updates, Id) ? At[InnerDim] : nullptr;
+  });
+  if (!Left.empty())
+    emitUpdates(At, Left);
+  SmallVector<Value *> Own = {At[InnerDim]};
+  for (NodeId Id : Updates)
+    for (NodeId Operand :
+         {Interior.Nodes[Id].Operands[0], Interior.Nodes[Id].Mask})
+      if (Operand != stream::NoNode)
+        Own.push_back(Values[Operand]);
+  // In place, as a loop may be carrying it.
+  Left.resize(Own.size());
+  copy(Own, Left.begin());
+}
+
+void LoopEmitter::emitUpdates(Position At, ArrayRef<Value *> Left) {
+  At[InnerDim] = Left.consume_front();
+  Body Values(B, Interior, Args, S.Set, S.Lanes, At, nullptr);
+  for (NodeId Id : Updates) {
+    for (NodeId Operand :
+         {Interior.Nodes[Id].Operands[0], Interior.Nodes[Id].Mask})
+      if (Operand != stream::NoNode)
+        Values[Operand] = Left.consume_front();
+    Values.emit(Id);
+  }
+}
+
 /// For a row of a vector or more. Masks are slow on some processors, and on all
-/// a load waits long for a masked store beside it. The ends are computed first
-/// and stored last, so that the middle still sees the old values.
+/// a load waits long for a masked store beside it.
 void LoopEmitter::emitOverlappingRow(const Position &At) {
   auto Column = [&](Value *X) { return Position{At[0], At[RowDim], X}; };
   Value *First = Lo[InnerDim], *Last = plus(Hi[InnerDim], -int64_t(S.Lanes));
-  auto WithoutStores = [&](Value *X) {
-    Body Values =
-        iterate(Interior, S.Lanes, Column(X), nullptr, [&](NodeId Id) {
-          return Interior.Nodes[Id].writes() ? X : nullptr;
-        });
-    // Or LLVM sinks the arithmetic past the middle, and keeps all its operands.
-    for (const Node &N : Interior.Nodes)
-      if (N.writes())
-        B.CreateIntrinsic(Intrinsic::fake_use, {}, {Values[N.Operands[0]]});
-    return Values;
-  };
-  Body Ends[] = {WithoutStores(First), WithoutStores(Last)};
-  Value *Short = B.CreateAnd(
+  Value *Overlap = B.CreateAnd(
       B.CreateNeg(toAligned(Column(First), B.CreateSub(Hi[InnerDim], First))),
       S.Lanes - 1);
-  emitLoop(B, B.CreateSub(plus(First, S.Lanes), Short), Last, S.Lanes, {},
-           [&](Value *X) { iterate(Interior, S.Lanes, Column(X), nullptr); });
-  for (Body &Values : Ends)
-    for (auto [Id, N] : enumerate(Interior.Nodes))
-      if (N.writes())
-        Values.emit(Id);
+  SmallVector<Value *> Left;
+  emitOverlapping(Column(First), Left);
+  emitLoop(B, B.CreateSub(plus(First, S.Lanes), Overlap), Last, S.Lanes, Left,
+           [&](Value *X) { emitOverlapping(Column(X), Left); });
+  emitOverlapping(Column(Last), Left);
+  emitUpdates(At, Left);
 }
 
 void LoopEmitter::emitVectorRow(const Position &At) {

@@ -5,6 +5,7 @@
 #include "Arguments.h"
 #include "CPU/Cascade.h"
 #include "CPU/Machine.h"
+#include "CPU/Whole.h"
 #include "Services.h"
 #include <cmath>
 #include <optional>
@@ -213,9 +214,15 @@ static Partition cutIntoParts(const Cascade &C, const sluice_region &Region) {
   int64_t Rows = extentOf(C.Extent, RowDim);
   int64_t Columns = extentOf(C.Extent, InnerDim);
   int64_t MinCellsInPart = isForced(Region) ? 1 : MinCells / 4;
+  // A step is about this many operations on each cell.
+  constexpr double Operations = 12;
+  unsigned Available =
+      isForced(Region)
+          ? availableThreads()
+          : threadsFor(Operations * C.NumSteps * volumeOf(C.Extent));
   Partition Best;
   for (int64_t Threads = std::clamp<double>(volumeOf(C.Extent) / MinCellsInPart,
-                                            1, availableThreads());
+                                            1, Available);
        Threads > 1 && Best.NumThreads == 1; --Threads) {
     double Shortest = HUGE_VAL;
     for (int64_t Down = 1; Down <= std::min(Threads, Rows); ++Down) {

@@ -2,6 +2,8 @@
 #include "CPU/Machine.h"
 #include <alloca.h>
 #include <atomic>
+#include <cstdlib>
+#include <string_view>
 
 using namespace sluice::rt;
 
@@ -13,8 +15,12 @@ unsigned sluice::rt::threadsWorthIt(double Work) {
 
 unsigned sluice::rt::threadsFor(double Work) {
   // OpenMP takes a millisecond or two to start, even to say that it has just
-  // one thread. That must not show beside the work so far.
-  constexpr double WorkBeforeThreads = 5e8;
+  // one thread. That must not show beside the work so far. If the environment
+  // asks for one, only omp_set_num_threads could make it worth starting.
+  static const double WorkBeforeThreads = [] {
+    const char *Asked = std::getenv("OMP_NUM_THREADS");
+    return Asked && std::string_view(Asked) == "1" ? 1e10 : 5e8;
+  }();
   static std::atomic<double> WorkSoFar;
   unsigned Worthwhile = threadsWorthIt(Work);
   if (Worthwhile == 1)
