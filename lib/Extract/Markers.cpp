@@ -8,6 +8,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 
@@ -46,13 +47,25 @@ static std::optional<Marker> markerOf(Value &V) {
   return Marker{Call, IsRegion, Text == "end" ? Marker::End : Marker::Begin};
 }
 
+/// The location goes into the object file, and -ffile-prefix-map does not reach
+/// an annotation's file name. It does reach the debug location's.
+static StringRef applyPrefixMap(StringRef File, const DebugLoc &Where) {
+  if (!Where || !sys::path::is_absolute(File))
+    return File;
+  SmallString<128> Mapped(Where->getFilename());
+  sys::path::make_absolute(Where->getDirectory(), Mapped);
+  return Mapped == File ? File : Where->getFilename();
+}
+
 static std::string locationOf(const Marker &M, unsigned Ordinal) {
+  const DebugLoc &Where = M.Call->getDebugLoc();
   StringRef File;
   if (M.Form == Marker::Annotation &&
       getConstantStringInfo(M.Call->getArgOperand(2), File))
     if (auto *Line = dyn_cast<ConstantInt>(M.Call->getArgOperand(3)))
-      return (File + ":" + Twine(Line->getZExtValue())).str();
-  if (const DebugLoc &Where = M.Call->getDebugLoc())
+      return (applyPrefixMap(File, Where) + ":" + Twine(Line->getZExtValue()))
+          .str();
+  if (Where)
     return (Where->getFilename() + ":" + Twine(Where.getLine())).str();
   return (M.Call->getFunction()->getName() + ":" + Twine(Ordinal)).str();
 }
