@@ -94,6 +94,11 @@ static bool isHeader(const std::string &Path, const std::string &Language) {
                  " .h .H .hh .hpp .hxx ");
 }
 
+static std::string archOf(const std::string &Triple) {
+  std::string Name = Triple.substr(0, Triple.find('-'));
+  return Name == "amd64" ? "x86_64" : Name == "arm64" ? "aarch64" : Name;
+}
+
 static void noteFlag(const std::string &Flag, Invocation &Call) {
   std::string Value = Flag.substr(Flag.find('=') + 1);
   if (stopsBeforeLink(Flag))
@@ -105,9 +110,9 @@ static void noteFlag(const std::string &Flag, Invocation &Call) {
   else if (startsWith(Flag, "-fuse-ld=") || startsWith(Flag, "--ld-path="))
     Call.Linker = Value;
   else if (startsWith(Flag, "--target="))
-    Call.Arch = Value.substr(0, Value.find('-'));
-  else if (isAmong(Flag, " -m16 -m32 -mx32 "))
-    Call.Arch = "i386";
+    Call.Arch = archOf(Value);
+  else if (isAmong(Flag, " -m16 -m32 -mx32 -m64 "))
+    Call.IsNarrow = Flag != "-m64";
   else if (isAmong(Flag, " -static --static -static-pie "))
     Call.IsStatic = true;
   else if (Flag == "-r")
@@ -170,6 +175,9 @@ Invocation sluice::parseInvocation(const Words &Arguments) {
       Call.HasLinkerInput |= !isHeader(Word, Language);
     }
   }
+
+  if (Call.IsNarrow)
+    Call.Arch = "i386";
 
   // Response files exist to keep a command short: keep them where we can.
   bool FilesAreClean =

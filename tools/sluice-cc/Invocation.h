@@ -21,6 +21,8 @@ struct Invocation {
   std::string Arch = SLUICE_HOST_ARCH;
   LTOMode LTO = LTOMode::None;
 
+  /// -m32 or its kin, with no -m64 after it.
+  bool IsNarrow = false;
   bool StopsBeforeLink = false;
   bool HasLinkerInput = false;
   bool IsStatic = false;
