@@ -1,6 +1,7 @@
 // Registers the table of options with LLVM's command line.
 
 #include "CommandLine.h"
+#include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
 #include <list>
@@ -51,6 +52,9 @@ std::optional<Options> sluice::optionsFor(const Module &M) {
   Expected<Options> Parsed = parseOptions(Text);
   if (Parsed)
     return std::move(*Parsed);
-  M.getContext().emitError(toString(Parsed.takeError()));
+  // Every pass asks, and one error is enough.
+  std::string Problem = toString(Parsed.takeError());
+  if (!M.getContext().getDiagHandlerPtr()->HasErrors)
+    M.getContext().emitError(Problem);
   return std::nullopt;
 }

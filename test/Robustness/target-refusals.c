@@ -4,7 +4,13 @@
 // CHECK-DAG: 'atanf' is not available on a GPU [NotOnGPU]
 // CHECK-DAG: [LineBufferTooLarge]
 
-// RUN: not sluice-cc -c %s -o %t.o --sluice-targets=gpu 2>&1 | FileCheck %s --check-prefix=OPTION
+// RUN: env TMPDIR=%t.absent SLUICE_SYCL_CXX=/bin/true sluice-cc -O1 -c %s -o %t.o --sluice-targets=hsa,sycl 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=TMP
+// TMP-DAG: not offloaded to hsa: {{.*}} [NoTemporaryFile]; set TMPDIR
+// TMP-DAG: not offloaded to sycl: {{.*}} [NoTemporaryFile]; set TMPDIR
+
+// RUN: not sluice-cc -O2 -c %s -o %t.o --sluice-targets=gpu 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=OPTION --implicit-check-not=BadOption
 // OPTION: 'gpu' is not a valid value for -sluice-targets [BadOption]; use {{.*}}cpu, cuda,
 
 // Stream IR of another release, between a compile and its link.

@@ -139,7 +139,7 @@ Expected<std::string> Machine::link(StringRef Object) const {
       return Error::success();
     }));
   if (Status)
-    return fail("a temporary file cannot be written: " + Status.message());
+    return refuse(Reason::NoTemporaryFile, Where, {Status.message()});
   if (sys::ExecuteAndWait(*Linker, {"ld.lld", "-shared", "--no-undefined",
                                     "--threads=1", Input, "-o", Output}))
     return fail(*Linker + " failed");
