@@ -126,7 +126,18 @@ static bool findHostPipes(API &CL, const gpu::Library &Vendor,
   return true;
 }
 
+/// Whether a variable that has only one valid value is set.
+static bool isSetTo(const char *Name, const std::string &Valid) {
+  std::string Given = setting(Name);
+  if (!Given.empty() && Given != Valid)
+    throw Failure(Name + ("=" + Given) + " is not valid; set it to " + Valid +
+                  ", or unset it");
+  return !Given.empty();
+}
+
 Driver::Driver() {
+  bool MayFlush = isSetTo("SLUICE_OPENCL_SUBNORMALS", "flush");
+  bool AvoidsPipes = isSetTo("SLUICE_OPENCL_PIPES", "off");
   gpu::Library Vendor(Loader, "an OpenCL loader and driver, such as "
                               "ocl-icd-libopencl1 and pocl-opencl-icd");
 #define SLUICE_BIND(Type, Name, Parameters) Vendor.bind(Name, "cl" #Name);
@@ -136,7 +147,7 @@ Driver::Driver() {
   Chosen = Best.Id;
   if (!(numberOf<Bits>(GetDeviceInfo, Chosen, DeviceSingleFpConfig) &
         FpDenorm) &&
-      setting("SLUICE_OPENCL_SUBNORMALS") != "flush")
+      !MayFlush)
     throw Failure("results could differ, as the device flushes subnormal "
                   "floats to zero; set SLUICE_OPENCL_SUBNORMALS=flush to "
                   "accept that on " +
@@ -167,8 +178,7 @@ Driver::Driver() {
                    nullptr, nullptr);
   Programs = std::make_unique<Builder>(*this);
   Channels = std::make_unique<Chains>(*this);
-  if (Has("cl_intel_fpga_host_pipe") &&
-      setting("SLUICE_OPENCL_PIPES") != "off" &&
+  if (Has("cl_intel_fpga_host_pipe") && !AvoidsPipes &&
       findHostPipes(*this, Vendor, Best.Platform)) {
     Pipes = std::make_unique<HostPipes>(*this);
     Description += " with host pipes";
