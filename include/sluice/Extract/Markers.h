@@ -1,4 +1,4 @@
-// Finds the code that pragmas mark. There are two forms (docs/offload.md):
+// Finds the code that pragmas mark. There are two forms (docs/pragmas.md):
 //
 //   call void @sluice.offload.begin()      if (__builtin_annotation(
 //   ...                                            0, "spd.offload")) {}
