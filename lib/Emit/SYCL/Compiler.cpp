@@ -25,10 +25,8 @@ static SmallVector<StringRef> commandFor(StringRef Compiler,
   // Kernels that never run are then never built for the device.
   if (!Name.contains("acpp"))
     Command.append({"-fsycl", "-fsycl-device-code-split=per_kernel"});
-  // icpx alone starts from fast, inexact arithmetic.
-  if (Name.contains("icpx"))
-    Command.push_back("-fp-model=precise");
-  Command.push_back("-ffp-contract=off");
+  // Intel's compiler, by whatever name, starts from fast, inexact arithmetic.
+  Command.append({"-ffp-model=precise", "-ffp-contract=off"});
   // Libraries of different modules have functions of the same names.
   Command.append({"-Wl,-Bsymbolic-functions", "-s"});
 
