@@ -39,7 +39,8 @@ gpu::DeviceAddress Arena::allocate(size_t SizeInBytes) {
       break;
     Place = End;
   }
-  if (size_t Needed = Place + Size; Needed > Capacity) {
+  // An FPGA's line buffers take no cell that starts in the buffer's last word.
+  if (size_t Needed = Place + Size + Alignment; Needed > Capacity) {
     if (Needed > D.MemoryInBytes)
       return 0;
     size_t Roomy = std::min<size_t>(std::max(Needed + Needed / 2, LeastInBytes),
