@@ -350,8 +350,10 @@ Expr sluice::emit::printOperation(Dialect D, const Node &N, Type OperandTy,
   case OpClass::Compare:
     return printCompare(D, CmpInst::Predicate(N.Index), OperandTy, Operands[0],
                         Operands[1]);
-  case OpClass::Select:
-    return choose(Operands[0], Operands[1], Operands[2]);
+  case OpClass::Select: {
+    Expr Chosen = choose(Operands[0], Operands[1], Operands[2]);
+    return N.Ty == Type::I1 ? Chosen : narrow(N.Ty, Chosen);
+  }
   case OpClass::Cast:
     return printCast(D, N.Opcode, OperandTy, N.Ty, Operands[0]);
   default:

@@ -50,8 +50,9 @@ static bool looksPredefined(StringRef Name) {
   if (Name.size() > 2 && isUpper(Name[0]) &&
       none_of(Name.take_front(3), isLower))
     return true;
-  for (StringRef Prefix : {"as_", "cl_", "convert_", "get_", "read_", "write_",
-                           "sa_", "si_", "sigev_", "st_"})
+  for (StringRef Prefix :
+       {"as_", "cl_", "cles_", "convert_", "get_", "read_", "write_", "sa_",
+        "si_", "sigev_", "st_", "vload", "vstore"})
     if (Name.starts_with(Prefix))
       return true;
   return false;

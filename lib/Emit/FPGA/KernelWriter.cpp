@@ -73,9 +73,6 @@ KernelWriter::KernelWriter(SourceWriter &Out, const Frame &F, const Twine &Name,
                          "domain_error", "from_host", "to_host", "sched_yield",
                          "i", "j", "k", "i_strip", "j_strip", "k_strip"})
     Scope.take(Ours);
-  for (StringRef Function : {"vload", "vstore"})
-    for (unsigned Lanes : {2, 4, 8, 16})
-      Scope.take(Function + Twine(Lanes));
   Out.line("__attribute__((max_global_work_dim(0)))");
   Out.open("__kernel void " + Name + "(" + Parameters +
            ", __global const long *restrict args)");
