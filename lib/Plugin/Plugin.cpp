@@ -35,5 +35,6 @@ static void registerPassesOnce(PassBuilder &PB) {
 
 extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo
 llvmGetPassPluginInfo() {
-  return {LLVM_PLUGIN_API_VERSION, "Sluice", "0.1.0", registerPassesOnce};
+  return {LLVM_PLUGIN_API_VERSION, "Sluice", SLUICE_VERSION,
+          registerPassesOnce};
 }

@@ -3,7 +3,9 @@
 
 #include "CPU/Isa.h"
 #include "Session.h"
+#include <atomic>
 #include <cerrno>
+#include <cstdio>
 
 using namespace sluice::rt;
 
@@ -56,6 +58,12 @@ DeviceId Session::chooseDevice(const Launch &L) {
     return Id;
   L.Region.Failed = true;
   leaveDevice(L.Region, Id, Failure);
+  static std::atomic<bool> Warned;
+  if (Options.Device && !Warned.exchange(true))
+    std::fprintf(stderr,
+                 "sluice: warning: SLUICE_DEVICE=%s cannot be used, so the CPU "
+                 "runs: %s\n",
+                 nameOf(Id), Failure);
   return Cpu;
 }
 

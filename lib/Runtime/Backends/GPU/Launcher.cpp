@@ -92,7 +92,7 @@ void Launcher::check(const sluice_job &Job) {
                          : F.SizeInBytes) -
                 1))
       throw Failure(
-          std::string("a GPU cannot reach the unaligned elements of '") +
+          std::string("the device cannot reach the unaligned elements of '") +
           (IsTable ? K.Tables[F.Source].Name : K.Streams[F.Source].Name) + "'");
     if (F.Flags & SLUICE_ACCESS_CONDITIONAL && !canReadUnmapped())
       throw Failure("an access is conditional, and copying its data safely "
