@@ -5,8 +5,15 @@ if(NOT SLUICE_OPENMP_LIBRARY)
 endif()
 
 add_library(SluiceRuntimeObjects OBJECT
-  Choice.cpp
-  Connection.cpp
+  Entry.cpp
+  Launch.cpp
+  Match.cpp
+  Queue.cpp
+  Regions.cpp
+  Report.cpp
+  Session.cpp
+  Settings.cpp
+  Trifles.cpp
   CPU/Carver.cpp
   CPU/Cascade.cpp
   CPU/Cone.cpp
@@ -20,23 +27,16 @@ add_library(SluiceRuntimeObjects OBJECT
   CPU/Scheduler.cpp
   CPU/Tiling.cpp
   CPU/Whole.cpp
-  Devices.cpp
-  Entry.cpp
-  Guards.cpp
-  Inspections.cpp
-  Launch.cpp
-  Lists.cpp
-  Match.cpp
-  Overlap.cpp
-  Queue.cpp
-  Regions.cpp
-  Report.cpp
-  Rows.cpp
-  Services.cpp
-  Session.cpp
-  Settings.cpp
-  Shape.cpp
-  Trifles.cpp)
+  Devices/Choice.cpp
+  Devices/Connection.cpp
+  Devices/Devices.cpp
+  Devices/Services.cpp
+  Memory/Guards.cpp
+  Memory/Inspections.cpp
+  Memory/Lists.cpp
+  Memory/Overlap.cpp
+  Memory/Rows.cpp
+  Memory/Shape.cpp)
 sluice_configure_target(SluiceRuntimeObjects)
 target_compile_options(SluiceRuntimeObjects PRIVATE -O2 -ftls-model=initial-exec)
 set_source_files_properties(CPU/Machine.cpp PROPERTIES COMPILE_OPTIONS -fopenmp)

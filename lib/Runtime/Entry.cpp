@@ -1,7 +1,7 @@
 // The functions of ABI.h. No exception leaves them, and they change errno only
 // as the program's own nests would have.
 
-#include "Rows.h"
+#include "Memory/Rows.h"
 #include "Session.h"
 #include <cerrno>
 

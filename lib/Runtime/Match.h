@@ -3,7 +3,7 @@
 #ifndef SLUICE_LIB_RUNTIME_MATCH_H
 #define SLUICE_LIB_RUNTIME_MATCH_H
 
-#include "Overlap.h"
+#include "Memory/Overlap.h"
 #include <vector>
 
 namespace sluice::rt {

@@ -3,7 +3,7 @@
 #ifndef SLUICE_LIB_RUNTIME_QUEUE_H
 #define SLUICE_LIB_RUNTIME_QUEUE_H
 
-#include "Shape.h"
+#include "Memory/Shape.h"
 #include <optional>
 
 namespace sluice::rt {

@@ -3,7 +3,7 @@
 #ifndef SLUICE_LIB_RUNTIME_REPORT_H
 #define SLUICE_LIB_RUNTIME_REPORT_H
 
-#include "Devices.h"
+#include "Devices/Devices.h"
 
 namespace sluice::rt {
 

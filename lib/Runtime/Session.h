@@ -6,10 +6,10 @@
 
 #include "CPU/Cone.h"
 #include "CPU/Scheduler.h"
-#include "Choice.h"
-#include "Connection.h"
-#include "Inspections.h"
+#include "Devices/Choice.h"
+#include "Devices/Connection.h"
 #include "Match.h"
+#include "Memory/Inspections.h"
 #include "Queue.h"
 #include "Settings.h"
 #include "Trifles.h"

@@ -3,7 +3,7 @@
 #ifndef SLUICE_LIB_RUNTIME_SETTINGS_H
 #define SLUICE_LIB_RUNTIME_SETTINGS_H
 
-#include "Devices.h"
+#include "Devices/Devices.h"
 #include <optional>
 
 namespace sluice::rt {

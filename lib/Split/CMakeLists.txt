@@ -1,39 +1,40 @@
 sluice_add_library(SluiceSplit
   SOURCES
-    Accesses.cpp
-    Addresses.cpp
-    Annotations.cpp
-    Blocks.cpp
-    Capture.cpp
-    CleanUp.cpp
-    Cost.cpp
-    DebugInfo.cpp
-    Edits.cpp
-    Figure.cpp
-    Flow.cpp
-    FlowMemory.cpp
-    Frequencies.cpp
-    Gather.cpp
     HoldLoops.cpp
-    Indices.cpp
-    Initializers.cpp
-    Instances.cpp
-    Layout.cpp
-    Marks.cpp
-    Members.cpp
-  MergedLoads.cpp
-    Object.cpp
-    Offset.cpp
-    Plan.cpp
-    Rewrite.cpp
-    Roots.cpp
-    Shadows.cpp
-    Shape.cpp
-    Specialise.cpp
     Split.cpp
     Types.cpp
-    Vectors.cpp
-    Visits.cpp
+    Analysis/Flow.cpp
+    Analysis/FlowMemory.cpp
+    Analysis/Gather.cpp
+    Analysis/Indices.cpp
+    Analysis/Instances.cpp
+    Analysis/Members.cpp
+    Analysis/Object.cpp
+    Analysis/Offset.cpp
+    Analysis/Roots.cpp
+    Analysis/Shape.cpp
+    Capture/Annotations.cpp
+    Capture/Capture.cpp
+    Capture/Marks.cpp
+    Plan/Cost.cpp
+    Plan/Figure.cpp
+    Plan/Frequencies.cpp
+    Plan/Layout.cpp
+    Plan/Plan.cpp
+    Plan/Visits.cpp
+    Rewrite/Accesses.cpp
+    Rewrite/Addresses.cpp
+    Rewrite/Blocks.cpp
+    Rewrite/CleanUp.cpp
+    Rewrite/DebugInfo.cpp
+    Rewrite/Edits.cpp
+    Rewrite/Initializers.cpp
+    Rewrite/MergedLoads.cpp
+    Rewrite/Rewrite.cpp
+    Rewrite/Shadows.cpp
+    Rewrite/Specialise.cpp
+    Rewrite/Vectors.cpp
   DEPENDS SluiceSupport)
+target_include_directories(SluiceSplit PRIVATE .)
 # std::stable_sort in libstdc++ 12 calls a function that the same library deprecates.
 target_compile_options(SluiceSplit PRIVATE -Wno-deprecated-declarations)

@@ -4,10 +4,10 @@
 // nothing.
 
 #include "sluice/Split/Split.h"
-#include "Figure.h"
-#include "Frequencies.h"
-#include "Specialise.h"
-#include "Vectors.h"
+#include "Plan/Figure.h"
+#include "Plan/Frequencies.h"
+#include "Rewrite/Specialise.h"
+#include "Rewrite/Vectors.h"
 #include "llvm/Analysis/GlobalsModRef.h"
 #include "llvm/IR/DiagnosticInfo.h"
 

@@ -1,5 +1,5 @@
 #include "Nest.h"
-#include "Overlap.h"
+#include "Memory/Overlap.h"
 
 using namespace sluice::rt;
 using namespace sluice::rt::test;

@@ -1,4 +1,4 @@
-#include "Overlap.h"
+#include "Memory/Overlap.h"
 #include "Seeds.h"
 #include <gtest/gtest.h>
 #include <random>

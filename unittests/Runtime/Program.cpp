@@ -1,5 +1,5 @@
 #include "Program.h"
-#include "Overlap.h"
+#include "Memory/Overlap.h"
 
 using namespace sluice::rt;
 using namespace sluice::rt::test;

@@ -1,6 +1,6 @@
 // Offsets and shapes, checked against enumerating every address.
 
-#include "Shape.h"
+#include "Analysis/Shape.h"
 #include "gtest/gtest.h"
 #include <random>
 #include <set>

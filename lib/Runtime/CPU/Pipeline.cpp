@@ -6,7 +6,7 @@
 #include "CPU/Cascade.h"
 #include "CPU/Machine.h"
 #include "CPU/Whole.h"
-#include "Services.h"
+#include "Devices/Services.h"
 #include <cmath>
 #include <optional>
 

@@ -9,7 +9,7 @@
 #ifndef SLUICE_LIB_RUNTIME_CPU_PLACEMENT_H
 #define SLUICE_LIB_RUNTIME_CPU_PLACEMENT_H
 
-#include "Shape.h"
+#include "Memory/Shape.h"
 
 namespace sluice::rt {
 

@@ -3,7 +3,7 @@
 #include "CPU/Pipeline.h"
 #include "CPU/Planner.h"
 #include "CPU/Whole.h"
-#include "Services.h"
+#include "Devices/Services.h"
 #include <cerrno>
 
 using namespace sluice::rt;

@@ -3,7 +3,7 @@
 #ifndef SLUICE_LIB_RUNTIME_CPU_WHOLE_H
 #define SLUICE_LIB_RUNTIME_CPU_WHOLE_H
 
-#include "Shape.h"
+#include "Memory/Shape.h"
 
 namespace sluice::rt {
 

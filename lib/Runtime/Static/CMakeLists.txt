@@ -1,6 +1,6 @@
 # libsluice-rt.a, for -static. Debian has no static OpenMP runtime, and a static program cannot load
 # modules, so it has only the CPU, on one thread.
-add_library(sluice-rt-static STATIC ../Devices.cpp ../CPU/Machine.cpp
+add_library(sluice-rt-static STATIC ../Devices/Devices.cpp ../CPU/Machine.cpp
   "$<FILTER:$<TARGET_OBJECTS:SluiceRuntimeObjects>,EXCLUDE,/(Devices|Machine)[.]cpp>")
 sluice_configure_target(sluice-rt-static)
 target_compile_definitions(sluice-rt-static PRIVATE SLUICE_STATIC)

@@ -1,0 +1,90 @@
+#include "Devices/Connection.h"
+#include "Settings.h"
+#include <cfenv>
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+using namespace sluice::rt;
+
+uint32_t sluice::rt::floatModeFlags() {
+  bool Flushes = false, Rounds = std::fegetround() != FE_TONEAREST;
+#if defined(__x86_64__)
+  constexpr unsigned DenormalsAreZero = 0x40;
+  Flushes = _mm_getcsr() & (_MM_FLUSH_ZERO_MASK | DenormalsAreZero);
+  Rounds |= (_mm_getcsr() & _MM_ROUND_MASK) != 0;
+#elif defined(__aarch64__)
+  constexpr uint64_t FlushToZero = 1 << 24;
+  uint64_t Control;
+  __asm__ volatile("mrs %0, fpcr" : "=r"(Control));
+  Flushes = Control & FlushToZero;
+#endif
+  return (Flushes ? SLUICE_JOB_FLUSHES_SUBNORMALS : 0) |
+         (Rounds ? SLUICE_JOB_OTHER_ROUNDING : 0);
+}
+
+const char *Connection::open(DeviceId Id) {
+  close();
+  Probe Result = probeDevice(Id);
+  if (!Result.Backend)
+    return Result.Message;
+  if (!Result.Backend->Open(&Context, &Message))
+    return Message.Text;
+  Device = Id;
+  Backend = Result.Backend;
+  return nullptr;
+}
+
+void Connection::close() {
+  sync();
+  if (Backend)
+    Backend->Close(Context);
+  Backend = nullptr;
+}
+
+const char *Connection::refusalOf(const sluice_job &Job) {
+  if (!(Backend->Flags & SLUICE_BACKEND_ANY_FLOAT_MODE)) {
+    if (Job.Flags & SLUICE_JOB_OTHER_ROUNDING)
+      return "the program has changed the rounding mode";
+    if (Job.Flags & SLUICE_JOB_FLUSHES_SUBNORMALS)
+      return "the program flushes subnormals to zero, as linking with "
+             "-ffast-math or -Ofast makes it do";
+  }
+  return Backend->Accepts(Context, &Job, &Message) ? nullptr : Message.Text;
+}
+
+uint32_t Connection::depthFor(const sluice_region &Region) {
+  uint32_t Depth = Backend->Depth ? Backend->Depth(Context, &Region) : 0;
+  return Region.Unroll ? divideUp(Depth, Region.Unroll) * Region.Unroll : Depth;
+}
+
+uint32_t Connection::run(const sluice_batch &Batch) {
+  uint32_t Done = Backend->Run(Context, &Batch, &Message);
+  Holds = Backend->Holds && Backend->Holds(Context);
+  return Done;
+}
+
+void Connection::afterTransfer(bool Succeeded, const sluice_message &Why) {
+  Holds = Succeeded && Backend->Holds(Context);
+  if (!Succeeded)
+    stop("device %s has failed and its results are lost: %s; set "
+         "SLUICE_DEVICE=cpu to run without it",
+         nameOf(Device), Why.Text);
+}
+
+void Connection::touch(const Footprint *Footprints, size_t Count) {
+  if (!Holds || !Count)
+    return;
+  sluice_message Why;
+  *Why.Text = 0;
+  afterTransfer(Backend->Touch(Context, Footprints, Count, &Why), Why);
+}
+
+void Connection::sync() {
+  if (!Holds)
+    return;
+  sluice_message Why;
+  *Why.Text = 0;
+  afterTransfer(Backend->Sync(Context, &Why), Why);
+  Holds = false;
+}

@@ -1,0 +1,56 @@
+// One thread's context on a device other than the CPU.
+
+#ifndef SLUICE_LIB_RUNTIME_DEVICES_CONNECTION_H
+#define SLUICE_LIB_RUNTIME_DEVICES_CONNECTION_H
+
+#include "Devices/Devices.h"
+#include "Memory/Overlap.h"
+
+namespace sluice::rt {
+
+/// SLUICE_JOB_* for this thread's floating-point mode.
+uint32_t floatModeFlags();
+
+/// Functions that return text give null for success, or else the reason, which
+/// lasts until the next call.
+class Connection {
+public:
+  Connection() = default;
+  Connection(const Connection &) = delete;
+  Connection &operator=(const Connection &) = delete;
+  ~Connection() { close(); }
+
+  bool isOpenTo(DeviceId Id) const { return Backend && Device == Id; }
+  /// Whether some data is current only on the device, or mirrored there.
+  bool holds() const { return Holds; }
+  bool wantsExactTables() const {
+    return Backend->Flags & SLUICE_BACKEND_EXACT_TABLES;
+  }
+
+  /// Closes the context on any other device first.
+  const char *open(DeviceId Id);
+  void close();
+
+  const char *refusalOf(const sluice_job &Job);
+  uint32_t depthFor(const sluice_region &Region);
+  /// Returns how many jobs ran. If not all, lastMessage says why.
+  uint32_t run(const sluice_batch &Batch);
+  const char *lastMessage() const { return Message.Text; }
+
+  /// Both stop the program if the device has lost the data.
+  void touch(const Footprint *Footprints, size_t Count);
+  void sync();
+
+private:
+  void afterTransfer(bool Succeeded, const sluice_message &Why);
+
+  DeviceId Device = Cpu;
+  const sluice_backend *Backend = nullptr;
+  void *Context = nullptr;
+  bool Holds = false;
+  sluice_message Message = {};
+};
+
+} // namespace sluice::rt
+
+#endif

@@ -1,0 +1,168 @@
+#include "Devices/Devices.h"
+#include "CPU/Machine.h"
+#include "Devices/Services.h"
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <dirent.h>
+#include <dlfcn.h>
+#include <iterator>
+#include <mutex>
+#include <strings.h>
+#include <unistd.h>
+
+using namespace sluice::rt;
+
+namespace {
+
+constexpr const char *OwnNames[] = {"cpu",    "cuda", "hsa", "sycl",
+                                    "opencl", "spd",  "rtl", "interpreter"};
+constexpr DeviceId NumOwnDevices = std::size(OwnNames);
+
+/// The folder "sluice" beside the runtime. It is found at start-up, because the
+/// loader's path may be relative to a folder that the program then leaves.
+struct ModuleFolder {
+  ModuleFolder() {
+#ifndef SLUICE_STATIC
+    Dl_info Info;
+    char Real[PATH_MAX];
+    if (dladdr(reinterpret_cast<void *>(&sluice_probe), &Info) &&
+        realpath(Info.dli_fname, Real))
+      std::snprintf(Path, sizeof Path, "%.*s/sluice",
+                    int(strrchr(Real, '/') - Real), Real);
+#endif
+  }
+  char Path[PATH_MAX + 8] = "";
+};
+const ModuleFolder Folder;
+
+/// Modules that others have added.
+struct OtherDevices {
+  OtherDevices() {
+    DIR *Listing = opendir(Folder.Path);
+    if (!Listing)
+      return;
+    while (const dirent *Entry = readdir(Listing))
+      add(Entry->d_name);
+    closedir(Listing);
+  }
+
+  void add(const char *File) {
+    size_t Length = strspn(File, "abcdefghijklmnopqrstuvwxyz0123456789_");
+    if (!Length || Length >= sizeof Names[0] ||
+        strcmp(File + Length, ".so") != 0 || Count == std::size(Names))
+      return;
+    std::snprintf(Names[Count], sizeof Names[0], "%.*s", int(Length), File);
+    for (const char *Own : OwnNames)
+      if (!strcmp(Own, Names[Count]))
+        return;
+    ++Count;
+  }
+
+  char Names[MaxDevices - NumOwnDevices][32];
+  unsigned Count = 0;
+};
+
+const OtherDevices &otherDevices() {
+  static const OtherDevices Value;
+  return Value;
+}
+
+struct Module {
+  std::once_flag Loaded, Probed;
+  const sluice_backend *Backend = nullptr;
+  decltype(&sluice_backend_describe) Describe = nullptr;
+  bool Usable = false;
+  sluice_message Message = {};
+};
+Module Modules[MaxDevices];
+
+} // namespace
+
+DeviceId sluice::rt::numDevices() {
+  return NumOwnDevices + otherDevices().Count;
+}
+
+const char *sluice::rt::nameOf(DeviceId Id) {
+  return Id < NumOwnDevices ? OwnNames[Id]
+                            : otherDevices().Names[Id - NumOwnDevices];
+}
+
+std::optional<DeviceId> sluice::rt::findDevice(const char *Name) {
+  for (DeviceId Id = 0; Id < NumOwnDevices || Id < numDevices(); ++Id)
+    if (!strcasecmp(Name, nameOf(Id)))
+      return Id;
+  return std::nullopt;
+}
+
+static bool isComplete(const sluice_backend &B) {
+  return B.Probe && B.Open && B.Close && B.Accepts && B.Run &&
+         !B.Touch == !B.Sync && !B.Touch == !B.Holds;
+}
+
+static const sluice_backend *openModule(const char *Name, Module &M) {
+  sluice_message &Why = M.Message;
+  auto Refuse = [&](const char *Problem, const char *Detail) {
+    std::snprintf(Why.Text, sizeof Why.Text, "%s: %s", Problem, Detail);
+    return nullptr;
+  };
+  if (!*Folder.Path)
+    return Refuse("its back end cannot be loaded", "the program is static");
+  char Path[sizeof Folder.Path + 40];
+  std::snprintf(Path, sizeof Path, "%s/%s.so", Folder.Path, Name);
+  if (access(Path, F_OK))
+    return Refuse("its back end is not installed", Path);
+#ifdef SLUICE_STATIC
+  // The linker warns of any dlopen in a static program.
+  void *Handle = nullptr;
+#else
+  void *Handle = dlopen(Path, RTLD_NOW | RTLD_LOCAL);
+#endif
+  if (!Handle)
+    return Refuse("its back end cannot be loaded", dlerror());
+  auto *Entry = reinterpret_cast<decltype(&sluice_backend_open)>(
+      dlsym(Handle, "sluice_backend_open"));
+  const sluice_backend *Backend = Entry ? Entry(&services()) : nullptr;
+  if (Backend && Backend->Version > SLUICE_BACKEND_VERSION)
+    return Refuse("its back end needs a newer Sluice runtime", Path);
+  if (!Backend || !Backend->Version || !isComplete(*Backend))
+    return Refuse("not a Sluice back end", Path);
+  M.Describe = reinterpret_cast<decltype(M.Describe)>(
+      dlsym(Handle, "sluice_backend_describe"));
+  return Backend;
+}
+
+const sluice_backend *sluice::rt::loadBackend(DeviceId Id) {
+  Module &M = Modules[Id];
+  std::call_once(M.Loaded, [&] { M.Backend = openModule(nameOf(Id), M); });
+  return M.Backend;
+}
+
+Probe sluice::rt::probeDevice(DeviceId Id) {
+  Module &M = Modules[Id];
+  std::call_once(M.Probed, [&] {
+    M.Usable = loadBackend(Id) && M.Backend->Probe(&M.Message);
+  });
+  return {M.Usable ? M.Backend : nullptr, M.Message.Text};
+}
+
+const char *sluice_device_name(uint32_t Index) {
+  return Index < numDevices() ? nameOf(Index) : nullptr;
+}
+
+int32_t sluice_probe(const char *Device, sluice_message *Message) {
+  std::optional<DeviceId> Id = findDevice(Device);
+  if (Id == Cpu) {
+    const Caches &C = caches();
+    std::snprintf(Message->Text, sizeof Message->Text,
+                  "%u threads; caches of %d, %d and %d KiB", availableThreads(),
+                  int(C.L1InBytes >> 10), int(C.L2InBytes >> 10),
+                  int(C.L3InBytes >> 10));
+    return 1;
+  }
+  if (Id && loadBackend(*Id) && Modules[*Id].Describe)
+    return Modules[*Id].Describe(Message);
+  Probe Result = Id ? probeDevice(*Id) : Probe{nullptr, "no such device"};
+  std::snprintf(Message->Text, sizeof Message->Text, "%s", Result.Message);
+  return Result.Backend != nullptr;
+}

@@ -1,0 +1,55 @@
+#include "Memory/Inspections.h"
+
+using namespace sluice::rt;
+
+static bool inspectAlike(const sluice_kernel &K, const int64_t *Scalars,
+                         const int64_t *Others) {
+  for (uint32_t I = 0; I != K.NumScalars; ++I)
+    if (Scalars[I] != Others[I] &&
+        (I >= 64 || !(K.UninspectedScalars >> I & 1)))
+      return false;
+  return true;
+}
+
+Inspection *Inspections::find(const Shape &S, const sluice_kernel &K,
+                              const int64_t *Args) {
+  const int64_t *Scalars = Args + ArgumentLayout(K).Scalars;
+  for (Entry &E : Entries)
+    if (E.ShapeId == S.Id && inspectAlike(K, E.Scalars.data(), Scalars))
+      return &E.Result;
+  return nullptr;
+}
+
+Inspection &Inspections::inspect(const Shape &S, const sluice_kernel &K,
+                                 const int64_t *Args) {
+  constexpr size_t Capacity = 64;
+  const int64_t *Scalars = Args + ArgumentLayout(K).Scalars;
+  Entry New = {S.Id,
+               {Scalars, Scalars + K.NumScalars},
+               {std::vector<int64_t>(2 * size_t(K.NumTables))}};
+  for (const Footprint &F : S.Footprints)
+    if (F.Flags & SLUICE_ACCESS_INDEXES)
+      New.Indices.push_back(F);
+  K.Inspect(Args, &S.Domain, New.Result.Ranges.data());
+
+  // Scalars that change in every step must not push out the other launches.
+  auto Old = std::find_if(Entries.begin(), Entries.end(),
+                          [&](const Entry &E) { return E.ShapeId == S.Id; });
+  if (Old != Entries.end())
+    Entries.erase(Old);
+  else if (Entries.size() == Capacity)
+    Entries.pop_back();
+  Entries.push_back(std::move(New));
+  return Entries.back().Result;
+}
+
+void Inspections::noteAccess(const Footprint &F) {
+  if (!writes(F))
+    return;
+  auto IsStale = [&](const Entry &E) {
+    return std::any_of(E.Indices.begin(), E.Indices.end(),
+                       [&](const Footprint &Index) { return meet(Index, F); });
+  };
+  Entries.erase(std::remove_if(Entries.begin(), Entries.end(), IsStale),
+                Entries.end());
+}

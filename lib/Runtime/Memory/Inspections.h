@@ -1,0 +1,50 @@
+// The real ranges of tables, kept until their indices may have changed. The
+// owner reports every write, and clears this when it stops seeing them all.
+
+#ifndef SLUICE_LIB_RUNTIME_MEMORY_INSPECTIONS_H
+#define SLUICE_LIB_RUNTIME_MEMORY_INSPECTIONS_H
+
+#include "Memory/Shape.h"
+#include <optional>
+
+namespace sluice::rt {
+
+struct Inspection {
+  /// From Kernel->Inspect.
+  std::vector<int64_t> Ranges;
+  /// Of a list, once they have been looked for.
+  std::optional<std::vector<ListRun>> Runs;
+};
+
+/// Results last until the next change.
+class Inspections {
+public:
+  /// Null if this launch has not been inspected.
+  Inspection *find(const Shape &S, const sluice_kernel &K, const int64_t *Args);
+  /// Runs the kernel's inspector, whose inputs must be current.
+  Inspection &inspect(const Shape &S, const sluice_kernel &K,
+                      const int64_t *Args);
+
+  /// Does nothing for a read.
+  void noteAccess(const Footprint &F);
+  void noteAccesses(const Shape &S) {
+    if (!empty())
+      for (const Footprint &F : S.Footprints)
+        noteAccess(F);
+  }
+  void clear() { Entries.clear(); }
+  bool empty() const { return Entries.empty(); }
+
+private:
+  struct Entry {
+    uint64_t ShapeId;
+    std::vector<int64_t> Scalars;
+    Inspection Result;
+    std::vector<Footprint> Indices;
+  };
+  std::vector<Entry> Entries;
+};
+
+} // namespace sluice::rt
+
+#endif

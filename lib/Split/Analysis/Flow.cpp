@@ -1,0 +1,454 @@
+// The forward walk. Each use of a pointer is either understood and recorded, or
+// is an escape. Offsets at merges only grow, and a range that keeps growing
+// loses its end, so the walk stops.
+
+#include "Analysis/Flow.h"
+#include "Analysis/Gather.h"
+#include "llvm/ADT/IntEqClasses.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/EHPersonalities.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include <numeric>
+
+using namespace llvm;
+
+namespace sluice::splitting {
+
+static constexpr unsigned MaxObjectsPerPointer = 64, MaxGrowths = 2,
+                          MaxMemoryPasses = 32;
+
+Flow::Flow(Module &M, FunctionAnalysisManager &FAM)
+    : DL(M.getDataLayout()), FAM(FAM), Table(M) {
+  std::vector<Group> Groups;
+  for (const Root &R : findRoots(M, FAM))
+    Groups.push_back({R});
+  // The congruences only weaken, so this ends.
+  do
+    run(Groups);
+  while (!confirmDifferences());
+
+  if (std::vector<Group> Joined = groupByUse(); Joined.size() != Groups.size())
+    do
+      run(Joined);
+    while (!confirmDifferences());
+}
+
+static bool isPrivate(const GlobalVariable &G) {
+  return G.hasLocalLinkage() && !G.hasSection() && !G.hasImplicitSection() &&
+         !G.isExternallyInitialized() && !G.isThreadLocal() && !G.hasComdat() &&
+         !G.hasMetadata(LLVMContext::MD_type) &&
+         !G.hasMetadata(LLVMContext::MD_associated);
+}
+
+void Flow::run(ArrayRef<Group> Groups) {
+  Objects.clear();
+  Now = Progress();
+  Numbers.emplace(DL, FAM, AssumedDifferences);
+  for (const Group &Roots : Groups) {
+    Object &O = Objects.emplace_back();
+    O.Roots = Roots;
+    // The walk can use an element size only if it is sure of it.
+    if (Outline Form = guessOutline(O, DL, *Numbers); Form.IsDeclared)
+      O.Form = Form;
+    for (const Root &R : Roots) {
+      auto *Global = dyn_cast<GlobalVariable>(R.Base);
+      if (Global && !isPrivate(*Global))
+        escape(O, Reason::VisibleOutside, nullptr);
+      if (R.Kind == RootKind::Wrapper)
+        Now.Wrappers.insert(R.Base);
+      assign(O, R.Base, {});
+    }
+  }
+  drain();
+  for (unsigned Pass = 1; matchMemory(); ++Pass) {
+    drain();
+    for (Object &O : Objects)
+      if (Pass >= MaxMemoryPasses && !O.Homes.empty())
+        escape(O, Reason::SplitLimit, nullptr, "chains of stored pointers");
+  }
+  for (Object &O : Objects)
+    O.Form = guessOutline(O, DL, *Numbers);
+  settleOrigins();
+}
+
+/// Two pointers that are subtracted point into the same object, or are null.
+Congruence Flow::differenceOf(AddressOperand A, AddressOperand B) const {
+  if (objectsOf(A.Pointer).empty() || originOf(A.Pointer) != Origin::Known)
+    return {};
+  Congruence Result{0, 0};
+  for (Object *O : objectsOf(A.Pointer)) {
+    const Offset &X = O->offsetOf(A.Pointer), &Y = O->offsetOf(B.Pointer);
+    Result = Result.join(
+        Congruence::get(std::gcd(X.step(), Y.step()),
+                        X.Constant + A.Addend - Y.Constant - B.Addend));
+  }
+  return Result;
+}
+
+bool Flow::confirmDifferences() {
+  bool Confirmed = true;
+  for (auto &[Sub, Assumed] : AssumedDifferences) {
+    Congruence Actual = Assumed;
+    for (AddressOperand A : addressOperands(Sub->getOperand(0)))
+      for (AddressOperand B : addressOperands(Sub->getOperand(1)))
+        Actual = Actual.join(differenceOf(A, B));
+    Confirmed &= std::exchange(Assumed, Actual) == Actual;
+  }
+  return Confirmed;
+}
+
+std::vector<Flow::Group> Flow::groupByUse() const {
+  DenseMap<const Object *, unsigned> Numbering;
+  for (const Object &O : Objects)
+    Numbering.try_emplace(&O, Numbering.size());
+  IntEqClasses Classes(Objects.size());
+  for (const Object &O : Objects)
+    if (!O.Escape && O.isCandidate())
+      for (Value *V : usedPointers(O))
+        if (originOf(V) == Origin::Known)
+          for (Object *Other : objectsOf(V))
+            // On the heap, only the group's own walk will tell the element.
+            if (Other->isAllOnHeap() ||
+                Other->Form.ElementSize == O.Form.ElementSize)
+              Classes.join(Numbering[&O], Numbering[Other]);
+  Classes.compress();
+  std::vector<Group> Groups(Classes.getNumClasses());
+  for (auto [Index, O] : enumerate(Objects))
+    append_range(Groups[Classes[Index]], O.Roots);
+  return Groups;
+}
+
+ArrayRef<Object *> Flow::objectsOf(Value *V) const {
+  auto Found = Now.Owners.find(V);
+  return Found == Now.Owners.end() ? ArrayRef<Object *>() : Found->second;
+}
+
+SmallVector<Value *, 4> Flow::sources(Value *V) {
+  SmallVector<Value *, 4> Result;
+  if (auto *Phi = dyn_cast<PHINode>(V)) {
+    append_range(Result, Phi->incoming_values());
+  } else if (auto *Select = dyn_cast<SelectInst>(V)) {
+    Result = {Select->getTrueValue(), Select->getFalseValue()};
+  } else if (auto *Parameter = dyn_cast<Argument>(V)) {
+    Function *F = Parameter->getParent();
+    for (User *U : F->users())
+      if (auto *Call = dyn_cast<CallBase>(U);
+          Call && Call->getCalledFunction() == F)
+        Result.push_back(Call->getArgOperand(Parameter->getArgNo()));
+  } else if (auto *Call = dyn_cast<CallBase>(V)) {
+    for (BasicBlock &Block : *Call->getCalledFunction())
+      if (auto *Return = dyn_cast<ReturnInst>(Block.getTerminator()))
+        Result.push_back(Return->getReturnValue());
+  } else if (isa<GEPOperator, AddrSpaceCastOperator, BitCastOperator,
+                 FreezeInst>(V)) {
+    Result = {cast<User>(V)->getOperand(0)};
+  }
+  return Result;
+}
+
+SetVector<Value *> Flow::usedPointers(const Object &O, bool WithStored) const {
+  SetVector<Value *> Used;
+  if (WithStored)
+    for (StoreInst *Store : O.Stores)
+      Used.insert(Store->getValueOperand());
+  for (const auto &[Address, A] : O.Accesses)
+    Used.insert(Address->get());
+  for (CallBase *Free : O.Frees)
+    if (sizeOfFreed(*Free))
+      Used.insert(Free->getArgOperand(0));
+  // A variable that is taken apart leaves no address to pass.
+  if (!O.isAllOnHeap() && O.Homes.empty())
+    for (const auto &[V, At] : O.Pointers)
+      if (isa<Argument>(V))
+        Used.insert(V);
+  for (unsigned I = 0; I < Used.size(); ++I)
+    if (!O.rootAt(Used[I]))
+      for (Value *Source : sources(Used[I]))
+        if (O.Pointers.contains(Source))
+          Used.insert(Source);
+  return Used;
+}
+
+void Flow::escape(Object &O, Reason Why, User *Culprit, std::string Detail) {
+  if (O.Escape)
+    return;
+  // A constant has no place in the source, but its users have.
+  while (Culprit && isa<ConstantExpr>(Culprit) && !Culprit->user_empty())
+    Culprit = Culprit->user_back();
+  O.Escape = {Why, dyn_cast_or_null<Instruction>(Culprit), std::move(Detail)};
+  for (const auto &[V, At] : O.Pointers)
+    erase(Now.Owners[V], &O);
+}
+
+void Flow::assign(Object &O, Value *V, const Offset &At) {
+  if (O.Escape)
+    return;
+  auto [Entry, IsNew] = O.Pointers.insert({V, At});
+  if (!IsNew && std::exchange(Entry->second, At) == At)
+    return;
+  if (IsNew)
+    Now.Owners[V].push_back(&O);
+  if (std::abs(At.Constant) > MaxBytes)
+    return escape(O, Reason::AccessOutsideObject, dyn_cast<User>(V));
+  if (objectsOf(V).size() > MaxObjectsPerPointer)
+    return escape(O, Reason::SplitLimit, dyn_cast<User>(V),
+                  "objects that share one pointer");
+  Now.Pending.push_back({&O, V});
+}
+
+void Flow::merge(Object &O, Value *V, const void *Edge, const Offset &At) {
+  Arrivals &All = Now.Merges[{&O, V}];
+  Arrival &This = All[Edge];
+  This.At = At;
+  auto Found = O.Pointers.find(V);
+  if (Found == O.Pointers.end())
+    return assign(O, V, At);
+
+  const Offset &Before = Found->second;
+  Offset After = Before;
+  if (!After.absorb(At, O.Form.ElementSize))
+    return;
+  // A new stride changes how the other edges are laid out.
+  auto SameStrides = [](const Offset &A, const Offset &B) {
+    return equal(A.Terms, B.Terms, [](const Term &X, const Term &Y) {
+      return X.Stride == Y.Stride;
+    });
+  };
+  for (Offset Last = Before; !SameStrides(Last, After);) {
+    Last = After;
+    for (const auto &[Key, Other] : All)
+      After.absorb(Other.At, O.Form.ElementSize);
+  }
+  if (++This.Growths > MaxGrowths)
+    After.widen(Before);
+  assign(O, V, After);
+}
+
+void Flow::drain() {
+  for (; !Now.Pending.empty(); Now.Pending.pop_front()) {
+    auto [O, V] = Now.Pending.front();
+    for (Use &U : V->uses()) {
+      if (O->Escape)
+        break;
+      visit(*O, U);
+    }
+  }
+}
+
+void Flow::visitGEP(Object &O, GEPOperator &GEP) {
+  std::optional<Displacement> Move = Numbers->displacement(GEP);
+  if (!Move || (!Move->Subscripts.empty() && !isa<Instruction>(GEP)))
+    return escape(O, Reason::OffsetCrossesMembers, &GEP);
+  SmallVector<Term, 2> Added;
+  for (const Subscript &S : Move->Subscripts) {
+    // Any element will do, so there is no need to ask for a range.
+    Added.push_back(O.strideOf(S) == O.Form.ElementSize
+                        ? Term{O.Form.ElementSize}
+                        : Numbers->term(S, cast<Instruction>(&GEP)));
+  }
+  assign(O, &GEP, O.offsetOf(GEP.getPointerOperand()).plus(Move->Bytes, Added));
+}
+
+void Flow::visitPhi(Object &O, Use &U) {
+  auto &Phi = cast<PHINode>(*U.getUser());
+  Offset At = O.offsetOf(U.get());
+  auto IsStep = [&](Value *V) {
+    auto *GEP = dyn_cast<GEPOperator>(V);
+    return GEP && GEP->getPointerOperand() == &Phi &&
+           GEP->hasAllConstantIndices();
+  };
+  std::optional<Term> Walk;
+  if (count_if(Phi.incoming_values(), IsStep) == 1)
+    Walk = Numbers->walk(Phi);
+  if (Walk && !IsStep(U.get()))
+    return merge(O, &Phi, &U, At.plus(0, *Walk));
+  // The walk's own term already counts every step that is taken.
+  if (Walk &&
+      any_of(At.Terms, [&](const Term &T) { return T.Stride == Walk->Stride; }))
+    return;
+  merge(O, &Phi, &U, At);
+}
+
+static std::string nameOf(const Function &F) {
+  return "'" + demangle(F.getName()) + "'";
+}
+
+void Flow::visitReturn(Object &O, ReturnInst &Return) {
+  Function &F = *Return.getFunction();
+  auto Escapes = [&] {
+    escape(O, Reason::AddressEscapes, &Return, "returned from " + nameOf(F));
+  };
+  bool IsShared = !hasOnlyKnownCallers(F);
+  // A clone would return the same global.
+  if (!isFollowable(F) || (IsShared && any_of(O.Roots, [](const Root &R) {
+                             return R.Kind == RootKind::Global;
+                           })))
+    return Escapes();
+  Offset At = O.offsetOf(Return.getReturnValue());
+  bool IsCalled = false;
+  for (User *U : F.users()) {
+    auto *Call = dyn_cast<CallBase>(U);
+    if (!Call || Call->getCalledFunction() != &F)
+      continue;
+    // A call to a wrapper is a root of its own.
+    if (Now.Wrappers.contains(Call) || Call->isMustTailCall())
+      return Escapes();
+    IsCalled |= Call->getFunction() != &F;
+    if (IsShared)
+      O.SharedResults.insert(Call);
+    merge(O, Call, &Return, At);
+  }
+  if (IsShared && !IsCalled)
+    Escapes();
+}
+
+void Flow::visitIntrinsic(Object &O, Use &U) {
+  auto &Call = cast<IntrinsicInst>(*U.getUser());
+  if (Call.isLifetimeStartOrEnd() || isa<AssumeInst>(Call)) {
+    O.Notes.insert(&U);
+    return;
+  }
+  if (std::optional<Access> Masked = matchMaskedAccess(U)) {
+    O.Accesses[&U] = *Masked;
+    return;
+  }
+  auto *Bulk = dyn_cast<MemIntrinsic>(&Call);
+  if (!Bulk || !isa<MemSetInst, MemTransferInst>(Bulk) ||
+      !Call.isArgOperand(&U))
+    return escape(O, Reason::PassedToUnknownCode, &Call,
+                  nameOf(*Call.getCalledFunction()));
+  if (Bulk->isVolatile())
+    return escape(O, Reason::VolatileOrAtomicMember, &Call);
+  Access A{isa<MemSetInst>(Bulk) ? AccessKind::Set
+           : U.getOperandNo()    ? AccessKind::CopyOut
+                                 : AccessKind::CopyIn,
+           &U};
+  if (!isa<ConstantInt>(Bulk->getLength())) {
+    A.Length = Bulk->getLength();
+    A.Lengths = Numbers->congruence(A.Length);
+  }
+  A.Size = Numbers->range(Bulk->getLength(), Bulk)
+               .getUnsignedMax()
+               .getLimitedValue(Unbounded);
+  O.Accesses[&U] = A;
+}
+
+void Flow::visitCall(Object &O, Use &U) {
+  auto &Call = cast<CallBase>(*U.getUser());
+  if (isa<IntrinsicInst>(Call))
+    return visitIntrinsic(O, U);
+  if (Call.isInlineAsm())
+    return escape(O, Reason::AddressInAssembly, &Call);
+  if (isFreedBy(U, FAM)) {
+    O.Frees.insert(&Call);
+    return;
+  }
+  Function *Callee = Call.getCalledFunction();
+  if (!Callee || !Call.isArgOperand(&U))
+    return escape(O, Reason::PassedToUnknownCode, &Call, "an indirect call");
+  auto [Followable, IsNew] = Now.Followable.try_emplace(Callee);
+  if (IsNew)
+    Followable->second = isFollowable(*Callee);
+  if (!Followable->second || Call.isMustTailCall())
+    return escape(O, Reason::PassedToUnknownCode, &Call, nameOf(*Callee));
+  merge(O, Callee->getArg(U.getOperandNo()), &U, Offset(O.offsetOf(U.get())));
+}
+
+/// Adds the differences and comparisons that are all that Cast is used for.
+static bool collectComparisons(Value &Cast, Object &O) {
+  SmallSetVector<Value *, 4> Integers;
+  Integers.insert(&Cast);
+  for (unsigned Next = 0; Next < Integers.size(); ++Next)
+    for (User *U : Integers[Next]->users()) {
+      if (isa<Constant>(U) && U->user_empty())
+        continue;
+      if (isa<PHINode, SelectInst>(U) || matchAddressOperand(U)) {
+        Integers.insert(U);
+        continue;
+      }
+      auto *I = dyn_cast<Instruction>(U);
+      if (!I || (I->getOpcode() != Instruction::Sub && !isa<ICmpInst>(I)) ||
+          any_of(I->operand_values(),
+                 [](Value *V) { return addressOperands(V).empty(); }))
+        return false;
+      O.Comparisons.insert(I);
+    }
+  return true;
+}
+
+void Flow::visitInteger(Object &O, Use &U) {
+  User *Cast = U.getUser();
+  if (Cast->getType() == DL.getIntPtrType(U->getType()) &&
+      collectComparisons(*Cast, O))
+    return;
+  std::optional<Access> Gather = matchGather(U, *Numbers);
+  if (!Gather)
+    return escape(O, Reason::AddressAsInteger, Cast);
+  O.Accesses[&U] = *Gather;
+}
+
+void Flow::visit(Object &O, Use &U) {
+  User *By = U.getUser();
+  auto *I = dyn_cast<Instruction>(By);
+  if (!I && !isa<GlobalValue>(By) && !cast<Constant>(By)->isConstantUsed())
+    return;
+  // Funclets leave no room for new instructions between some blocks.
+  if (Function *F = I ? I->getFunction() : nullptr;
+      F && F->hasPersonalityFn() &&
+      isScopedEHPersonality(classifyEHPersonality(F->getPersonalityFn())))
+    return escape(O, Reason::AddressEscapes, I,
+                  "used among exception funclets");
+
+  switch (Operator::getOpcode(By)) {
+  case Instruction::GetElementPtr:
+    return visitGEP(O, cast<GEPOperator>(*By));
+  case Instruction::AddrSpaceCast:
+  case Instruction::BitCast:
+  case Instruction::Freeze:
+    if (!By->getType()->isPointerTy())
+      break;
+    return assign(O, By, Offset(O.offsetOf(U.get())));
+  case Instruction::PHI:
+    return visitPhi(O, U);
+  case Instruction::Select:
+    return merge(O, By, &U, Offset(O.offsetOf(U.get())));
+  case Instruction::Ret:
+    return visitReturn(O, cast<ReturnInst>(*By));
+  case Instruction::Call:
+  case Instruction::Invoke:
+    return visitCall(O, U);
+  case Instruction::CallBr:
+    return escape(O, Reason::AddressInAssembly, By);
+  case Instruction::ICmp:
+    O.Comparisons.insert(I);
+    return;
+  case Instruction::PtrToInt:
+  case Instruction::PtrToAddr:
+    return visitInteger(O, U);
+  case Instruction::AtomicRMW:
+  case Instruction::AtomicCmpXchg:
+    return escape(O, Reason::VolatileOrAtomicMember, By);
+  case Instruction::Load:
+  case Instruction::Store: {
+    if (I->isVolatile() || I->isAtomic())
+      return escape(O, Reason::VolatileOrAtomicMember, By);
+    if (isa<StoreInst>(I) && U.getOperandNo() == 0) {
+      O.Stores.insert(cast<StoreInst>(I));
+      return;
+    }
+    TypeSize Size = DL.getTypeStoreSize(getLoadStoreType(I));
+    if (Size.isScalable())
+      break;
+    O.Accesses[&U] = {isa<LoadInst>(I) ? AccessKind::Load : AccessKind::Store,
+                      &U, int64_t(Size.getFixedValue())};
+    return;
+  }
+  default:
+    if (isa<GlobalVariable, ConstantAggregate>(By))
+      return visitInitializer(O, U.get(), U, 0);
+  }
+  escape(O, Reason::AddressEscapes, By,
+         "used in a way that cannot be followed");
+}
+
+} // namespace sluice::splitting

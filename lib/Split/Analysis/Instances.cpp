@@ -1,0 +1,98 @@
+// That holds if the object is created once, or if each call of some function,
+// or each trip of some loop, starts from nothing: no pointer to the object, nor
+// to anything that points to it, comes in from before. All of this must be
+// reached from main by direct calls, which rules out threads and callbacks.
+
+#include "Analysis/Instances.h"
+#include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/IR/CFG.h"
+#include "llvm/IR/Dominators.h"
+
+using namespace llvm;
+
+namespace sluice::splitting {
+
+static bool isMain(const Function &F) {
+  return F.getName() == "main" && F.hasExternalLinkage() && F.use_empty();
+}
+
+static bool runsOneAtATime(const Function &F) {
+  SmallSetVector<const Function *, 8> Callers;
+  Callers.insert(&F);
+  for (unsigned I = 0; I < Callers.size(); ++I) {
+    if (!isMain(*Callers[I]) && !hasOnlyKnownCallers(*Callers[I]))
+      return false;
+    for (const User *Call : Callers[I]->users()) {
+      if (cast<Instruction>(Call)->getFunction() == &F)
+        return false;
+      Callers.insert(cast<Instruction>(Call)->getFunction());
+    }
+  }
+  return true;
+}
+
+/// Whether Block can run twice without Start running in between.
+static bool repeatsAfter(const BasicBlock &Block, const BasicBlock &Start) {
+  df_iterator_default_set<const BasicBlock *> Seen;
+  Seen.insert(&Start);
+  for (const BasicBlock *Later : depth_first_ext(&Block, Seen))
+    if (is_contained(successors(Later), &Block))
+      return true;
+  return false;
+}
+
+/// Whether all pointers to Related are made anew each time that Creation runs.
+static bool startsAfresh(Instruction &Creation,
+                         ArrayRef<const Object *> Related,
+                         FunctionAnalysisManager &FAM) {
+  Function &F = *Creation.getFunction();
+  auto &Tree = FAM.getResult<DominatorTreeAnalysis>(F);
+  BasicBlock *Start = Creation.getParent();
+  SmallPtrSet<BasicBlock *, 8> Merges;
+  for (const Object *O : Related)
+    for (const auto &[V, At] : O->Pointers) {
+      auto *Parameter = dyn_cast<Argument>(V);
+      auto *Call = dyn_cast<CallBase>(V);
+      if (isa<Constant>(V) || (Parameter && Parameter->getParent() == &F) ||
+          (Call && Call->getCalledFunction() == &F))
+        return false;
+      auto *I = dyn_cast<Instruction>(V);
+      if (!I || I->getFunction() != &F)
+        continue;
+      if (!Tree.isReachableFromEntry(I->getParent()) ||
+          !Tree.isReachableFromEntry(Start))
+        return false;
+      Start = Tree.findNearestCommonDominator(Start, I->getParent());
+      if (isa<PHINode>(I))
+        Merges.insert(I->getParent());
+    }
+  return !Merges.contains(Start) &&
+         !repeatsAfter(*Creation.getParent(), *Start);
+}
+
+bool usesOnlyLatestInstance(const Object &O, const Flow &Pointers,
+                            FunctionAnalysisManager &FAM) {
+  if (O.Roots.size() != 1)
+    return false;
+  auto *Creation = dyn_cast<Instruction>(O.Roots[0].Base);
+  if (!Creation)
+    return true;
+  SetVector<const Object *> Related = Pointers.withHolders(&O);
+  for (SmallPtrSet<Function *, 8> Seen;
+       Seen.insert(Creation->getFunction()).second;) {
+    Function &F = *Creation->getFunction();
+    if (F.callsFunctionThatReturnsTwice())
+      return false;
+    if (runsOneAtATime(F) &&
+        startsAfresh(*Creation, Related.getArrayRef(), FAM))
+      return true;
+    if (repeatsAfter(*Creation->getParent(), F.getEntryBlock()))
+      return false;
+    if (!F.hasOneUse() || !hasOnlyKnownCallers(F))
+      return isMain(F);
+    Creation = cast<Instruction>(F.user_back());
+  }
+  return false;
+}
+
+} // namespace sluice::splitting

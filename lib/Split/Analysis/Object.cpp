@@ -1,0 +1,248 @@
+// Names and outlines of objects.
+
+#include "Analysis/Object.h"
+#include "Types.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/PatternMatch.h"
+#include <numeric>
+
+using namespace llvm;
+using namespace PatternMatch;
+
+namespace sluice::splitting {
+
+const Root *Object::rootAt(const Value *V) const {
+  if (!isa<AllocaInst, GlobalVariable, CallBase>(V))
+    return nullptr;
+  const Root *Found =
+      find_if(Roots, [&](const Root &R) { return R.Base == V; });
+  return Found == Roots.end() ? nullptr : Found;
+}
+
+bool Object::isAllOnHeap() const {
+  return all_of(Roots, [](const Root &R) { return R.isOnHeap(); });
+}
+
+bool Object::isAllOnStack() const {
+  return all_of(Roots, [](const Root &R) { return R.Kind == RootKind::Stack; });
+}
+
+bool Object::isCandidate() const {
+  // Globals named like this describe offloaded regions.
+  if (any_of(Roots, [](const Root &R) {
+        return isSplitResult(*R.Base) ||
+               (R.Kind == RootKind::Global &&
+                R.Base->getName().starts_with("sluice."));
+      }))
+    return false;
+  if (!isAllOnHeap())
+    return Form.Element && (Escape || !Accesses.empty() || Pointers.size() > 1);
+  return Form.ElementSize &&
+         (Form.isArray() ||
+          (Form.Element && Form.Element == Roots[0].Declared));
+}
+
+static std::string variableName(Value &Base) {
+  if (auto *Global = dyn_cast<GlobalVariable>(&Base))
+    return demangle(Global->getName());
+  SmallVector<DbgVariableRecord *> Records;
+  findDbgUsers(&Base, Records);
+  if (!Records.empty())
+    return Records.back()->getVariable()->getName().str();
+  return isa<AllocaInst>(Base) ? Base.getName().split('.').first.str() : "";
+}
+
+std::string Object::describe() const {
+  std::string Name = variableName(*Roots.front().Base);
+  bool IsOnHeap = Roots.front().isOnHeap();
+  if (!Name.empty() && !IsOnHeap)
+    return "'" + Name + "'";
+  std::string Kind = Form.Element
+                         ? sourceName(Form.Element)
+                         : std::to_string(Form.ElementSize) + "-byte records";
+  return (Name.empty() ? "" : "'" + Name + "', ") +
+         (IsOnHeap ? "a heap " : "a local ") +
+         (Form.isArray() ? "array of " + Kind : Kind) +
+         (Name.empty() ? "" : ",");
+}
+
+/// Looks through the overflow checks of new[] and of careful callers: the size
+/// that they give on overflow cannot be allocated.
+static Congruence sizeCongruence(Value *Size, Indices &Numbers) {
+  Value *Inner;
+  uint64_t N;
+  if (match(Size, m_Select(m_Value(), m_AllOnes(), m_Value(Inner))) ||
+      match(Size, m_Select(m_Value(), m_Value(Inner), m_AllOnes())) ||
+      match(Size, m_UMax(m_Value(Inner), m_One())))
+    return sizeCongruence(Inner, Numbers);
+  if (match(Size, m_ExtractValue<0>(m_Intrinsic<Intrinsic::umul_with_overflow>(
+                      m_Value(), m_ConstantInt(N)))) &&
+      N < MaxBytes)
+    return Congruence::get(N, 0);
+  if ((match(Size, m_ExtractValue<0>(m_Intrinsic<Intrinsic::uadd_with_overflow>(
+                       m_Value(Inner), m_ConstantInt(N)))) ||
+       match(Size, m_Intrinsic<Intrinsic::uadd_sat>(m_Value(Inner),
+                                                    m_ConstantInt(N))) ||
+       match(Size, m_AddLike(m_Value(Inner), m_ConstantInt(N)))) &&
+      N < MaxBytes) {
+    Congruence Rest = sizeCongruence(Inner, Numbers);
+    return Congruence::get(Rest.Modulus, Rest.Remainder + N);
+  }
+  return Numbers.congruence(Size);
+}
+
+static Congruence sizeCongruence(const Root &R, Indices &Numbers) {
+  if (R.SizeInBytes)
+    return {0, R.SizeInBytes};
+  auto &Call = cast<CallBase>(*R.Base);
+  if (R.SizeArguments.size() == 1)
+    return sizeCongruence(Call.getArgOperand(R.SizeArguments[0]), Numbers);
+  for (unsigned One : {0, 1})
+    if (match(Call.getArgOperand(One), m_One()))
+      return sizeCongruence(Call.getArgOperand(!One), Numbers);
+  int64_t Factor = 1;
+  for (unsigned Argument : R.SizeArguments)
+    if (Congruence C = Numbers.congruence(Call.getArgOperand(Argument));
+        !C.Modulus && C.Remainder < (1 << 20))
+      Factor *= C.Remainder;
+  return Congruence::get(Factor, 0);
+}
+
+namespace {
+/// The largest struct that a GEP steps over.
+struct IndexedStruct {
+  Type *Ty = nullptr;
+  int64_t Size = 0;
+  /// Where one of these GEPs starts, modulo Size, and whether all of them do.
+  int64_t Phase = 0;
+  bool HasOnePhase = false;
+  /// LLVM may move a member's offset in front of such a GEP. This one is still
+  /// followed by one, so it starts at an element.
+  bool SelectsMember = false;
+};
+} // namespace
+
+static bool selectsMember(GEPOperator &Element) {
+  return Element.getNumIndices() > 1 || any_of(Element.users(), [](User *U) {
+           auto *Member = dyn_cast<GEPOperator>(U);
+           return Member && Member->hasAllConstantIndices();
+         });
+}
+
+static IndexedStruct indexedStruct(const Object &O, const DataLayout &DL) {
+  IndexedStruct Largest;
+  for (auto &[V, At] : O.Pointers) {
+    auto *GEP = dyn_cast<GEPOperator>(V);
+    Type *Ty = GEP ? stripArrays(GEP->getSourceElementType()) : nullptr;
+    if (!Ty || !Ty->isStructTy() || Ty->isScalableTy() || !sizeOf(Ty, DL))
+      continue;
+    const Offset &Start = O.offsetOf(GEP->getPointerOperand());
+    int64_t Size = sizeOf(Ty, DL), Phase = mod(Start.Constant, Size);
+    if (Size > Largest.Size)
+      Largest = {Ty, Size, Phase, true};
+    if (Size != Largest.Size)
+      continue;
+    Largest.HasOnePhase &= Phase == Largest.Phase && Start.step() % Size == 0;
+    if (!Largest.SelectsMember && selectsMember(*GEP)) {
+      Largest.Phase = Phase;
+      Largest.SelectsMember = true;
+    }
+  }
+  return Largest;
+}
+
+/// Whether GEPs step over structs that Whole has in it, and over no others.
+static bool indexesOnlyPartsOf(const Object &O, Type *Whole) {
+  SmallPtrSet<Type *, 4> Indexed;
+  for (const auto &[V, At] : O.Pointers)
+    if (auto *GEP = dyn_cast<GEPOperator>(V))
+      if (Type *Ty = stripArrays(GEP->getSourceElementType()); Ty->isStructTy())
+        Indexed.insert(Ty);
+  return !Indexed.empty() && anyNestedType(Whole, [&](Type *Part) {
+    return Indexed.erase(Part) && Indexed.empty();
+  });
+}
+
+static Outline heapOutline(const Object &O, const Root &R, const DataLayout &DL,
+                           Indices &Numbers) {
+  Outline Form;
+  if (R.Declared && indexesOnlyPartsOf(O, R.Declared)) {
+    Form.Element = R.Declared;
+    Form.SizeInBytes = Form.ElementSize = sizeOf(R.Declared, DL);
+    Form.IsInPhase = true;
+    return Form;
+  }
+  Form.SizeInBytes = R.SizeInBytes;
+  Congruence Size = sizeCongruence(R, Numbers);
+  IndexedStruct Indexed = indexedStruct(O, DL);
+  Form.ElementSize = Indexed.Size;
+  if (!Indexed.Ty) {
+    for (const auto &[V, At] : O.Pointers)
+      if (!At.isConstant())
+        Form.ElementSize = std::max(Form.ElementSize, At.Terms[0].Stride);
+    if (Size.Modulus > 1)
+      Form.ElementSize = std::gcd(Form.ElementSize, Size.Modulus);
+  }
+  if (!Form.ElementSize)
+    return Form;
+  // Failing a better witness, the last element ends with the block.
+  bool GoesBySize =
+      !Indexed.SelectsMember && Size.Modulus % Form.ElementSize == 0;
+  int64_t Phase =
+      GoesBySize ? mod(Size.Remainder, Form.ElementSize) : Indexed.Phase;
+  Form.LeadInBytes = mod(-Phase, Form.ElementSize);
+  Form.IsInPhase = Indexed.HasOnePhase && Phase == Indexed.Phase &&
+                   (GoesBySize || Indexed.SelectsMember);
+  Form.Element = Indexed.Ty;
+  // The block will be rounded up to whole elements.
+  if (Form.SizeInBytes)
+    Form.SizeInBytes +=
+        mod(-Form.SizeInBytes - Form.LeadInBytes, Form.ElementSize);
+  return Form;
+}
+
+static Outline declaredOutline(const Object &O, const Root &R,
+                               const DataLayout &DL) {
+  Type *Element = stripArrays(R.Declared);
+  Outline Form{Element->isStructTy() ? Element : nullptr, sizeOf(Element, DL),
+               R.SizeInBytes};
+  // Clang gives a global the type of its initialiser, which has no name when it
+  // differs from the declared one.
+  Form.IsDeclared =
+      R.Kind == RootKind::Stack || !anyNestedType(Element, [](Type *Ty) {
+        return Ty->isStructTy() && cast<StructType>(Ty)->isLiteral();
+      });
+  Form.IsInPhase = true;
+  if (Form.IsDeclared)
+    return Form;
+  IndexedStruct Indexed = indexedStruct(O, DL);
+  if (Indexed.Ty && R.SizeInBytes % Indexed.Size == 0 && !Indexed.Phase) {
+    Form.Element = Indexed.Ty;
+    Form.ElementSize = Indexed.Size;
+    Form.IsInPhase = Indexed.HasOnePhase;
+  }
+  return Form;
+}
+
+Outline guessOutline(const Object &O, const DataLayout &DL, Indices &Numbers) {
+  std::optional<Outline> Common;
+  for (const Root &R : O.Roots) {
+    Outline Form = R.isOnHeap() ? heapOutline(O, R, DL, Numbers)
+                                : declaredOutline(O, R, DL);
+    if (!Common) {
+      Common = Form;
+      continue;
+    }
+    if (Form.ElementSize != Common->ElementSize ||
+        Form.LeadInBytes != Common->LeadInBytes)
+      return {};
+    Common->IsDeclared &= Form.IsDeclared && Form.Element == Common->Element;
+    Common->IsInPhase &= Form.IsInPhase;
+    if (Form.SizeInBytes != Common->SizeInBytes)
+      Common->SizeInBytes = 0;
+  }
+  return *Common;
+}
+
+} // namespace sluice::splitting

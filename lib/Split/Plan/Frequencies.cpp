@@ -1,0 +1,111 @@
+// LLVM's own estimate gives every loop the same weight. Here a loop that fills
+// a table of a million entries has to be weighed against one that probes it.
+
+#include "Plan/Frequencies.h"
+#include "Analysis/Evolution.h"
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/BranchProbabilityInfo.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/InstrTypes.h"
+
+using namespace llvm;
+
+namespace sluice::splitting {
+
+static constexpr double UnknownTripCount = 200, CallsPerRecursion = 20;
+static constexpr unsigned MaxCallDepth = 16;
+
+double Frequencies::perCall(Loop &L) {
+  // An irreducible cycle may lead back here.
+  if (auto [Entry, IsNew] = Known.try_emplace(&L, 1); !IsNew)
+    return Entry->second;
+  ScalarEvolution *SE = evolutionOf(*L.getHeader()->getParent(), FAM);
+  double Trips = SE ? SE->getSmallConstantTripCount(&L) : 0;
+  if (!Trips) {
+    unsigned Most = SE ? SE->getSmallConstantMaxTripCount(&L) : 0;
+    Trips = Most ? std::min<double>(Most, UnknownTripCount) : UnknownTripCount;
+    if (Trips == UnknownTripCount)
+      Guessed.insert(&L);
+  }
+  auto &BPI =
+      FAM.getResult<BranchProbabilityAnalysis>(*L.getHeader()->getParent());
+
+  double Entries = 0;
+  for (BasicBlock *From : predecessors(L.getHeader()))
+    if (!L.contains(From)) {
+      BranchProbability Taken = BPI.getEdgeProbability(From, L.getHeader());
+      Loop *Around =
+          FAM.getResult<LoopAnalysis>(*From->getParent()).getLoopFor(From);
+      // A loop that directly follows another is entered as often as that was.
+      bool IsExit = Around && !Around->contains(L.getHeader());
+      Entries += IsExit ? (L.getParentLoop() ? perCall(*L.getParentLoop()) : 1)
+                        : perCall(*From) * Taken.getNumerator() /
+                              Taken.getDenominator();
+    }
+  return Known[&L] = Entries * Trips;
+}
+
+double Frequencies::perCall(BasicBlock &Block) {
+  Function &F = *Block.getParent();
+  auto &BFI = FAM.getResult<BlockFrequencyAnalysis>(F);
+  Loop *L = FAM.getResult<LoopAnalysis>(F).getLoopFor(&Block);
+  BasicBlock *Head = L ? L->getHeader() : &F.getEntryBlock();
+  double Share = double(BFI.getBlockFreq(&Block).getFrequency()) /
+                 std::max<uint64_t>(BFI.getBlockFreq(Head).getFrequency(), 1);
+  return L ? Share * perCall(*L) : Share;
+}
+
+double Frequencies::ofEntry(Function &F) {
+  if (std::optional<Function::ProfileCount> Count = F.getEntryCount())
+    return Count->getCount();
+  // A recursive call counts the function's first estimate, which is one.
+  if (auto [Entry, IsNew] = Known.try_emplace(&F, 1);
+      !IsNew || CallDepth > MaxCallDepth)
+    return Entry->second;
+  double Calls = 0;
+  bool IsRecursive = false;
+  ++CallDepth;
+  for (User *U : F.users())
+    if (auto *Call = dyn_cast<CallBase>(U);
+        Call && Call->getCalledOperand() == &F) {
+      IsRecursive |= Call->getFunction() == &F;
+      Calls += Call->getFunction() == &F ? 0 : of(*Call->getParent());
+      if (IsRecursive || isGuessed(*Call->getParent()))
+        Guessed.insert(&F);
+    }
+  --CallDepth;
+  return Known[&F] = std::max(Calls, F.hasLocalLinkage() ? 1e-3 : 1.0) *
+                     (IsRecursive ? CallsPerRecursion : 1);
+}
+
+double Frequencies::of(BasicBlock &Block) {
+  Function &F = *Block.getParent();
+  if (F.hasProfileData())
+    return FAM.getResult<BlockFrequencyAnalysis>(F)
+        .getBlockProfileCount(&Block)
+        .value_or(0);
+  return ofEntry(F) * perCall(Block);
+}
+
+/// The block's frequency must have been asked for.
+bool Frequencies::isGuessed(BasicBlock &Block) {
+  for (Loop *L =
+           FAM.getResult<LoopAnalysis>(*Block.getParent()).getLoopFor(&Block);
+       L; L = L->getParentLoop())
+    if (Guessed.contains(L))
+      return true;
+  return Guessed.contains(Block.getParent());
+}
+
+double Frequencies::beside(int64_t Elements, BasicBlock &Block) {
+  // Nested guesses are large enough as they are.
+  constexpr double MaxSweeps = 64;
+  double Runs = of(Block);
+  if (!isGuessed(Block))
+    return Runs;
+  return std::max(Runs,
+                  Elements * std::min(Runs / UnknownTripCount, MaxSweeps));
+}
+
+} // namespace sluice::splitting

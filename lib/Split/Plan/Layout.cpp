@@ -1,0 +1,176 @@
+// Turns groups of leaves into columns and storages, and prints the result.
+
+#include "Plan/Plan.h"
+#include "Types.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/TargetParser/Triple.h"
+
+using namespace llvm;
+
+namespace sluice::splitting {
+
+/// The natural alignment of a leaf, which always divides its size.
+static Align alignmentOf(const Part &Leaf, const DataLayout &DL, bool ByType) {
+  Type *Ty = Leaf.Ty && ByType ? soleScalarType(Leaf.Ty) : nullptr;
+  Ty = Ty ? Ty : Leaf.Ty;
+  Align Natural =
+      Ty ? DL.getABITypeAlign(Ty) : commonAlignment(Align(8), Leaf.Begin);
+  return commonAlignment(Natural, Leaf.size());
+}
+
+static Align blockAlignment(const Object &O, const DataLayout &DL) {
+  Align Least(Value::MaximumAlignment);
+  for (const Root &R : O.Roots)
+    Least = std::min(Least, R.isOnHeap() ? Align(DL.getPointerSize())
+                                         : R.Base->getPointerAlignment(DL));
+  return Least;
+}
+
+/// Keeps the source order if that needs no padding, so that neighbours can
+/// still be copied together.
+static void packRecord(Plan &P, unsigned Index, const DataLayout &DL,
+                       bool ByType) {
+  Column &C = P.Columns[Index];
+  auto AlignOf = [&](const Part *Leaf) {
+    return alignmentOf(*Leaf, DL, ByType);
+  };
+  sort(C.Leaves,
+       [](const Part *A, const Part *B) { return A->Index < B->Index; });
+  int64_t At = 0;
+  if (any_of(C.Leaves, [&](const Part *Leaf) {
+        return !isAligned(AlignOf(Leaf), std::exchange(At, At + Leaf->size()));
+      }))
+    stable_sort(C.Leaves, [&](const Part *A, const Part *B) {
+      return AlignOf(A) > AlignOf(B);
+    });
+  for (const Part *Leaf : C.Leaves) {
+    P.Places[Leaf->Index] = {Index, C.RecordSize};
+    C.RecordSize += Leaf->size();
+    C.Alignment = std::max(C.Alignment, AlignOf(Leaf));
+  }
+}
+
+static Type *laneOf(const Column &C, const DataLayout &DL) {
+  Type *Lane = nullptr;
+  for (const Part *Leaf : C.Leaves) {
+    Type *Scalar = Leaf->Ty ? soleScalarType(Leaf->Ty) : nullptr;
+    if (!Scalar || (Lane && Lane != Scalar) ||
+        Leaf->size() % sizeOf(Scalar, DL))
+      return nullptr;
+    Lane = Scalar;
+  }
+  return Lane;
+}
+
+static void assignStorages(Plan &P, const DataLayout &DL, bool ByType) {
+  DenseMap<Type *, unsigned> ByLane;
+  for (auto [Index, C] : enumerate(P.Columns)) {
+    Type *Lane = P.Where == Placement::Apart ? laneOf(C, DL) : nullptr;
+    C.Storage = P.Where == Placement::InPlace ? 0 : P.Storages.size();
+    if (ByType && Lane && !P.lengthVaries())
+      C.Storage = ByLane.try_emplace(Lane, C.Storage).first->second;
+    if (C.Storage == P.Storages.size())
+      P.Storages.emplace_back().Lane = Lane;
+    P.Storages[C.Storage].Columns.push_back(Index);
+  }
+}
+
+/// Globals lie end to end, so columns of a round size would have each element
+/// in the same set of the cache. A line of padding sets them apart.
+static void staggerGlobals(Plan &P) {
+  constexpr int64_t PageBytes = 4096, LineBytes = 64;
+  auto *Global = dyn_cast<GlobalVariable>(P.Subject->Roots[0].Base);
+  if (!Global || P.Where != Placement::Apart || P.lengthVaries() ||
+      Global->getParent()->getTargetTriple().isGPU())
+    return;
+  for (Storage &S : P.Storages)
+    if (S.Size % PageBytes == 0 &&
+        P.Columns[S.Columns[0]].RecordSize <= LineBytes)
+      S.Size += alignTo(LineBytes, P.Columns[S.Columns[0]].RecordSize);
+}
+
+bool layOut(Plan &P, const Groups &Chosen, const PlanContext &Context) {
+  const DataLayout &DL = Context.DL;
+  P.Places.resize(P.Parts->leaves().size());
+  int64_t Packed = 0, Padded = 0;
+  for (const auto &Leaves : Chosen) {
+    Column &C = P.Columns.emplace_back();
+    C.Leaves = Leaves;
+    packRecord(P, P.Columns.size() - 1, DL, Context.Settings.ByType);
+    Packed += C.RecordSize * C.rows();
+    Padded += alignTo(C.RecordSize, C.Alignment) * C.rows();
+  }
+  // No layout is larger than the original, even at the price of alignment.
+  int64_t Room = P.lengthVaries() ? P.outerStride() : P.Parts->whole().size();
+  if (Packed > Room)
+    return false;
+  for (Column &C : P.Columns) {
+    bool IsArray = C.Leaves[0]->Parent != &P.Parts->whole();
+    if (Padded <= Room && (IsArray || P.Where == Placement::InPlace))
+      C.RecordSize = alignTo(C.RecordSize, C.Alignment);
+    if (IsArray)
+      C.Alignment = commonAlignment(C.Alignment, C.RecordSize);
+  }
+
+  if (P.Columns.empty())
+    return P.Where == Placement::Apart;
+  assignStorages(P, DL, Context.Settings.ByType);
+  for (Storage &S : P.Storages) {
+    stable_sort(S.Columns, [&](unsigned A, unsigned B) {
+      return P.Columns[A].Alignment > P.Columns[B].Alignment;
+    });
+    S.Alignment = P.Where == Placement::Apart
+                      ? P.Columns[S.Columns[0]].Alignment
+                      : blockAlignment(*P.Subject, DL);
+    if (P.Finder == Lookup::Header)
+      S.Alignment = commonAlignment(S.Alignment, HeaderBytes);
+    for (unsigned Index : S.Columns) {
+      Column &C = P.Columns[Index];
+      C.Start = S.Size;
+      C.Alignment = commonAlignment(S.Alignment, C.Start);
+      S.Size += C.RecordSize * C.rows();
+    }
+  }
+  if (!Context.Settings.ByType)
+    staggerGlobals(P);
+  return true;
+}
+
+/// As in "0+80*i+8:4": four bytes at offset 8 in each 80-byte element.
+static void printPath(const Part &Leaf, raw_ostream &OS) {
+  SmallVector<const Part *> Arrays;
+  for (const Part *Array = Leaf.Parent; Array->Parent; Array = Array->Parent)
+    Arrays.push_back(Array);
+  for (const Part *Array : reverse(Arrays))
+    OS << Array->Begin << "+" << Array->Stride << "*i+";
+  OS << Leaf.Begin << ":" << Leaf.size();
+}
+
+void Plan::print(raw_ostream &OS) const {
+  for (const Column &C : Columns) {
+    OS << "  storage " << C.Storage << ": " << (lengthVaries() ? "n*" : "")
+       << C.rows() << " x {";
+    ListSeparator Comma;
+    for (const Part *Leaf : C.Leaves) {
+      printPath(*Leaf, OS << Comma);
+      if (Leaf->Ty)
+        Leaf->Ty->print(OS << " ", /*IsForDebug=*/false, /*NoDetails=*/true);
+    }
+    OS << "}\n";
+  }
+  for (const Part *Leaf : Parts->leaves())
+    if (!Places[Leaf->Index].Column) {
+      printPath(*Leaf, OS << "  never read: ");
+      OS << "\n";
+    }
+}
+
+std::string Plan::summary() const {
+  size_t Count = Where == Placement::Apart ? Storages.size() : Columns.size();
+  std::string Text =
+      "into " + std::to_string(Count) + (Count == 1 ? " part" : " parts");
+  return Where == Placement::Apart ? Text : Text + ", in place";
+}
+
+} // namespace sluice::splitting

@@ -1,0 +1,401 @@
+// Decides whether an object can be split, then whether it should be. Nothing
+// that a user can set reaches the first question.
+
+#include "Plan/Plan.h"
+#include "Analysis/Instances.h"
+#include "Plan/Cost.h"
+#include "Rewrite/Initializers.h"
+#include "Types.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace sluice::splitting {
+
+/// The most that is cut up as one value, or copied through a temporary.
+static constexpr int64_t MaxCutBytes = 4096;
+static constexpr size_t MaxLeaves = 4096;
+static constexpr int64_t MaxInitializerBytes = 16 << 20;
+
+bool Plan::isApartOnStack() const {
+  return Where == Placement::Apart && Subject->isAllOnStack();
+}
+
+bool Plan::anyLeafIn(const Storage &S,
+                     function_ref<bool(const LeafUse &)> Matches) const {
+  return any_of(S.Columns, [&](unsigned Index) {
+    return any_of(Columns[Index].Leaves,
+                  [&](const Part *Leaf) { return Matches(Uses[Leaf->Index]); });
+  });
+}
+
+static bool isInstrumented(const Function &F) {
+  return F.hasOptNone() || F.hasFnAttribute(Attribute::SanitizeAddress) ||
+         F.hasFnAttribute(Attribute::SanitizeHWAddress) ||
+         F.hasFnAttribute(Attribute::SanitizeMemory) ||
+         F.hasFnAttribute(Attribute::SanitizeMemTag) ||
+         F.hasFnAttribute(Attribute::SanitizeThread) ||
+         F.hasFnAttribute(Attribute::SanitizeType);
+}
+
+static Reference::Cuts cutsOf(const Access &A) {
+  if (A.Kind == AccessKind::Gather)
+    return Reference::Never;
+  if (A.Kind != AccessKind::Load && A.Kind != AccessKind::Store)
+    return Reference::Anywhere;
+  Type *Ty = getLoadStoreType(&A.instruction());
+  const DataLayout &DL = A.instruction().getDataLayout();
+  bool HasOddBits = anyNestedType(Ty, [&](Type *T) {
+    return T->isTargetExtTy() || T->isX86_AMXTy() ||
+           DL.isNonIntegralPointerType(T) ||
+           (!T->isAggregateType() && !DL.typeSizeEqualsStoreSize(T));
+  });
+  if (A.Size > MaxCutBytes || HasOddBits || Ty->isPointerTy() ||
+      Ty->isFloatingPointTy())
+    return Reference::Never;
+  return Ty->isIntegerTy() ? Reference::BetweenMembers : Reference::Anywhere;
+}
+
+static Reference referenceFor(const Object &O, const Access &A,
+                              Flow &Pointers) {
+  Reference R;
+  R.At = O.offsetOf(A.Address->get()).plus(O.Form.LeadInBytes);
+  if (A.Kind == AccessKind::Gather)
+    R.At =
+        A.Added.Lo == A.Added.Hi && !A.Added.Lo ? R.At : R.At.plus(0, A.Added);
+  R.Size = A.Size;
+  R.Sizes = A.sizes();
+  R.CanCut = cutsOf(A);
+  R.Source = &A.instruction();
+  R.Bound = Pointers.marks().bound(*R.Source, A.side());
+  if (R.Bound && (A.Size > R.Bound->AccessBytes || !O.Form.IsInPhase))
+    R.Bound.reset();
+  return R;
+}
+
+static Instruction *firstUseOf(Value *V) {
+  if (auto *I = dyn_cast<Instruction>(V))
+    return I;
+  return V->user_empty() ? nullptr : firstUseOf(V->user_back());
+}
+
+/// Every pointer that is rewritten must point into this object and no other.
+static std::optional<Fault> checkOrigins(Plan &P, Flow &Pointers) {
+  const Object &O = *P.Subject;
+  for (Value *V : reverse(P.Used)) {
+    Origin From = Pointers.originOf(V);
+    P.NeedsSpecialising |= From == Origin::Shared;
+    if (From == Origin::Foreign ||
+        (From == Origin::Known && Pointers.objectsOf(V).size() > 1))
+      return Fault{Reason::MixedPointers, firstUseOf(V)};
+  }
+  // Code that can reach a holder, however indirectly, can reach the object.
+  for (const Object *Reached : Pointers.withHolders(&O)) {
+    P.NeedsSpecialising |= !Reached->SharedResults.empty();
+    for (const auto &[Address, Writer] : Reached->Homes)
+      P.NeedsSpecialising |= Pointers.originOf(Address) == Origin::Shared;
+  }
+  if (!O.Form.ElementSize || (O.Form.LeadInBytes && !O.isAllOnHeap()))
+    return Fault{Reason::MixedPointers};
+  return std::nullopt;
+}
+
+static bool isSingle(const Object &O) {
+  if (O.Roots.size() != 1 || O.Roots[0].isOnHeap())
+    return false;
+  auto *Variable = dyn_cast<AllocaInst>(O.Roots[0].Base);
+  return !Variable || (Variable->isStaticAlloca() &&
+                       none_of(O.Pointers, [&](const auto &Entry) {
+                         auto *Parameter = dyn_cast<Argument>(Entry.first);
+                         return Parameter && Parameter->getParent() ==
+                                                 Variable->getFunction();
+                       }));
+}
+
+/// Whether the object can do without an address.
+static bool canBeTakenApart(const Plan &P, Flow &Pointers) {
+  const Object &O = *P.Subject;
+  if (!O.Homes.empty() || !O.Frees.empty() ||
+      any_of(O.Roots, [](const Root &R) { return R.isOnHeap(); }))
+    return false;
+  bool MayBeNull = false;
+  for (const auto &[V, At] : O.Pointers) {
+    Origin From = Pointers.originOf(V);
+    if (From == Origin::Foreign ||
+        (From == Origin::Shared && !P.NeedsSpecialising) ||
+        (From == Origin::Known && Pointers.objectsOf(V).size() > 1))
+      return false;
+    if (!O.Comparisons.empty() && !O.rootAt(V))
+      MayBeNull |= any_of(Flow::sources(V), IsaPred<ConstantPointerNull>);
+  }
+  return all_of(O.Comparisons, [&](Instruction *I) {
+    auto *Compare = dyn_cast<ICmpInst>(I);
+    if (MayBeNull || (Compare && Compare->isSigned()))
+      return false;
+    if (isa<ConstantPointerNull>(I->getOperand(1)))
+      return !NullPointerIsDefined(
+                 I->getFunction(),
+                 I->getOperand(1)->getType()->getPointerAddressSpace()) &&
+             O.offsetOf(I->getOperand(0)).lowest() >= 0;
+    return P.IsSingle && all_of(I->operand_values(), [&](Value *V) {
+             std::optional<AddressOperand> Integer = matchAddressOperand(V);
+             return O.Pointers.contains(Integer ? Integer->Pointer : V);
+           });
+  });
+}
+
+/// An offset whose term can stand for every stored pointer, if all the stores
+/// and loads can be rewritten.
+static std::optional<Offset>
+chooseStoredForm(const Object &O, LoadInst &Element, Flow &Pointers) {
+  const Offset &Form = O.offsetOf(&Element);
+  auto Fits = [&](Value *V) {
+    const Offset &At = O.offsetOf(V);
+    return Pointers.originOf(V) == Origin::Known &&
+           Pointers.objectsOf(V).size() == 1 &&
+           V->getType() == O.Roots[0].Base->getType() &&
+           At.step() % Form.step() == 0 &&
+           (At.Constant - Form.Constant) % Form.step() == 0 &&
+           Form.step() == O.Form.ElementSize;
+  };
+  for (StoreInst *Store : O.Stores)
+    if (!Fits(Store->getValueOperand()))
+      return std::nullopt;
+  for (const auto &[V, At] : O.Pointers)
+    if (isa<LoadInst>(V) && !Fits(V))
+      return std::nullopt;
+  if (O.IsInInitializer)
+    return std::nullopt;
+  return Offset{int64_t(mod(Form.Constant, Form.step())), Form.Terms};
+}
+
+static std::optional<Fault> choosePlacement(Plan &P, PlanContext &Context) {
+  Flow &Pointers = Context.Pointers;
+  const Object &O = *P.Subject;
+  Type *PointerTy = O.Roots[0].Base->getType();
+  if (any_of(O.Roots,
+             [&](const Root &R) { return R.Base->getType() != PointerTy; }))
+    return Fault{Reason::MixedPointers};
+  if (canBeTakenApart(P, Pointers)) {
+    P.Where = Placement::Apart;
+    return std::nullopt;
+  }
+  LoadInst *Loaded = nullptr, *Element = nullptr;
+  for (Value *V : P.Used)
+    if (auto *Load = dyn_cast<LoadInst>(V)) {
+      Loaded = Load;
+      Element = O.offsetOf(V).isConstant() ? Element : Load;
+    }
+  if (!Element && !(Loaded && P.lengthVaries()))
+    P.Finder = Lookup::Carried;
+  else if (usesOnlyLatestInstance(O, Pointers, Context.FAM))
+    P.Finder = Lookup::Sole;
+  else if (!Element && O.isAllOnHeap())
+    P.Finder = Lookup::Header;
+  else if (!P.NeedsSpecialising)
+    return Fault{Reason::ElementPointerStored, Element ? Element : Loaded};
+  if (P.Finder == Lookup::Sole && Element)
+    P.StoredAs = chooseStoredForm(O, *Element, Pointers);
+  if (P.StoredAs)
+    P.Used = Pointers.usedPointers(O, /*WithStored=*/true);
+  return std::nullopt;
+}
+
+static bool isRemote(const Plan &P, const Access &A) {
+  Value *Base = A.Address->get();
+  while (isa<GEPOperator, AddrSpaceCastOperator>(Base))
+    Base = cast<User>(Base)->getOperand(0);
+  if (P.Subject->rootAt(Base))
+    return false;
+  auto *Variable = dyn_cast<Instruction>(P.Subject->Roots[0].Base);
+  return !P.IsSingle ||
+         (Variable && Variable->getFunction() != A.instruction().getFunction());
+}
+
+static std::optional<Fault> routeAccesses(Plan &P, PlanContext &Context) {
+  const Object &O = *P.Subject;
+  std::vector<Reference> References;
+  for (const auto &[Address, A] : O.Accesses)
+    References.push_back(referenceFor(O, A, Context.Pointers));
+  for (const Root &R : O.Roots) {
+    auto *Global = dyn_cast<GlobalVariable>(R.Base);
+    if (!Global || Global->getInitializer()->isNullValue())
+      continue;
+    if (R.SizeInBytes > MaxInitializerBytes)
+      return Fault{Reason::SplitLimit, nullptr, "the size of an initialiser"};
+    forEachAddress(*Global->getInitializer(), Context.DL,
+                   [&](int64_t At, Constant &C) {
+                     int64_t Size = sizeOf(C.getType(), Context.DL);
+                     References.push_back({{At, {}}, Size, {0, Size}});
+                   });
+  }
+  P.Parts = std::make_unique<Shape>(
+      O.Form, References,
+      ShapeRules{Context.Settings.ByType, Context.Settings.AssumeMemberBounds,
+                 O.isAllOnStack()},
+      Context.DL);
+  for (const Reference &R : References)
+    if (!P.Parts->contains(R))
+      return Fault{Reason::AccessOutsideObject, R.Source};
+  if (P.Parts->leaves().size() > MaxLeaves)
+    return Fault{Reason::SplitLimit, nullptr, "members"};
+
+  for (auto [Entry, R] : zip(O.Accesses, References)) {
+    RoutedAccess &A = P.Accesses[Entry.first];
+    A = {&Entry.second, P.Parts->route(R)};
+    A.IsRemote = isRemote(P, Entry.second);
+    SmallSetVector<const Part *, 4> Leaves;
+    for (const Piece &Each : Shape::pieces(A.Way, 0, A.size()))
+      Leaves.insert(Each.Leaf);
+    A.Leaves.assign(Leaves.begin(), Leaves.end());
+  }
+  return std::nullopt;
+}
+
+/// A copy within the object goes part by part if its ends are alike and the
+/// order cannot matter, and otherwise through a temporary.
+static std::optional<Fault> checkCopies(Plan &P) {
+  for (auto &[Address, A] : P.Accesses) {
+    auto *Other = A.Source->isCopy() ? P.Accesses.find(&A.Source->otherEnd())
+                                     : P.Accesses.end();
+    if (Other == P.Accesses.end())
+      continue;
+    const Route &Own = A.Way, &Theirs = Other->second.Way;
+    if (Own.Scope->isLeaf() && Theirs.Scope->isLeaf())
+      continue;
+    int64_t Stride = Own.Scope->Stride;
+    A.IsMirrored = Own.Scope == Theirs.Scope &&
+                   Own.OffsetInScope == Theirs.OffsetInScope &&
+                   (isa<MemCpyInst>(A.Source->instruction()) ||
+                    (!Own.OffsetInScope && A.size() % Stride == 0) ||
+                    Own.OffsetInScope + A.size() <= Stride);
+    if (!A.IsMirrored && (A.Source->Length || A.size() > MaxCutBytes))
+      return Fault{Reason::IrregularCopy, &A.Source->instruction()};
+  }
+  return std::nullopt;
+}
+
+static void summariseUses(Plan &P) {
+  P.Uses.resize(P.Parts->leaves().size());
+  for (const Part *Leaf : P.Parts->leaves())
+    P.MostRows = std::max(P.MostRows, Leaf->Parent->Rows);
+  for (const auto &[Address, A] : P.Accesses) {
+    const Access &Source = *A.Source;
+    bool Moves = Source.Length || Source.Kind == AccessKind::Gather ||
+                 !P.Subject->offsetOf(Address->get()).isConstant();
+    for (const Part *Leaf : A.Leaves) {
+      LeafUse &Use = P.Uses[Leaf->Index];
+      Use.IsRead |= Source.reads() && !A.IsMirrored;
+      Use.IsIndexed |= Moves;
+      Use.IsUsedAlone |=
+          A.Leaves.size() == 1 || !isa<MemIntrinsic>(Source.instruction());
+      Use.IsRemote |= A.IsRemote;
+      Use.IsWrittenRemotely |= A.IsRemote && Source.writes();
+    }
+  }
+}
+
+static Wish wishFor(const Object &O, const Marks &Table) {
+  Wish Result = Wish::None;
+  for (const Root &R : O.Roots)
+    Result = std::max(Result, wishOf(*R.Base));
+  for (const auto &[Address, A] : O.Accesses)
+    Result = std::max(Result, Table.wish(A.instruction(), A.side()));
+  return Result;
+}
+
+/// An access that ties a whole element together is the better explanation of
+/// why nothing is gained.
+static Fault explainNoGain(const Plan &P) {
+  Type *Element = P.Subject->Form.Element;
+  for (const Part *Each = P.Parts->leaves().front(); Each->Parent;
+       Each = Each->Parent) {
+    if (Each->size() != Each->Parent->Stride)
+      continue;
+    if (Each->isLeaf() && Element && anyNestedType(Element, isUnion))
+      return {Reason::UnionOverlay, Each->JoinedBy};
+    if (Each->JoinedBy)
+      return {Reason::OffsetCrossesMembers, Each->JoinedBy};
+  }
+  return {Reason::SplitDoesNotPay};
+}
+
+/// The paper's rule: a column for each scalar type in each array.
+static Groups groupByType(const Plan &P) {
+  MapVector<std::pair<const Part *, const void *>, SmallVector<const Part *, 4>>
+      Buckets;
+  for (const Part *Leaf : P.Parts->leaves()) {
+    Type *Scalar = Leaf->Ty ? soleScalarType(Leaf->Ty) : nullptr;
+    if (Leaf->Ty || P.Uses[Leaf->Index].IsRead)
+      Buckets[{Leaf->Parent, Scalar ? static_cast<const void *>(Scalar) : Leaf}]
+          .push_back(Leaf);
+  }
+  Groups Result;
+  for (auto &[Key, Leaves] : Buckets)
+    Result.push_back(std::move(Leaves));
+  return Result;
+}
+
+static Groups oneGroupPerLeaf(const Plan &P) {
+  Groups Result;
+  for (const Part *Leaf : P.Parts->leaves())
+    if (P.Uses[Leaf->Index].IsRead)
+      Result.push_back({Leaf});
+  return Result;
+}
+
+/// Whether the plan leaves every byte where it was.
+static bool changesNothing(const Plan &P, bool ByType) {
+  if (P.Columns.size() != 1)
+    return false;
+  if (ByType && P.Where == Placement::Apart && P.Storages[0].Lane &&
+      P.Subject->Roots[0].Kind == RootKind::Stack)
+    return P.lengthVaries();
+  return P.Columns[0].RecordSize == P.Columns[0].Leaves[0]->Parent->Stride;
+}
+
+std::variant<Plan, Fault> planSplit(const Object &O, PlanContext &Context) {
+  const SplitSettings &Settings = Context.Settings;
+  Wish Wanted = wishFor(O, Context.Pointers.marks());
+  if (Wanted == Wish::NoSplit)
+    return Fault{Reason::SplitDeclined};
+  for (const auto &[Address, A] : O.Accesses)
+    if (Function &F = *A.instruction().getFunction(); isInstrumented(F))
+      return Fault{Reason::InstrumentedCode, &A.instruction(),
+                   demangle(F.getName())};
+
+  Plan P;
+  P.Subject = &O;
+  P.Used = Context.Pointers.usedPointers(O);
+  P.IsSingle = isSingle(O);
+  std::optional<Fault> Refused;
+  if ((Refused = checkOrigins(P, Context.Pointers)) ||
+      (Refused = routeAccesses(P, Context)) || (Refused = checkCopies(P)))
+    return *Refused;
+  if (P.Parts->leaves().size() == 1 && (!Settings.ByType || P.lengthVaries()))
+    return explainNoGain(P);
+  if ((Refused = choosePlacement(P, Context)))
+    return *Refused;
+  summariseUses(P);
+
+  Groups Chosen;
+  if (Settings.ByType) {
+    Chosen = groupByType(P);
+  } else if (Settings.Force) {
+    Chosen = oneGroupPerLeaf(P);
+  } else if (std::optional<Groups> Best = groupByCost(P, Context)) {
+    Chosen = std::move(*Best);
+  } else if (Wanted == Wish::Split) {
+    Chosen = oneGroupPerLeaf(P);
+  } else {
+    return explainNoGain(P);
+  }
+  if (!layOut(P, Chosen, Context))
+    return explainNoGain(P);
+  if (changesNothing(P, Settings.ByType))
+    return explainNoGain(P);
+  return P;
+}
+
+} // namespace sluice::splitting

@@ -1,0 +1,138 @@
+// The new layout of one object. A plan is a value: making one changes nothing.
+//
+// Leaves of one array that stay interleaved form a column. Columns are laid end
+// to end in a storage, which is a variable of its own or the original block.
+
+#ifndef SLUICE_SPLIT_PLAN_PLAN_H
+#define SLUICE_SPLIT_PLAN_PLAN_H
+
+#include "Analysis/Flow.h"
+#include "Analysis/Shape.h"
+#include "sluice/Split/Split.h"
+#include <variant>
+
+namespace sluice::splitting {
+
+class Frequencies;
+
+enum class Placement {
+  /// Each storage is a new variable, and the old address is gone.
+  Apart,
+  /// The bytes move within the old block. Pointers keep their values, so they
+  /// may be compared, stored and freed; only accesses are redirected.
+  InPlace
+};
+
+/// How an access finds the block that its pointer points into.
+enum class Lookup {
+  /// It is passed along beside the pointer.
+  Carried,
+  /// Only the latest is ever used, and a hidden global names it.
+  Sole,
+  /// Stored pointers give the block, and a header in it gives its length.
+  Header
+};
+
+constexpr int64_t HeaderBytes = 16;
+
+struct RoutedAccess {
+  const Access *Source;
+  Route Way;
+  llvm::SmallVector<const Part *, 2> Leaves;
+  /// A copy between like parts of the object.
+  bool IsMirrored = false;
+  /// Its pointer is not plainly the address of the variable.
+  bool IsRemote = false;
+
+  /// The size to give to Shape::pieces.
+  int64_t size() const { return Source->Length ? 0 : Source->Size; }
+};
+
+struct LeafUse {
+  bool IsRead = false, IsIndexed = false;
+  bool IsRemote = false, IsWrittenRemotely = false;
+  /// It is used other than as a part of a larger copy or fill.
+  bool IsUsedAlone = false;
+};
+
+struct Column {
+  llvm::SmallVector<const Part *, 4> Leaves;
+  int64_t RecordSize = 0;
+  unsigned Storage = 0;
+  /// In bytes; or in bytes for each element, if the object's length varies.
+  int64_t Start = 0;
+  llvm::Align Alignment;
+
+  int64_t rows() const { return Leaves.front()->Parent->Rows; }
+};
+
+struct Storage {
+  llvm::SmallVector<unsigned, 2> Columns;
+  /// In the unit of Column::Start.
+  int64_t Size = 0;
+  llvm::Align Alignment;
+  /// The one scalar type that it holds, or null.
+  llvm::Type *Lane = nullptr;
+};
+
+/// Where a leaf goes. One that nothing reads goes nowhere.
+struct Place {
+  std::optional<unsigned> Column;
+  int64_t OffsetInRecord = 0;
+};
+
+struct Plan {
+  const Object *Subject = nullptr;
+  std::unique_ptr<Shape> Parts;
+  llvm::MapVector<llvm::Use *, RoutedAccess> Accesses;
+  llvm::SetVector<llvm::Value *> Used;
+  /// By leaf.
+  std::vector<LeafUse> Uses;
+  std::vector<Place> Places;
+  std::vector<Column> Columns;
+  std::vector<Storage> Storages;
+  /// The elements of its longest array of known length.
+  int64_t MostRows = 1;
+
+  Placement Where = Placement::InPlace;
+  Lookup Finder = Lookup::Carried;
+  /// If set, memory holds this offset's one term in place of each pointer,
+  /// which saves a division for each load.
+  std::optional<Offset> StoredAs;
+  /// All its pointers that meet point into the same instance.
+  bool IsSingle = false;
+  /// Functions must be cloned or inlined first, and the plan made again.
+  bool NeedsSpecialising = false;
+
+  bool lengthVaries() const { return !Subject->Form.SizeInBytes; }
+  bool isApartOnStack() const;
+  bool anyLeafIn(const Storage &S,
+                 llvm::function_ref<bool(const LeafUse &)> Matches) const;
+  /// The size of the elements that the length counts.
+  int64_t outerStride() const { return Parts->whole().Children[0]->Stride; }
+  void print(llvm::raw_ostream &OS) const;
+  /// A few words for a remark.
+  std::string summary() const;
+};
+
+using Groups = std::vector<llvm::SmallVector<const Part *, 4>>;
+
+/// What planning needs from the module.
+struct PlanContext {
+  Flow &Pointers;
+  Frequencies &Weights;
+  llvm::FunctionAnalysisManager &FAM;
+  const llvm::DataLayout &DL;
+  SplitSettings Settings;
+};
+
+/// O must be a candidate that does not escape.
+std::variant<Plan, Fault> planSplit(const Object &O, PlanContext &Context);
+
+/// Gives each group a column and each column a place. Fails if the result does
+/// not fit in a block that is kept.
+bool layOut(Plan &P, const Groups &Chosen, const PlanContext &Context);
+
+} // namespace sluice::splitting
+
+#endif

@@ -1,0 +1,42 @@
+// How the program goes through an array: which leaves it touches together, and
+// whether it does so in order or at random.
+
+#ifndef SLUICE_SPLIT_PLAN_VISITS_H
+#define SLUICE_SPLIT_PLAN_VISITS_H
+
+#include "Plan/Plan.h"
+
+namespace sluice::splitting {
+
+enum class Order {
+  Random,
+  Sequential,
+  /// Sequential, in a loop that can be vectorised if its strides are unit.
+  Vector
+};
+
+/// What one visit does to one leaf, or to a group of them, in executions.
+struct Touch {
+  /// How often it is reached at all.
+  double Reached = 0;
+  double LoadsAndStores = 0;
+  /// A copy moves neighbouring leaves at the price of one.
+  double Copies = 0;
+};
+
+/// The accesses of one loop to one element, or to one stream of elements.
+struct Visit {
+  explicit Visit(Order Kind) : Kind(Kind) {}
+
+  Order Kind;
+  llvm::SmallDenseMap<const Part *, Touch> Leaves;
+  double Weight = 0;
+};
+
+/// The visits to each array of P's object, hottest first.
+llvm::MapVector<const Part *, std::vector<Visit>>
+findVisits(const Plan &P, PlanContext &Context);
+
+} // namespace sluice::splitting
+
+#endif

@@ -1,0 +1,460 @@
+// An access within one leaf only gets a new address. Any other is cut where its
+// bytes are no longer neighbours: a value into its elements or bits, a copy or
+// a fill into one for each piece, in a loop if it covers many elements.
+//
+// Type-based alias facts stay true, as bytes that were apart still are.
+
+#include "Rewrite/Accesses.h"
+#include "Analysis/Gather.h"
+#include "Rewrite/Addresses.h"
+#include "Types.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace sluice::splitting {
+
+static constexpr int64_t MaxUnrolled = 16;
+static constexpr size_t MaxScopes = 32;
+
+namespace {
+class AccessRewriter {
+public:
+  AccessRewriter(const Plan &P, const Blocks &Memory, Shadows &Beside,
+                 const Marks &Table, Edits &Pending);
+  void rewrite(const RoutedAccess &A);
+
+private:
+  using Pieces = SmallVector<Piece, 4>;
+  /// Gets a piece, and what loops add to its row and to its offset, or nulls.
+  using PieceEmitter =
+      function_ref<void(const Piece &, Value *Rows, Value *Bytes)>;
+  /// Gets a leaf that stands for its column, and the bytes of a run in that.
+  using RunEmitter =
+      function_ref<void(const Part &, const Repeat &, Value *Bytes)>;
+
+  std::optional<unsigned> columnOf(const Piece &Each) const {
+    return P.Places[Each.Leaf->Index].Column;
+  }
+  Pieces piecesOf(const RoutedAccess &A, int64_t From, int64_t Size,
+                  int64_t Unroll) const;
+  void redirect(const RoutedAccess &A, const Piece &Each);
+  void addScope(Instruction &I, const RoutedAccess &A, const Piece &Each);
+
+  Value *load(const RoutedAccess &A, const Addresses &Way, Type *Ty,
+              int64_t From);
+  void store(const RoutedAccess &A, const Addresses &Way, Value *V,
+             int64_t From);
+  int64_t offsetOfElement(Type *Ty, unsigned Index) const;
+  unsigned shiftOf(const Piece &Each, int64_t From, int64_t Size) const;
+
+  Value *elementCount(const RoutedAccess &A);
+  void emitLoops(Piece Each, Value *Count, Value *Rows, Value *Bytes,
+                 PieceEmitter Emit);
+  void emitByColumn(const RoutedAccess &A, PieceEmitter EmitPiece,
+                    RunEmitter EmitRun);
+  void move(Address To, Address From, const Piece &Each);
+  void fill(const RoutedAccess &A);
+  void copyWith(const RoutedAccess &A, Address Other);
+  void copyMirrored(const RoutedAccess &To, const RoutedAccess &From);
+  void copyThroughTemporary(const RoutedAccess &To, const RoutedAccess &From);
+
+  const Plan &P;
+  const Blocks &Memory;
+  Shadows &Beside;
+  const Marks &Table;
+  Edits &Pending;
+  const DataLayout &DL;
+  IRBuilder<> B;
+  /// For each column: its own alias scope, and those of the others.
+  SmallVector<std::pair<MDNode *, MDNode *>> Scopes;
+};
+} // namespace
+
+AccessRewriter::AccessRewriter(const Plan &P, const Blocks &Memory,
+                               Shadows &Beside, const Marks &Table,
+                               Edits &Pending)
+    : P(P), Memory(Memory), Beside(Beside), Table(Table), Pending(Pending),
+      DL(Memory.dataLayout()), B(Memory.indexType()->getContext()) {}
+
+/// Tells later passes that columns do not overlap, where they cannot see it.
+void AccessRewriter::addScope(Instruction &I, const RoutedAccess &A,
+                              const Piece &Each) {
+  if ((P.Where == Placement::Apart && !A.IsRemote) || P.Columns.size() < 2 ||
+      P.Columns.size() > MaxScopes)
+    return;
+  LLVMContext &C = I.getContext();
+  if (Scopes.empty()) {
+    MDBuilder Builder(C);
+    MDNode *Domain = Builder.createAnonymousAliasScopeDomain("sluice.columns");
+    SmallVector<Metadata *> All;
+    while (All.size() < P.Columns.size())
+      All.push_back(Builder.createAnonymousAliasScope(Domain));
+    for (Metadata *Own : All) {
+      SmallVector<Metadata *> Others = All;
+      erase(Others, Own);
+      Scopes.push_back({MDNode::get(C, Own), MDNode::get(C, Others)});
+    }
+  }
+  auto [Own, Others] = Scopes[*columnOf(Each)];
+  for (auto [Kind, List] : {std::pair(LLVMContext::MD_alias_scope, Own),
+                            {LLVMContext::MD_noalias, Others}})
+    I.setMetadata(Kind, MDNode::concatenate(I.getMetadata(Kind), List));
+}
+
+/// Without the pieces that have no place, with runs of up to Unroll elements
+/// spelt out, and with neighbours that stay neighbours joined.
+AccessRewriter::Pieces AccessRewriter::piecesOf(const RoutedAccess &A,
+                                                int64_t From, int64_t Size,
+                                                int64_t Unroll) const {
+  Pieces All, Joined;
+  for (const Piece &Run : Shape::pieces(A.Way, From, Size)) {
+    if (!columnOf(Run))
+      continue;
+    int64_t Times = 1;
+    for (const Repeat &R : Run.Repeats)
+      Times *= R.Count;
+    if (Times && Times <= Unroll)
+      Shape::forEachRepetition(Run,
+                               [&](const Piece &Each) { All.push_back(Each); });
+    else
+      All.push_back(Run);
+  }
+  stable_sort(All,
+              [](const Piece &X, const Piece &Y) { return X.From < Y.From; });
+  auto InColumn = [&](const Piece &Each) {
+    return Each.Row * P.Columns[*columnOf(Each)].RecordSize +
+           P.Places[Each.Leaf->Index].OffsetInRecord + Each.OffsetInLeaf;
+  };
+  for (const Piece &Each : All) {
+    Piece *Last = Joined.empty() ? nullptr : &Joined.back();
+    if (Last && Last->Repeats.empty() && Each.Repeats.empty() &&
+        columnOf(*Last) == columnOf(Each) &&
+        Last->From + Last->Size == Each.From &&
+        InColumn(*Last) + Last->Size == InColumn(Each))
+      Last->Size += Each.Size;
+    else
+      Joined.push_back(Each);
+  }
+  return Joined;
+}
+
+/// Keeps the instruction, and gives it the address of its one piece.
+void AccessRewriter::redirect(const RoutedAccess &A, const Piece &Each) {
+  Instruction &I = A.Source->instruction();
+  Use &Operand = *A.Source->Address;
+  Address At = Addresses(B, A, P, Memory, Beside).of(B, Each);
+  Operand.set(isa<LoadInst, StoreInst>(I)
+                  ? At.Pointer
+                  : B.CreateAddrSpaceCast(At.Pointer, Operand->getType()));
+  Table.remove(I);
+  if (A.Source->Kind == AccessKind::Gather) {
+    // The lanes keep their distance from the leaf's start, and no more.
+    Align Old(Value::MaximumAlignment);
+    for (const Part *Each = A.Way.Scope; Each->Parent; Each = Each->Parent)
+      Old = commonAlignment(commonAlignment(Old, Each->Begin), Each->Stride);
+    const Place &New = P.Places[Each.Leaf->Index];
+    const Column &C = P.Columns[*New.Column];
+    for (const Root &R : P.Subject->Roots)
+      Old = commonAlignment(std::min(Old, R.Base->getPointerAlignment(DL)),
+                            P.Subject->Form.LeadInBytes);
+    limitGatherAlignment(
+        *A.Source, commonAlignment(commonAlignment(std::min(Old, C.Alignment),
+                                                   C.RecordSize),
+                                   New.OffsetInRecord));
+  } else if (auto *Call = dyn_cast<CallBase>(&I)) {
+    Call->removeParamAttr(Operand.getOperandNo(), Attribute::Alignment);
+    Call->addParamAttr(
+        Operand.getOperandNo(),
+        Attribute::getWithAlignment(I.getContext(), At.Alignment));
+  } else {
+    setLoadStoreAlignment(&I, At.Alignment);
+    I.setMetadata(LLVMContext::MD_invariant_group, nullptr);
+    addScope(I, A, Each);
+  }
+}
+
+static unsigned elementsOf(Type *Ty) {
+  if (auto *Vector = dyn_cast<FixedVectorType>(Ty))
+    return Vector->getNumElements();
+  return Ty->isStructTy() ? Ty->getStructNumElements()
+                          : Ty->getArrayNumElements();
+}
+
+int64_t AccessRewriter::offsetOfElement(Type *Ty, unsigned Index) const {
+  if (auto *Struct = dyn_cast<StructType>(Ty))
+    return DL.getStructLayout(Struct)->getElementOffset(Index);
+  return Index * (Ty->isVectorTy()
+                      ? DL.getTypeStoreSize(Ty->getScalarType()).getFixedValue()
+                      : sizeOf(Ty->getArrayElementType(), DL));
+}
+
+/// Where a piece lies in an integer of Size bytes that starts at From, in bits.
+unsigned AccessRewriter::shiftOf(const Piece &Each, int64_t From,
+                                 int64_t Size) const {
+  int64_t Before = Each.From - From;
+  return 8 * (DL.isBigEndian() ? Size - Before - Each.Size : Before);
+}
+
+Value *AccessRewriter::load(const RoutedAccess &A, const Addresses &Way,
+                            Type *Ty, int64_t From) {
+  int64_t Size = DL.getTypeStoreSize(Ty);
+  Pieces All = Ty->isAggregateType() ? Pieces() : piecesOf(A, From, Size, Size);
+  auto Load = [&](Type *As, const Piece &Each) {
+    Address At = Way.of(B, Each);
+    LoadInst *Made = B.CreateAlignedLoad(As, At.Pointer, At.Alignment);
+    addScope(*Made, A, Each);
+    return Made;
+  };
+  if (All.size() == 1)
+    return Load(Ty, All[0]);
+  if (Ty->isAggregateType() || Ty->isVectorTy()) {
+    Value *Whole = PoisonValue::get(Ty);
+    for (unsigned I = 0; I < elementsOf(Ty); ++I) {
+      Value *Element = load(A, Way, GetElementPtrInst::getTypeAtIndex(Ty, I),
+                            From + offsetOfElement(Ty, I));
+      Whole = Ty->isVectorTy() ? B.CreateInsertElement(Whole, Element, I)
+                               : B.CreateInsertValue(Whole, Element, I);
+    }
+    return Whole;
+  }
+  Type *Bits = B.getIntNTy(8 * Size);
+  Value *Whole = nullptr;
+  for (const Piece &Each : All) {
+    Value *Part = B.CreateZExt(Load(B.getIntNTy(8 * Each.Size), Each), Bits);
+    if (unsigned Shift = shiftOf(Each, From, Size))
+      Part = B.CreateShl(Part, Shift);
+    Whole = Whole ? B.CreateOr(Whole, Part) : Part;
+  }
+  return B.CreateBitOrPointerCast(Whole, Ty);
+}
+
+void AccessRewriter::store(const RoutedAccess &A, const Addresses &Way,
+                           Value *V, int64_t From) {
+  Type *Ty = V->getType();
+  int64_t Size = DL.getTypeStoreSize(Ty);
+  Pieces All = Ty->isAggregateType() ? Pieces() : piecesOf(A, From, Size, Size);
+  auto Store = [&](Value *Part, const Piece &Each) {
+    Address At = Way.of(B, Each);
+    addScope(*B.CreateAlignedStore(Part, At.Pointer, At.Alignment), A, Each);
+  };
+  if (All.size() == 1 && All[0].Size == Size)
+    return Store(V, All[0]);
+  if (Ty->isAggregateType() || (Ty->isVectorTy() && !All.empty())) {
+    for (unsigned I = 0; I < elementsOf(Ty); ++I)
+      store(A, Way,
+            Ty->isVectorTy() ? B.CreateExtractElement(V, I)
+                             : B.CreateExtractValue(V, I),
+            From + offsetOfElement(Ty, I));
+    return;
+  }
+  for (const Piece &Each : All) {
+    Value *Part = B.CreateBitOrPointerCast(V, B.getIntNTy(8 * Size));
+    if (unsigned Shift = shiftOf(Each, From, Size))
+      Part = B.CreateLShr(Part, Shift);
+    Store(B.CreateTrunc(Part, B.getIntNTy(8 * Each.Size)), Each);
+  }
+}
+
+/// For a run-time length: the elements that it covers. Otherwise null.
+Value *AccessRewriter::elementCount(const RoutedAccess &A) {
+  if (!A.Source->Length)
+    return nullptr;
+  return B.CreateUDiv(
+      B.CreateZExtOrTrunc(A.Source->Length, Memory.indexType()),
+      ConstantInt::get(Memory.indexType(), A.Way.Scope->Stride));
+}
+
+void AccessRewriter::emitLoops(Piece Each, Value *Count, Value *Rows,
+                               Value *Bytes, PieceEmitter Emit) {
+  if (Each.Repeats.empty())
+    return Emit(Each, Rows, Bytes);
+  Repeat Run = Each.Repeats.front();
+  Each.Repeats.erase(Each.Repeats.begin());
+  Instruction *After = &*B.GetInsertPoint();
+  DebugLoc Where = B.getCurrentDebugLocation();
+  auto [Body, Index] = SplitBlockAndInsertSimpleForLoop(
+      Run.Count ? ConstantInt::get(Memory.indexType(), Run.Count) : Count,
+      After->getIterator());
+  B.SetInsertPoint(Body);
+  B.SetCurrentDebugLocation(Where);
+  Rows = addScaled(B, Rows, Index, Each.Leaf->rowsPer(*Run.Array));
+  // The other end may be split next, and must then be seen to move by elements.
+  Value *Moved = B.CreateNSWMul(
+      Index, ConstantInt::get(Index->getType(), Run.Array->Stride));
+  emitLoops(Each, Count, Rows, Bytes ? B.CreateNSWAdd(Bytes, Moved) : Moved,
+            Emit);
+  B.SetInsertPoint(After);
+  B.SetCurrentDebugLocation(Where);
+}
+
+/// A run of whole elements is one run of bytes in each column.
+void AccessRewriter::emitByColumn(const RoutedAccess &A, PieceEmitter EmitPiece,
+                                  RunEmitter EmitRun) {
+  Value *Count = elementCount(A);
+  std::set<std::tuple<unsigned, int64_t>> Done;
+  for (const Piece &Each : piecesOf(A, 0, A.size(), 1)) {
+    if (Each.Repeats.empty()) {
+      EmitPiece(Each, nullptr, nullptr);
+      continue;
+    }
+    const Repeat &Run = Each.Repeats.front();
+    if (Done.insert({*columnOf(Each), Run.From}).second)
+      EmitRun(*Each.Leaf, Run,
+              addScaled(B, nullptr,
+                        Run.Count
+                            ? ConstantInt::get(Memory.indexType(), Run.Count)
+                            : Count,
+                        Each.Leaf->rowsPer(*Run.Array) *
+                            P.Columns[*columnOf(Each)].RecordSize));
+  }
+}
+
+void AccessRewriter::fill(const RoutedAccess &A) {
+  Value *Byte = cast<MemSetInst>(A.Source->instruction()).getValue();
+  Addresses Way(B, A, P, Memory, Beside);
+  emitByColumn(
+      A,
+      [&](const Piece &Each, Value *, Value *) {
+        Address At = Way.of(B, Each);
+        B.CreateMemSet(At.Pointer, Byte, Each.Size, At.Alignment);
+      },
+      [&](const Part &Leaf, const Repeat &Run, Value *Bytes) {
+        Address At = Way.ofRun(B, Leaf, Run);
+        B.CreateMemSet(At.Pointer, Byte, Bytes, At.Alignment);
+      });
+}
+
+/// The two ends are the same bytes or do not overlap.
+void AccessRewriter::move(Address To, Address From, const Piece &Each) {
+  Type *Ty = Each.Leaf->Ty;
+  if (!Ty || !Ty->isPointerTy() || sizeOf(Ty, DL) != Each.Size)
+    Ty = Each.Size <= 8 && isPowerOf2_64(Each.Size) ? B.getIntNTy(8 * Each.Size)
+                                                    : nullptr;
+  if (Ty)
+    B.CreateAlignedStore(B.CreateAlignedLoad(Ty, From.Pointer, From.Alignment),
+                         To.Pointer, To.Alignment);
+  else
+    B.CreateMemCpy(To.Pointer, To.Alignment, From.Pointer, From.Alignment,
+                   Each.Size);
+}
+
+/// Other is memory that keeps its layout.
+void AccessRewriter::copyWith(const RoutedAccess &A, Address Other) {
+  Addresses Way(B, A, P, Memory, Beside);
+  Value *Count = elementCount(A);
+  for (const Piece &Run : piecesOf(A, 0, A.size(), MaxUnrolled))
+    emitLoops(Run, Count, nullptr, nullptr,
+              [&](const Piece &Each, Value *Rows, Value *Bytes) {
+                Address Ours = Way.of(B, Each, Rows), Theirs = Other;
+                Theirs.Alignment = commonAlignment(Other.Alignment, Each.From);
+                for (const Repeat &R : Run.Repeats)
+                  Theirs.Alignment =
+                      commonAlignment(Theirs.Alignment, R.Array->Stride);
+                if (Bytes)
+                  Theirs.Pointer =
+                      B.CreateInBoundsPtrAdd(Theirs.Pointer, Bytes);
+                if (Each.From)
+                  Theirs.Pointer = B.CreateConstInBoundsGEP1_64(
+                      B.getInt8Ty(), Theirs.Pointer, Each.From);
+                A.Source->reads() ? move(Theirs, Ours, Each)
+                                  : move(Ours, Theirs, Each);
+              });
+}
+
+void AccessRewriter::copyMirrored(const RoutedAccess &To,
+                                  const RoutedAccess &From) {
+  Addresses ToWay(B, To, P, Memory, Beside),
+      FromWay(B, From, P, Memory, Beside);
+  bool MayOverlap = isa<MemMoveInst>(To.Source->instruction());
+  emitByColumn(
+      To,
+      [&](const Piece &Each, Value *, Value *) {
+        Address Target = ToWay.of(B, Each);
+        move(Target, FromWay.of(B, Each), Each);
+      },
+      [&](const Part &Leaf, const Repeat &Run, Value *Bytes) {
+        Address Target = ToWay.ofRun(B, Leaf, Run),
+                Source = FromWay.ofRun(B, Leaf, Run);
+        B.CreateMemTransferInst(
+            MayOverlap ? Intrinsic::memmove : Intrinsic::memcpy, Target.Pointer,
+            Target.Alignment, Source.Pointer, Source.Alignment, Bytes);
+      });
+}
+
+void AccessRewriter::copyThroughTemporary(const RoutedAccess &To,
+                                          const RoutedAccess &From) {
+  BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
+  AllocaInst *Temporary =
+      IRBuilder<>(&Entry, Entry.begin())
+          .CreateAlloca(ArrayType::get(B.getInt8Ty(), To.size()), nullptr,
+                        "moved");
+  Temporary->setAlignment(Align(8));
+  B.CreateLifetimeStart(Temporary);
+  copyWith(From, {Temporary, Align(8)});
+  copyWith(To, {Temporary, Align(8)});
+  B.CreateLifetimeEnd(Temporary);
+}
+
+void AccessRewriter::rewrite(const RoutedAccess &A) {
+  const Access &Source = *A.Source;
+  Instruction &I = Source.instruction();
+  auto Other =
+      Source.isCopy() ? P.Accesses.find(&Source.otherEnd()) : P.Accesses.end();
+  const RoutedAccess *From =
+      Other == P.Accesses.end() ? nullptr : &Other->second;
+  // A copy within the object is rewritten once, from its target's side.
+  if (From && Source.Kind == AccessKind::CopyOut)
+    return;
+  for (const RoutedAccess *End : {&A, From})
+    if (End)
+      Pending.eraseIfUnused(End->Source->Address->get());
+  if (none_of(A.Leaves, [&](const Part *Leaf) {
+        return P.Places[Leaf->Index].Column.has_value();
+      }))
+    return Pending.replace(I);
+
+  B.SetInsertPoint(&I);
+  if (Source.Length && (P.Finder == Lookup::Header || !A.Way.Scope->isLeaf())) {
+    // With a length of zero the pointers may be null, and our loops run once.
+    Instruction *Then = SplitBlockAndInsertIfThen(
+        B.CreateIsNotNull(Source.Length), &I, /*Unreachable=*/false);
+    I.moveBefore(Then->getIterator());
+    B.SetInsertPoint(&I);
+  }
+  if (A.Way.Scope->isLeaf() && (!From || From->Way.Scope->isLeaf())) {
+    for (const RoutedAccess *End : {&A, From})
+      if (End)
+        redirect(*End, Shape::pieces(End->Way, 0, End->size())[0]);
+    return;
+  }
+
+  Value *Result = nullptr;
+  if (Source.Kind == AccessKind::Load)
+    Result = load(A, Addresses(B, A, P, Memory, Beside), I.getType(), 0);
+  else if (Source.Kind == AccessKind::Store)
+    store(A, Addresses(B, A, P, Memory, Beside), I.getOperand(0), 0);
+  else if (Source.Kind == AccessKind::Set)
+    fill(A);
+  else if (!From)
+    copyWith(A, {Source.otherEnd(),
+                 cast<CallBase>(I)
+                     .getParamAlign(Source.otherEnd().getOperandNo())
+                     .valueOrOne()});
+  else if (A.IsMirrored)
+    copyMirrored(A, *From);
+  else
+    copyThroughTemporary(A, *From);
+  Pending.replace(I, Result);
+}
+
+void rewriteAccesses(const Plan &P, const Blocks &Memory, Shadows &Beside,
+                     const Marks &Table, Edits &Pending) {
+  AccessRewriter Rewriter(P, Memory, Beside, Table, Pending);
+  for (const auto &[Address, A] : P.Accesses)
+    Rewriter.rewrite(A);
+}
+
+} // namespace sluice::splitting

@@ -1,0 +1,295 @@
+// A heap block is still made by the same call, and its size changes only to
+// hold whole elements and, rarely, a header. A size that cannot be allocated is
+// passed on as it is, so failure is reported as before.
+
+#include "Rewrite/Blocks.h"
+#include "Rewrite/Initializers.h"
+#include "Types.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace sluice::splitting {
+
+static int64_t lengthOf(const Plan &P, const Root &R) {
+  return P.lengthVaries() ? R.SizeInBytes / P.outerStride() : 1;
+}
+
+void forEachMove(
+    const Plan &P, const Root &R,
+    function_ref<void(int64_t, int64_t, unsigned, int64_t)> Visit) {
+  Route Whole{{}, &P.Parts->whole()};
+  for (const Piece &Run : Shape::pieces(Whole, 0, R.SizeInBytes)) {
+    const Place &Where = P.Places[Run.Leaf->Index];
+    if (!Where.Column)
+      continue;
+    const Column &C = P.Columns[*Where.Column];
+    Shape::forEachRepetition(Run, [&](const Piece &Each) {
+      Visit(Each.From, Each.Size, C.Storage,
+            C.Start * lengthOf(P, R) + Each.Row * C.RecordSize +
+                Where.OffsetInRecord);
+    });
+  }
+}
+
+/// A type of its own in the program's TBAA tree, so that loops can keep what
+/// we hide in a register.
+static MDNode *makeHiddenTag(const Plan &P) {
+  for (const auto &[Address, A] : P.Accesses) {
+    MDNode *Tag = A.Source->instruction().getMetadata(LLVMContext::MD_tbaa);
+    auto *Node = Tag && Tag->getNumOperands() >= 3
+                     ? dyn_cast<MDNode>(Tag->getOperand(1))
+                     : nullptr;
+    if (!Node || !isa<MDString>(Node->getOperand(0)))
+      continue;
+    while (Node->getNumOperands() > 1 && isa<MDNode>(Node->getOperand(1)))
+      Node = cast<MDNode>(Node->getOperand(1));
+    MDBuilder Builder(Tag->getContext());
+    MDNode *Own = Builder.createTBAAScalarTypeNode("sluice.block", Node);
+    return Builder.createTBAAStructTagNode(Own, Own, 0);
+  }
+  return nullptr;
+}
+
+static Module &moduleOf(Value &Base) {
+  auto *Creation = dyn_cast<Instruction>(&Base);
+  return Creation ? *Creation->getModule()
+                  : *cast<GlobalValue>(Base).getParent();
+}
+
+Blocks::Blocks(const Plan &P, Edits &Pending)
+    : P(P), M(moduleOf(*P.Subject->Roots[0].Base)), DL(M.getDataLayout()),
+      IndexTy(DL.getIndexType(P.Subject->Roots[0].Base->getType())) {
+  if (P.Finder != Lookup::Carried)
+    HiddenTag = makeHiddenTag(P);
+  for (const Root &R : P.Subject->Roots) {
+    Block B = R.isOnHeap()                 ? makeOnHeap(R)
+              : R.Kind == RootKind::Global ? makeGlobal(R)
+                                           : makeOnStack(R);
+    for (Value *Address : B.Storages)
+      setSplitResult(*Address);
+    if (auto *Creation = dyn_cast<Instruction>(R.Base))
+      record(B, *Creation);
+    if (P.Where == Placement::Apart)
+      Pending.replace(*R.Base);
+    Made[R.Base] = std::move(B);
+  }
+  if (!all_of(P.Subject->Roots,
+              [&](const Root &R) { return !R.isOnHeap() || keepsSize(R); }))
+    for (CallBase *Free : P.Subject->Frees)
+      if (Use *Size = sizeOfFreed(*Free)) {
+        IRBuilder<> B(Free);
+        Size->set(resize(B, *Size));
+      }
+}
+
+/// The type of the storage, or of its share of one element if the length
+/// varies.
+Type *Blocks::typeOf(const Storage &S) const {
+  const Column &C = P.Columns[S.Columns[0]];
+  Type *Record = C.Leaves[0]->Ty;
+  if (S.Columns.size() == 1 && C.Leaves.size() == 1 && Record &&
+      sizeOf(Record, DL) == C.RecordSize)
+    return C.rows() == 1 ? Record
+                         : ArrayType::get(Record, S.Size / C.RecordSize);
+  Type *Unit = S.Lane ? S.Lane : Type::getInt8Ty(M.getContext());
+  return ArrayType::get(Unit, S.Size / sizeOf(Unit, DL));
+}
+
+Block Blocks::makeOnStack(const Root &R) {
+  auto &Old = cast<AllocaInst>(*R.Base);
+  IRBuilder<> B(&Old);
+  Block Result;
+  if (P.lengthVaries())
+    Result.Length = B.CreateMul(
+        B.CreateZExtOrTrunc(Old.getArraySize(), IndexTy),
+        ConstantInt::get(IndexTy, sizeOf(R.Declared, DL) / P.outerStride()));
+  if (P.Where == Placement::InPlace) {
+    Old.setAllocatedType(ArrayType::get(B.getInt8Ty(), sizeOf(R.Declared, DL)));
+    Result.Storages = {&Old};
+    return Result;
+  }
+  for (auto [Index, S] : enumerate(P.Storages)) {
+    AllocaInst *New =
+        B.CreateAlloca(typeOf(S), Old.getAddressSpace(), Result.Length,
+                       Old.getName() + "." + Twine(Index));
+    New->setAlignment(S.Alignment);
+    Result.Storages.push_back(New);
+  }
+  for (User *U : Old.users())
+    if (auto *Marker = dyn_cast<LifetimeIntrinsic>(U))
+      for (Value *New : Result.Storages) {
+        Instruction *Copy = Marker->clone();
+        Copy->setOperand(0, New);
+        Copy->insertBefore(Marker->getIterator());
+      }
+  return Result;
+}
+
+Block Blocks::makeGlobal(const Root &R) {
+  auto &Old = cast<GlobalVariable>(*R.Base);
+  Constant *Initial = Old.getInitializer();
+  bool IsUniform = Initial->isNullValue() || isa<UndefValue>(Initial);
+  bool InPlace = P.Where == Placement::InPlace;
+  int64_t Length = lengthOf(P, R);
+  std::vector<Image> Images;
+  if (!IsUniform) {
+    Image Before(*Initial, DL);
+    for (const Storage &S : P.Storages)
+      Images.emplace_back(InPlace ? R.SizeInBytes : S.Size * Length, DL);
+    forEachMove(P, R,
+                [&](int64_t From, int64_t Size, unsigned Storage, int64_t To) {
+                  Images[Storage].copy(To, Before, From, Size);
+                });
+  }
+  auto Contents = [&](unsigned Index, Type *Ty) {
+    return Index < Images.size()      ? Images[Index].toConstant(M.getContext())
+           : isa<UndefValue>(Initial) ? UndefValue::get(Ty)
+                                      : Constant::getNullValue(Ty);
+  };
+
+  Block Result;
+  Result.Length = ConstantInt::get(IndexTy, Length);
+  if (InPlace) {
+    Old.setAlignment(Old.getPointerAlignment(DL));
+    Old.replaceInitializer(Contents(
+        0, ArrayType::get(Type::getInt8Ty(M.getContext()), R.SizeInBytes)));
+    Result.Storages = {&Old};
+    return Result;
+  }
+  for (auto [Index, S] : enumerate(P.Storages)) {
+    Constant *Own =
+        Contents(Index, P.lengthVaries() ? ArrayType::get(typeOf(S), Length)
+                                         : typeOf(S));
+    auto *New = new GlobalVariable(
+        M, Own->getType(), Old.isConstant(), Old.getLinkage(), Own,
+        Old.getName() + "." + Twine(Index), &Old, Old.getThreadLocalMode(),
+        Old.getAddressSpace());
+    New->copyAttributesFrom(&Old);
+    New->setAlignment(std::max(
+        S.Alignment, std::min(Old.getAlign().valueOrOne(),
+                              commonAlignment(Align(16), S.Size * Length))));
+    Result.Storages.push_back(New);
+  }
+  return Result;
+}
+
+bool Blocks::keepsSize(const Root &R) const {
+  const Outline &Form = P.Subject->Form;
+  if (Form.LeadInBytes || P.Finder == Lookup::Header)
+    return false;
+  // The product in calloc cannot wrap, so one factor settles it.
+  return any_of(R.SizeArguments,
+                [&](unsigned Argument) {
+                  auto *Factor = dyn_cast<ConstantInt>(
+                      cast<CallBase>(R.Base)->getArgOperand(Argument));
+                  return Factor &&
+                         Factor->getZExtValue() % Form.ElementSize == 0;
+                }) ||
+         (R.SizeInBytes && R.SizeInBytes % Form.ElementSize == 0);
+}
+
+Value *Blocks::wholeElements(IRBuilderBase &B, Value *Bytes) const {
+  const Outline &Form = P.Subject->Form;
+  auto Number = [&](int64_t N) {
+    return ConstantInt::get(Bytes->getType(), N);
+  };
+  Value *Count = B.CreateUDiv(
+      B.CreateAdd(Bytes, Number(Form.LeadInBytes + Form.ElementSize - 1)),
+      Number(Form.ElementSize));
+  return B.CreateMul(Count, Number(Form.ElementSize));
+}
+
+Value *Blocks::resize(IRBuilderBase &B, Value *Bytes) const {
+  Value *Needed = wholeElements(B, Bytes);
+  if (P.Finder == Lookup::Header)
+    Needed =
+        B.CreateAdd(Needed, ConstantInt::get(Bytes->getType(), HeaderBytes));
+  return B.CreateSelect(B.CreateIsNeg(Bytes), Bytes, Needed);
+}
+
+Block Blocks::makeOnHeap(const Root &R) {
+  auto &Call = cast<CallBase>(*R.Base);
+  IRBuilder<> B(&Call);
+  Block Result{{&Call}};
+  if (!P.lengthVaries() && keepsSize(R))
+    return Result;
+  Value *Bytes = Call.getArgOperand(R.SizeArguments.back());
+  Type *SizeTy = Bytes->getType();
+  if (R.SizeArguments.size() == 2) {
+    Value *Product = B.CreateBinaryIntrinsic(Intrinsic::umul_with_overflow,
+                                             Call.getArgOperand(0), Bytes);
+    Bytes = B.CreateSelect(B.CreateExtractValue(Product, 1),
+                           Constant::getAllOnesValue(SizeTy),
+                           B.CreateExtractValue(Product, 0));
+  }
+  if (P.lengthVaries())
+    Result.Length = B.CreateZExtOrTrunc(
+        B.CreateUDiv(keepsSize(R) ? Bytes : wholeElements(B, Bytes),
+                     ConstantInt::get(SizeTy, P.outerStride())),
+        IndexTy);
+  if (keepsSize(R))
+    return Result;
+
+  Value *Needed = resize(B, Bytes);
+  if (R.HasAlignedSize) {
+    Value *Mask =
+        B.CreateSub(Call.getArgOperand(0), ConstantInt::get(SizeTy, 1));
+    Value *Rounded = B.CreateAnd(B.CreateAdd(Needed, Mask), B.CreateNot(Mask));
+    Needed = B.CreateSelect(B.CreateICmpULT(Needed, Rounded), Rounded, Needed);
+    Needed =
+        B.CreateSelect(B.CreateICmpEQ(resize(B, Bytes), Bytes), Bytes, Needed);
+  }
+  if (R.SizeArguments.size() == 2)
+    Call.setArgOperand(0, ConstantInt::get(SizeTy, 1));
+  Call.setArgOperand(R.SizeArguments.back(), Needed);
+  return Result;
+}
+
+Value *Blocks::hide(Instruction *Access) const {
+  Access->setMetadata(LLVMContext::MD_tbaa, HiddenTag);
+  return Access;
+}
+
+/// Leaves the block and its length where loaded pointers will look for them.
+void Blocks::record(const Block &Made, Instruction &Creation) {
+  if (P.Finder == Lookup::Carried)
+    return;
+  IRBuilder<> B(&Creation);
+  BasicBlock::iterator After = *Creation.getInsertionPointAfterDef();
+  while (isa<AllocaInst>(After))
+    ++After;
+  B.SetInsertPoint(After->getParent(), After);
+  if (P.Finder == Lookup::Header) {
+    B.SetInsertPoint(SplitBlockAndInsertIfThen(B.CreateIsNotNull(&Creation),
+                                               After, /*Unreachable=*/false));
+    hide(B.CreateStore(Made.Length, &Creation));
+    return;
+  }
+  auto Keep = [&](Value *V, StringRef Name) {
+    auto *Variable = new GlobalVariable(
+        M, V->getType(), /*isConstant=*/false, GlobalValue::InternalLinkage,
+        Constant::getNullValue(V->getType()), Name);
+    hide(B.CreateStore(V, Variable));
+    return Variable;
+  };
+  SoleBlock = Keep(&Creation, "sluice.block");
+  if (P.lengthVaries())
+    SoleLength = Keep(Made.Length, "sluice.length");
+}
+
+Value *Blocks::loadSoleBlock(IRBuilderBase &B) const {
+  return hide(B.CreateLoad(SoleBlock->getValueType(), SoleBlock, "block"));
+}
+
+Value *Blocks::loadSoleLength(IRBuilderBase &B) const {
+  return hide(B.CreateLoad(IndexTy, SoleLength, "length"));
+}
+
+Value *Blocks::loadHeader(IRBuilderBase &B, Value *Start) const {
+  return hide(B.CreateLoad(IndexTy, Start, "length"));
+}
+
+} // namespace sluice::splitting

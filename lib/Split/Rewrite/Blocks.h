@@ -1,0 +1,63 @@
+// Makes the memory of a plan: new variables, or the old block with room for the
+// new layout.
+
+#ifndef SLUICE_SPLIT_REWRITE_BLOCKS_H
+#define SLUICE_SPLIT_REWRITE_BLOCKS_H
+
+#include "Plan/Plan.h"
+#include "Rewrite/Edits.h"
+
+namespace sluice::splitting {
+
+/// What one root turned into.
+struct Block {
+  /// The address of each storage.
+  llvm::SmallVector<llvm::Value *, 4> Storages;
+  /// The number of outermost elements, if the plan's length varies.
+  llvm::Value *Length = nullptr;
+};
+
+class Blocks {
+public:
+  Blocks(const Plan &P, Edits &Pending);
+
+  const Block &of(llvm::Value *Root) const { return Made.find(Root)->second; }
+  const llvm::DataLayout &dataLayout() const { return DL; }
+  llvm::Type *indexType() const { return IndexTy; }
+
+  /// With Lookup::Sole.
+  llvm::Value *loadSoleBlock(llvm::IRBuilderBase &B) const;
+  llvm::Value *loadSoleLength(llvm::IRBuilderBase &B) const;
+  /// With Lookup::Header. The block must be live.
+  llvm::Value *loadHeader(llvm::IRBuilderBase &B, llvm::Value *Start) const;
+
+private:
+  Block makeOnStack(const Root &R);
+  Block makeGlobal(const Root &R);
+  Block makeOnHeap(const Root &R);
+  llvm::Type *typeOf(const Storage &S) const;
+  bool keepsSize(const Root &R) const;
+  llvm::Value *wholeElements(llvm::IRBuilderBase &B, llvm::Value *Bytes) const;
+  llvm::Value *resize(llvm::IRBuilderBase &B, llvm::Value *Bytes) const;
+  void record(const Block &Made, llvm::Instruction &Creation);
+  llvm::Value *hide(llvm::Instruction *Access) const;
+
+  const Plan &P;
+  llvm::Module &M;
+  const llvm::DataLayout &DL;
+  llvm::Type *IndexTy;
+  llvm::DenseMap<llvm::Value *, Block> Made;
+  llvm::GlobalVariable *SoleBlock = nullptr, *SoleLength = nullptr;
+  llvm::MDNode *HiddenTag = nullptr;
+};
+
+/// Visits every leaf of a root of constant size: its offset before, its size,
+/// its storage, and its offset in that.
+void forEachMove(const Plan &P, const Root &R,
+                 llvm::function_ref<void(int64_t From, int64_t Size,
+                                         unsigned Storage, int64_t To)>
+                     Visit);
+
+} // namespace sluice::splitting
+
+#endif

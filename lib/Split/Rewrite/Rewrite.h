@@ -1,0 +1,27 @@
+// Carries out a plan. Nothing here can refuse.
+
+#ifndef SLUICE_SPLIT_REWRITE_REWRITE_H
+#define SLUICE_SPLIT_REWRITE_REWRITE_H
+
+#include "Plan/Plan.h"
+#include "Rewrite/Edits.h"
+
+namespace sluice::splitting {
+
+/// A new local variable, and the one scalar type that it holds, if any.
+struct NewLocal {
+  llvm::WeakVH Variable;
+  llvm::Type *Lane;
+};
+
+/// Names the functions that were changed; it outlives a change of signature.
+constexpr llvm::StringLiteral ChangedAttribute = "sluice-split-changed";
+
+/// The plans of one round must have no instruction in common. The module is
+/// valid again after Pending.apply().
+void applySplit(const Plan &P, Flow &Pointers, Edits &Pending,
+                std::vector<NewLocal> &Locals);
+
+} // namespace sluice::splitting
+
+#endif
