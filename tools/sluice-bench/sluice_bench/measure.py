@@ -89,7 +89,7 @@ def add_shares(row: Row, machine: Machine) -> None:
     case = row.case
     for rival, result in row.results.items():
         if case.stencil and rival != "cuda":
-            bytes_a_second = 1e9 * result.rate * TYPES[case.element]
+            bytes_a_second = 1e9 * result.rate * case.updated_share * TYPES[case.element]
             result.share_of_memory = bytes_a_second * case.stencil.moved / machine.bytes_per_second
             result.share_of_arithmetic = (bytes_a_second / TYPES["float"] * case.stencil.operations
                                           / machine.float_operations_per_second)

@@ -55,6 +55,13 @@ class Case:
     def label(self) -> str:
         return " ".join(word for word in (self.name, self.element, self.size) if word)
 
+    @property
+    def updated_share(self) -> float:
+        """A rate counts the cells of the border, which no step updates."""
+        if not self.stencil or not self.arguments:
+            return 1
+        return (1 - 2 * self.stencil.radius / self.arguments[0]) ** self.stencil.rank
+
 
 def side_of(stencil: Stencil, element: str, size: str) -> int:
     if size == "tiny":
