@@ -297,8 +297,10 @@ OwnedFunction Stub::finish(stream::Kernel &K, SmallVector<Value *> Words,
   for (const Output &Out : Outputs)
     Watch(Out.Address, Out.Ty);
   K.NumWrittenWatches = K.NumWatches;
+  size_t FirstRead = Words.size();
   for (LoadInst *Load : Loads)
     Watch(Load->getPointerOperand(), Load->getType());
+  size_t FirstRange = Words.size();
   for (auto [Address, Size] : Ranges)
     Words.append({Address, Size});
   K.NumWatches += Ranges.size();
@@ -307,8 +309,11 @@ OwnedFunction Stub::finish(stream::Kernel &K, SmallVector<Value *> Words,
   auto Slot = [&](unsigned Index) {
     return B.CreateConstInBoundsGEP1_32(B.getInt64Ty(), Args, Index);
   };
-  for (auto [Index, Word] : enumerate(Words))
-    B.CreateStore(Word, Slot(Index));
+  for (auto [Index, Word] : enumerate(Words)) {
+    StoreInst *Store = B.CreateStore(Word, Slot(Index));
+    if (FirstRead <= Index && Index < FirstRange && !((Index - FirstRead) % 2))
+      Store->setMetadata(ReadWatchMetadata, MDNode::get(B.getContext(), {}));
+  }
   leaveUnless(B.CreateIsNotNull(callRuntime(
                   B, RuntimeFunction::Launch,
                   {Constant::getNullValue(B.getPtrTy()), Args, B.getInt32(0)})),

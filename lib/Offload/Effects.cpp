@@ -13,10 +13,15 @@
 using namespace llvm;
 using namespace sluice;
 
+bool sluice::isLocalVariable(const Value &Object) {
+  auto *Parameter = dyn_cast<Argument>(&Object);
+  return Parameter ? Parameter->hasByValAttr() : isa<AllocaInst>(Object);
+}
+
 /// Whether the variable's address goes only to accesses, and to the runtime as
 /// a buffer of arguments. Even a callee that keeps no copy could pass it to a
 /// launch.
-static bool isOnlyAccessed(const AllocaInst &Slot) {
+static bool isOnlyAccessed(const Value &Slot) {
   SmallSetVector<const Value *, 16> Pointers;
   Pointers.insert(&Slot);
   for (unsigned I = 0; I < Pointers.size(); ++I)
@@ -41,11 +46,10 @@ bool EffectAnalysis::isPrivate(const Value *Address) {
     Object = Local->getArgOperand(0);
   if (auto *Global = dyn_cast<GlobalVariable>(Object))
     return Global->isConstant() || Global->getName() == "sluice_pending";
-  auto *Slot = dyn_cast<AllocaInst>(Object);
-  if (!Slot)
+  if (!isLocalVariable(*Object))
     return false;
-  auto [Known, IsNew] = Private.try_emplace(Slot);
-  return IsNew ? Known->second = isOnlyAccessed(*Slot) : Known->second;
+  auto [Known, IsNew] = Private.try_emplace(Object);
+  return IsNew ? Known->second = isOnlyAccessed(*Object) : Known->second;
 }
 
 static Value *bytes(const Function &F, uint64_t Count) {
@@ -180,7 +184,7 @@ bool EffectAnalysis::mayWriteShared(Instruction &I, unsigned CallDepth) {
 Effect EffectAnalysis::effectOfReturn() {
   Effect Result;
   for (Argument &Parameter : F.args())
-    if (Type *Ty = Parameter.getParamByValType())
+    if (Type *Ty = Parameter.getParamByValType(); Ty && !isPrivate(&Parameter))
       Result.Touches.push_back(
           {&Parameter, bytes(F, F.getDataLayout().getTypeAllocSize(Ty)), true});
   for (Instruction &I : instructions(F))

@@ -25,6 +25,9 @@ struct Effect {
   llvm::SmallVector<Touch, 2> Touches;
 };
 
+/// Whether Object lives only as long as the call of its function.
+bool isLocalVariable(const llvm::Value &Object);
+
 class EffectAnalysis {
 public:
   explicit EffectAnalysis(llvm::Function &F) : F(F) {}

@@ -47,6 +47,16 @@ struct OffloadPass : PassInfoMixin<OffloadPass> {
   unsigned Steps;
 };
 
+struct WatchPass : PassInfoMixin<WatchPass> {
+  static StringRef name() { return "sluice-drop-watches"; }
+
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
+    return hasCapturedCode(*F.getParent()) && dropNeedlessWatches(F)
+               ? PreservedAnalyses::allInSet<CFGAnalyses>()
+               : PreservedAnalyses::all();
+  }
+};
+
 struct StreamPrinter : PassInfoMixin<StreamPrinter> {
   static bool isRequired() { return true; }
   static StringRef name() { return "print<sluice-streams>"; }
@@ -74,6 +84,10 @@ void sluice::registerOffloadPasses(PassBuilder &PB) {
   PB.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(OffloadPass(Capture));
+      });
+  PB.registerPeepholeEPCallback(
+      [](FunctionPassManager &Passes, OptimizationLevel) {
+        Passes.addPass(WatchPass());
       });
   // A full link sees callees in other files, so deferring waits for it. Code is
   // generated before, so that a link without the plugin still has it.

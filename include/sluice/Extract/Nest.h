@@ -18,6 +18,8 @@ using OwnedFunction = std::unique_ptr<llvm::Function, EraseFunction>;
 
 /// On a stub's branches whose first successor leads to the launch.
 constexpr llvm::StringLiteral GuardMetadata = "sluice.guard";
+/// On a stub's store of the address of a watch that the nest only reads.
+constexpr llvm::StringLiteral ReadWatchMetadata = "sluice.watch";
 
 struct Nest {
   /// Still without a name.

@@ -14,6 +14,10 @@ namespace sluice {
 bool captureOffload(llvm::Module &M, const Options &Opts,
                     llvm::raw_ostream *Listing = nullptr);
 
+/// Stops watching local variables that no nest can reach, so that they can go
+/// to registers. It sees more after inlining.
+bool dropNeedlessWatches(llvm::Function &F);
+
 /// Lets the launches in regions wait, and announces the host's accesses there.
 /// It sees more, and so waits longer, after a link.
 bool deferLaunches(llvm::Module &M, const Options &Opts);
