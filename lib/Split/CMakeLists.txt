@@ -11,6 +11,7 @@ sluice_add_library(SluiceSplit
     Analysis/Members.cpp
     Analysis/Object.cpp
     Analysis/Offset.cpp
+    Analysis/Phase.cpp
     Analysis/Roots.cpp
     Analysis/Shape.cpp
     Capture/Annotations.cpp

@@ -67,7 +67,46 @@ NOINLINE void floating(int n) {
   free(block);
 }
 
+// LLVM moves the offset of `rows` behind the subscript, and the size does not show it either.
+// CHECK-DAG: heap array of struct displaced not split
+NOINLINE void displaced(int n) {
+  struct {
+    long before;
+    struct displaced {
+      unsigned char a[12];
+      float b[2];
+    } rows[6];
+    int after[8];
+  } *t = calloc(1, sizeof *t);
+  for (unsigned i = 0; i < n; i++) {
+    t->rows[(i + zero) % 6].b[1] = i;
+    sum = sum * 3 + t->rows[2].a[(i + zero) % 12];
+  }
+  sum += (long)t->rows[(unsigned)zero % 6].b[1];
+  free(t);
+}
+
+// The header's array has the size and the field offset of an element's.
+// CHECK-DAG: heap array of struct twin not split
+NOINLINE void twin(int n) {
+  struct {
+    int before[4];
+    struct twin {
+      double a[2];
+      long id, unused;
+    } rows[];
+  } *t = calloc(1, sizeof *t + n * sizeof t->rows[0]);
+  t->before[1] = t->before[3] = n;
+  for (int i = 0; i < n; i++)
+    t->rows[i].id = i, t->rows[i].a[(i + zero) % 2] = i;
+  for (int i = 0; i < n; i++)
+    sum = sum * 3 + t->before[(i + zero) % 4] + t->rows[i].id + (long)t->rows[i].a[zero];
+  free(t);
+}
+
 int main(void) {
+  displaced(500 + zero);
+  twin(500 + zero);
   flexible(500 + zero);
   enclosed(500 + zero);
   floating(500 + zero);

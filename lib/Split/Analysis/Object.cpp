@@ -1,6 +1,8 @@
 // Names and outlines of objects.
 
 #include "Analysis/Object.h"
+#include "Analysis/Members.h"
+#include "Analysis/Phase.h"
 #include "Types.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfo.h"
@@ -114,11 +116,12 @@ namespace {
 struct IndexedStruct {
   Type *Ty = nullptr;
   int64_t Size = 0;
-  /// Where one of these GEPs starts, modulo Size, and whether all of them do.
+  /// Where one of these GEPs starts, modulo Size.
   int64_t Phase = 0;
-  bool HasOnePhase = false;
+  /// They all have this type, and start at a fixed place in an element.
+  bool IsAlone = false;
   /// LLVM may move a member's offset in front of such a GEP. This one is still
-  /// followed by one, so it starts at an element.
+  /// followed by one, so it probably starts at an element.
   bool SelectsMember = false;
 };
 } // namespace
@@ -143,13 +146,20 @@ static IndexedStruct indexedStruct(const Object &O, const DataLayout &DL) {
       Largest = {Ty, Size, Phase, true};
     if (Size != Largest.Size)
       continue;
-    Largest.HasOnePhase &= Phase == Largest.Phase && Start.step() % Size == 0;
+    Largest.IsAlone &= Ty == Largest.Ty && Start.step() % Size == 0;
     if (!Largest.SelectsMember && selectsMember(*GEP)) {
       Largest.Phase = Phase;
       Largest.SelectsMember = true;
     }
   }
   return Largest;
+}
+
+static std::optional<int64_t> provenPhase(const Object &O,
+                                          const IndexedStruct &Indexed,
+                                          const DataLayout &DL) {
+  return Indexed.IsAlone ? provenPhase(O, *cast<StructType>(Indexed.Ty), DL)
+                         : std::nullopt;
 }
 
 /// Whether GEPs step over structs that Whole has in it, and over no others.
@@ -167,15 +177,21 @@ static bool indexesOnlyPartsOf(const Object &O, Type *Whole) {
 static Outline heapOutline(const Object &O, const Root &R, const DataLayout &DL,
                            Indices &Numbers) {
   Outline Form;
+  IndexedStruct Indexed = indexedStruct(O, DL);
+  std::optional<int64_t> Proven = provenPhase(O, Indexed, DL);
   if (R.Declared && indexesOnlyPartsOf(O, R.Declared)) {
     Form.Element = R.Declared;
     Form.SizeInBytes = Form.ElementSize = sizeOf(R.Declared, DL);
-    Form.IsInPhase = true;
+    // The block has the struct's size, but that may be chance.
+    Form.IsInPhase = any_of(membersOf(R.Declared, DL, /*TightVectors=*/false),
+                            [&](const Member &M) {
+                              return M.Element == Indexed.Ty &&
+                                     Proven == M.Begin % Indexed.Size;
+                            });
     return Form;
   }
   Form.SizeInBytes = R.SizeInBytes;
   Congruence Size = sizeCongruence(R, Numbers);
-  IndexedStruct Indexed = indexedStruct(O, DL);
   Form.ElementSize = Indexed.Size;
   if (!Indexed.Ty) {
     for (const auto &[V, At] : O.Pointers)
@@ -189,11 +205,11 @@ static Outline heapOutline(const Object &O, const Root &R, const DataLayout &DL,
   // Failing a better witness, the last element ends with the block.
   bool GoesBySize =
       !Indexed.SelectsMember && Size.Modulus % Form.ElementSize == 0;
-  int64_t Phase =
-      GoesBySize ? mod(Size.Remainder, Form.ElementSize) : Indexed.Phase;
+  int64_t Phase = Proven.value_or(
+      GoesBySize ? mod(Size.Remainder, Form.ElementSize) : Indexed.Phase);
   Form.LeadInBytes = mod(-Phase, Form.ElementSize);
-  Form.IsInPhase = Indexed.HasOnePhase && Phase == Indexed.Phase &&
-                   (GoesBySize || Indexed.SelectsMember);
+  Form.IsInPhase = Proven.has_value();
+  Form.IsGuessed = true;
   Form.Element = Indexed.Ty;
   // The block will be rounded up to whole elements.
   if (Form.SizeInBytes)
@@ -220,7 +236,8 @@ static Outline declaredOutline(const Object &O, const Root &R,
   if (Indexed.Ty && R.SizeInBytes % Indexed.Size == 0 && !Indexed.Phase) {
     Form.Element = Indexed.Ty;
     Form.ElementSize = Indexed.Size;
-    Form.IsInPhase = Indexed.HasOnePhase;
+    Form.IsInPhase = provenPhase(O, Indexed, DL) == 0;
+    Form.IsGuessed = true;
   }
   return Form;
 }
@@ -239,6 +256,7 @@ Outline guessOutline(const Object &O, const DataLayout &DL, Indices &Numbers) {
       return {};
     Common->IsDeclared &= Form.IsDeclared && Form.Element == Common->Element;
     Common->IsInPhase &= Form.IsInPhase;
+    Common->IsGuessed |= Form.IsGuessed;
     if (Form.SizeInBytes != Common->SizeInBytes)
       Common->SizeInBytes = 0;
   }

@@ -69,7 +69,7 @@ static Reference referenceFor(const Object &O, const Access &A,
   R.CanCut = cutsOf(A);
   R.Source = &A.instruction();
   R.Bound = Pointers.marks().bound(*R.Source, A.side());
-  if (R.Bound && (A.Size > R.Bound->AccessBytes || !O.Form.IsInPhase))
+  if (R.Bound && (A.Size > R.Bound->AccessBytes || !O.Form.isInElement(R.At)))
     R.Bound.reset();
   return R;
 }
@@ -232,7 +232,8 @@ static std::optional<Fault> routeAccesses(Plan &P, PlanContext &Context) {
   }
   P.Parts = std::make_unique<Shape>(
       O.Form, References,
-      ShapeRules{Context.Settings.ByType, Context.Settings.AssumeMemberBounds,
+      ShapeRules{Context.Settings.ByType,
+                 Context.Settings.AssumeMemberBounds && !O.Form.IsGuessed,
                  O.isAllOnStack()},
       Context.DL);
   for (const Reference &R : References)
