@@ -7,7 +7,8 @@
 using namespace sluice;
 using namespace sluice::gpu;
 
-void gpu::readMapped(char *To, Range From) {
+[[clang::no_sanitize("address", "thread")]] void gpu::readMapped(char *To,
+                                                                 Range From) {
   const char *Source = hostPointer(From.First);
   constexpr int64_t Block = 32;
   int64_t Done = 0;
