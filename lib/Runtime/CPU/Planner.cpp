@@ -1,6 +1,7 @@
 #include "CPU/Planner.h"
 #include "CPU/Tiling.h"
 #include "CPU/Whole.h"
+#include <numeric>
 
 using namespace sluice::rt;
 
@@ -20,6 +21,17 @@ template <typename Range> static double bytesSpannedBy(const Range &Shapes) {
       Reached = End;
     }
   return Bytes;
+}
+
+static int64_t rowPeriodOf(const PlacedShape &S) {
+  constexpr int64_t PageInBytes = 4096;
+  int64_t Period = 1;
+  for (const Footprint &F : S.Footprints)
+    if (const int64_t *Stride = F.View.Stride;
+        writes(F) && Stride[InnerDim] > 0 && Stride[InnerDim - 1] > 0)
+      Period = std::max(Period, std::gcd(Stride[InnerDim - 1], PageInBytes) /
+                                    Stride[InnerDim]);
+  return Period;
 }
 
 template <typename Element> static void keepDistinct(std::vector<Element> &V) {
@@ -126,6 +138,7 @@ private:
         continue;
       Sweeps.push_back(&S);
       C.HasRecurrence |= isOrdered(S.Ordering);
+      C.RowPeriod = std::max(C.RowPeriod, rowPeriodOf(S));
     }
     C.NumSweeps = Sweeps.size();
     keepDistinct(Sweeps);

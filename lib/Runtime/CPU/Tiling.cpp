@@ -93,6 +93,8 @@ private:
     const unsigned Stream = C.StreamAxis;
     double Row = T.Tile[InnerDim] ? T.Tile[InnerDim] : extentIn(T, InnerDim);
     double Cells = SizeInBytes / C.BytesInCell;
+    if (T.Tile[InnerDim])
+      Cells *= std::min(1.0, Row / C.RowPeriod);
     // A job reads about as far to each side as it is skewed against the last.
     auto Reach = [&](unsigned Axis) {
       return std::ceil(double(C.Skew[Axis]) / std::max(C.NumSweeps - 1, 1U));
@@ -151,6 +153,9 @@ private:
     if (int64_t Forced = forcedLength(C.StreamAxis))
       return Forced;
     double Cells = std::max(CellsInCall, 0.5 * Sizes.L1InBytes / C.BytesInCell);
+    // A row has ends to pay for as well, and streams as fast from the L2.
+    if (C.StreamAxis == InnerDim)
+      Cells *= 4;
     double Length = std::min(std::ceil(Cells / CellsInSlice), 1 + SpareSlices);
     // The kernel of a recurrence hides its latency by running rows together.
     constexpr double RowsInWavefront = 6;

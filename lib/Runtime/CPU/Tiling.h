@@ -21,6 +21,9 @@ struct Stretch {
   /// Jobs that cover much of the grid.
   uint32_t NumSweeps;
   bool HasRecurrence;
+  /// Rows start at the same place in a page, modulo this many cells. A shorter
+  /// strip can use only a part of a cache's sets.
+  int64_t RowPeriod = 1;
 };
 
 struct Tiling {
