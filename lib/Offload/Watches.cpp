@@ -54,6 +54,8 @@ bool sluice::dropNeedlessWatches(Function &F) {
     I.setOperand(0, Constant::getNullValue(Address->getType()));
     Dropped.push_back(Address);
   }
+  if (Dropped.empty())
+    return false;
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Dropped);
-  return any_of(make_second_range(Needless), [](bool Is) { return Is; });
+  return true;
 }

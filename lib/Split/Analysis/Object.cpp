@@ -118,11 +118,11 @@ struct IndexedStruct {
   int64_t Size = 0;
   /// Where one of these GEPs starts, modulo Size.
   int64_t Phase = 0;
-  /// They all have this type, and start at a fixed place in an element.
-  bool IsAlone = false;
   /// LLVM may move a member's offset in front of such a GEP. This one is still
   /// followed by one, so it probably starts at an element.
   bool SelectsMember = false;
+  /// Where the elements really start, if that is certain.
+  std::optional<int64_t> ProvenPhase;
 };
 } // namespace
 
@@ -135,6 +135,8 @@ static bool selectsMember(GEPOperator &Element) {
 
 static IndexedStruct indexedStruct(const Object &O, const DataLayout &DL) {
   IndexedStruct Largest;
+  // Its GEPs all have one type, and start at a fixed place in an element.
+  bool IsAlone = false;
   for (auto &[V, At] : O.Pointers) {
     auto *GEP = dyn_cast<GEPOperator>(V);
     Type *Ty = GEP ? stripArrays(GEP->getSourceElementType()) : nullptr;
@@ -142,24 +144,21 @@ static IndexedStruct indexedStruct(const Object &O, const DataLayout &DL) {
       continue;
     const Offset &Start = O.offsetOf(GEP->getPointerOperand());
     int64_t Size = sizeOf(Ty, DL), Phase = mod(Start.Constant, Size);
-    if (Size > Largest.Size)
-      Largest = {Ty, Size, Phase, true};
+    if (Size > Largest.Size) {
+      Largest = {Ty, Size, Phase};
+      IsAlone = true;
+    }
     if (Size != Largest.Size)
       continue;
-    Largest.IsAlone &= Ty == Largest.Ty && Start.step() % Size == 0;
+    IsAlone &= Ty == Largest.Ty && Start.step() % Size == 0;
     if (!Largest.SelectsMember && selectsMember(*GEP)) {
       Largest.Phase = Phase;
       Largest.SelectsMember = true;
     }
   }
+  if (IsAlone)
+    Largest.ProvenPhase = provenPhase(O, *cast<StructType>(Largest.Ty), DL);
   return Largest;
-}
-
-static std::optional<int64_t> provenPhase(const Object &O,
-                                          const IndexedStruct &Indexed,
-                                          const DataLayout &DL) {
-  return Indexed.IsAlone ? provenPhase(O, *cast<StructType>(Indexed.Ty), DL)
-                         : std::nullopt;
 }
 
 /// Whether GEPs step over structs that Whole has in it, and over no others.
@@ -178,16 +177,16 @@ static Outline heapOutline(const Object &O, const Root &R, const DataLayout &DL,
                            Indices &Numbers) {
   Outline Form;
   IndexedStruct Indexed = indexedStruct(O, DL);
-  std::optional<int64_t> Proven = provenPhase(O, Indexed, DL);
   if (R.Declared && indexesOnlyPartsOf(O, R.Declared)) {
     Form.Element = R.Declared;
     Form.SizeInBytes = Form.ElementSize = sizeOf(R.Declared, DL);
     // The block has the struct's size, but that may be chance.
-    Form.IsInPhase = any_of(membersOf(R.Declared, DL, /*TightVectors=*/false),
-                            [&](const Member &M) {
-                              return M.Element == Indexed.Ty &&
-                                     Proven == M.Begin % Indexed.Size;
-                            });
+    Form.IsInPhase =
+        any_of(membersOf(R.Declared, DL, /*TightVectors=*/false),
+               [&](const Member &M) {
+                 return M.Element == Indexed.Ty &&
+                        Indexed.ProvenPhase == M.Begin % Indexed.Size;
+               });
     return Form;
   }
   Form.SizeInBytes = R.SizeInBytes;
@@ -205,10 +204,10 @@ static Outline heapOutline(const Object &O, const Root &R, const DataLayout &DL,
   // Failing a better witness, the last element ends with the block.
   bool GoesBySize =
       !Indexed.SelectsMember && Size.Modulus % Form.ElementSize == 0;
-  int64_t Phase = Proven.value_or(
+  int64_t Phase = Indexed.ProvenPhase.value_or(
       GoesBySize ? mod(Size.Remainder, Form.ElementSize) : Indexed.Phase);
   Form.LeadInBytes = mod(-Phase, Form.ElementSize);
-  Form.IsInPhase = Proven.has_value();
+  Form.IsInPhase = Indexed.ProvenPhase.has_value();
   Form.IsGuessed = true;
   Form.Element = Indexed.Ty;
   // The block will be rounded up to whole elements.
@@ -236,7 +235,7 @@ static Outline declaredOutline(const Object &O, const Root &R,
   if (Indexed.Ty && R.SizeInBytes % Indexed.Size == 0 && !Indexed.Phase) {
     Form.Element = Indexed.Ty;
     Form.ElementSize = Indexed.Size;
-    Form.IsInPhase = provenPhase(O, Indexed, DL) == 0;
+    Form.IsInPhase = Indexed.ProvenPhase == 0;
     Form.IsGuessed = true;
   }
   return Form;
