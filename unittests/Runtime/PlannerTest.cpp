@@ -2,6 +2,7 @@
 // run on one thread in both orders, so a missed dependence always shows.
 
 #include "CPU/Planner.h"
+#include "CPU/Tiling.h"
 #include "Program.h"
 #include "Queue.h"
 #include "Seeds.h"
@@ -155,4 +156,24 @@ TEST(Planner, LeavesAloneWhatFitsTheCache) {
   P.stencil(1, 0, 1).Kernel.Work = 100;
   EXPECT_EQ(check(P, 1, {32 << 10, 1 << 20, 8 << 20}).Depth, 0U);
   EXPECT_GT(check(P, 1).Depth, 1U);
+}
+
+TEST(Tiling, AvoidsStripsThatUseAPartOfTheCacheSets) {
+  constexpr int64_t CellsInPage = 1024;
+  // 24 steps on 18 arrays of floats.
+  Stretch C = {{{0, 0, 0}, {1, 2048, 2048}},
+               1,
+               {false, true, true},
+               {},
+               {0, 23, 23},
+               72,
+               24};
+  auto Strip = [&] {
+    int64_t Length =
+        chooseTiling(C, {}, {32 << 10, 1 << 20, 32 << 20}, 1).Tile[InnerDim];
+    return Length ? Length : extentOf(C.Grid, InnerDim);
+  };
+  EXPECT_LT(Strip(), CellsInPage);
+  C.RowPeriod = CellsInPage;
+  EXPECT_GE(Strip(), CellsInPage);
 }
