@@ -4,6 +4,7 @@
 #include "Names.h"
 #include "Operations.h"
 #include "sluice/Extract/Translate.h"
+#include "sluice/Support/Reasons/Nest.def"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/Support/SaveAndRestore.h"

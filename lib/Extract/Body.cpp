@@ -6,6 +6,7 @@
 #include "sluice/Extract/Constants.h"
 #include "sluice/Extract/Translate.h"
 #include "sluice/Extract/Traps.h"
+#include "sluice/Support/Reasons/Nest.def"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -23,7 +24,7 @@ BodyBuilder::BodyBuilder(const PreparedNest &Nest, Stub &Host,
       Loops(Analyses.get<LoopAnalysis>(*Nest.Body)), Out(Out),
       Nodes(Out.Kernel) {}
 
-NodeId BodyBuilder::fail(Reason Why, const Instruction &At,
+NodeId BodyBuilder::fail(ReasonId Why, const Instruction &At,
                          ArrayRef<std::string> Arguments) {
   if (!Failure)
     Failure.emplace(Why, Nest.placeOf(At), Arguments);

@@ -42,7 +42,7 @@ private:
   ofInvariantFactors(llvm::CallInst &MultiplyAdd);
   std::string nameOf(llvm::Value *Invariant) const;
   NodeId ofPolynomial(const Polynomial &P);
-  NodeId fail(Reason Why, const llvm::Instruction &At,
+  NodeId fail(ReasonId Why, const llvm::Instruction &At,
               llvm::ArrayRef<std::string> Arguments = {});
 
   // Masks.cpp

@@ -3,6 +3,7 @@
 #include "Body.h"
 #include "Names.h"
 #include "sluice/Extract/Translate.h"
+#include "sluice/Support/Reasons/Nest.def"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Dominators.h"
 

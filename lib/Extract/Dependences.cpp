@@ -5,6 +5,7 @@
 #include "Dependences.h"
 #include "Colours.h"
 #include "Polyhedral.h"
+#include "sluice/Support/Reasons/Nest.def"
 #include "llvm/ADT/MapVector.h"
 
 using namespace llvm;

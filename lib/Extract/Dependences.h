@@ -9,7 +9,7 @@ namespace sluice {
 
 struct Dependences {
   /// Why iterations must keep their order, and an access that is to blame.
-  std::optional<Reason> Why;
+  std::optional<ReasonId> Why;
   stream::NodeId Culprit = stream::NoNode;
   unsigned SafeWidth = stream::UnboundedWidth;
   /// As in stream::Kernel.

@@ -5,6 +5,7 @@
 #include "LoopTree.h"
 #include "Slices.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Reasons/Nest.def"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;

@@ -2,6 +2,7 @@
 
 #include "Body.h"
 #include "sluice/Extract/Translate.h"
+#include "sluice/Support/Reasons/Nest.def"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/Dominators.h"
 

@@ -7,6 +7,7 @@
 #include "sluice/Extract/Translate.h"
 #include "sluice/Stream/Interpreter.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Reasons/Nest.def"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/AssumptionCache.h"

@@ -9,6 +9,7 @@
 #include "MathCalls.h"
 #include "Operations.h"
 #include "sluice/Extract/Constants.h"
+#include "sluice/Support/Reasons/Nest.def"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ConstantFolding.h"

@@ -1,5 +1,6 @@
 // The steps from a chain of loops to a kernel, in order.
 
+#include "sluice/Support/Reasons/Nest.def"
 #include "Body.h"
 #include "Dependences.h"
 #include "Interchange.h"
@@ -42,7 +43,7 @@ private:
   Error guardFusing();
   void foldReductions();
   void orderCarriedAccesses();
-  void keepOrder(Reason Why, NodeId Culprit, unsigned Width);
+  void keepOrder(ReasonId Why, NodeId Culprit, unsigned Width);
   void orderLoops(ArrayRef<Polynomial> OfStreams);
   void stateLiveCells(const stream::Renumbering &Old);
   Error checkRepeatedReads() const;
@@ -61,7 +62,7 @@ private:
   std::vector<Polynomial> Addresses;
   /// The first reason that the kernel is ordered.
   struct Blame {
-    Reason Why;
+    ReasonId Why;
     DebugLoc Where;
     std::string Array;
   };
@@ -103,7 +104,7 @@ void Extractor::assumeUnitStrides() {
   }
 }
 
-void Extractor::keepOrder(Reason Why, NodeId Culprit, unsigned Width) {
+void Extractor::keepOrder(ReasonId Why, NodeId Culprit, unsigned Width) {
   K.Ordered = true;
   K.Interleaved = false;
   K.Distances.clear();

@@ -6,6 +6,7 @@
 #include "Operations.h"
 #include "Slices.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Reasons/Nest.def"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"

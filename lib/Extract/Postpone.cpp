@@ -6,6 +6,7 @@
 #include "Prepare.h"
 #include "Variables.h"
 #include "sluice/Support/CallEffects.h"
+#include "sluice/Support/Reasons/Nest.def"
 #include "sluice/Support/RuntimeFunctions.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"

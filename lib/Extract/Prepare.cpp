@@ -11,6 +11,8 @@
 #include "sluice/Support/CallEffects.h"
 #include "sluice/Support/Definitions.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Reasons/Nest.def"
+#include "sluice/Support/Reasons/Pragma.def"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/Loads.h"
 #include "llvm/Analysis/ValueTracking.h"

@@ -8,6 +8,7 @@
 #include "Replay.h"
 #include "Slices.h"
 #include "Unblock.h"
+#include "sluice/Support/Reasons/Nest.def"
 
 using namespace llvm;
 using namespace sluice;

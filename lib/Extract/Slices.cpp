@@ -3,6 +3,7 @@
 #include "Slices.h"
 #include "sluice/Extract/Translate.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Reasons/Nest.def"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Dominators.h"

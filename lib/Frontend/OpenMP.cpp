@@ -3,6 +3,7 @@
 // what a team of one thread would. A clause that is not known here is refused.
 
 #include "OpenMP.h"
+#include "sluice/Support/Reasons/Pragma.def"
 #include "clang/Basic/OperatorPrecedence.h"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/SetVector.h"

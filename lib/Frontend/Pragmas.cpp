@@ -7,6 +7,7 @@
 
 #include "Pragmas.h"
 #include "Rewriter.h"
+#include "sluice/Support/Reasons/Pragma.def"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -168,11 +169,11 @@ private:
       } else if (Depth) {
         Depth -= Tok.is(tok::r_paren);
       } else if (Tok.isNot(tok::comma)) {
-        Reason Why = llvm::StringSwitch<Reason>(wordOf(Tok))
-                         .Case("vector_length", Reason::VectorLengthClause)
-                         .Case("unroll_count", Reason::UnrollCountClause)
-                         .Case("connect", Reason::ConnectClause)
-                         .Default(Reason::UnknownClause);
+        ReasonId Why = llvm::StringSwitch<ReasonId>(wordOf(Tok))
+                           .Case("vector_length", Reason::VectorLengthClause)
+                           .Case("unroll_count", Reason::UnrollCountClause)
+                           .Case("connect", Reason::ConnectClause)
+                           .Default(Reason::UnknownClause);
         Warnings.warn(Tok.getLocation(), "clause ignored", Why,
                       {Kind.str(), PP.getSpelling(Tok)});
       }

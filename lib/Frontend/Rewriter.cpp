@@ -11,6 +11,7 @@
 
 #include "Rewriter.h"
 #include "OpenMP.h"
+#include "sluice/Support/Reasons/Pragma.def"
 #include "clang/Lex/Preprocessor.h"
 
 using namespace clang;
@@ -100,7 +101,7 @@ static size_t writeNest(Preprocessor &PP, TokenReader &In, size_t Begin,
 
 static void dropMisplaced(const Warner &Warnings, const Token &First,
                           Requests &Asked) {
-  auto Drop = [&](SourceLocation &Pragma, Reason Why) {
+  auto Drop = [&](SourceLocation &Pragma, ReasonId Why) {
     if (Pragma.isValid())
       Warnings.warn(std::exchange(Pragma, {}), "pragma ignored", Why);
   };

@@ -17,7 +17,7 @@ StringRef sluice::wordOf(const Token &Tok) {
   return Tok.getIdentifierInfo()->getName();
 }
 
-void Warner::warn(SourceLocation Where, StringRef Subject, Reason Why,
+void Warner::warn(SourceLocation Where, StringRef Subject, ReasonId Why,
                   ArrayRef<std::string> Arguments) const {
   std::string Text =
       Subject.str() + ": " + toString(refuse(Why, {}, Arguments));
@@ -27,8 +27,7 @@ void Warner::warn(SourceLocation Where, StringRef Subject, Reason Why,
     journal::add(*Generated,
                  {unitOf(*Generated), absolutePath(Place.getFilename()),
                   Place.getFilename(), Place.getLine(),
-                  journal::Outcome::Refused,
-                  allReasons()[unsigned(Why)].Name.str(), Text});
+                  journal::Outcome::Refused, Why->Name.str(), Text});
 }
 
 static bool opens(const Token &Tok) {

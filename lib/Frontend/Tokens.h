@@ -30,7 +30,7 @@ struct Warner {
   llvm::Module *Generated;
 
   /// Reports "Subject: message [Name]; fix" under -Wpass-failed.
-  void warn(clang::SourceLocation Where, llvm::StringRef Subject, Reason Why,
+  void warn(clang::SourceLocation Where, llvm::StringRef Subject, ReasonId Why,
             llvm::ArrayRef<std::string> Arguments = {}) const;
 };
 

@@ -17,6 +17,8 @@
 #include "sluice/Stream/NodeBuilder.h"
 #include "sluice/Stream/Text.h"
 #include "sluice/Support/Journal.h"
+#include "sluice/Support/Reasons/Nest.def"
+#include "sluice/Support/Reasons/Offload.def"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InstIterator.h"
@@ -327,7 +329,7 @@ void Capturer::run(ArrayRef<MarkedCode> Marked) {
   SmallVector<const MarkedCode *> Regions;
   for (const MarkedCode &Code : Marked) {
     bool IsRegion = Code.Kind == MarkedCode::Region;
-    auto Refuse = [&](Reason Why, const std::string &Argument) {
+    auto Refuse = [&](ReasonId Why, const std::string &Argument) {
       emitWarning(OffloadPassName, Code.parent(),
                   IsRegion ? "region not offloaded" : "loop not offloaded",
                   Refusal(Why, Code.Where, {Argument}));

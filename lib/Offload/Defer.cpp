@@ -20,6 +20,7 @@
 #include "sluice/Runtime/ABI.h"
 #include "sluice/Support/Definitions.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Reasons/Offload.def"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
@@ -65,7 +66,7 @@ private:
   void announceTouches(Instruction &I, ArrayRef<Touch> Touches);
   void explainCall(CallBase &Call);
   void announce(Instruction &I, State Now);
-  void explain(Reason Why, const BasicBlock *In, DebugLoc Where,
+  void explain(ReasonId Why, const BasicBlock *In, DebugLoc Where,
                ArrayRef<std::string> Arguments = {}, StringRef OtherFix = "");
 
   Function &F;
@@ -77,7 +78,7 @@ private:
   EffectAnalysis Effects;
   /// Blocks that are entered only with nothing pending.
   SmallPtrSet<BasicBlock *, 8> Clean;
-  std::set<std::pair<Reason, unsigned>> Explained;
+  std::set<std::pair<ReasonId, unsigned>> Explained;
   CascadeEnds Ends;
   unsigned NumAnnounced = 0;
 };
@@ -151,7 +152,7 @@ SmallVector<std::pair<Instruction *, State>> Announcer::flow() {
   return Result;
 }
 
-void Announcer::explain(Reason Why, const BasicBlock *In, DebugLoc Where,
+void Announcer::explain(ReasonId Why, const BasicBlock *In, DebugLoc Where,
                         ArrayRef<std::string> Arguments, StringRef OtherFix) {
   Ends.insert(In);
   Refusal R(Why, std::move(Where), Arguments);

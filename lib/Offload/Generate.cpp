@@ -7,6 +7,7 @@
 #include "sluice/Stream/Text.h"
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/Journal.h"
+#include "sluice/Support/Reasons/Hardware.def"
 #include "sluice/Target/CPU/Inspect.h"
 #include "sluice/Target/CPU/Run.h"
 #include "llvm/ADT/StringExtras.h"

@@ -3,6 +3,8 @@
 
 #include "sluice/Schedule/Pipeline.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Reasons/Hardware.def"
+#include "sluice/Support/Reasons/Target.def"
 
 using namespace llvm;
 using namespace sluice;

@@ -2,6 +2,7 @@
 // line buffers, and halo that is computed twice.
 
 #include "sluice/Schedule/Description.h"
+#include "sluice/Support/Reasons/Target.def"
 #include <cmath>
 
 using namespace llvm;

@@ -10,6 +10,7 @@
 #include "sluice/Schedule/Interior.h"
 #include "sluice/Schedule/Pipeline.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Reasons/Target.def"
 
 using namespace llvm;
 using namespace sluice;

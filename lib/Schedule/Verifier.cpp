@@ -3,6 +3,7 @@
 
 #include "sluice/Schedule/Schedule.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Reasons/Target.def"
 
 using namespace llvm;
 using namespace sluice;

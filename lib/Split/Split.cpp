@@ -11,6 +11,7 @@
 #include "Rewrite/Loans.h"
 #include "Rewrite/Specialise.h"
 #include "Rewrite/Vectors.h"
+#include "sluice/Support/Reasons/Split.def"
 #include "llvm/Analysis/GlobalsModRef.h"
 
 using namespace llvm;

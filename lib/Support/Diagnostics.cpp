@@ -11,15 +11,13 @@ using namespace sluice;
 
 char Refusal::ID;
 
-ArrayRef<ReasonInfo> sluice::allReasons() {
-  static const ReasonInfo Table[] = {
-#define SLUICE_REASON(Name, Message, Fix) {#Name, Message, Fix},
+#undef SLUICE_REASON
+#define SLUICE_REASON(Name, Message, Fix)                                      \
+  namespace sluice::Reason {                                                   \
+  static constexpr ReasonInfo RowOf##Name{#Name, Message, Fix};                \
+  extern const ReasonId Name = &RowOf##Name;                                   \
+  }
 #include "sluice/Support/Reasons.def"
-  };
-  return Table;
-}
-
-const ReasonInfo &Refusal::info() const { return allReasons()[unsigned(Why)]; }
 
 static std::string substitute(StringRef Text, ArrayRef<std::string> Arguments) {
   std::string Result;

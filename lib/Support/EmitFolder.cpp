@@ -8,6 +8,7 @@
 
 #include "sluice/Support/EmitFolder.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Reasons/Target.def"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DebugInfoMetadata.h"

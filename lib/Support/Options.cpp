@@ -2,6 +2,7 @@
 
 #include "sluice/Support/Options.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Reasons/Target.def"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 

@@ -1,6 +1,7 @@
 // Prints the tables of diagnostics and options: as pages of docs/, and as the
 // list in the drivers' --help.
 
+#include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/Options.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
@@ -35,6 +36,7 @@ static void printDiagnostics(raw_ostream &OS) {
   static constexpr struct {
     StringLiteral File, Name, Message, Fix;
   } Rows[] = {
+#undef SLUICE_REASON
 #define SLUICE_REASON(Name, Message, Fix) {__FILE__, #Name, Message, Fix},
 #include "sluice/Support/Reasons.def"
   };

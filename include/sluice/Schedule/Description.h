@@ -7,6 +7,7 @@
 #include "sluice/Schedule/Schedule.h"
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/Options.h"
+#include "sluice/Support/Reasons/Target.def"
 
 namespace sluice::schedule {
 
@@ -34,8 +35,8 @@ struct Description {
   /// A deeper schedule must cost less than this share of the best so far.
   double Gain = 1;
   /// If the depth that was asked for does not fit; and if none is worth having.
-  Reason TooDeep = Reason::CascadeTooLargeForGPU;
-  Reason NoGain = Reason::CascadeGainsNothing;
+  ReasonId TooDeep = Reason::CascadeTooLargeForGPU;
+  ReasonId NoGain = Reason::CascadeGainsNothing;
 };
 
 /// The verified schedules for the region of M, or its only kernel; the best

@@ -17,27 +17,27 @@ class Function;
 
 namespace sluice {
 
-enum class Reason {
-#define SLUICE_REASON(Name, Message, Fix) Name,
-#include "sluice/Support/Reasons.def"
-};
-
 struct ReasonInfo {
   llvm::StringRef Name, Message, Fix;
 };
+using ReasonId = const ReasonInfo *;
 
-/// Every row of the table, in the order of Reason.
-llvm::ArrayRef<ReasonInfo> allReasons();
+/// A source includes the files of Reasons/ whose rows it names, and so gets
+/// Reason::Name for each. A new row then rebuilds only its own area.
+#define SLUICE_REASON(Name, Message, Fix)                                      \
+  namespace sluice::Reason {                                                   \
+  extern const ReasonId Name;                                                  \
+  }
 
 class Refusal : public llvm::ErrorInfo<Refusal> {
 public:
   static char ID;
 
-  Refusal(Reason Why, llvm::DebugLoc Where,
+  Refusal(ReasonId Why, llvm::DebugLoc Where,
           llvm::ArrayRef<std::string> Arguments = {})
       : Why(Why), Where(std::move(Where)), Arguments(Arguments) {}
 
-  const ReasonInfo &info() const;
+  const ReasonInfo &info() const { return *Why; }
   /// With the arguments filled in.
   std::string problem() const;
   std::string fix() const;
@@ -47,19 +47,19 @@ public:
     return llvm::inconvertibleErrorCode();
   }
 
-  Reason Why;
+  ReasonId Why;
   llvm::DebugLoc Where;
   llvm::SmallVector<std::string, 2> Arguments;
   /// A literal that replaces the table's fix, where that could not be followed.
   llvm::StringRef OtherFix;
 };
 
-inline llvm::Error refuse(Reason Why, llvm::DebugLoc Where,
+inline llvm::Error refuse(ReasonId Why, llvm::DebugLoc Where,
                           llvm::ArrayRef<std::string> Arguments = {}) {
   return llvm::make_error<Refusal>(Why, std::move(Where), Arguments);
 }
 
-inline llvm::Error refuse(Reason Why, llvm::DebugLoc Where,
+inline llvm::Error refuse(ReasonId Why, llvm::DebugLoc Where,
                           llvm::ArrayRef<std::string> Arguments,
                           llvm::StringRef OtherFix) {
   Refusal R(Why, std::move(Where), Arguments);

@@ -31,6 +31,7 @@ struct Options {
   llvm::SmallVector<unsigned, 2> Pitch;
   std::string FPGA;
   bool DeviceMath = false;
+  bool Directives = false;
   llvm::SmallVector<std::string, 0> Harmless;
   llvm::SmallVector<std::string, 3> CUDAArchitectures = {"sm_70"};
   llvm::SmallVector<std::string, 3> HSAArchitectures = {"gfx90a", "gfx942",

@@ -3,6 +3,7 @@
 
 #include "sluice/Runtime/CPU.h"
 #include "sluice/Schedule/Description.h"
+#include "sluice/Support/Reasons/Target.def"
 
 using namespace llvm;
 using namespace sluice;

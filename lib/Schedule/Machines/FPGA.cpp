@@ -2,6 +2,7 @@
 // beat of neighbouring cells in each tick.
 
 #include "sluice/Schedule/Description.h"
+#include "sluice/Support/Reasons/Target.def"
 #include <cmath>
 
 using namespace llvm;

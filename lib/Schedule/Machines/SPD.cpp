@@ -2,6 +2,7 @@
 // each tap lies, and SPD's compiler balances the delays; so there are no lags.
 
 #include "sluice/Schedule/Description.h"
+#include "sluice/Support/Reasons/Hardware.def"
 
 using namespace llvm;
 using namespace sluice;

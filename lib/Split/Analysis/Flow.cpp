@@ -5,6 +5,7 @@
 #include "Analysis/Flow.h"
 #include "Analysis/Gather.h"
 #include "Analysis/Library.h"
+#include "sluice/Support/Reasons/Split.def"
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/IR/EHPersonalities.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -193,7 +194,7 @@ SetVector<Value *> Flow::usedPointers(const Object &O, bool WithStored) const {
   return Used;
 }
 
-void Flow::escape(Object &O, Reason Why, User *Culprit, std::string Detail) {
+void Flow::escape(Object &O, ReasonId Why, User *Culprit, std::string Detail) {
   if (O.Escape)
     return;
   // A constant has no place in the source, but its users have.
@@ -204,14 +205,14 @@ void Flow::escape(Object &O, Reason Why, User *Culprit, std::string Detail) {
     erase(Now.Owners[V], &O);
 }
 
-void Flow::pin(Object &O, Reason Why, Instruction *Culprit,
+void Flow::pin(Object &O, ReasonId Why, Instruction *Culprit,
                std::string Detail) {
   if (!O.Pin)
     O.Pin = {Why, Culprit, std::move(Detail)};
 }
 
 /// U cannot be redirected, and may read or write anything in these bytes.
-void Flow::useInPlace(Object &O, Use &U, int64_t Bytes, Reason Why,
+void Flow::useInPlace(Object &O, Use &U, int64_t Bytes, ReasonId Why,
                       std::string Detail) {
   pin(O, Why, cast<Instruction>(U.getUser()), std::move(Detail));
   if (Bytes)

@@ -91,11 +91,11 @@ private:
   void visitInteger(Object &O, llvm::Use &U);
   void assign(Object &O, llvm::Value *V, const Offset &At);
   void merge(Object &O, llvm::Value *V, const void *Edge, const Offset &At);
-  void escape(Object &O, Reason Why, llvm::User *Culprit,
+  void escape(Object &O, ReasonId Why, llvm::User *Culprit,
               std::string Detail = "");
-  static void pin(Object &O, Reason Why, llvm::Instruction *Culprit,
+  static void pin(Object &O, ReasonId Why, llvm::Instruction *Culprit,
                   std::string Detail = "");
-  static void useInPlace(Object &O, llvm::Use &U, int64_t Bytes, Reason Why,
+  static void useInPlace(Object &O, llvm::Use &U, int64_t Bytes, ReasonId Why,
                          std::string Detail = "");
 
   // FlowCalls.cpp: calls and returns.

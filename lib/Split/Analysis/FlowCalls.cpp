@@ -5,6 +5,7 @@
 #include "Analysis/Library.h"
 #include "Analysis/Loans.h"
 #include "sluice/Support/Definitions.h"
+#include "sluice/Support/Reasons/Split.def"
 #include "llvm/Analysis/LazyValueInfo.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Dominators.h"

@@ -9,6 +9,7 @@
 #include "Rewrite/Initializers.h"
 #include "Rewrite/MergedLoads.h"
 #include "Types.h"
+#include "sluice/Support/Reasons/Split.def"
 #include "llvm/IR/IntrinsicInst.h"
 #include <numeric>
 

@@ -9,6 +9,7 @@
 
 #include "Analysis/Flow.h"
 #include "Analysis/Library.h"
+#include "sluice/Support/Reasons/Split.def"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 

@@ -86,7 +86,7 @@ struct Outline {
 
 /// A refusal, and the instruction at fault if there is one.
 struct Fault {
-  Reason Why;
+  ReasonId Why;
   llvm::Instruction *Culprit = nullptr;
   std::string Detail;
 };

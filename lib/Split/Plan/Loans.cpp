@@ -4,6 +4,7 @@
 #include "Analysis/Loans.h"
 #include "Plan/Plan.h"
 #include "sluice/Support/CallEffects.h"
+#include "sluice/Support/Reasons/Split.def"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BuildLibCalls.h"

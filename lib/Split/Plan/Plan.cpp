@@ -9,6 +9,8 @@
 #include "Plan/TailCalls.h"
 #include "Rewrite/Initializers.h"
 #include "Types.h"
+#include "sluice/Support/Reasons/Nest.def"
+#include "sluice/Support/Reasons/Split.def"
 #include "llvm/Analysis/LazyValueInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"

@@ -2,6 +2,7 @@
 
 #include "Plan/TailCalls.h"
 #include "Analysis/Library.h"
+#include "sluice/Support/Reasons/Split.def"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"

@@ -8,6 +8,7 @@
 #include "Types.h"
 #include "sluice/Support/CallEffects.h"
 #include "sluice/Support/Definitions.h"
+#include "sluice/Support/Reasons/Split.def"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/Support/FormatVariadic.h"
 

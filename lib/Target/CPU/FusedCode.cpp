@@ -13,6 +13,7 @@
 #include "sluice/Stream/Lowering.h"
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/Journal.h"
+#include "sluice/Support/Reasons/Target.def"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 
 using namespace llvm;

@@ -4,6 +4,7 @@
 
 #include "Machine.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Reasons/Target.def"
 #include "llvm-c/Error.h"
 #include "llvm-c/Transforms/PassBuilder.h"
 #include "llvm/IR/DiagnosticPrinter.h"

@@ -6,6 +6,7 @@
 #include "sluice/Stream/Text.h"
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/Journal.h"
+#include "sluice/Support/Reasons/Target.def"
 
 using namespace llvm;
 using namespace sluice;

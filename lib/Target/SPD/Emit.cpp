@@ -5,6 +5,7 @@
 #include "sluice/Target/SPD/Emit.h"
 #include "KernelModule.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Reasons/Hardware.def"
 #include <map>
 #include <set>
 

@@ -9,6 +9,7 @@
 #include "Operations.h"
 #include "sluice/Stream/Alignment.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Reasons/Hardware.def"
 #include "sluice/Target/SPD/Emit.h"
 #include <map>
 

@@ -3,6 +3,8 @@
 #include "sluice/Stream/Text.h"
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/Journal.h"
+#include "sluice/Support/Reasons/Hardware.def"
+#include "sluice/Support/Reasons/Target.def"
 #include "sluice/Target/SPD/Explore.h"
 #include "sluice/Verilog/Model.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
@@ -60,7 +62,7 @@ static Error writeFiles(const TargetContext &Context, const stream::Module &M,
 static void remarkOn(const TargetContext &Context, const stream::Module &M,
                      const schedule::Schedule &Plan, const Generated &Design,
                      const Netlist &Net, const Device &On) {
-  auto Remark = [&](const char *Subject, Reason Why,
+  auto Remark = [&](const char *Subject, ReasonId Why,
                     llvm::ArrayRef<std::string> Arguments) {
     emitMissed(OffloadPassName, Context.Parent, Subject,
                Refusal(Why, Context.Where, Arguments));

@@ -3,6 +3,7 @@
 #include "Compiler.h"
 #include "sluice/Runtime/SYCL.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/Reasons/Target.def"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"

@@ -5,6 +5,7 @@
 #include "sluice/Stream/Text.h"
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/Journal.h"
+#include "sluice/Support/Reasons/Target.def"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/Support/FormatVariadic.h"
 
