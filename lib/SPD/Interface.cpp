@@ -141,6 +141,8 @@ std::string Interface::print() const {
      << "\n//! halo" << join(HaloLo) << join(HaloHi) << "\n";
   for (const Stage &S : Stages) {
     OS << "//! stage " << S.Step << " " << S.Call << join(S.Buffers) << "\n";
+    if (S.Stores)
+      OS << "//! stores" << join(S.Stores->Lo) << join(S.Stores->Hi) << "\n";
     if (!S.Where)
       continue;
     OS << "//! spans" << join(S.Where->Spans) << "\n";
@@ -181,6 +183,9 @@ template <class Triple> static bool readTriple(std::istream &Line, Triple &T) {
 
 static bool readPlacement(std::istream &Line, const std::string &Key,
                           Stage &S) {
+  if (Key == "stores")
+    return readTriple(Line, S.Stores.emplace().Lo) &&
+           readTriple(Line, S.Stores->Hi);
   if (Key == "spans")
     return readTriple(Line, S.Where.emplace().Spans);
   if (!S.Where)
@@ -204,7 +209,7 @@ static bool readLine(std::istream &Line, Interface &I) {
   }
   if (Key == "fold")
     return Line >> I.Fold && readRest(Line, I.FoldedAccumulators);
-  if (Key == "spans" || Key == "move")
+  if (Key == "stores" || Key == "spans" || Key == "move")
     return !I.Stages.empty() && readPlacement(Line, Key, I.Stages.back());
   if (Key == "halo")
     return readTriple(Line, I.HaloLo) && readTriple(Line, I.HaloHi);

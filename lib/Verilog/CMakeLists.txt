@@ -10,7 +10,8 @@ foreach(name ${operators})
 endforeach()
 file(CONFIGURE OUTPUT Operators.inc CONTENT "@table@" @ONLY)
 
-add_library(SluiceVerilog STATIC Cache.cpp Generate.cpp Model.cpp Testbench.cpp Verilate.cpp)
+add_library(SluiceVerilog STATIC Cache.cpp Generate.cpp Instance.cpp Model.cpp Testbench.cpp
+  Verilate.cpp)
 sluice_configure_target(SluiceVerilog)
 target_include_directories(SluiceVerilog PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(SluiceVerilog PUBLIC SluiceSPD ${CMAKE_DL_LIBS})

@@ -440,25 +440,25 @@ private:
 
 } // namespace
 
-/// Top, then the operators that it instantiates at any depth.
-static std::vector<Source> withOperators(Source Top) {
-  std::vector<Source> Files = {std::move(Top)};
+std::vector<Source> sluice::verilog::withModules(std::vector<Source> Files) {
   std::set<string> Included;
+  for (const Source &File : Files)
+    Included.insert(File.Name);
   for (size_t I = 0; I < Files.size(); ++I)
     for (const auto &[Name, Text] : Operators)
       if (Files[I].Text.find(string("  ") + Name + " #(") != string::npos &&
-          Included.insert(Name).second)
+          Included.insert(string(Name) + ".v").second)
         Files.push_back({string(Name) + ".v", Text});
   return Files;
 }
 
 std::vector<Source> sluice::verilog::generate(const Netlist &Net) {
-  return withOperators({topNameOf(Net) + ".v", TopPrinter(Net).run()});
+  return withModules({{topNameOf(Net) + ".v", TopPrinter(Net).run()}});
 }
 
 std::vector<Source> sluice::verilog::filesOf(const string &Operator) {
   for (const auto &[Name, Text] : Operators)
     if (Name == Operator)
-      return withOperators({Operator + ".v", Text});
+      return withModules({{Operator + ".v", Text}});
   return {};
 }

@@ -1,90 +1,56 @@
 // An AXI4-Stream sender and receiver around a Verilated design.
 
 #include "sluice/Verilog/Model.h"
-#include "Cache.h"
-#include "Verilate.h"
+#include "Instance.h"
 #include "sluice/SPD/Timing.h"
-#include "sluice/Support/LibraryFile.h"
 #include <cstring>
-#include <dlfcn.h>
-#include <map>
-#include <mutex>
 
 using namespace sluice::spd;
 using namespace sluice::verilog;
 
-struct Model::Pins {
-  void *Instance = nullptr;
-  void (*Eval)(void *) = nullptr;
-  void (*Close)(void *) = nullptr;
-  void *Addresses[NumPins] = {};
-
-  uint8_t *bytes(Pin P) { return static_cast<uint8_t *>(Addresses[P]); }
-  uint8_t &operator[](Pin P) { return *bytes(P); }
-  void clock(bool Level) {
-    (*this)[Clock] = Level;
-    Eval(Instance);
-  }
-  void cycle() {
-    clock(false);
-    clock(true);
-  }
+namespace {
+enum : uint8_t {
+  InData = Instance::FirstPin,
+  InValid,
+  InLast,
+  InReady,
+  OutData,
+  OutValid,
+  OutLast,
+  OutReady,
+  SettingWrite,
+  SettingAddress,
+  SettingData
 };
+} // namespace
+
+static Circuit circuitOf(const Netlist &Named) {
+  Netlist Net = nameless(Named);
+  Circuit Design{generate(Net),
+                 topNameOf(Net),
+                 {"s_axis_tdata", "s_axis_tvalid", "s_axis_tlast",
+                  "s_axis_tready", "m_axis_tdata", "m_axis_tvalid",
+                  "m_axis_tlast", "m_axis_tready"}};
+  if (hasSettings(Net))
+    Design.Pins.insert(Design.Pins.end(),
+                       {"cfg_write", "cfg_addr", "cfg_data"});
+  return Design;
+}
 
 std::optional<std::string> sluice::verilog::buildLibrary(const Netlist &Net,
                                                          std::string &Why) {
-  std::optional<std::string> Path = verilate(Net, Why);
-  std::optional<std::string> Bytes = Path ? readFile(*Path) : std::nullopt;
-  if (Path && !Bytes)
-    Why = "cannot read " + *Path + "; delete its folder";
-  return Bytes;
+  return libraryOf(circuitOf(Net), Why);
 }
 
-/// It is never closed: Verilator's runtime has thread-local destructors.
-static void *openPath(const std::string &Path) {
-  return dlopen(Path.c_str(), RTLD_NOW | RTLD_LOCAL);
-}
+Model::Model(const Netlist &Net) : Net(Net) {}
 
-static void *openBytes(std::string_view Bytes) {
-  static std::mutex Lock;
-  static auto &Opened = *new std::map<std::string, void *, std::less<>>;
-  std::lock_guard Guard(Lock);
-  if (auto Known = Opened.find(Bytes); Known != Opened.end())
-    return Known->second;
-  sluice::LibraryFile File(Bytes);
-  return Opened[std::string(Bytes)] =
-             File.path() ? openPath(File.path()) : nullptr;
-}
-
-Model::Model(const Netlist &Net) : Net(Net), Top(std::make_unique<Pins>()) {}
-
-Model::~Model() { Top->Close(Top->Instance); }
+Model::~Model() = default;
 
 std::unique_ptr<Model> Model::load(const Netlist &Net, std::string_view Built,
                                    std::string &Why) {
-  void *Library = Built.empty() ? nullptr : openBytes(Built);
-  if (!Library) {
-    std::optional<std::string> Path = verilate(Net, Why);
-    if (!Path)
-      return nullptr;
-    if (!(Library = openPath(*Path))) {
-      Why = dlerror();
-      return nullptr;
-    }
-  }
   std::unique_ptr<Model> M(new Model(Net));
-  Pins &Top = *M->Top;
-  auto Open =
-      reinterpret_cast<void *(*)(void **)>(dlsym(Library, "sluice_model_open"));
-  Top.Eval =
-      reinterpret_cast<void (*)(void *)>(dlsym(Library, "sluice_model_eval"));
-  Top.Close =
-      reinterpret_cast<void (*)(void *)>(dlsym(Library, "sluice_model_close"));
-  Top.Instance = Open(Top.Addresses);
-  Top[NotReset] = 0;
-  Top.cycle();
-  Top[NotReset] = 1;
-  return M;
+  M->Top = Instance::open(Built, [&] { return circuitOf(Net); }, Why);
+  return M->Top ? std::move(M) : nullptr;
 }
 
 void Model::loadSettings(const Packet &P) {
@@ -106,7 +72,7 @@ void Model::loadSettings(const Packet &P) {
 std::optional<Activity> Model::run(Packet &P, unsigned StallPercent,
                                    std::string &Why) {
   loadSettings(P);
-  Pins &Pin = *Top;
+  Instance &Pin = *Top;
   const Beat In(Net.Inputs), Out(Net.Outputs);
   const int64_t Latency = Timing(Net).LatencyInCycles;
   auto Pauses = [&] { return StallPercent && Random() % 100 < StallPercent; };

@@ -85,10 +85,7 @@ EXPORT void *sluice_model_open(void **Pins) {
   M->Context.threads(1);
   M->Top.reset(new Vmodel(&M->Context));
   Vmodel &T = *M->Top;
-  for (void *Pin : std::initializer_list<void *>{
-           &T.aclk, &T.aresetn, &T.s_axis_tdata, &T.s_axis_tvalid, &T.s_axis_tlast,
-           &T.s_axis_tready, &T.m_axis_tdata, &T.m_axis_tvalid, &T.m_axis_tlast,
-           &T.m_axis_tready, SETTINGS})
+  for (void *Pin : std::initializer_list<void *>{&T.aclk, &T.aresetn PINS})
     *Pins++ = Pin;
   T.eval();
   return M;
@@ -223,7 +220,7 @@ static std::map<string, std::vector<string>> instancesOf(const string &Module,
   return ByName;
 }
 
-std::optional<string> sluice::verilog::verilate(const spd::Netlist &Net,
+std::optional<string> sluice::verilog::verilate(const Circuit &Design,
                                                 string &Why) {
   static const LargeOperator Large[] = {
       {"sl_divide", {"WIDTH", "SIGNED", "REMAINDER"}, "ab"},
@@ -240,11 +237,10 @@ std::optional<string> sluice::verilog::verilate(const spd::Netlist &Net,
   if (!T && !(T = findToolchain(Why)))
     return std::nullopt;
 
-  // A name has a line number in it, which must not cost a new build.
-  spd::Netlist Nameless = Net;
-  Nameless.Name = "model";
-  Recipe R{generate(Nameless), {}, T->Version};
-  string Declarations, Makers;
+  Recipe R{Design.Files, {}, T->Version};
+  string Declarations, Makers, Pins;
+  for (const string &Pin : Design.Pins)
+    Pins += ", &T." + Pin;
   Command Link = {"-O0",       "-shared",
                   "-s",        "-Wl,--gc-sections",
                   "-include",  T->Runtime + "/common.h",
@@ -277,15 +273,13 @@ std::optional<string> sluice::verilog::verilate(const spd::Netlist &Net,
        "import \"DPI-C\" function chandle sluice_instantiate(int kind);\n"
        "import \"DPI-C\" function longint sluice_tick(chandle model, "
        "byte ce, longint a, longint b, longint c);\n"});
-  R.Commands = verilateCommands(R.Files, topNameOf(Nameless), "Vmodel", {});
+  R.Commands = verilateCommands(R.Files, Design.Top, "Vmodel", {});
   R.Commands.push_back(T->compile(Link));
   R.Files.push_back(
       {"model.cpp",
        "#include \"scratch/all.cpp\"\n" + Declarations +
            "static Operator *(*const Makers[])(VerilatedContext *) = {" +
-           Makers + "nullptr};\n#define SETTINGS " +
-           (hasSettings(Net) ? "&T.cfg_write, &T.cfg_addr, &T.cfg_data" : "") +
-           DesignSource});
+           Makers + "nullptr};\n#define PINS " + Pins + DesignSource});
   std::optional<string> Folder = buildCached(R, Why);
   return Folder ? std::optional(*Folder + "/model.so") : std::nullopt;
 }

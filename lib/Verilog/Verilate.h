@@ -5,31 +5,26 @@
 
 namespace sluice::verilog {
 
-/// The order in which a model gives the addresses of its ports. Each is its
-/// bytes, lowest first; the last three are null without settings.
-enum Pin {
-  Clock,
-  NotReset,
-  InData,
-  InValid,
-  InLast,
-  InReady,
-  OutData,
-  OutValid,
-  OutLast,
-  OutReady,
-  SettingWrite,
-  SettingAddress,
-  SettingData,
-  NumPins
+struct Circuit {
+  /// The first is the one that instantiates the operators.
+  std::vector<spd::Source> Files;
+  std::string Top;
+  /// Its ports after aclk and aresetn. Models in object files keep their order.
+  std::vector<std::string> Pins;
 };
+
+/// A name has a line number in it, which must not cost a new build.
+inline spd::Netlist nameless(spd::Netlist Net) {
+  Net.Name = "model";
+  return Net;
+}
 
 /// Returns the path of a shared library that exports
 ///
 ///   void *sluice_model_open(void **Pins);
 ///   void sluice_model_eval(void *Model);
 ///   void sluice_model_close(void *Model);
-std::optional<std::string> verilate(const spd::Netlist &Net, std::string &Why);
+std::optional<std::string> verilate(const Circuit &Design, std::string &Why);
 
 } // namespace sluice::verilog
 

@@ -89,6 +89,8 @@ struct Stage {
   unsigned Step = 0, Call = 0;
   std::vector<unsigned> Buffers;
   std::optional<Placement> Where;
+  /// Around cell 0 and the cells that iteration 0 stores. Older text lacks it.
+  std::optional<Box> Stores;
 };
 
 struct Interface {

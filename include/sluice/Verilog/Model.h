@@ -8,6 +8,8 @@
 
 namespace sluice::verilog {
 
+class Instance;
+
 struct Activity {
   /// From the first beat offered to the last beat taken.
   uint64_t Cycles = 0;
@@ -36,12 +38,11 @@ public:
                               std::string &Why);
 
 private:
-  struct Pins;
   explicit Model(const spd::Netlist &Net);
   void loadSettings(const spd::Packet &P);
 
   const spd::Netlist &Net;
-  std::unique_ptr<Pins> Top;
+  std::unique_ptr<Instance> Top;
   std::minstd_rand Random;
 };
 

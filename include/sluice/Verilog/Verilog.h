@@ -38,6 +38,9 @@ std::vector<spd::Source> generate(const spd::Netlist &Net);
 /// The same for one operator, such as sl_fadd.
 std::vector<spd::Source> filesOf(const std::string &Operator);
 
+/// Files, and then the library's modules that they need and lack.
+std::vector<spd::Source> withModules(std::vector<spd::Source> Files);
+
 /// A testbench that sends P twice under random back-pressure, with a reset in
 /// the middle of an earlier try, and checks the outputs against those in P.
 spd::Source generateTestbench(const spd::Netlist &Net, const spd::Packet &P);

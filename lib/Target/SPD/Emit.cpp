@@ -25,6 +25,9 @@ static Stage describeStage(const schedule::Pipeline &P,
   Stage S{Planned.Step, Planned.Call};
   for (unsigned Array : P.Region.Calls[S.Call].Arrays)
     S.Buffers.push_back(P.Roles[S.Step][Array]);
+  S.Stores = Box::around({});
+  for (const schedule::Write &W : Planned.Writes)
+    S.Stores = S.Stores->joined(Box::around(pointOf(W.Offset)));
   auto Origin = P.Origins.find(S.Call);
   if (Origin == P.Origins.end())
     return S;

@@ -1,8 +1,10 @@
-// The table of the spd and rtl back ends. Launches that match the prediction go
-// through the region's design, and any other through its kernel's own.
+// The table of the spd, rtl and axi back ends. Launches that match the
+// prediction go through the region's design, and any other through its kernel's
+// own.
 
 #include "Cascade.h"
 #include "Geometry/Arguments.h"
+#include "Liveness.h"
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -65,6 +67,10 @@ static bool writesDistinctCells(const sluice_job &Job) {
   return true;
 }
 
+static bool opens(Hardware &H, std::string &Why) {
+  return H.Run || H.RunTrip || openEngine(H, *Services, Why);
+}
+
 namespace {
 
 class Context {
@@ -96,10 +102,17 @@ public:
       bool IsAlone =
           !C.NumJobs || (C.NumJobs == 1 && Done + 1 < Batch.NumJobs &&
                          H->Host.Stages.size() > 1);
+      // A board may hold only one of the two designs.
+      Hardware *Own = designOf(Job, Why);
+      if (C.NumJobs && !opens(IsAlone ? *Own : *H, Why))
+        IsAlone = !IsAlone;
       if (IsAlone) {
-        H = designOf(Job, Why);
+        H = Own;
         C = planJob(H->Host, Job);
       }
+      if (!opens(*H, Why))
+        return;
+      dropDeadStores(C, Batch, Done + C.NumJobs);
       CascadeResult Result = runCascade(*H, C, Batch, *Services, Why);
       if (Result == CascadeResult::Failed)
         return;
@@ -194,7 +207,7 @@ static uint32_t depth(void *, const sluice_region *Region) {
     if (!Image)
       return;
     if (std::optional<Interface> Host = Interface::parse(textOf(*Image)))
-      Steps = Host->Steps;
+      Steps = Host->Steps * TripsInBatch;
   });
   return Steps;
 }

@@ -50,8 +50,8 @@ enum class CascadeResult {
   DomainError
 };
 
-/// Packs, runs and unpacks. A failure leaves memory and accumulators as they
-/// were.
+/// Packs, runs and unpacks; H is open. A failure leaves memory and accumulators
+/// as they were.
 CascadeResult runCascade(Hardware &H, const Cascade &C,
                          const sluice_batch &Batch,
                          const sluice_services &Services, std::string &Why);

@@ -8,6 +8,7 @@
 #include "Cascade.h"
 #include "DenseArray.h"
 #include "Geometry/Arguments.h"
+#include "Liveness.h"
 #include "Pages.h"
 #include "sluice/Verilog/Verilog.h"
 #include <map>
@@ -85,15 +86,7 @@ public:
 
   bool run() {
     enable(0, C.Launches.size());
-    for (const Strip &S : Host.stripsOf(C.Bounds)) {
-      std::optional<Packet> P = send(S, nullptr);
-      if (!P)
-        return false;
-      unpack(Role::Cells, S, *P, Results);
-      unpack(Role::Term, S, *P, Terms);
-      unpackTotals(*P);
-    }
-    if (!runStatements())
+    if (!stream(C.Bounds, nullptr, Results) || !runStatements())
       return false;
     if (H.Fold && !Accumulators.empty())
       fold();
@@ -252,6 +245,51 @@ private:
     }
   }
 
+  bool sendTrip(const Box &Grid, const DenseArrays *From, DenseArrays &Into) {
+    Trip T{Grid,
+           {},
+           From ? *From : DenseArrays(),
+           std::vector<Box>(C.Buffers.size()),
+           &Into,
+           From ? nullptr : &Terms,
+           Packet(H.Net, 1)};
+    for (const Role &Bit : Host.Bits)
+      T.Bits.push_back(boxOf(Bit, {Grid, Grid}));
+    for (size_t Index = 0; !From && Index < C.Buffers.size(); ++Index) {
+      const HostBuffer &B = C.Buffers[Index];
+      DenseArray &G = T.Inputs.emplace_back(cellsNeeded(B).intersected(Grid),
+                                            B.ElementSizeInBytes);
+      T.Skipped[Index] = overwrittenFirst(C, Index);
+      for (const Box &Part : without(G.cells(), T.Skipped[Index]))
+        readMemory(Index, Part,
+                   [&](const Point &At, uint64_t Value) { G.set(At, Value); });
+    }
+    packSettings(T.Rest);
+    if (!H.RunTrip(T, Batch, Why))
+      return false;
+    if (!From)
+      unpackTotals(T.Rest);
+    return true;
+  }
+
+  /// Takes a grid through the enabled stages. A zone has its cells in From, and
+  /// gives nothing but cells.
+  bool stream(const Box &Grid, const DenseArrays *From, DenseArrays &Into) {
+    if (H.RunTrip)
+      return sendTrip(Grid, From, Into);
+    for (const Strip &S : Host.stripsOf(Grid)) {
+      std::optional<Packet> P = send(S, From);
+      if (!P)
+        return false;
+      unpack(Role::Cells, S, *P, Into);
+      if (From)
+        continue;
+      unpack(Role::Term, S, *P, Terms);
+      unpackTotals(*P);
+    }
+    return true;
+  }
+
   /// Takes the zones on to just before a launch.
   bool advanceZones(size_t EndLaunch) {
     if (EndLaunch == ZonesAt)
@@ -259,12 +297,8 @@ private:
     enable(std::exchange(ZonesAt, EndLaunch), EndLaunch);
     for (size_t Z = 0; Z < Zones.size(); ++Z) {
       const DenseArrays Before = Zones[Z];
-      for (const Strip &S : Host.stripsOf(C.Zones[Z].Sent)) {
-        std::optional<Packet> P = send(S, &Before);
-        if (!P)
-          return false;
-        unpack(Role::Cells, S, *P, Zones[Z]);
-      }
+      if (!stream(C.Zones[Z].Sent, &Before, Zones[Z]))
+        return false;
     }
     return true;
   }
@@ -399,8 +433,6 @@ CascadeResult spd::runCascade(Hardware &H, const Cascade &C,
                               const sluice_batch &Batch,
                               const sluice_services &Services,
                               std::string &Why) {
-  if (!H.Run && !(H.Run = openEngine(H, Services, Why)))
-    return CascadeResult::Failed;
   Pass P(H, C, Batch, Services, Why);
   if (!P.run())
     return CascadeResult::Failed;

@@ -11,6 +11,7 @@ using namespace sluice;
 
 const char *const spd::DeviceName = "rtl";
 const uint32_t spd::DeviceFlags = 0;
+const uint32_t spd::TripsInBatch = 1;
 
 static std::optional<unsigned> stallPercent() {
   const char *Given = std::getenv("SLUICE_RTL_STALLS");
@@ -49,17 +50,18 @@ static void report(const sluice_services &Services, uint64_t RegionId,
   T.Occupancy = T.Beats / T.Cycles;
 }
 
-spd::Engine spd::openEngine(const Hardware &H, const sluice_services &Services,
-                            std::string &Why) {
+bool spd::openEngine(Hardware &H, const sluice_services &Services,
+                     std::string &Why) {
   std::shared_ptr<verilog::Model> Model =
       verilog::Model::load(H.Net, H.Model, Why);
   if (!Model)
-    return nullptr;
-  return [Model, &Services, Percent = stallPercent().value_or(0)](
-             Packet &P, const sluice_batch &Batch, std::string &Why) {
+    return false;
+  H.Run = [Model, &Services, Percent = stallPercent().value_or(0)](
+              Packet &P, const sluice_batch &Batch, std::string &Why) {
     std::optional<verilog::Activity> Activity = Model->run(P, Percent, Why);
     if (Activity)
       report(Services, Batch.RegionId, P.Length, *Activity);
     return Activity.has_value();
   };
+  return true;
 }
