@@ -4,4 +4,5 @@ sluice_add_library(SluiceOffload
     Generate.cpp Harmless.cpp HiddenArrays.cpp HostLoops.cpp PointsTo.cpp
     Launchers.cpp Boundaries.cpp PlainLaunch.cpp Predict.cpp PlainTimeLoops.cpp Regions.cpp SymbolicRun.cpp
     CascadeEnds.cpp SkipCalls.cpp Statements.cpp Variants.cpp Watches.cpp Wrappers.cpp
+    Lines.cpp
   DEPENDS SluiceExtract SluiceTargetCPU)

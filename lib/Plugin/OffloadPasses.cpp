@@ -67,6 +67,7 @@ struct OffloadPass : PassInfoMixin<OffloadPass> {
       Changed |= Steps & Defer && buildSYCLLibrary(M, *Opts);
       Changed |= Steps & Settle && settleFusing(M);
       Changed |= Steps & Defer && skipIdleCalls(M);
+      Changed |= Steps & Settle && nameLines(M);
     }
     if (!Changed)
       return PreservedAnalyses::all();

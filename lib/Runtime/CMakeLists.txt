@@ -20,10 +20,12 @@ add_library(SluiceRuntimeObjects OBJECT
   Outputs.cpp
   Parts.cpp
   Process.cpp
+  Profile.cpp
   Queue.cpp
   Race.cpp
   Regions.cpp
   Report.cpp
+  ReportDetails.cpp
   Rounds.cpp
   Session.cpp
   Settings.cpp

@@ -7,6 +7,7 @@
 #include "Memory/Rows.h"
 #include "Session.h"
 #include "Traps.h"
+#include "sluice/Runtime/Calls.h"
 #include <cerrno>
 
 using namespace sluice::rt;
@@ -50,6 +51,8 @@ void sluice_region_end(sluice_region *Region) {
   if (Session *Own = Session::current())
     Own->end(*Region);
 }
+
+void sluice_at(const char *Line) { CurrentLine = Line; }
 
 void sluice_step(void) {
   if (!sluice_pending)

@@ -3,8 +3,8 @@
 #include "CPU/Planner.h"
 #include "Geometry/Arguments.h"
 #include "Process.h"
+#include "Profile.h"
 #include "Queue.h"
-#include "Trace.h"
 #include <cmath>
 
 using namespace sluice::rt;
@@ -108,16 +108,17 @@ bool Forecast::answer(RegionState &Region, const sluice_job &Job,
     return false;
   const sluice_kernel &K = *Job.Kernel;
   Batch.copyResults(NumReached++, Job.Args + ArgumentLayout(K).Accumulators);
-  count(K);
+  count(Job);
   if (Owner->Report && K.NumAccumulators)
     Owner->Report->count("results_ahead", 1, SLUICE_COUNT_SUM);
   return true;
 }
 
-void Forecast::count(const sluice_kernel &K) const {
+void Forecast::count(const sluice_job &Job) const {
+  const sluice_kernel &K = *Job.Kernel;
   if (!Owner->Report || isHostStatement(K))
     return;
-  Owner->Report->countLaunches(Cpu, 1);
+  countLaunch(*Owner->Report, Job, Cpu);
   Owner->Report->count("vector_length", lanesOf(K), SLUICE_COUNT_MAX);
 }
 
@@ -175,10 +176,13 @@ bool Forecast::runBatch(uint32_t NumWaiting) {
   GainInSeconds += Gain;
   NumSlowBatches = Gain > 0 || IsForced ? 0 : NumSlowBatches + 1;
   for (uint32_t J = 0; J != NumWaiting; ++J)
-    count(*Jobs[J].Kernel);
-  if (Owner->Report)
+    count(Jobs[J]);
+  if (Owner->Report) {
     Owner->Report->count("unroll", Depth, SLUICE_COUNT_MAX);
-  traceBatch(All, Cpu, Start);
+    // The reduction has not ended this cascade.
+    CurrentLine = nullptr;
+    countTime(*Owner->Report, All, Cpu, Start);
+  }
   return true;
 }
 

@@ -76,7 +76,7 @@ private:
   bool isBeyondCache() const;
   uint32_t depth() const;
   bool runBatch(uint32_t NumWaiting);
-  void count(const sluice_kernel &K) const;
+  void count(const sluice_job &Job) const;
   void finish() noexcept;
 
   RegionState *Owner = nullptr;

@@ -20,7 +20,7 @@ constexpr uint32_t MaxWaitingJobs = 2048;
 
 void Session::fallBack(RegionState &Region, const char *Reason) {
   if (Region.Report) {
-    Region.Report->countFallback();
+    countOriginal(*Region.Report, AsWritten::Fallback);
     Region.Report->explain(nullptr, Reason);
     traceFallback(Region.Report->location(), Reason);
   }
@@ -42,6 +42,7 @@ void Session::leaveDevice(RegionState &Region, DeviceId Id,
 
 void Session::noteFallback(sluice_region &Alone, const char *Reason,
                            uintptr_t Frame) {
+  reach(Alone.Location);
   RegionState *Region = Regions.innermost(Frame);
   fallBack(Region ? *Region : stateOf(Alone), Reason);
 }
@@ -98,16 +99,16 @@ bool Session::losesRace(RegionState &Region, const sluice_kernel &K,
     return false;
   Race &Sides = Races[Region.Id];
   if (Sides.approach(&K))
-    flush();
+    flushAnyway();
   if (Sides.enter(Work, Waiting.empty() && !Expected.isAhead(),
                   nowInSeconds()) == Race::Kernels ||
       HasFixedTree)
     return false;
   earnThreads(Work);
   if (Region.Report && Sides.leader() == Race::Kernels) {
-    Region.Report->countLaunches(Cpu, 1);
+    countOriginal(*Region.Report, AsWritten::Best);
   } else if (Region.Report) {
-    Region.Report->countFallback();
+    countOriginal(*Region.Report, AsWritten::Fallback);
     Region.Report->explain(nullptr,
                            "the original loops were timed, and are faster",
                            /*Minor=*/true);
@@ -232,11 +233,12 @@ void Session::copyInputs(Launch &L) {
 void Session::runAtOnce(const Launch &L) {
   const sluice_kernel &K = L.Kernel;
   errno = 0;
-  K.Run(L.Args, &L.Geometry->Domain, L.Args + ArgumentLayout(K).Accumulators);
+  const sluice_job Job = makeJob(K, L.Args, *L.Geometry, 0, Step);
+  runKernel(Job, L.Geometry->Domain, L.Args + ArgumentLayout(K).Accumulators);
   if (K.Flags & SLUICE_KERNEL_SETS_ERRNO)
     collectErrno();
   if (Record *Report = L.Region.Report) {
-    Report->countLaunches(Cpu, 1);
+    countLaunchAtOnce(*Report, Job);
     Report->count("vector_length", lanesOf(K), SLUICE_COUNT_MAX);
   }
 }
@@ -311,9 +313,10 @@ bool Session::enqueue(const Launch &L) {
     Waiting.clear();
     return true;
   }
-  if (K.NumAccumulators || !K.Run || !L.Deferred || (Target != Cpu && !Depth) ||
-      Waiting.size() >= MaxWaitingJobs)
+  if (K.NumAccumulators || !K.Run || !L.Deferred)
     return flush(Results);
+  if ((Target != Cpu && !Depth) || Waiting.size() >= MaxWaitingJobs)
+    flushAnyway();
   return true;
 }
 
@@ -353,7 +356,7 @@ bool Session::launchStatement(Launch &L) {
 
 void Session::countTooSmall(RegionState &Region) {
   if (Record *Report = Region.Report) {
-    Report->countFallback();
+    countOriginal(*Report, AsWritten::Short);
     Report->explain(nullptr, "too little work to gain from offloading",
                     /*Minor=*/true);
   }
@@ -400,7 +403,7 @@ bool Session::launchNest(Launch &L) {
   }
   // The CPU's code for a general kernel is the original nest.
   if (L.Region.Report)
-    L.Region.Report->countLaunches(Cpu, 1);
+    countOriginal(*L.Region.Report, AsWritten::Best);
   ExpectsSync = true;
   return false;
 }
@@ -408,6 +411,7 @@ bool Session::launchNest(Launch &L) {
 bool Session::launch(sluice_kernel &K, int64_t *Args, uint32_t Flags,
                      uintptr_t Frame) {
   Small.lap();
+  reach(locationOf(K));
   if (Held.Next)
     return holdPart(K, Args, Flags, Frame);
   bool Statement = isHostStatement(K);
@@ -429,7 +433,7 @@ bool Session::launch(sluice_kernel &K, int64_t *Args, uint32_t Flags,
     sync();
   }
   if (Geometries.overflows())
-    flush();
+    flushAnyway();
   if (Waiting.empty())
     Geometries.trim();
 

@@ -57,7 +57,7 @@ bool Session::admitParts(RegionState &Region) {
         (L.Device == Cpu && triesTraps(L)) ||
         losesSignOfZero(L.Kernel, L.Args)) {
       if (Region.Report)
-        Region.Report->countLaunches(Cpu, 1);
+        countOriginal(*Region.Report, AsWritten::Best);
       return false;
     }
     findGeometry(L, /*FollowsParts=*/&P != &Held.Parts.front());

@@ -1,4 +1,5 @@
 #include "Regions.h"
+#include "Profile.h"
 #include "Settings.h"
 #include "Trace.h"
 #include <algorithm>
@@ -26,6 +27,8 @@ RegionState &sluice::rt::makeState(sluice_region &Region) {
   Record *Report = settings().ReportPath || isTraced()
                        ? &Record::at(Region.Location ? Region.Location : "")
                        : nullptr;
+  if (settings().ReportPath)
+    IsProfiling = true;
   std::unique_ptr<RegionState> State(
       new RegionState{&Region, ++LastId, Report});
   if (dl_find_object Found;

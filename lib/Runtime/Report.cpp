@@ -2,13 +2,13 @@
 #include "Json.h"
 #include "Outputs.h"
 #include "Process.h"
+#include "ReportDetails.h"
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
-#include <mutex>
 #include <new>
 #include <numeric>
 #include <sys/file.h>
@@ -30,7 +30,6 @@ struct Ledger {
 
 } // namespace
 
-static std::mutex Lock;
 static Record *FirstRecord, Unlisted;
 static std::atomic<Ledger *> Shared;
 static bool IsChild;
@@ -44,25 +43,67 @@ double sluice::rt::nowInSeconds() {
   return duration<double>(steady_clock::now().time_since_epoch()).count();
 }
 
+/// A new line or detail with a copy of its location, or null if that would pass
+/// so many bytes of the ledger.
+template <typename Item>
+static Item *addToLedger(const char *Location, size_t LimitInBytes) {
+  size_t Length = strlen(Location);
+  size_t Size = sizeof(Item) + (Length / alignof(Line) + 1) * alignof(Line);
+  Ledger *All = once<mapLedger>();
+  if (!All || All->UsedInBytes + Size > LimitInBytes)
+    return nullptr;
+  size_t Offset = All->UsedInBytes.fetch_add(Size);
+  if (Offset + Size > LimitInBytes)
+    return nullptr;
+  auto *New = new (All->Bytes + Offset) Item;
+  New->Location = static_cast<char *>(
+      memcpy(All->Bytes + Offset + sizeof(Item), Location, Length));
+  return New;
+}
+
 Line &Record::line() {
   if (Own)
     return *Own;
-  size_t Length = strlen(Location);
-  size_t Size = sizeof(Line) + (Length / alignof(Line) + 1) * alignof(Line);
-  Ledger *All = this != &Unlisted ? once<mapLedger>() : nullptr;
-  size_t Offset = All ? All->UsedInBytes.fetch_add(Size) : 0;
-  if (!All || Offset + Size > sizeof All->Bytes) {
+  if (this != &Unlisted)
+    Own = addToLedger<Line>(Location, sizeof Ledger::Bytes);
+  if (!Own) {
     static Line Lost;
     return *(Own = &Lost);
   }
-  Own = new (All->Bytes + Offset)
-      Line{All->Last,
-           static_cast<char *>(
-               memcpy(All->Bytes + Offset + sizeof(Line), Location, Length)),
-           getpid(), IsChild};
-  while (!All->Last.compare_exchange_weak(Own->Previous, Own))
+  Own->Process = getpid();
+  Own->IsOfChild = IsChild;
+  while (!Shared.load()->Last.compare_exchange_weak(Own->Previous, Own))
     continue;
   return *Own;
+}
+
+Detail &Record::detail(Detail::Kind Kind, const char *Where) {
+  Line &L = line();
+  auto Matches = [&](const Detail *D) {
+    return D && D->Is == Kind && !strcmp(D->Location, Where);
+  };
+  // Nests mostly come in the order of their first step.
+  if (Matches(L.LastUsed))
+    return *L.LastUsed;
+  if (L.LastUsed && Matches(L.LastUsed->Next))
+    return *(L.LastUsed = L.LastUsed->Next);
+  Detail **Link = &L.FirstDetail;
+  while (*Link && !Matches(*Link))
+    Link = &(*Link)->Next;
+  // Details must leave room for the lines of later processes.
+  if (!*Link && (*Link = addToLedger<Detail>(Where, sizeof Ledger::Bytes / 2)))
+    (*Link)->Is = Kind;
+  static Detail Lost;
+  return *Link ? *(L.LastUsed = *Link) : Lost;
+}
+
+uint64_t sluice::rt::sumOf(const LaunchCounts &Launches) {
+  return std::accumulate(Launches, std::end(Launches), uint64_t(0));
+}
+
+DeviceId sluice::rt::deviceOf(const LaunchCounts &Launches) {
+  const uint64_t *Most = std::max_element(Launches + 1, std::end(Launches));
+  return *Most ? DeviceId(Most - Launches) : Cpu;
 }
 
 Record &Record::at(const char *Location) {
@@ -95,16 +136,6 @@ void Record::resetAfterFork() {
   IsChild = true;
   for (Record *R = FirstRecord; R; R = R->Next)
     R->Own = nullptr;
-}
-
-void Record::countLaunches(DeviceId Device, uint64_t Count) {
-  std::lock_guard Guard(Lock);
-  line().Launches[Device] += Count;
-}
-
-void Record::countFallback() {
-  std::lock_guard Guard(Lock);
-  ++line().Fallbacks;
 }
 
 void Record::explain(const char *Subject, const char *Why, bool Minor) {
@@ -157,25 +188,15 @@ public:
       std::fprintf(File, " %9s", Line().Figures[I].Key);
     std::fputc('\n', File);
     for (const Line *R = First; R; R = R->NextToWrite) {
-      std::fprintf(File, Start, Width, R->Location, nameOf(deviceOf(*R)));
+      std::fprintf(File, Start, Width, R->Location,
+                   nameOf(deviceOf(R->Launches)));
       writeRow(*R);
     }
   }
 
 private:
-  /// A device that ran anything stands before the CPU, which ran the rest.
-  static DeviceId deviceOf(const Line &R) {
-    const uint64_t *Most =
-        std::max_element(R.Launches + 1, std::end(R.Launches));
-    return *Most ? DeviceId(Most - R.Launches) : Cpu;
-  }
-
-  static uint64_t launchesOf(const Line &R) {
-    return std::accumulate(R.Launches, std::end(R.Launches), uint64_t(0));
-  }
-
   static uint64_t strayLaunchesOf(const Line &R) {
-    return deviceOf(R) == Cpu ? 0 : R.Launches[Cpu];
+    return deviceOf(R.Launches) == Cpu ? 0 : R.Launches[Cpu];
   }
 
   void writeJson(const Line &R) {
@@ -184,7 +205,7 @@ private:
     std::fprintf(File,
                  ", \"device\": \"%s\", \"launches\": %" PRIu64
                  ", \"fallbacks\": %" PRIu64 ", \"reason\": ",
-                 nameOf(deviceOf(R)), launchesOf(R), R.Fallbacks);
+                 nameOf(deviceOf(R.Launches)), sumOf(R.Launches), R.Fallbacks);
     writeString(File, R.Reason);
     for (unsigned I = 0; I != R.NumFigures; ++I) {
       std::fputs(", ", File);
@@ -196,11 +217,13 @@ private:
       std::fprintf(File, ", \"cpu_launches\": %" PRIu64, strayLaunchesOf(R));
     if (R.IsOfChild)
       std::fprintf(File, ", \"pid\": %d", int(R.Process));
+    writeDetailsAsJson(File, R);
     std::fputs("}\n", File);
   }
 
   void writeRow(const Line &R) {
-    std::fprintf(File, " %8" PRIu64 " %9" PRIu64, launchesOf(R), R.Fallbacks);
+    std::fprintf(File, " %8" PRIu64 " %9" PRIu64, sumOf(R.Launches),
+                 R.Fallbacks);
     for (unsigned I = 0; I != R.NumFigures; ++I) {
       const Line::Figure &F = R.Figures[I];
       bool Standard = I < Line::NumStandardFigures;
@@ -214,6 +237,7 @@ private:
       std::fprintf(File, "\n  pid: %d", int(R.Process));
     if (*R.Reason)
       std::fprintf(File, "\n  reason: %s", R.Reason);
+    writeDetailsAsText(File, R);
     std::fputc('\n', File);
   }
 
@@ -250,7 +274,7 @@ static bool appendToFile(const char *Path, const Line *First) {
 }
 
 void sluice::rt::writeReport(const char *Path) {
-  std::lock_guard Guard(Lock);
+  std::lock_guard Guard(Record::Lock);
   const Line *First = takeLines();
   if (!First)
     return;

@@ -5,9 +5,32 @@
 
 #include "Devices/Devices.h"
 #include <atomic>
+#include <mutex>
 #include <sys/types.h>
 
 namespace sluice::rt {
+
+using LaunchCounts = uint64_t[MaxDevices];
+
+uint64_t sumOf(const LaunchCounts &Launches);
+/// A device that ran anything stands before the CPU, which ran the rest.
+DeviceId deviceOf(const LaunchCounts &Launches);
+
+/// One nest of a region, or one source line that ended its cascades.
+struct Detail {
+  enum Kind { Nest, CascadeEnd } Is = Nest;
+  Detail *Next = nullptr;
+  const char *Location = "";
+  /// Of the nest's kernels, or of the batches that the line ended.
+  double Seconds = 0;
+  LaunchCounts Launches = {};
+  // Of a nest.
+  uint64_t Fallbacks = 0;
+  double Bytes = 0, SecondsAsWritten = 0;
+  // Of an end.
+  uint64_t Batches = 0;
+  double BytesFromDevice = 0, BytesToDevice = 0;
+};
 
 /// What one process has counted for one place. Lines lie in memory that forked
 /// processes share, so that one which ends without its exit handlers, as most
@@ -27,7 +50,11 @@ struct Line {
   /// Whether a process has undertaken to write it.
   std::atomic<bool> IsTaken{false};
   const Line *NextToWrite = nullptr;
-  uint64_t Launches[MaxDevices] = {}, Fallbacks = 0;
+  LaunchCounts Launches = {};
+  uint64_t Fallbacks = 0;
+  /// The details in order of appearance, the one last asked for, and the end
+  /// that the next uploads are charged to.
+  Detail *FirstDetail = nullptr, *LastUsed = nullptr, *LastEnd = nullptr;
   char Reason[384] = "";
   bool ReasonIsMinor = true;
   Figure Figures[MaxFigures] = {{"vector_length", 1},
@@ -45,8 +72,17 @@ public:
   static Record &at(const char *Location);
 
   const char *location() const { return Location; }
-  void countLaunches(DeviceId Device, uint64_t Count);
-  void countFallback();
+  /// Calls Change under the lock: with the line, and perhaps one of its
+  /// details.
+  template <typename Function> void update(Function Change) {
+    std::lock_guard Guard(Lock);
+    Change(line());
+  }
+  template <typename Function>
+  void update(Detail::Kind Kind, const char *Where, Function Change) {
+    std::lock_guard Guard(Lock);
+    Change(line(), detail(Kind, Where ? Where : Location));
+  }
   /// The first reason is kept, unless it was minor.
   void explain(const char *Subject, const char *Reason, bool Minor = false);
   /// See sluice_services::Count.
@@ -57,8 +93,13 @@ public:
   static void resetAfterFork();
 
 private:
+  friend void writeReport(const char *Path);
+
   /// This process's own. The caller holds the lock.
   Line &line();
+  Detail &detail(Detail::Kind Kind, const char *Where);
+
+  static inline std::mutex Lock;
 
   Record *Next = nullptr;
   const char *Location = "";

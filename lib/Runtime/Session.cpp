@@ -2,7 +2,6 @@
 
 #include "Session.h"
 #include "Lifetime.h"
-#include "Trace.h"
 #include <cerrno>
 
 using namespace sluice::rt;
@@ -30,6 +29,7 @@ static Footprint ownStack() {
 void Session::destroy() {
   if (!Current)
     return;
+  CurrentLine = nullptr;
   // Launches wait here only if the thread was cancelled in a region. Its local
   // arrays are gone by now, and our own frames lie in their place.
   if (!Current->Waiting.empty() && Current->Waiting.conflictsWith(ownStack()))
@@ -49,11 +49,14 @@ void Session::resetAfterFork() {
 }
 
 void Session::begin(sluice_region &Region, uintptr_t Frame) {
+  endOriginal();
   Regions.enter(Region, Frame);
   ++Step;
 }
 
 void Session::end(const sluice_region &Region) {
+  CurrentLine = nullptr;
+  endOriginal();
   sync();
   Expected.release();
   Regions.leave(Region);
@@ -173,13 +176,13 @@ void Session::collectErrno() {
     RaisedErrno = errno;
 }
 
-static void countLaunches(Record *Report, DeviceId Device,
-                          const sluice_job *Jobs, uint32_t NumJobs) {
-  if (Report)
-    Report->countLaunches(
-        Device, std::count_if(Jobs, Jobs + NumJobs, [](const sluice_job &Job) {
-          return !isHostStatement(*Job.Kernel) && !(Job.Flags & JobContinues);
-        }));
+static void countBatch(Record *Report, const sluice_batch &Batch,
+                       DeviceId Device, double StartInSeconds) {
+  if (!Report)
+    return;
+  for (uint32_t J = 0; J != Batch.NumJobs; ++J)
+    countLaunch(*Report, Batch.Jobs[J], Device);
+  countTime(*Report, Batch, Device, StartInSeconds);
 }
 
 uint32_t Session::flushToDevice(const sluice_batch &Batch) {
@@ -188,8 +191,9 @@ uint32_t Session::flushToDevice(const sluice_batch &Batch) {
   uint32_t Done = std::min(Link.run(Batch), Batch.NumJobs);
   if (Waiting.setsErrno())
     collectErrno();
-  countLaunches(Owner->Report, Target, Batch.Jobs, Done);
-  traceBatch(Batch, Target, Start);
+  sluice_batch Ran = Batch;
+  Ran.NumJobs = Done;
+  countBatch(Owner->Report, Ran, Target, Start);
   if (Done != Batch.NumJobs) {
     Link.close();
     Owner->Failed = true;
@@ -211,8 +215,7 @@ void Session::flushToCpu(uint32_t First, uint32_t End) {
   Scheduler.run(Batch, Waiting.geometries() + First, Waiting.done() + First);
   if (Waiting.setsErrno())
     collectErrno();
-  countLaunches(Owner->Report, Cpu, Batch.Jobs, Batch.NumJobs);
-  traceBatch(Batch, Cpu, Start);
+  countBatch(Owner->Report, Batch, Cpu, Start);
   if (Timed)
     Chooser.observe(*Owner, Batch, nowInSeconds() - Start);
 }

@@ -14,6 +14,7 @@
 #include "Memory/Inspections.h"
 #include "Memory/SharedMappings.h"
 #include "Parts.h"
+#include "Profile.h"
 #include "Queue.h"
 #include "Race.h"
 #include "Settings.h"
@@ -44,6 +45,7 @@ public:
   void resetAfterFork();
   void step() {
     ++Step;
+    CurrentLine = nullptr;
     if (!Waiting.empty())
       endStep();
   }
@@ -168,6 +170,17 @@ private:
   /// Runs the queue, and returns whether its last job ran. That job's
   /// accumulators go to Results.
   bool flush(int64_t *Results = nullptr);
+  /// The same, where the line that the program has reached is not the cause.
+  void flushAnyway() {
+    const char *Reached = std::exchange(CurrentLine, nullptr);
+    flush();
+    CurrentLine = Reached;
+  }
+  /// The program has come to the nest at this location.
+  static void reach(const char *Nest) {
+    CurrentLine = Nest;
+    endOriginal();
+  }
   /// Runs the queue round by round, if it can (Rounds.cpp).
   bool flushByRounds();
   uint32_t flushToDevice(const sluice_batch &Batch);

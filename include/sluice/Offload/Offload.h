@@ -43,6 +43,10 @@ void listSchedules(llvm::Module &M, const Options &Opts,
 /// Skips calls into the runtime while they would do nothing.
 bool skipIdleCalls(llvm::Module &M);
 
+/// Gives the runtime the source line of each call that may end a cascade. No
+/// other step may follow.
+bool nameLines(llvm::Module &M);
+
 /// Whether M calls into the runtime, so that the later steps may have work.
 bool hasCapturedCode(const llvm::Module &M);
 

@@ -12,6 +12,10 @@
 extern "C" {
 #endif
 
+/// The file:line that the next call into the runtime stands for, for the
+/// report.
+SLUICE_API void sluice_at(const char *Line);
+
 /// Where a call's output goes.
 enum {
   SLUICE_OUTPUT_NONE,

@@ -65,7 +65,7 @@ static void runFold(const sluice_job &Job, const LaunchGeometry &S) {
   unsigned NumThreads = threadsFor(S.Work);
   if (NumParts <= 1 || S.Ordering[Dim] != Order::Free ||
       (NumThreads == 1 && !(K.Flags & SLUICE_KERNEL_FIXED_TREE)))
-    return K.Run(Job.Args, &S.Domain, Results);
+    return runKernel(Job, S.Domain, Results);
 
   // The stack may be small, but a lack of memory must not change the tree.
   constexpr int64_t FewWords = 256;
@@ -78,7 +78,7 @@ static void runFold(const sluice_job &Job, const LaunchGeometry &S) {
   runTasks(NumParts, NumThreads, [&](unsigned Part) {
     Box Iterations = partOf(S.Domain, Dim, Part, NumParts);
     std::copy_n(K.Identities, Words, Partials + Part * Words);
-    K.Run(Job.Args, &Iterations, Partials + Part * Words);
+    runKernel(Job, Iterations, Partials + Part * Words);
   });
   for (int64_t Part = 0; Part != NumParts; ++Part)
     K.Combine(Results, Partials + Part * Words);

@@ -4,6 +4,7 @@
 #define SLUICE_LIB_RUNTIME_CPU_SINGLELAUNCH_H
 
 #include "Memory/LaunchGeometry.h"
+#include "Profile.h"
 
 namespace sluice::rt {
 
@@ -34,7 +35,7 @@ inline void runRest(const sluice_job &Job, int64_t SlabLength,
       Part = {{0, 0, First + (Part.Lo[0] + Part.Lo[1]) * SlabLength},
               {1, 1, First + Part.Hi[0] * Part.Hi[1] * SlabLength}};
     }
-    Job.Kernel->Run(Job.Args, &Part, nullptr);
+    runKernel(Job, Part, nullptr);
   });
 }
 

@@ -27,8 +27,10 @@ static void runOnHostService(const sluice_job *Job, const Box *Iterations) {
 
 static void countService(const char *Key, double Value, uint32_t How) {
   Session *Own = Session::current();
-  if (Record *Report = Own ? Own->report() : nullptr)
+  if (Record *Report = Own ? Own->report() : nullptr) {
     Report->count(Key, Value, How);
+    countTransfer(*Report, Key, Value);
+  }
 }
 
 static void runTasksService(uint32_t NumTasks, uint32_t MaxThreads,

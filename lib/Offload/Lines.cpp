@@ -1,0 +1,53 @@
+// Tells the runtime which line each call that may run the queue stands for, so
+// that the report can name what ended a cascade.
+//
+//   sluice_sync();   ->   sluice_at("main.c:42"); sluice_sync();
+
+#include "sluice/Offload/Offload.h"
+#include "sluice/Support/RuntimeFunctions.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+using namespace sluice;
+
+static constexpr StringLiteral At = "sluice_at";
+
+static StringRef calleeOf(const Instruction *I) {
+  auto *Call = dyn_cast_or_null<CallBase>(I);
+  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return Callee && Callee->isDeclaration() ? Callee->getName() : "";
+}
+
+/// Launches name their own nest, and steps and regions end no cascade early.
+static bool mayEndCascade(const Instruction &I) {
+  if (std::optional<RuntimeFunction> Which = runtimeCallee(I))
+    return is_contained({RuntimeFunction::Touch, RuntimeFunction::Sync,
+                         RuntimeFunction::RowsMatch,
+                         RuntimeFunction::NeighboursMatch},
+                        *Which);
+  return calleeOf(&I).starts_with("sluice_") && calleeOf(&I) != At;
+}
+
+bool sluice::nameLines(Module &M) {
+  StringMap<Constant *> Names;
+  for (Function &F : M)
+    for (Instruction &I : instructions(F)) {
+      if (!mayEndCascade(I) || calleeOf(I.getPrevNode()) == At)
+        continue;
+      const DILocation *Where = I.getDebugLoc();
+      std::string Text =
+          Where && Where->getLine()
+              ? (Where->getFilename() + ":" + Twine(Where->getLine())).str()
+              : demangle(F.getName());
+      IRBuilder<> B(&I);
+      Constant *&Name = Names[Text];
+      if (!Name)
+        Name = B.CreateGlobalString(Text, "sluice.line");
+      B.CreateCall(M.getOrInsertFunction(At, B.getVoidTy(), B.getPtrTy()), Name)
+          ->setDoesNotThrow();
+    }
+  return !Names.empty();
+}
