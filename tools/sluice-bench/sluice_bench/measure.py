@@ -88,7 +88,7 @@ def measure(builder: Builder, threads: int, case: Case, rivals: Sequence[str], r
 def add_shares(row: Row, machine: Machine) -> None:
     case = row.case
     for rival, result in row.results.items():
-        if case.stencil and rival != "cuda":
+        if case.stencil and case.kind != "applications" and rival != "cuda":
             bytes_a_second = 1e9 * result.rate * case.updated_share * TYPES[case.element]
             result.share_of_memory = bytes_a_second * case.stencil.moved / machine.bytes_per_second
             result.share_of_arithmetic = (bytes_a_second / TYPES["float"] * case.stencil.operations

@@ -64,8 +64,8 @@ class Builder:
         if case.name == "laplace":
             source = self.sources.parent / "examples" / "laplace.c"
         flags: list[object] = [*self.flags, "-Wno-unknown-pragmas", {
-            "stencils": f"-DREAL={case.element}", "layout": "-ffp-contract=off",
-            "yardsticks": "-mcmodel=medium"}[case.kind]]
+            "layout": "-ffp-contract=off",
+            "yardsticks": "-mcmodel=medium"}.get(case.kind, f"-DREAL={case.element}")]
         sluice = self.prefix / "bin" / "sluice-cc"
         if case.kind == "layout":
             flags += ["-flto", "-fuse-ld=lld", source]

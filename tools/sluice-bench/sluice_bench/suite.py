@@ -36,8 +36,14 @@ STENCILS = {
     "wave3d": Stencil(3, 3, 27, 4, radius=4),
     "fdtd3d": Stencil(3, 6, 27, 18),
 }
+# Whole programs, whose steps are not one stencil. Their counts only size the runs.
+APPLICATIONS = {
+    "hydro": Stencil(2, 14, 120, 45),
+    "cg": Stencil(2, 6, 16, 13),
+    "multigrid": Stencil(2, 4, 50, 28),
+}
 LAYOUTS = ["arcs", "lookup", "particles", "rays"]
-NAMES = ["laplace", *STENCILS, *LAYOUTS]
+NAMES = ["laplace", *STENCILS, *APPLICATIONS, *LAYOUTS]
 
 
 @dataclass(frozen=True)
@@ -79,11 +85,12 @@ def cases(names: Sequence[str], elements: Sequence[str], sizes: Sequence[str]) -
         elif name == "laplace":
             yield Case(name, "yardsticks", "float", "memory", stencil=Stencil(2, 2, 4, 4))
         else:
-            stencil = STENCILS[name]
+            stencil = (STENCILS | APPLICATIONS)[name]
+            kind = "stencils" if name in STENCILS else "applications"
             for element in elements:
                 for size in sizes:
                     side = side_of(stencil, element, size)
                     work = max(side ** stencil.rank, 512) * stencil.operations
                     steps = max(LEAST_STEPS, int(OPERATIONS_IN_RUN / TYPES[element] / work))
-                    yield Case(name, "stencils", element, size, (side, steps), stencil,
+                    yield Case(name, kind, element, size, (side, steps), stencil,
                                REPEATS if steps > LEAST_STEPS else 1)
