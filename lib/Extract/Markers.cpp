@@ -1,6 +1,7 @@
 // Turns both forms of marker into sets of blocks.
 
 #include "sluice/Extract/Markers.h"
+#include "sluice/Extract/Directives.h"
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/Reasons/Nest.def"
 #include "llvm/Analysis/ValueTracking.h"
@@ -41,11 +42,17 @@ static std::optional<Marker> markerOf(Value &V) {
     Rest.split(Found.Words, ' ');
     return Found;
   }
-  bool IsRegion = Text.consume_front("sluice.region.");
-  if ((!IsRegion && !Text.consume_front("sluice.offload.")) ||
-      (Text != "begin" && Text != "end") || !Call->getType()->isVoidTy())
+  if (!Text.consume_front("sluice."))
     return std::nullopt;
-  return Marker{Call, IsRegion, Text == "end" ? Marker::End : Marker::Begin};
+  auto [Kind, Side] = Text.split('.');
+  if (!is_contained({"region", "offload", "data", "directive"}, Kind) ||
+      (Side != "begin" && Side != "end") || !Call->getType()->isVoidTy())
+    return std::nullopt;
+  Marker Found{Call, Kind == "region" || Kind == "data",
+               Side == "end" ? Marker::End : Marker::Begin};
+  if (Kind == "data" || Kind == "directive")
+    Found.Words.push_back("directive");
+  return Found;
 }
 
 /// The location goes into the object file, and -ffile-prefix-map does not reach
@@ -175,6 +182,7 @@ static void takeMarkersFrom(Function &F, std::vector<MarkedCode> &Into) {
 
   DominatorTree DT(F);
   unsigned Ordinal = 0;
+  SmallVector<std::pair<BasicBlock *, StringRef>> Traits;
   for (const Marker &M : Markers) {
     if (M.Form == Marker::End || !DT.isReachableFromEntry(M.Call->getParent()))
       continue;
@@ -187,6 +195,10 @@ static void takeMarkersFrom(Function &F, std::vector<MarkedCode> &Into) {
     if (M.Form == Marker::Annotation ? collectAnnotated(M, DT, Code)
                                      : collectBracketed(M, DT, Code)) {
       FoldSingleEntryPHINodes(Code.Entry);
+      if (is_contained(M.Words, "directive"))
+        Traits.push_back({Code.Entry, ImpliedMetadata});
+      if (is_contained(M.Words, "shared"))
+        Traits.push_back({Code.Entry, SharedMetadata});
       Into.push_back(std::move(Code));
     } else {
       emitWarning("sluice-offload", F, "marker ignored",
@@ -195,6 +207,8 @@ static void takeMarkersFrom(Function &F, std::vector<MarkedCode> &Into) {
     }
   }
   for_each(Markers, removeMarker);
+  for (auto [Entry, Trait] : Traits)
+    Entry->getTerminator()->setMetadata(Trait, MDNode::get(F.getContext(), {}));
 }
 
 std::vector<MarkedCode> sluice::takeMarkers(Module &M) {

@@ -5,6 +5,7 @@
 #include "sluice/Extract/Postpone.h"
 #include "Prepare.h"
 #include "Variables.h"
+#include "sluice/Extract/Directives.h"
 #include "sluice/Support/CallEffects.h"
 #include "sluice/Support/Reasons/Nest.def"
 #include "sluice/Support/RuntimeFunctions.h"
@@ -149,7 +150,7 @@ static Function *wrap(PreparedNest &Copy, ArrayRef<Input> Inputs) {
 /// Makes F return false unless its first argument is true. The launch that it
 /// seems to make then tells the steps of a region, and prevents their
 /// prediction.
-static void addTest(Function &F, const DebugLoc &Where) {
+static void addTest(Function &F, const MarkedCode &Code) {
   BasicBlock &Entry = F.getEntryBlock();
   BasicBlock *Runs = Entry.splitBasicBlock(Entry.getTerminator());
   IRBuilder<> B(BasicBlock::Create(F.getContext(), "", &F));
@@ -157,7 +158,10 @@ static void addTest(Function &F, const DebugLoc &Where) {
   auto *Test = BranchInst::Create(Runs, B.GetInsertBlock(), F.getArg(0));
   ReplaceInstWithInst(Entry.getTerminator(), Test);
   Test->setMetadata(GuardMetadata, MDNode::get(F.getContext(), {}));
-  Test->setDebugLoc(Where);
+  Test->setDebugLoc(Code.Where);
+  if (isImplied(Code))
+    Runs->getTerminator()->setMetadata(ImpliedMetadata,
+                                       MDNode::get(F.getContext(), {}));
   B.SetInsertPoint(Runs->getTerminator());
   Constant *Null = Constant::getNullValue(B.getPtrTy());
   callRuntime(B, RuntimeFunction::Launch, {Null, Null, B.getInt32(0)});
@@ -208,7 +212,7 @@ bool sluice::postponeNest(const MarkedCode &Code) {
       return false;
 
   Function *F = wrap(Copy, Inputs);
-  addTest(*F, Code.Where);
+  addTest(*F, Code);
   F->addFnAttr(PostponedAttribute, Code.Location);
   if (!Code.parent().hasOptNone())
     F->addFnAttr(OptimisedAttribute);

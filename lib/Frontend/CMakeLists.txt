@@ -5,6 +5,7 @@ endif()
 
 # Clang's symbols stay undefined: they come from the clang that loads the module.
 add_library(SluiceFrontend MODULE
+  Directives.cpp
   Frontend.cpp
   MemberNames.cpp
   OpenMP.cpp

@@ -6,6 +6,7 @@
 #include "Pragmas.h"
 #include "Prescan.h"
 #include "sluice/Support/Journal.h"
+#include "sluice/Support/Options.h"
 #include "clang/AST/Decl.h"
 #include "clang/AST/DeclGroup.h"
 #include "clang/Frontend/CompilerInstance.h"
@@ -53,10 +54,23 @@ static void keepLocationsAndNames(CompilerInstance &CI, llvm::Module &M) {
     CI.getCodeGenOpts().setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
 }
 
-static bool wantsPages() {
-  llvm::cl::Option *Folder =
-      llvm::cl::getRegisteredOptions().lookup("sluice-emit-dir");
-  return Folder && Folder->getNumOccurrences();
+/// The text of one of the plugin's options, if it was given.
+static std::optional<std::string> givenOption(StringRef Name) {
+  auto *Given = static_cast<llvm::cl::opt<std::string> *>(
+      llvm::cl::getRegisteredOptions().lookup(Name));
+  if (!Given || !Given->getNumOccurrences())
+    return std::nullopt;
+  return *Given;
+}
+
+static bool wantsPages() { return givenOption("sluice-emit-dir").has_value(); }
+
+/// A bad value is reported by the passes.
+static bool wantsDirectives() {
+  std::optional<std::string> Text = givenOption("sluice-directives");
+  return Text && llvm::expectedToOptional(parseOptions({{"directives", *Text}}))
+                     .value_or(Options())
+                     .Directives;
 }
 
 /// Set once, before clang starts.
@@ -71,7 +85,9 @@ public:
 
   void Initialize(ASTContext &) override {
     Preprocessor &PP = CI.getPreprocessor();
-    bool Expected = mayHavePragmas(PP);
+    // Then any file may have a time loop, which needs its line.
+    bool Implies = wantsDirectives() && !CI.getLangOpts().OpenMPIsTargetDevice;
+    bool Expected = Implies || mayHavePragmas(PP);
     Generated = findModule(CI);
     if (Generated && wantsPages())
       journal::open(*Generated);
@@ -81,8 +97,13 @@ public:
         Generated && !Generated->getContext().shouldDiscardValueNames();
     if (Expected && CI.getFrontendOpts().Inputs.front().isPreprocessed())
       allowPragmaOperator(PP);
-    handlePragmas(PP, Expected ? Pragmas::Expected : Pragmas::Unexpected,
-                  Generated);
+    handlePragmas(PP,
+                  Implies    ? Pragmas::Implied
+                  : Expected ? Pragmas::Expected
+                             : Pragmas::Unexpected,
+                  Generated,
+                  CI.getCodeGenOpts().OptimizationRemarkMissed.patternMatches(
+                      "sluice-offload"));
     PP.setPredefines("#ifndef __SLUICE__\n"
                      "#define __SLUICE__ " SLUICE_VERSION_NUMBER "\n"
                      "#endif\n" +

@@ -3,6 +3,8 @@
 // what a team of one thread would. A clause that is not known here is refused.
 
 #include "OpenMP.h"
+#include "Directives.h"
+#include "sluice/Support/Reasons/Directive.def"
 #include "sluice/Support/Reasons/Pragma.def"
 #include "clang/Basic/OperatorPrecedence.h"
 #include "clang/Lex/Preprocessor.h"
@@ -12,46 +14,16 @@
 using namespace clang;
 using namespace sluice;
 
-static bool isAmong(StringRef Word, std::initializer_list<StringRef> List) {
-  return llvm::is_contained(List, Word);
-}
-
-/// The name of the directive at I, as words. Its clauses follow them.
-static SmallVector<StringRef> directiveWords(TokenReader &In, size_t I) {
-  auto Combines = [](StringRef Word) {
-    return isAmong(Word, {"parallel", "for", "simd", "loop", "distribute",
-                          "taskloop", "target", "teams", "masked", "master"});
-  };
-  SmallVector<StringRef> Words;
-  if (In[I].isNot(tok::annot_pragma_openmp) || wordOf(In[I + 1]).empty())
-    return Words;
-  do
-    Words.push_back(wordOf(In[++I]));
-  while (Combines(Words.back()) && Combines(wordOf(In[I + 1])));
-  return Words;
-}
-
-static std::string directiveName(TokenReader &In, size_t I) {
-  return llvm::join(directiveWords(In, I), " ");
-}
-
-static bool startsSplitParallelFor(TokenReader &In, size_t I) {
-  return directiveName(In, I) == "parallel" &&
-         isAmong(directiveName(In, In.skipPragma(I)), {"for", "for simd"});
-}
-
-bool sluice::bindsToLoop(TokenReader &In, size_t I) {
-  SmallVector<StringRef> Words = directiveWords(In, I);
-  if (Words.empty())
-    return In[I].is(tok::annot_pragma_loop_hint);
-  return startsSplitParallelFor(In, I) ||
-         isAmong(Words.back(),
-                 {"for", "simd", "loop", "distribute", "taskloop", "tile",
-                  "unroll", "reverse", "interchange", "stripe"});
-}
-
 template <tok::TokenKind Kind> static bool isOf(const Token &Tok) {
   return Tok.is(Kind);
+}
+
+static bool isAssignment(const Token &Tok) {
+  return getBinOpPrecedence(Tok.getKind(), true, true) == prec::Assignment;
+}
+
+static bool isCount(const Token &Tok) {
+  return Tok.isOneOf(tok::plusplus, tok::minusminus);
 }
 
 /// Whether Name is one of the functions that OpenMP reserves for
@@ -66,8 +38,7 @@ static bool isQuestion(const Token &Name) {
 static bool onlyAsks(ArrayRef<Token> Expression) {
   bool Asks = false;
   for (size_t I = 1; I < Expression.size(); ++I) {
-    if (getBinOpPrecedence(Expression[I].getKind(), true, true) ==
-        prec::Assignment)
+    if (isAssignment(Expression[I]))
       return false;
     if (Expression[I].isNot(tok::l_paren))
       continue;
@@ -136,6 +107,30 @@ public:
         Loop.IterationEnd = In.skipStatement(Loop.IterationBegin);
       }
     }
+  }
+
+  bool hasOuterCounters() const { return !Counters.empty(); }
+  /// Whether a clause may bring such a counter back from the device.
+  bool mapsCounter() const {
+    return llvm::any_of(Counters, [&](StringRef Name) {
+      return MapsAll || Mapped.contains(Name);
+    });
+  }
+
+  /// Reports and returns false if the loop assigns to a firstprivate variable,
+  /// whose value may then last from one of a thread's iterations to the next.
+  bool checkCopiesAreRead(const SerialPlan::Loop &Loop) {
+    for (size_t I = Loop.Body; I < Loop.End; ++I) {
+      bool IsWhole = !In[I - 1].isOneOf(tok::period, tok::arrow, tok::star);
+      if (FirstPrivate.contains(wordOf(In[I])) &&
+          ((IsWhole && isAssignment(In[I + 1])) || isCount(In[I + 1]) ||
+           (isCount(In[I - 1]) && In[I + 1].isNot(tok::l_square)))) {
+        In.Warnings.warn(In[I].getLocation(), "loop not offloaded",
+                         Reason::ThreadVariable, {wordOf(In[I]).str()});
+        return false;
+      }
+    }
+    return true;
   }
 
   void privatiseCounters() { Private.insert_range(Counters); }
@@ -220,9 +215,7 @@ private:
   bool findUpdates(SerialPlan::Reduction Variable, SerialPlan::Loop &Loop,
                    bool IsArray) const {
     bool Adds = Variable.Operator == "+";
-    auto Counts = [&](size_t I) {
-      return Adds && In[I].isOneOf(tok::plusplus, tok::minusminus);
-    };
+    auto Counts = [&](size_t I) { return Adds && isCount(In[I]); };
     std::vector<SerialPlan::Update> Found;
     for (size_t I = Loop.Body; I < Loop.End; I = In.skipPragma(I)) {
       if (wordOf(In[I]) != Variable.Name)
@@ -334,8 +327,16 @@ private:
              isAmong(wordOf(Arguments[0]), {"shared", "none"});
     if (isAmong(Name, {"if", "num_threads", "schedule"}))
       return readHint(Name, Arguments);
-    if (Name == "allocate")
-      return !hasCall(Arguments);
+    if (isAmong(Name, {"allocate", "device", "num_teams", "thread_limit",
+                       "dist_schedule"}))
+      return !hasCall(Arguments) || onlyAsks(Arguments);
+    // Without a device, clang maps nothing.
+    MapsAll |= Name == "defaultmap";
+    if (Name == "map")
+      Mapped.insert_range(llvm::map_range(Arguments, wordOf));
+    if (isAmong(Name,
+                {"map", "defaultmap", "is_device_ptr", "has_device_addr"}))
+      return true;
     // These have only names and constants, and only say how to run the loop.
     return isAmong(Name, {"shared", "proc_bind", "nowait", "order", "safelen",
                           "simdlen", "aligned", "nontemporal"});
@@ -343,7 +344,8 @@ private:
 
   Preprocessor &PP;
   TokenReader &In;
-  Names Private, FirstPrivate, LastPrivate, Counters;
+  Names Private, FirstPrivate, LastPrivate, Counters, Mapped;
+  bool MapsAll = false;
   std::vector<SerialPlan::Reduction> Reductions;
   /// The reductions of array sections, and where their clauses are.
   llvm::StringMap<size_t> Sections;
@@ -356,34 +358,62 @@ private:
 };
 } // namespace
 
+/// Whether a serial loop can do what the directive with this name does.
+static bool hasSerialForm(StringRef Name, bool IsOutermost,
+                          const LangOptions &Language) {
+  if (isAmong(Name, {"for", "for simd"}))
+    return IsOutermost;
+  // A device of OpenMP's own would have its own copy of the data.
+  if (Name.consume_front("target ")) {
+    if (!IsOutermost || !Language.OMPTargetTriples.empty() ||
+        Language.OpenMPIsTargetDevice)
+      return false;
+    if (Name.consume_front("teams "))
+      return isAmong(Name, {"loop", "distribute", "distribute simd",
+                            "distribute parallel for",
+                            "distribute parallel for simd"});
+  }
+  return isAmong(
+      Name, {"parallel for", "parallel for simd", "parallel loop", "simd"});
+}
+
 /// Adds the loop whose directive is at I to Plan.
 static bool planLoop(Preprocessor &PP, TokenReader &In, size_t I,
                      bool IsOutermost, SerialPlan &Plan) {
-  Clauses Found(PP, In);
-  size_t Begin = I;
-  if (startsSplitParallelFor(In, I)) {
-    if (!Found.read(I))
-      return false;
-    I = In.skipPragma(I);
-  } else if (!isAmong(directiveName(In, I),
-                      {"parallel for", "parallel for simd", "simd"})) {
-    return Found.refuse(I, directiveName(In, I));
+  SmallVector<size_t, 2> Lines = {I};
+  SmallVector<StringRef> Words = directiveWords(In, I);
+  while (goesOnInNextLine(In, Lines.back())) {
+    Lines.push_back(In.skipPragma(Lines.back()));
+    Words.append(directiveWords(In, Lines.back()));
   }
-  if (!Found.read(I))
+  Clauses Found(PP, In);
+  std::string Name = llvm::join(Words, " ");
+  if (!hasSerialForm(Name, IsOutermost, PP.getLangOpts()))
+    return Found.refuse(I, Name);
+  if (!llvm::all_of(Lines, [&](size_t Line) { return Found.read(Line); }))
     return false;
 
   SerialPlan::Loop &Loop = Plan.Loops.emplace_back();
-  Loop.Begin = Begin;
-  Loop.Body = In.skipPragma(I);
+  Loop.Begin = I;
+  Loop.Body = In.skipPragma(Lines.back());
   Loop.End = In.skipStatement(Loop.Body);
   Loop.IsOutermost = IsOutermost;
   Found.readLoops(Loop);
-  bool IsSimd = directiveWords(In, I).back() == "simd";
   // Of any other directive, -fopenmp-simd honours only the private clause.
-  bool IsIgnored = PP.getLangOpts().OpenMPSimd && !IsSimd;
-  // The counters of a simd loop end with their serial values.
-  if (!IsSimd && !IsIgnored)
+  bool HasThreads = !PP.getLangOpts().OpenMPSimd;
+  bool IsSimd = Words.back() == "simd", IsIgnored = !HasThreads && !IsSimd;
+  bool IsTarget = HasThreads && Words.front() == "target";
+  bool IsShared = HasThreads && Words.front() == "for";
+  Plan.IsShared |= IsShared;
+  // The counters of a simd loop end with their serial values, but those of a
+  // target stay on the device. Where neither is sure, the loop is left alone.
+  if ((IsSimd || Words.back() == "loop") && Found.hasOuterCounters() &&
+      (IsTarget ? Found.mapsCounter() : IsShared || !IsSimd))
+    return Found.refuse(I, Name);
+  if (IsTarget || (!IsSimd && !IsIgnored))
     Found.privatiseCounters();
+  if (In.Warnings.IsImplied && HasThreads && !Found.checkCopiesAreRead(Loop))
+    return false;
   Found.declarePrivatesIn(Loop);
   return IsIgnored || Found.declareRestIn(Loop);
 }
@@ -395,7 +425,8 @@ std::optional<SerialPlan> sluice::planSerialNest(Preprocessor &PP,
   bool IsOutermost = true;
   for (size_t I = Begin; I < End;) {
     if (In[I].isNot(tok::annot_pragma_openmp)) {
-      IsOutermost &= In[I++].isAnnotation();
+      IsOutermost &= In[I].isAnnotation();
+      I = In.skipPragma(I);
       continue;
     }
     if (!planLoop(PP, In, I, IsOutermost, Plan))

@@ -7,10 +7,6 @@
 
 namespace sluice {
 
-/// Whether the pragma at I has to stand right before its loop: a loop hint, a
-/// loop directive, or the `parallel` of a `parallel` and `for` in two lines.
-bool bindsToLoop(TokenReader &In, size_t I);
-
 /// How to write a nest without its OpenMP directives.
 struct SerialPlan {
   struct Reduction {
@@ -47,6 +43,8 @@ struct SerialPlan {
   };
   /// In source order. Empty if the nest has no directives.
   std::vector<Loop> Loops;
+  /// Whether the outermost is a lone `for`, which a team round it shares.
+  bool IsShared = false;
 
   /// Whether the outermost loop has a reduction clause.
   bool reassociates() const {

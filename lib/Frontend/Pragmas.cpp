@@ -1,4 +1,4 @@
-// Gathers the pragmas in front of a statement: ours, OpenMP's and loop hints,
+// Gathers the pragmas in front of a statement: ours, directives and loop hints,
 // in any order. Whichever comes first starts the gathering.
 //
 // A handler must not read past its own line, as that could free the lexer that
@@ -8,6 +8,7 @@
 #include "Pragmas.h"
 #include "Rewriter.h"
 #include "sluice/Support/Reasons/Pragma.def"
+#include "clang/Basic/DiagnosticParse.h"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -67,13 +68,13 @@ private:
 
 class Gatherer : public PPCallbacks {
 public:
-  Gatherer(Preprocessor &PP, Pragmas Guess, llvm::Module *Generated)
-      : PP(PP), Warnings{PP, Generated}, Guess(Guess) {
+  Gatherer(const Warner &Warnings, Pragmas Guess)
+      : PP(Warnings.PP), Warnings(Warnings), Guess(Guess) {
     addHandler("spd", &Gatherer::readPragma);
     addHandler("sdp", &Gatherer::readMisspeltPragma);
     addHandler("SPD", &Gatherer::readMisspeltPragma);
     addHandler("__spd_gather", &Gatherer::gather);
-    if (Guess == Pragmas::Expected)
+    if (Guess != Pragmas::Unexpected)
       PP.setTokenWatcher([this](const Token &Tok) { Starts.see(Tok); });
   }
 
@@ -87,6 +88,12 @@ public:
       wrap(&Top, Name);
     if (PP.getLangOpts().OpenMP)
       wrap(&Top, "omp");
+    else if (Guess == Pragmas::Implied)
+      readIgnored("omp", diag::warn_pragma_omp_ignored, implicationOfOpenMP);
+    if (PP.getLangOpts().OpenACC)
+      wrap(&Top, "acc");
+    else if (Guess == Pragmas::Implied)
+      readIgnored("acc", diag::warn_pragma_acc_ignored, implicationOfOpenACC);
     wrap(Top.FindHandler("clang"), "loop");
     wrap(Top.FindHandler("GCC"), "unroll");
     wrap(Top.FindHandler("GCC"), "nounroll");
@@ -101,22 +108,63 @@ private:
         }));
   }
 
-  /// Makes one of the parser's handlers start a gathering. The parser owns its
-  /// handler, and in the end takes the wrapper out of the table by name.
-  void wrap(PragmaHandler *Parent, StringRef Name) {
+  /// Puts Run in the place of one of the parser's handlers, and gives it that.
+  /// The parser owns its handler, and in the end takes ours out of the table by
+  /// name.
+  template <typename Function>
+  void replace(PragmaHandler *Parent, StringRef Name, Function Run) {
     PragmaNamespace *Table = Parent ? Parent->getIfNamespace() : nullptr;
     PragmaHandler *Inner = Table ? Table->FindHandler(Name) : nullptr;
     if (!Inner)
       return;
     Wrappers.push_back(std::make_unique<Handler>(
-        Name, [this, Inner](PragmaIntroducer Introducer, Token &Tok) {
-          Inner->HandlePragma(PP, Introducer, Tok);
-          // A handler that succeeds leaves its tokens on top of the lexer.
-          if (!PP.getCurrentLexer())
-            startGathering(Introducer.Loc);
+        Name, [=](PragmaIntroducer Introducer, Token &Tok) {
+          Run(*Inner, Introducer, Tok);
         }));
     Table->RemovePragmaHandler(Inner);
     Table->AddPragma(Wrappers.back().get());
+  }
+
+  /// Makes one of the parser's handlers start a gathering.
+  void wrap(PragmaHandler *Parent, StringRef Name) {
+    replace(
+        Parent, Name,
+        [this](PragmaHandler &Inner, PragmaIntroducer Introducer, Token &Tok) {
+          Inner.HandlePragma(PP, Introducer, Tok);
+          // A handler that succeeds leaves its tokens on top of the lexer.
+          if (!PP.getCurrentLexer())
+            startGathering(Introducer.Loc);
+        });
+  }
+
+  /// For directives that the parser would skip, with one Warning in a file.
+  void readIgnored(StringRef Name, unsigned Warning,
+                   Implication (*Implies)(ArrayRef<Token>)) {
+    replace(&handlersOf(PP), Name,
+            [=](PragmaHandler &, PragmaIntroducer Introducer, Token &Tok) {
+              if (!PP.getDiagnostics().isIgnored(Warning, Tok.getLocation())) {
+                PP.Diag(Tok, Warning);
+                PP.getDiagnostics().setSeverity(Warning,
+                                                diag::Severity::Ignored, {});
+              }
+              Tokens Line;
+              for (PP.LexUnexpandedToken(Tok); Tok.isNot(tok::eod);
+                   PP.LexUnexpandedToken(Tok))
+                Line.push_back(Tok);
+              Implication What = Implies(Line);
+              if (What == Implication::None || isReadAhead())
+                return;
+              Asked.imply(What, Introducer.Loc, position());
+              startGathering(Introducer.Loc);
+            });
+  }
+
+  size_t position() const { return Reading ? Reading->taken().size() : 0; }
+
+  /// Whether this is part of a statement that is being rewritten as a whole.
+  bool isReadAhead() const {
+    return llvm::any_of(Rewriting,
+                        std::mem_fn(&TokenReader::isInsideStatement));
   }
 
   void skipLine(Token &Tok) {
@@ -125,7 +173,8 @@ private:
   }
 
   void readPragma(SourceLocation Pragma, Token &Tok) {
-    Guess = Pragmas::Expected;
+    if (Guess == Pragmas::Unexpected)
+      Guess = Pragmas::Expected;
     PP.LexUnexpandedToken(Tok);
     StringRef Kind = wordOf(Tok);
     if (Kind != "region" && Kind != "offload")
@@ -136,7 +185,7 @@ private:
       Asked.Offload = Pragma;
     } else {
       Asked.Region = Pragma;
-      Asked.RegionPosition = Reading ? Reading->taken().size() : 0;
+      Asked.RegionPosition = position();
     }
     startGathering(Pragma);
   }
@@ -191,17 +240,26 @@ private:
   void gather(SourceLocation, Token &Tok) {
     skipLine(Tok);
     // The watcher has not seen what an outer statement has read ahead.
-    Asked.BraceIsBlock = Starts.MayStart || IsInsideStatement;
+    Asked.BraceIsBlock = Starts.MayStart || !Rewriting.empty();
     TokenReader In(Warnings);
     size_t Statement = 0;
     {
       llvm::SaveAndRestore Guard(Reading, &In);
-      while (In[Statement].isOneOf(tok::annot_pragma_openmp,
-                                   tok::annot_pragma_loop_hint))
-        Statement = In.skipPragma(Statement);
+      for (; In[Statement].isOneOf(tok::annot_pragma_openmp,
+                                   tok::annot_pragma_openacc,
+                                   tok::annot_pragma_loop_hint);
+           Statement = In.skipPragma(Statement))
+        if (Token First = In[Statement];
+            Guess == Pragmas::Implied &&
+            First.isNot(tok::annot_pragma_loop_hint) && !isReadAhead())
+          Asked.imply((First.is(tok::annot_pragma_openmp)
+                           ? implicationOfOpenMP
+                           : implicationOfOpenACC)(In.lineOf(Statement)),
+                      First.getLocation(), Statement);
     }
-    llvm::SaveAndRestore Guard(IsInsideStatement, true);
+    Rewriting.push_back(&In);
     rewriteStatement(PP, std::exchange(Asked, {}), In, Statement);
+    Rewriting.pop_back();
   }
 
   Preprocessor &PP;
@@ -212,13 +270,15 @@ private:
   Requests Asked;
   /// Set while the pragmas in front of a statement are being read.
   TokenReader *Reading = nullptr;
-  bool IsInsideStatement = false;
+  /// Those of the statements that are being rewritten, outermost first.
+  SmallVector<TokenReader *> Rewriting;
 };
 } // namespace
 
 void sluice::handlePragmas(Preprocessor &PP, Pragmas Guess,
-                           llvm::Module *Generated) {
-  PP.addPPCallbacks(std::make_unique<Gatherer>(PP, Guess, Generated));
+                           llvm::Module *Generated, bool ShowsMissed) {
+  PP.addPPCallbacks(
+      std::make_unique<Gatherer>(Warner{PP, Generated, ShowsMissed}, Guess));
 }
 
 void sluice::allowPragmaOperator(Preprocessor &PP) {

@@ -8,11 +8,14 @@
 // twice, so that it can still run as the user wrote it:
 //
 //   if (__builtin_annotation(0, "spd.offload openmp")) { NEST } else { SERIAL }
+//
+// Where a directive implies the pragma, the annotation also says "directive".
 
 #include "Rewriter.h"
 #include "OpenMP.h"
 #include "sluice/Support/Reasons/Pragma.def"
 #include "clang/Lex/Preprocessor.h"
+#include "llvm/ADT/Sequence.h"
 
 using namespace clang;
 using namespace sluice;
@@ -61,42 +64,84 @@ static bool canDuplicate(ArrayRef<Token> Statement) {
   return true;
 }
 
+static size_t endOfStatement(TokenReader &In, size_t Begin) {
+  size_t End = In.skipStatement(Begin);
+  return std::min(End, In.taken().size() - In.taken().back().is(tok::eof));
+}
+
 /// Writes the marker of the nest at Begin, and as much of the nest as has to
 /// change. Returns the position of the first token that it has not written.
 static size_t writeNest(Preprocessor &PP, TokenReader &In, size_t Begin,
                         TokenWriter &Out) {
-  size_t End = PP.getLangOpts().OpenMP ? In.skipStatement(Begin) : Begin;
-  End = std::min(End, In.taken().size() - In.taken().back().is(tok::eof));
+  size_t End = PP.getLangOpts().OpenMP ? endOfStatement(In, Begin) : Begin;
   std::optional<SerialPlan> Plan = planSerialNest(PP, In, Begin, End);
   if (!Plan)
     return Begin;
+  std::string Words = In.Warnings.IsImplied ? " directive" : "";
   if (Plan->Loops.empty()) {
-    writeMarker(PP, "spd.offload", Out);
+    writeMarker(PP, "spd.offload" + Words, Out);
     return Begin;
   }
 
-  StringRef Order = Plan->reassociates() ? " reassociate" : "";
+  Words += Plan->IsShared ? " shared" : "";
+  Words += Plan->reassociates() ? " reassociate" : "";
   Tokens Nest = In.taken().slice(Begin, End - Begin);
   bool HasOpenMPForm = canDuplicate(Nest);
   // A serial reduction leaves empty loops and other types to the OpenMP form.
+  // Only that form knows what a team or a target does with the variables.
+  bool IsPlainLoop =
+      llvm::all_of(Plan->Loops, [&](const SerialPlan::Loop &Loop) {
+        return Loop.Reductions.empty() &&
+               wordOf(In[Loop.Begin + 1]) != "target";
+      });
   if (!HasOpenMPForm &&
-      llvm::any_of(Plan->Loops, [](const SerialPlan::Loop &Loop) {
-        return !Loop.Reductions.empty();
-      })) {
+      (!IsPlainLoop || Plan->IsShared || In.Warnings.IsImplied)) {
     In.Warnings.warn(In[Begin].getLocation(), "loop not offloaded",
                      Reason::OpenMPLabel);
     return Begin;
   }
   writeSerialNest(PP, *Plan, In, Begin, End, Out, [&] {
     if (!HasOpenMPForm)
-      return writeMarker(PP, "spd.offload" + Order, Out);
-    writeCondition(PP, "spd.offload openmp" + Order, Out);
+      return writeMarker(PP, "spd.offload" + Words, Out);
+    writeCondition(PP, "spd.offload openmp" + Words, Out);
     Out.write("{");
     Out.copy(Nest);
     Out.write("}");
     Out.writeQuietly("else");
   });
   return End;
+}
+
+/// The same for each outermost loop in the statement, but for those that only
+/// repeat others.
+static size_t writeNests(Preprocessor &PP, TokenReader &In, size_t Begin,
+                         TokenWriter &Out) {
+  size_t End = endOfStatement(In, Begin);
+  for (size_t I = Begin, Next = 0; I < End; I = Next) {
+    size_t Loop = I;
+    while (bindsToLoop(In, Loop))
+      Loop = In.skipPragma(Loop);
+    Next = std::min(In.skipPragma(Loop), End);
+    // No marker may come between loops that a clause joins.
+    bool IsJoined = llvm::any_of(llvm::seq(I, Loop), [&](size_t J) {
+      return isAmong(wordOf(In[J]), {"collapse", "tile"});
+    });
+    if (In[Loop].is(tok::kw_for) && (IsJoined || !onlyRepeats(In, Loop))) {
+      Next = endOfStatement(In, Loop);
+      Out.moveTo(In[Loop].getLocation());
+      I = writeNest(PP, In, I, Out);
+    }
+    Out.copy(In.taken().slice(I, Next - I));
+  }
+  return End;
+}
+
+void Requests::imply(Implication What, SourceLocation Where, size_t Position) {
+  Implied &Into = What == Implication::Nest    ? ImpliedNest
+                  : What == Implication::Nests ? ImpliedNests
+                                               : ImpliedRegion;
+  if (What != Implication::None && Into.Where.isInvalid())
+    Into = {Where, Position};
 }
 
 static void dropMisplaced(const Warner &Warnings, const Token &First,
@@ -117,6 +162,19 @@ void sluice::rewriteStatement(Preprocessor &PP, Requests Asked, TokenReader &In,
   if (Asked.Region.isValid() || Asked.Offload.isValid())
     dropMisplaced(In.Warnings, In[In.skipAttributes(Statement)], Asked);
 
+  Token First = In[Statement];
+  bool IsCompound = First.isOneOf(tok::kw_for, tok::kw_while, tok::kw_do) ||
+                    (First.is(tok::l_brace) && Asked.BraceIsBlock);
+  StringRef RegionText = "spd.region";
+  if (Asked.Region.isInvalid() && IsCompound) {
+    Asked.Region = Asked.ImpliedRegion.Where;
+    Asked.RegionPosition = Asked.ImpliedRegion.Position;
+    RegionText = "spd.region directive";
+  }
+  In.Warnings.IsImplied = Asked.Offload.isInvalid();
+  if (In.Warnings.IsImplied && First.is(tok::kw_for))
+    Asked.Offload = Asked.ImpliedNest.Where;
+
   // A marker must not come between a loop and the pragmas that bind to it.
   size_t Loop = 0;
   while (Loop < Statement && !bindsToLoop(In, Loop))
@@ -124,13 +182,17 @@ void sluice::rewriteStatement(Preprocessor &PP, Requests Asked, TokenReader &In,
   size_t RegionPosition = std::min(Asked.RegionPosition, Loop);
 
   TokenWriter Nest(PP, Asked.Offload);
-  size_t Rest = Asked.Offload.isValid() ? writeNest(PP, In, Loop, Nest) : Loop;
+  size_t Rest = Loop;
+  if (Asked.Offload.isValid())
+    Rest = writeNest(PP, In, Loop, Nest);
+  else if (Asked.ImpliedNests.Where.isValid() && IsCompound)
+    Rest = writeNests(PP, In, Loop, Nest);
   Nest.copy(In.taken().drop_front(Rest));
 
   TokenWriter Region(PP, Asked.Region);
   Region.copy(In.taken().take_front(RegionPosition));
   if (Asked.Region.isValid())
-    writeMarker(PP, "spd.region", Region);
+    writeMarker(PP, RegionText, Region);
   Region.copy(In.taken().slice(RegionPosition, Loop - RegionPosition));
 
   // What is entered last is read first.

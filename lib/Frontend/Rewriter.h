@@ -3,7 +3,7 @@
 #ifndef SLUICE_FRONTEND_REWRITER_H
 #define SLUICE_FRONTEND_REWRITER_H
 
-#include "Tokens.h"
+#include "Directives.h"
 
 namespace sluice {
 
@@ -15,6 +15,15 @@ struct Requests {
   size_t RegionPosition = 0;
   /// False where a brace would open a function, a class or an initialiser.
   bool BraceIsBlock = true;
+
+  /// What the directives among them imply. Sluice's own pragmas come first.
+  struct Implied {
+    clang::SourceLocation Where;
+    size_t Position = 0;
+  } ImpliedNest, ImpliedNests, ImpliedRegion;
+
+  /// For a directive that has Position tokens of other pragmas before it.
+  void imply(Implication What, clang::SourceLocation Where, size_t Position);
 };
 
 /// Gives all of In back to the preprocessor, with markers added. In starts with

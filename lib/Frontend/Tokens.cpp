@@ -21,13 +21,19 @@ void Warner::warn(SourceLocation Where, StringRef Subject, ReasonId Why,
                   ArrayRef<std::string> Arguments) const {
   std::string Text =
       Subject.str() + ": " + toString(refuse(Why, {}, Arguments));
-  PP.Diag(Where, diag::warn_fe_backend_optimization_failure) << Text;
+  if (!IsImplied)
+    PP.Diag(Where, diag::warn_fe_backend_optimization_failure) << Text;
+  else if (ShowsMissed)
+    PP.Diag(Where, diag::remark_fe_backend_optimization_remark_missed)
+        << AddFlagValue("sluice-offload") << Text;
   PresumedLoc Place = PP.getSourceManager().getPresumedLoc(Where);
   if (Generated && Place.isValid())
-    journal::add(*Generated,
-                 {unitOf(*Generated), absolutePath(Place.getFilename()),
-                  Place.getFilename(), Place.getLine(),
-                  journal::Outcome::Refused, Why->Name.str(), Text});
+    journal::add(
+        *Generated,
+        {unitOf(*Generated), absolutePath(Place.getFilename()),
+         Place.getFilename(), Place.getLine(),
+         IsImplied ? journal::Outcome::Missed : journal::Outcome::Refused,
+         Why->Name.str(), Text});
 }
 
 static bool opens(const Token &Tok) {
@@ -73,11 +79,23 @@ size_t TokenReader::skipAttributes(size_t I) {
 }
 
 size_t TokenReader::skipPragma(size_t I) {
-  if ((*this)[I].isNot(tok::annot_pragma_openmp))
+  if (!(*this)[I].isOneOf(tok::annot_pragma_openmp, tok::annot_pragma_openacc))
     return I + 1;
-  while (!(*this)[I].isOneOf(tok::annot_pragma_openmp_end, tok::eof))
-    ++I;
+  I += 1 + lineOf(I).size();
   return I + (*this)[I].isNot(tok::eof);
+}
+
+ArrayRef<Token> TokenReader::lineOf(size_t I) {
+  size_t End = I + 1;
+  while (!(*this)[End].isOneOf(tok::annot_pragma_openmp_end,
+                               tok::annot_pragma_openacc_end, tok::eof))
+    ++End;
+  return taken().slice(I + 1, End - I - 1);
+}
+
+bool TokenReader::isInsideStatement() const {
+  return llvm::count_if(Taken, opens) > llvm::count_if(Taken, closes) ||
+         (!Taken.empty() && !Taken.back().isOneOf(tok::semi, tok::r_brace));
 }
 
 size_t TokenReader::skipPast(size_t I, tok::TokenKind End) {
@@ -125,8 +143,14 @@ size_t TokenReader::skipStatement(size_t I) {
   }
 }
 
-TokenWriter::TokenWriter(Preprocessor &PP, SourceLocation Pragma)
-    : PP(PP), Pragma(PP.getSourceManager().getExpansionLoc(Pragma)) {}
+TokenWriter::TokenWriter(Preprocessor &PP, SourceLocation Pragma) : PP(PP) {
+  moveTo(Pragma);
+}
+
+void TokenWriter::moveTo(SourceLocation Place) {
+  Pragma = PP.getSourceManager().getExpansionLoc(Place);
+  Plain = Quiet = {};
+}
 
 // The tokens get macro locations, since clang then leaves their indentation
 // and their constant conditions alone.

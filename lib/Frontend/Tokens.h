@@ -28,6 +28,10 @@ struct Warner {
   clang::Preprocessor &PP;
   /// The module that this parse generates, for its journal; or null.
   llvm::Module *Generated;
+  /// Whether -Rpass-missed asks for Sluice's remarks.
+  bool ShowsMissed = false;
+  /// For a nest that a directive implies: a warning is then only such a remark.
+  bool IsImplied = false;
 
   /// Reports "Subject: message [Name]; fix" under -Wpass-failed.
   void warn(clang::SourceLocation Where, llvm::StringRef Subject, ReasonId Why,
@@ -41,7 +45,7 @@ public:
   explicit TokenReader(const Warner &Warnings)
       : Warnings(Warnings), PP(Warnings.PP) {}
 
-  const Warner &Warnings;
+  Warner Warnings;
 
   clang::Token operator[](size_t I);
   /// All that has been taken. The caller must give it back.
@@ -50,9 +54,14 @@ public:
   /// Each of these returns the position after what starts at I.
   size_t skipBrackets(size_t I);
   size_t skipAttributes(size_t I);
-  /// An OpenMP directive or a loop hint.
+  /// A directive or a loop hint.
   size_t skipPragma(size_t I);
   size_t skipStatement(size_t I);
+
+  /// The words and clauses of the directive at I, until more is taken.
+  llvm::ArrayRef<clang::Token> lineOf(size_t I);
+  /// Whether what has been taken ends in the middle of a statement.
+  bool isInsideStatement() const;
 
 private:
   size_t skipPast(size_t I, clang::tok::TokenKind End);
@@ -65,6 +74,9 @@ private:
 class TokenWriter {
 public:
   TokenWriter(clang::Preprocessor &PP, clang::SourceLocation Pragma);
+
+  /// What is written from now on stands for a pragma at this place.
+  void moveTo(clang::SourceLocation Place);
 
   /// Writes Text as if a macro at the pragma had expanded to it.
   void write(const llvm::Twine &Text);

@@ -8,10 +8,13 @@
 #include "Descriptors.h"
 #include "Effects.h"
 #include "Harmless.h"
+#include "ImpliedRegions.h"
 #include "Predict.h"
 #include "Regions.h"
 #include "Variants.h"
+#include "sluice/Extract/Directives.h"
 #include "sluice/Extract/Postpone.h"
+#include "sluice/Extract/Teams.h"
 #include "sluice/Extract/Translate.h"
 #include "sluice/Offload/Offload.h"
 #include "sluice/Stream/NodeBuilder.h"
@@ -52,8 +55,16 @@ public:
   void run(ArrayRef<MarkedCode> Marked);
   /// For the regions that launch only what run() has captured in a link.
   void predictAtLink();
+  /// Returns whether it looked for any.
+  bool addImpliedRegionsAtLink();
 
 private:
+  Error checkHost(const Function &F, const DebugLoc &Where) const;
+  bool mayHoldRegion(const Function &F) const {
+    return !errorToBool(checkHost(F, {}));
+  }
+  bool liesInNest(const MarkedCode &Code) const;
+  CallInst *bracket(const MarkedCode &Region);
   void extract(const MarkedCode &Code);
   void report(const MarkedCode &Code, const NestKernel &Extracted);
   void install(CapturedNest &Captured);
@@ -69,6 +80,7 @@ private:
   const TargetLibraryInfo *Library;
   raw_ostream *Listing;
   bool LinkFollows;
+  const Function *JumpingHandler = findJumpingHandler(M);
   std::deque<CapturedNest> Nests;
   KernelTable Kernels;
   StringSet<> Names;
@@ -184,7 +196,11 @@ void Capturer::report(const MarkedCode &Code, const NestKernel &Extracted) {
 void Capturer::extract(const MarkedCode &Code) {
   CapturedNest &Captured = Nests.emplace_back(CapturedNest{&Code});
   demoteLiveOuts(Code);
-  auto Variants = extractVariants(Code, {true, Listing != nullptr, Library});
+  auto Variants = [&]() -> Expected<std::vector<Nest>> {
+    if (Error E = checkSerialForm(Code))
+      return std::move(E);
+    return extractVariants(Code, {true, Listing != nullptr, Library});
+  }();
   if (!Variants) {
     Refusal &Why =
         Captured.WhyRefused.emplace(takeRefusal(Variants.takeError()));
@@ -194,7 +210,7 @@ void Capturer::extract(const MarkedCode &Code) {
         is_contained({Reason::UnknownCall, Reason::LocalArray}, Why.Why) &&
         callsOtherFiles(Code);
     if (!Captured.AwaitsLink)
-      emitWarning(OffloadPassName, Code.parent(), "loop not offloaded", Why);
+      reportRefusal(Code, Why);
     return;
   }
   Captured.Variants = std::move(*Variants);
@@ -208,11 +224,12 @@ void Capturer::extract(const MarkedCode &Code) {
 void Capturer::install(CapturedNest &Captured) {
   const MarkedCode &Code = *Captured.Code;
   if (Captured.AwaitsLink) {
-    if (postponeNest(Code))
+    if (!isShared(Code) && postponeNest(Code))
       return;
-    emitWarning(OffloadPassName, Code.parent(), "loop not offloaded",
-                *Captured.WhyRefused);
+    reportRefusal(Code, *Captured.WhyRefused);
   }
+  if (Captured.Variants.empty() && isImplied(Code))
+    return;
   GlobalVariable *Alone = describeRegion(M, Code.Location, Opts);
   Instruction *ToOriginal = Code.Before->getTerminator();
   IRBuilder<> B(ToOriginal);
@@ -230,6 +247,9 @@ void Capturer::install(CapturedNest &Captured) {
     for (NestKernel &Each : Extracted.Kernels) {
       GlobalVariable *Descriptor = describeKernel(
           Each.Kernel, *Alone, /*IsHostStatement=*/false, Each.Positions);
+      if (isImplied(Code))
+        Descriptor->setMetadata(ImpliedMetadata,
+                                MDNode::get(M.getContext(), {}));
       Kernels[Descriptor] = &Each.Kernel;
       All.Kernels.push_back(Each.Kernel);
       Each.Launch->setArgOperand(0, Descriptor);
@@ -238,8 +258,17 @@ void Capturer::install(CapturedNest &Captured) {
       if (runtimeCallee(I) == RuntimeFunction::Fallback)
         I.setOperand(0, Alone);
   }
-  if (!Captured.Variants.empty())
-    chainStubs(Code, Captured.Variants, *Alone);
+  if (Captured.Variants.empty())
+    return;
+  if (!isShared(Code))
+    return chainStubs(Code, Captured.Variants, *Alone);
+  Instruction *InTeam = nullptr;
+  chainStubs(requireLoneThread(Code, InTeam), Captured.Variants, *Alone);
+  B.SetInsertPoint(InTeam);
+  callRuntime(B, RuntimeFunction::Fallback,
+              {Alone, B.CreateGlobalString("the loop is shared by a team that "
+                                           "its file does not start",
+                                           "sluice.why")});
 }
 
 void Capturer::predict(const MarkedCode &Code, CallInst &Begin,
@@ -324,50 +353,85 @@ void Capturer::list() {
   }
 }
 
+Error Capturer::checkHost(const Function &F, const DebugLoc &Where) const {
+  if (std::string Missing = missingFromHost(F, JumpingHandler);
+      !Missing.empty())
+    return refuse(Reason::UnsupportedHost, Where, {Missing});
+  if (const Function *Caller = findFusingCaller(F))
+    return refuse(Reason::OtherTarget, Where,
+                  {"the caller '" + demangle(Caller->getName()) + "'"});
+  return Error::success();
+}
+
+/// A directive on an inner loop would only launch single rows, so it counts for
+/// nothing even in a nest that is refused.
+bool Capturer::liesInNest(const MarkedCode &Code) const {
+  return any_of(Nests, [&](const CapturedNest &Outer) {
+    return (!Outer.Variants.empty() || isImplied(Code)) &&
+           encloses(*Outer.Code, Code);
+  });
+}
+
+CallInst *Capturer::bracket(const MarkedCode &Region) {
+  return bracketRegion(Region, *describeRegion(M, Region.Location, Opts));
+}
+
 void Capturer::run(ArrayRef<MarkedCode> Marked) {
-  const Function *JumpingHandler = findJumpingHandler(M);
-  SmallVector<const MarkedCode *> Regions;
+  MarkedProgram Program;
+  SmallVector<const MarkedCode *> &Regions = Program.OwnRegions;
   for (const MarkedCode &Code : Marked) {
-    bool IsRegion = Code.Kind == MarkedCode::Region;
-    auto Refuse = [&](ReasonId Why, const std::string &Argument) {
-      emitWarning(OffloadPassName, Code.parent(),
-                  IsRegion ? "region not offloaded" : "loop not offloaded",
-                  Refusal(Why, Code.Where, {Argument}));
-    };
-    if (std::string Missing = missingFromHost(Code.parent(), JumpingHandler);
-        !Missing.empty()) {
+    if (Error E = checkHost(Code.parent(), Code.Where)) {
+      Refusal Why = takeRefusal(std::move(E));
       // The device side of a CUDA or HIP file sees the host's pragmas too.
       if (!M.getTargetTriple().isGPU())
-        Refuse(Reason::UnsupportedHost, Missing);
-    } else if (const Function *Caller = findFusingCaller(Code.parent())) {
-      Refuse(Reason::OtherTarget,
-             "the caller '" + demangle(Caller->getName()) + "'");
-    } else if (any_of(Nests, [&](const CapturedNest &Outer) {
-                 return !Outer.Variants.empty() && encloses(*Outer.Code, Code);
-               })) {
+        reportRefusal(Code, Why);
+    } else if (liesInNest(Code)) {
       continue;
-    } else if (!IsRegion) {
+    } else if (Code.Kind == MarkedCode::Nest) {
       extract(Code);
+      if (!Nests.back().Variants.empty() || Nests.back().AwaitsLink)
+        Program.Nests.push_back(&Code);
     } else if (none_of(Regions, [&](const MarkedCode *Outer) {
                  return encloses(*Outer, Code);
                })) {
-      Regions.push_back(&Code);
+      (isImplied(Code) ? Program.DataRegions : Regions).push_back(&Code);
     }
   }
 
-  SmallVector<CallInst *> Begins;
+  std::vector<MarkedCode> Implied = findImpliedRegions(
+      Program, [&](const Function &F) { return mayHoldRegion(F); });
+  // One of ours may lie inside, and then adds blocks.
+  SmallVector<std::pair<const MarkedCode *, CallInst *>> Begins;
+  for (const MarkedCode &Code : Implied) {
+    Begins.push_back({&Code, bracket(Code)});
+    if (LinkFollows)
+      Begins.back().second->addFnAttr(
+          Attribute::get(M.getContext(), ProvisionalAttribute));
+  }
   for (const MarkedCode *Code : Regions)
-    Begins.push_back(
-        bracketRegion(*Code, *describeRegion(M, Code->Location, Opts)));
+    Begins.push_back({Code, bracket(*Code)});
   for (CapturedNest &Captured : Nests)
     install(Captured);
   Launchers Launches(M);
   for (const MarkedCode *Code : Regions)
     markSteps(*Code, Launches);
-  for (auto [Code, Begin] : zip(Regions, Begins))
+  for (auto [Code, Begin] : Begins)
     predict(*Code, *Begin, Launches);
   if (Listing)
     list();
+}
+
+bool Capturer::addImpliedRegionsAtLink() {
+  if (!Opts.Directives)
+    return false;
+  for (const MarkedCode &Code : findImpliedRegionsAtLink(
+           M, [&](const Function &F) { return mayHoldRegion(F); })) {
+    bracket(Code);
+    remark(Code, "Region",
+           "the link makes this loop a region, which queues its nests as they "
+           "are launched");
+  }
+  return true;
 }
 
 /// A program may count on the optimiser to inline a C `inline` function, and
@@ -391,26 +455,33 @@ bool sluice::captureOffload(Module &M, const Options &Opts,
                             const TargetLibraryInfo *Library,
                             raw_ostream *Listing, bool LinkFollows) {
   std::vector<MarkedCode> Marked = takeMarkers(M);
-  Capturer(M, Opts, Library, Listing, LinkFollows).run(Marked);
   SmallSetVector<Function *, 8> Changed;
-  for (const MarkedCode &Code : Marked)
-    Changed.insert(&Code.parent());
+  auto Parent = [](const MarkedCode &Code) { return &Code.parent(); };
+  Changed.insert_range(map_range(Marked, Parent));
+  std::vector<DissolvedTeam> Teams = dissolveTeams(M, Marked);
+  Changed.insert_range(map_range(Marked, Parent));
+  Capturer(M, Opts, Library, Listing, LinkFollows).run(Marked);
+  Launchers Launches(M);
+  for (const DissolvedTeam &Team : Teams)
+    if (!Launches.contains(*Team.Call))
+      restoreTeam(Team);
   for (Function *F : Changed) {
     EliminateUnreachableBlocks(*F);
     keepInlining(*F);
   }
-  return keepHarmlessFunctions(M, Opts) || !Marked.empty();
+  return keepHarmlessFunctions(M, Opts) || !Changed.empty();
 }
 
 bool sluice::captureAtLink(Module &M, const Options &Opts,
                            const TargetLibraryInfo *Library) {
   std::vector<MarkedCode> Resumed = resumeNests(M);
-  if (Resumed.empty())
-    return false;
   Capturer Capture(M, Opts, Library, nullptr, false);
+  if (Resumed.empty())
+    return Capture.addImpliedRegionsAtLink();
   Capture.run(Resumed);
   for (const MarkedCode &Code : Resumed)
     finishResumed(Code.parent());
+  Capture.addImpliedRegionsAtLink();
   Capture.predictAtLink();
   return true;
 }

@@ -3,6 +3,7 @@
 #include "CascadeEnds.h"
 #include "Descriptors.h"
 #include "Launchers.h"
+#include "sluice/Extract/Directives.h"
 #include "sluice/Offload/Offload.h"
 #include "sluice/Stream/Text.h"
 #include "sluice/Support/Diagnostics.h"
@@ -57,9 +58,9 @@ static bool generateKernel(const TargetContext &Context,
     if (Made && Made->Data)
       Images.push_back({T.Name, *Made});
     else if (!Made && WasAskedFor)
-      emitWarning(OffloadPassName, Context.Parent,
-                  "loop not offloaded to " + T.Name,
-                  takeRefusal(Made.takeError()));
+      (Descriptor.hasMetadata(ImpliedMetadata) ? emitMissed : emitWarning)(
+          OffloadPassName, Context.Parent, "loop not offloaded to " + T.Name,
+          takeRefusal(Made.takeError()));
     else
       consumeError(Made.takeError());
   }

@@ -6,8 +6,8 @@
 
 void refused(int *a, int n, int threads) {
 #pragma spd offload
-// expected-warning@+1 {{loop not offloaded: OpenMP's 'for' cannot be taken over [OpenMPConstruct]}}
-#pragma omp for
+// expected-warning@+1 {{loop not offloaded: OpenMP's 'taskloop' cannot be taken over [OpenMPConstruct]}}
+#pragma omp taskloop
   for (int i = 0; i < n; i++)
     a[i] = 0;
 

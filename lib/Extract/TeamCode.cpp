@@ -1,0 +1,206 @@
+// Code that all threads run may compute and read. A plain store to shared
+// memory there is a race, of which one thread's result is a fair outcome.
+// Anything else might count the threads or tell them apart.
+
+#include "TeamCode.h"
+#include "sluice/Support/CallEffects.h"
+#include "sluice/Support/Reasons/Directive.def"
+#include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+using namespace sluice;
+
+StringRef sluice::calleeName(const Value &V) {
+  auto *Call = dyn_cast<CallBase>(&V);
+  return Call && isa<Function>(Call->getCalledOperand())
+             ? Call->getCalledOperand()->getName()
+             : "";
+}
+
+Function *sluice::visibleCallee(const CallBase &Call) {
+  Function *Callee = Call.getCalledFunction();
+  return Callee && !Callee->isDeclaration() && !Callee->isInterposable()
+             ? Callee
+             : nullptr;
+}
+
+bool sluice::choosesThread(const Instruction &I) {
+  StringRef Name = calleeName(I);
+  auto *Filter = Name == "__kmpc_masked"
+                     ? dyn_cast<ConstantInt>(cast<CallBase>(I).getArgOperand(2))
+                     : nullptr;
+  return isa<CallInst>(I) &&
+         (Name == "__kmpc_single" || Name == "__kmpc_master" ||
+          (Filter && Filter->isZero()));
+}
+
+bool sluice::pacesTeam(const Instruction &I) {
+  return isa<CallInst>(I) &&
+         is_contained({"__kmpc_barrier", "__kmpc_end_single",
+                       "__kmpc_end_master", "__kmpc_end_masked",
+                       "__kmpc_global_thread_num"},
+                      calleeName(I));
+}
+
+bool sluice::mayNoticeTeam(const CallBase &Call) {
+  SmallSetVector<const CallBase *, 16> Calls;
+  SmallPtrSet<const Function *, 8> Seen;
+  Calls.insert(&Call);
+  for (unsigned Index = 0; Index < Calls.size(); ++Index) {
+    const CallBase &Next = *Calls[Index];
+    if (std::optional<LibraryCall> Library = matchLibraryCall(Next)) {
+      StringRef Name = Library->Effects->Name;
+      if (Library->Effects->Kind == CallKind::Sorts ||
+          Name.starts_with("__kmpc_") ||
+          (Name.starts_with("omp_") && Name != "omp_get_wtime"))
+        return true;
+    } else if (const Function *Callee = visibleCallee(Next)) {
+      if (Seen.insert(Callee).second)
+        for (const Instruction &I : instructions(*Callee))
+          if (auto *Inner = dyn_cast<CallBase>(&I))
+            Calls.insert(Inner);
+    } else if (!isa<IntrinsicInst>(Next) && !Next.isInlineAsm() &&
+               !Next.doesNotReturn()) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// The branch whose first successor only the chosen thread takes.
+static const BranchInst *branchOn(const Instruction &Choice) {
+  auto *Branch = dyn_cast<BranchInst>(Choice.getParent()->getTerminator());
+  auto *Test = Branch && Branch->isConditional()
+                   ? dyn_cast<ICmpInst>(Branch->getCondition())
+                   : nullptr;
+  return Test && Test->getPredicate() == ICmpInst::ICMP_NE &&
+                 Test->getOperand(0) == &Choice &&
+                 Branch->getSuccessor(0)->getSinglePredecessor()
+             ? Branch
+             : nullptr;
+}
+
+Runner TeamCode::runnerOf(const BasicBlock &BB) {
+  auto &F = const_cast<Function &>(*BB.getParent());
+  auto [Known, IsNew] = Runners.try_emplace(&F);
+  DenseMap<const BasicBlock *, Runner> &Of = Known->second;
+  if (!IsNew)
+    return Of.lookup(&BB);
+
+  for (const MarkedCode &Code : Marked)
+    if (&Code.parent() == &F && isShared(Code))
+      for (BasicBlock *Part : openMPFormOf(Code))
+        Of[Part] = {Runner::Shares, &Code, Code.After};
+  DominatorTree DT(F);
+  for (DomTreeNode *Node : depth_first(DT.getRootNode())) {
+    if (!Of.try_emplace(Node->getBlock(), Runner{Runner::All}).second)
+      continue;
+    for (Instruction &I : *Node->getBlock())
+      if (const BranchInst *Branch = choosesThread(I) ? branchOn(I) : nullptr)
+        for (DomTreeNode *Part : depth_first(DT[Branch->getSuccessor(0)]))
+          Of[Part->getBlock()] = {Runner::One, nullptr,
+                                  Branch->getSuccessor(1)};
+  }
+  return Of.lookup(&BB);
+}
+
+SetVector<Function *> TeamCode::functionsOf(Function &Body) {
+  SetVector<Function *> Found;
+  Found.insert(&Body);
+  for (unsigned Index = 0; Index < Found.size(); ++Index)
+    for (Instruction &I : instructions(*Found[Index]))
+      if (auto *Call = dyn_cast<CallBase>(&I);
+          Call && visibleCallee(*Call) &&
+          runnerOf(*I.getParent()).Who == Runner::All && !Call->doesNotReturn())
+        Found.insert(visibleCallee(*Call));
+  return Found;
+}
+
+SetVector<Function *>
+TeamCode::withConstructs(const SetVector<Function *> &Functions) {
+  SetVector<Function *> Found;
+  for (Function *F : Functions)
+    if (any_of(instructions(*F), [](const Instruction &I) {
+          return calleeName(I).starts_with("__kmpc_");
+        }))
+      Found.insert(F);
+  for (unsigned Index = 0; Index < Found.size(); ++Index)
+    for (User *U : Found[Index]->users())
+      if (auto *Call = dyn_cast<CallBase>(U);
+          Call && Functions.contains(Call->getFunction()))
+        Found.insert(Call->getFunction());
+  return Found;
+}
+
+static bool isMathOrClock(const CallBase &Call) {
+  std::optional<LibraryCall> Library = matchLibraryCall(Call);
+  const CallEffects *Row = Library ? Library->Effects : nullptr;
+  return Row && (Row->Kind == CallKind::Math || Row->has(CallRole::Time) ||
+                 Row->Name.contains("clock") || Row->Name == "omp_get_wtime");
+}
+
+/// In words; empty if I is no construct that matters.
+static StringRef describeConstruct(const Instruction &I) {
+  StringRef Name = calleeName(I);
+  if (!Name.consume_front("__kmpc_") || pacesTeam(I))
+    return "";
+  return StringSwitch<StringRef>(Name)
+      .StartsWith("critical", "it has a critical section")
+      .StartsWith("reduce", "it has a reduction over its threads")
+      .StartsWith("for_static", "it shares work that Sluice cannot take over")
+      .StartsWith("dispatch", "it shares work that Sluice cannot take over")
+      .StartsWith("omp_task", "it has tasks")
+      .StartsWith("fork", "it starts another team")
+      .Default("it has a construct other than for, single, master and barrier");
+}
+
+/// Why it matters that all threads run I; or empty.
+static std::string describeEffect(const Instruction &I) {
+  if (I.isAtomic() || I.isVolatile())
+    return "each thread makes an atomic or volatile access";
+  for (const Value *Operand : I.operands())
+    if (auto *Own = dyn_cast<GlobalValue>(Operand); Own && Own->isThreadLocal())
+      return "each thread uses its own '" + demangle(Own->getName()) + "'";
+  auto *Call = dyn_cast<CallBase>(&I);
+  if (!Call || isa<IntrinsicInst>(I) || visibleCallee(*Call) || pacesTeam(I) ||
+      isMathOrClock(*Call))
+    return "";
+  return calleeName(I).empty()
+             ? "each thread calls unknown code"
+             : "each thread calls '" + demangle(calleeName(I)) + "'";
+}
+
+/// Why the code of a single thread cannot have I; or empty.
+static std::string describeLoneEffect(const Instruction &I) {
+  // Unknown calls will be made from another frame, and through a fork.
+  if (calleeName(I) == "__cxa_begin_catch")
+    return "it catches exceptions";
+  auto *Call = dyn_cast<CallBase>(&I);
+  return Call && Call->hasFnAttr(Attribute::ReturnsTwice) ? "it uses setjmp"
+                                                          : "";
+}
+
+Error TeamCode::checkEffects(Function &F) {
+  for (BasicBlock &BB : F) {
+    Runner::Kind Who = runnerOf(BB).Who;
+    if (Who != Runner::All && Who != Runner::One)
+      continue;
+    // It is open how many threads get to say why the program stops.
+    bool Stops = isa<UnreachableInst>(BB.getTerminator());
+    for (Instruction &I : BB) {
+      if (Who == Runner::All && choosesThread(I) && branchOn(I))
+        continue;
+      std::string Why = describeConstruct(I).str();
+      if (Why.empty() && !Stops)
+        Why = Who == Runner::All ? describeEffect(I) : describeLoneEffect(I);
+      if (!Why.empty())
+        return refuse(Reason::TeamIsNeeded, I.getDebugLoc(), {Why});
+    }
+  }
+  return Error::success();
+}

@@ -1,0 +1,58 @@
+// Directives in templates and lambdas, and teams with exceptions about.
+// RUN: %compare --sluice-directives -Werror -fopenmp -O2 -g | FileCheck %s
+#include "harness.h"
+#include <algorithm>
+#include <omp.h>
+#include <string>
+#include <vector>
+
+template <typename Body> static void shareRows(int n, int m, Body body) {
+#pragma omp for collapse(2)
+  for (int i = 1; i < n - 1; i++)
+    for (int j = 0; j < m; j++)
+      body(i, j);
+}
+
+static int describe(const std::string &text) { return int(text.size()) + omp_get_num_threads(); }
+
+TEST(team) {
+  std::vector<float> u(a, a + n * m), v(u);
+  int length = 0;
+#pragma omp parallel
+  {
+    // CHECK: :[[#@LINE+1]] offloaded depth 4
+    for (int t = 0; t < steps; t++) {
+      const float weight = std::min(0.5f, 1.0f / float(t + 1));
+      shareRows(n, m, [&](int i, int j) { v[i * m + j] = weight * (u[(i - 1) * m + j] + u[(i + 1) * m + j]); });
+#pragma omp single
+      u.swap(v);
+    }
+#pragma omp master
+    length = describe(std::to_string(n) + " rows, which is too long for a short string");
+  }
+  std::copy(u.begin(), u.end(), a);
+  printf(" %d", length);
+}
+
+template <typename Real> struct Grid {
+  int n, m;
+  Real *from, *to;
+
+  void step() {
+#pragma omp parallel for
+    for (int i = 1; i < n - 1; i++)
+      for (int j = 0; j < m; j++)
+        to[i * m + j] = Real(0.5) * (from[(i - 1) * m + j] + from[(i + 1) * m + j]);
+    std::swap(from, to);
+  }
+};
+
+TEST(members) {
+  Grid<double> grid{n, m, x, y};
+  auto run = [&] {
+    // CHECK: :[[#@LINE+1]] offloaded depth 4
+    for (int t = 0; t < steps; t++)
+      grid.step();
+  };
+  run();
+}

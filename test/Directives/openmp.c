@@ -1,0 +1,127 @@
+// Combined directives become nests, and the loops round them regions, with and without -fopenmp.
+// DEFINE: %{compare} = %compare --sluice-directives -Rpass-missed=sluice-offload
+// RUN: %{compare} -O2 -fopenmp > %t.out && FileCheck %s < %t.out && FileCheck %s --check-prefix=KEPT < %t.out
+// RUN: not grep 'warning.*offloaded' %t.out
+// RUN: %{compare} -O0 -g | FileCheck %s
+// RUN: %{compare} -O1 -fopenmp-simd | FileCheck %s
+#include "harness.h"
+
+#define SMOOTH(to, from)                                                                                               \
+  for (int i = 1; i < n - 1; i++)                                                                                      \
+    for (int j = 0; j < m; j++)                                                                                        \
+      (to)[i * m + j] = 0.5f * ((from)[(i - 1) * m + j] + (from)[(i + 1) * m + j])
+#define PARALLEL _Pragma("omp parallel for collapse(2) schedule(dynamic, 2)")
+
+TEST(clauses) {
+  int i, j, last = -1, above = 0;
+  float mean, weight = 0.5f;
+  // CHECK-DAG: :[[#@LINE+1]] offloaded depth 4
+  for (int t = 0; t < steps; t++) {
+#pragma omp parallel for default(none) shared(a, b, n, m) private(j, mean) firstprivate(weight) if (n > 4)
+    for (i = 1; i < n - 1; i++)
+#pragma omp simd
+      for (j = 0; j < m; j++) {
+        mean = a[(i - 1) * m + j] + a[(i + 1) * m + j];
+        b[i * m + j] = weight * mean;
+      }
+    PARALLEL SMOOTH(a, b);
+  }
+  // The loop before ends in an `if`, which might have an `else`.
+  // CHECK-DAG: :[[#@LINE+1]] offloaded
+#pragma omp parallel for simd reduction(+ : above)
+  for (i = 0; i < n; i++)
+    if (a[i] > 0.75f)
+      above++;
+  // CHECK-DAG: :[[#@LINE+1]] offloaded
+#pragma omp parallel for lastprivate(last)
+  for (i = 0; i < m; i++)
+    c[i] = (float)(last = 2 * i);
+  printf(" %d %d", above, last);
+}
+
+static void smooth(int n, int m, float *to, const float *from) {
+  for (int part = 0; part < 1; part++) {
+#pragma omp parallel for num_threads(2)
+    SMOOTH(to, from);
+  }
+}
+
+// The callee's own loop is no region.
+TEST(calls) {
+  // CHECK-DAG: :[[#@LINE+1]] offloaded depth 4
+  for (int t = 0; t < steps; t++) {
+    smooth(n, m, b, a);
+    smooth(n, m, a, b);
+  }
+}
+
+static void solve(int n, int m, int steps, float *a, float *b) {
+  for (int t = 0; t < steps; t++) {
+    PARALLEL SMOOTH(b, a);
+    PARALLEL SMOOTH(a, b);
+  }
+}
+
+TEST(repeated_runs) {
+  // CHECK-DAG: :[[#@LINE+1]] offloaded depth 4
+  for (int run = 0; run < 2; run++) {
+    PARALLEL SMOOTH(a, c);
+    solve(n, m, steps, a, b);
+  }
+}
+
+TEST(target) {
+  int i = -1, j = -1, above = 0;
+  // CHECK-DAG: :[[#@LINE+1]] offloaded depth 4
+#pragma omp target data map(tofrom : a[0 : n * m]) map(alloc : b[0 : n * m])
+  {
+    for (int t = 0; t < steps; t++) {
+#pragma omp target teams distribute parallel for collapse(2) map(to : a[0 : n * m]) if (target : n > 4)
+      for (i = 1; i < n - 1; i++)
+        for (j = 0; j < m; j++)
+          b[i * m + j] = 0.5f * (a[(i - 1) * m + j] + a[(i + 1) * m + j]);
+#pragma omp target
+#pragma omp teams num_teams(1)
+#pragma omp distribute parallel for
+      SMOOTH(a, b);
+    }
+#pragma omp target teams distribute parallel for simd
+    for (i = 0; i < n; i++)
+      c[i] = 2 * a[i];
+#pragma omp target update from(a[0 : n * m])
+#pragma omp target teams loop reduction(+ : above)
+    for (int k = 0; k < n; k++)
+      above += a[k] > 0.75f;
+  }
+  printf(" %d", above);
+#if _OPENMP
+  printf(" %d %d", i, j);
+#endif
+}
+
+static int own;
+#pragma omp threadprivate(own)
+
+// With -fopenmp, the results of these depend on the team or on the target.
+TEST(kept) {
+  int next = 0, found = 0, total = 0;
+#pragma omp parallel for firstprivate(next) schedule(static)
+  for (int i = 0; i < n; i++)
+    // KEPT-DAG: :[[#@LINE+1]]:{{.*}} remark: {{.*}} its own 'next'
+    a[i] = (float)next++;
+  // KEPT-DAG: :[[#@LINE+1]]:{{.*}} remark: {{.*}} its own 'own'
+#pragma omp parallel for schedule(static)
+  for (int i = 0; i < n; i++)
+    b[i] = (float)own++;
+#pragma omp target teams distribute
+  for (int i = 0; i < n; i++)
+    if (i == 2)
+      // KEPT-DAG: :[[#@LINE+1]]:{{.*}} remark: {{.*}} assigns to 'found'
+      found = 1;
+#pragma omp parallel for
+  for (int i = 0; i < n; i++)
+  // KEPT-DAG: :[[#@LINE+1]]:{{.*}} remark: {{.*}}'atomic' cannot
+#pragma omp atomic
+    total += i;
+  printf(" %d %d", found, total);
+}
