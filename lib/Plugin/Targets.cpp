@@ -12,8 +12,8 @@ using namespace sluice;
 
 SmallVector<Target> sluice::chosenTargets(const Options &Opts) {
   const Target All[] = {
-      CPUTarget, SPDTarget,    RTLTarget,  CUDATarget,
-      HSATarget, OpenCLTarget, SYCLTarget,
+      CPUTarget,  SPDTarget, RTLTarget,    AXITarget,
+      CUDATarget, HSATarget, OpenCLTarget, SYCLTarget,
   };
   return to_vector(make_filter_range(
       All, [&](const Target &T) { return Opts.hasTarget(T.Name); }));

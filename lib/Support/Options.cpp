@@ -31,7 +31,7 @@ static bool parseTargets(StringRef Text, Options &Into) {
   Into.Targets.clear();
   for (StringRef Name : split(Text, ',')) {
     if (!is_contained({"cpu", "cuda", "hsa", "sycl", "opencl", "spd", "rtl",
-                       "interpreter"},
+                       "axi", "interpreter"},
                       Name))
       return false;
     if (!Into.hasTarget(Name))
@@ -65,7 +65,8 @@ ArrayRef<OptionInfo> sluice::allOptions() {
        "true or false",
        [](StringRef V, Options &O) { return parseFlag(V, O.ForceSplit); }},
       {"targets", "Devices to generate code for",
-       "a comma-separated list of cpu, cuda, hsa, sycl, opencl, spd, rtl and "
+       "a comma-separated list of cpu, cuda, hsa, sycl, opencl, spd, rtl, axi "
+       "and "
        "interpreter",
        parseTargets},
       {"cuda-arch", "Architectures of target cuda",

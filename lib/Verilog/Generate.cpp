@@ -1,5 +1,6 @@
 // Prints the top level: one operator for each cell, and the buffers of Timing.
 
+#include "Text.h"
 #include "sluice/SPD/Products.h"
 #include "sluice/SPD/Timing.h"
 #include "sluice/Verilog/Verilog.h"
@@ -30,24 +31,6 @@ Beat::Beat(const std::vector<Port> &Ports) {
 bool sluice::verilog::hasSettings(const Netlist &Net) {
   return std::any_of(Net.Inputs.begin(), Net.Inputs.end(),
                      [](const Port &P) { return P.What >= Port::Scalar; });
-}
-
-static unsigned bitsFor(uint64_t Max) {
-  unsigned Bits = 1;
-  while (Max >> Bits)
-    ++Bits;
-  return Bits;
-}
-
-static string range(unsigned Width, unsigned From = 0) {
-  return "[" + to_string(From + Width - 1) + ":" + to_string(From) + "]";
-}
-
-static string literal(unsigned Width, uint64_t Value) {
-  std::ostringstream Text;
-  Text.imbue(std::locale::classic());
-  Text << Width << "'h" << std::hex << Value;
-  return Text.str();
 }
 
 namespace {

@@ -3,6 +3,7 @@
 
 #include "Commands.h"
 #include "sluice/Stream/Text.h"
+#include "sluice/Verilog/Core.h"
 #include "sluice/Verilog/Model.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
@@ -114,13 +115,18 @@ static const spd::Module *findTop(const Design &D, Diagnostics &Diags) {
   return nullptr;
 }
 
-static std::optional<Netlist> loadNetlist() {
+/// Host is set if Sluice wrote the top module.
+static std::optional<Netlist> loadNetlist(std::optional<Interface> &Host) {
   Design D;
   Diagnostics Diags;
   std::optional<Netlist> Net;
   if (loadDesign(Paths, D, Diags))
-    if (const spd::Module *M = findTop(D, Diags))
+    if (const spd::Module *M = findTop(D, Diags)) {
       Net = elaborate(D, *M, Diags);
+      Host = Interface::parse(M->Where.File->Text);
+      if (Host && Host->Top != M->Name)
+        Host.reset();
+    }
   errs() << Diags.text();
   return Net;
 }
@@ -144,7 +150,8 @@ static Error simulateFiles(const Netlist &Net) {
                [&](raw_ostream &OS) { printOutputs(Net, *P, Hex, OS); });
 }
 
-static Error writeVerilog(const Netlist &Net) {
+static Error writeVerilog(const Netlist &Net,
+                          const std::optional<Interface> &Host) {
   constexpr int64_t MaxDefaultLength = 20'000;
   Expected<Device> On = findDevice(FPGA);
   if (!On)
@@ -163,7 +170,11 @@ static Error writeVerilog(const Netlist &Net) {
   if (!P)
     return P.takeError();
   simulate(Net, *P);
-  std::vector<Source> Files = verilog::generate(Net);
+  std::string Why;
+  std::optional<verilog::Core> Core =
+      Host ? verilog::planCore(Net, *Host, Why) : std::nullopt;
+  std::vector<Source> Files =
+      Core ? verilog::packageCore(*Core) : verilog::generate(Net);
   Files.push_back(verilog::generateTestbench(Net, *P));
   Files.back().Name.insert(0, "test/");
 
@@ -175,6 +186,10 @@ static Error writeVerilog(const Netlist &Net) {
                         [&](raw_ostream &OS) { OS << File.Text; }))
       return E;
   outs() << "top level: " << Folder << "/" << Files.front().Name << "\n";
+  if (Core)
+    outs() << "core: " << Folder << "/" << Core->name() << ".v\n";
+  else if (Host)
+    outs() << "no core: " << Why << "\n";
   printSummary(Net, *On, outs());
   return Error::success();
 }
@@ -279,11 +294,12 @@ int main(int Count, char **Arguments) {
   if (!Sim && !Verilog && !Graph)
     Require(createStringError(
         "give a subcommand: check, sim, verilog, graph or explore"));
-  std::optional<Netlist> Net = loadNetlist();
+  std::optional<Interface> Host;
+  std::optional<Netlist> Net = loadNetlist(Host);
   if (!Net)
     return 1;
   Require(Sim       ? simulateFiles(*Net)
-          : Verilog ? writeVerilog(*Net)
+          : Verilog ? writeVerilog(*Net, Host)
                     : drawGraph(*Net));
   return 0;
 }

@@ -19,3 +19,10 @@ if(SLUICE_HSA_INCLUDE_DIR)
   sluice_add_stand_in(hsa-runtime64 HSA.cpp HSAQueues.cpp)
   target_include_directories(SluiceStandIn_hsa-runtime64 SYSTEM PRIVATE ${SLUICE_HSA_INCLUDE_DIR})
 endif()
+
+# A stand-in for a UIO device, which the tests put in LD_PRELOAD.
+add_library(SluiceStandIn_uio MODULE UIO.cpp)
+sluice_configure_target(SluiceStandIn_uio)
+target_link_libraries(SluiceStandIn_uio PRIVATE SluiceVerilog)
+set_target_properties(SluiceStandIn_uio PROPERTIES PREFIX "" OUTPUT_NAME uio
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,5 +1,5 @@
 // A netlist as Verilog-2005 with an AXI4-Stream top level. docs/hardware.md
-// describes the ports. The rtl back end uses this, so it needs no LLVM.
+// describes the ports. Back ends use this, so it needs no LLVM.
 
 #ifndef SLUICE_VERILOG_VERILOG_H
 #define SLUICE_VERILOG_VERILOG_H

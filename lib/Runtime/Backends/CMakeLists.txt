@@ -13,6 +13,8 @@ target_link_libraries(SluiceHardwareHost PUBLIC SluiceRuntimeGeometry)
 set_source_files_properties(SPD/Pass.cpp PROPERTIES COMPILE_OPTIONS -O2)
 sluice_add_backend(spd SOURCES SPD/Simulated.cpp DEPENDS SluiceHardwareHost SluiceVerilog)
 sluice_add_backend(rtl SOURCES SPD/Verilated.cpp DEPENDS SluiceHardwareHost SluiceVerilog)
+sluice_add_backend(axi SOURCES SPD/AXI/Device.cpp SPD/AXI/Driver.cpp SPD/AXI/Uio.cpp
+  DEPENDS SluiceHardwareHost SluiceVerilog)
 add_subdirectory(GPU)
 sluice_add_backend(cuda SOURCES CUDA/CUDA.cpp DEPENDS SluiceRuntimeGPU)
 # The vendors' libraries are opened at run time, so only their headers are needed.

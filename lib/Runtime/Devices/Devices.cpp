@@ -18,8 +18,8 @@ using namespace sluice::rt;
 
 namespace {
 
-constexpr const char *OwnNames[] = {"cpu",    "cuda", "hsa", "sycl",
-                                    "opencl", "spd",  "rtl", "interpreter"};
+constexpr const char *OwnNames[] = {
+    "cpu", "cuda", "hsa", "sycl", "opencl", "spd", "rtl", "axi", "interpreter"};
 constexpr DeviceId NumOwnDevices = std::size(OwnNames);
 
 /// The folder "sluice" beside the runtime. It is found at start-up, because the

@@ -6,6 +6,7 @@
 #include "sluice/Support/Reasons/Hardware.def"
 #include "sluice/Support/Reasons/Target.def"
 #include "sluice/Target/SPD/Explore.h"
+#include "sluice/Verilog/CoreModel.h"
 #include "sluice/Verilog/Model.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 
@@ -15,7 +16,7 @@ using llvm::Error;
 using llvm::Expected;
 
 namespace {
-enum class Files { SPD, SPDAndVerilog };
+enum class Files { SPD, SPDAndVerilog, SPDAndCore };
 } // namespace
 
 static Expected<Device> deviceOf(const TargetContext &Context) {
@@ -46,15 +47,13 @@ describeBest(const TargetContext &Context, const stream::Module &M) {
 }
 
 static Error writeFiles(const TargetContext &Context, const stream::Module &M,
-                        const Generated &Design, const Netlist &Net,
-                        Files Kind) {
+                        const Generated &Design, llvm::ArrayRef<Source> More) {
   for (const Source &Module : Design.Modules)
     if (Error E = emitFile(Context, Module.Name, ".spd", Module.Text))
       return E;
-  if (Kind == Files::SPDAndVerilog)
-    for (const Source &File : verilog::generate(Net))
-      if (Error E = emitFile(Context, File.Name, "", File.Text))
-        return E;
+  for (const Source &File : More)
+    if (Error E = emitFile(Context, File.Name, "", File.Text))
+      return E;
   // What `sluice-spd explore` makes other shapes from.
   return emitFile(Context, Design.Host.Top, ".stream", stream::printModule(M));
 }
@@ -104,14 +103,24 @@ static Expected<Image> emitModule(const TargetContext &Context,
   Expected<Netlist> Net = Design.elaborate(Context.Where);
   if (!Net)
     return Net.takeError();
-  if (!Context.Opts.EmitDir.empty())
-    if (Error E = writeFiles(Context, M, Design, *Net, Kind))
+  std::string Why;
+  std::optional<verilog::Core> Core;
+  if (Kind == Files::SPDAndCore &&
+      !(Core = verilog::planCore(*Net, Design.Host, Why)))
+    return refuse(Reason::DesignRejected, Context.Where, {Why});
+  if (!Context.Opts.EmitDir.empty()) {
+    std::vector<Source> More;
+    if (Kind != Files::SPD)
+      More = Core ? verilog::packageCore(*Core) : verilog::generate(*Net);
+    if (Error E = writeFiles(Context, M, Design, More))
       return std::move(E);
+  }
   remarkOn(Context, M, Only[0], Design, *Net, *On);
   if (Kind == Files::SPD)
     return embedBytes(Context.Host, Design.text());
-  std::string Why;
-  std::optional<std::string> Library = verilog::buildLibrary(*Net, Why);
+  std::optional<std::string> Library =
+      Core ? verilog::buildCoreLibrary(*Core, Why)
+           : verilog::buildLibrary(*Net, Why);
   if (!Library)
     return refuse(Reason::NoModel, Context.Where,
                   {Why.substr(0, Why.find('\n'))});
@@ -141,4 +150,7 @@ const Target sluice::SPDTarget = {"spd", emitKernel<Files::SPD>, describeBest,
 const Target sluice::RTLTarget = {"rtl", emitKernel<Files::SPDAndVerilog>,
                                   describeBest,
                                   emitModule<Files::SPDAndVerilog>,
+                                  /*TakesHostStatements=*/false};
+const Target sluice::AXITarget = {"axi", emitKernel<Files::SPDAndCore>,
+                                  describeBest, emitModule<Files::SPDAndCore>,
                                   /*TakesHostStatements=*/false};

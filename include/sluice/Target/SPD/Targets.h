@@ -1,5 +1,5 @@
-// The targets spd and rtl. Both embed SPD text; their back ends differ in how
-// they run it.
+// The targets spd, rtl and axi. All embed SPD text; their back ends differ in
+// how they run it.
 
 #ifndef SLUICE_TARGET_SPD_TARGETS_H
 #define SLUICE_TARGET_SPD_TARGETS_H
@@ -8,7 +8,7 @@
 
 namespace sluice {
 
-extern const Target SPDTarget, RTLTarget;
+extern const Target SPDTarget, RTLTarget, AXITarget;
 
 } // namespace sluice
 

@@ -265,6 +265,13 @@ private:
                    [&](const Point &At, uint64_t Value) { G.set(At, Value); });
     }
     packSettings(T.Rest);
+    // Each entry of a table costs a write of a register.
+    for (size_t I = 0; I < Host.Inputs.size(); ++I)
+      if (const Role &R = Host.Inputs[I]; R.What == Role::Table)
+        T.Rest.Inputs[I].resize(
+            !Enabled[R.Stage] ? 0
+                              : TableRange(*Enabled[R.Stage]->Job, R)
+                                    .numEntries(H.Net.Inputs[I].Width / 8));
     if (!H.RunTrip(T, Batch, Why))
       return false;
     if (!From)

@@ -1,9 +1,8 @@
 // Device rtl: the SPD text as Verilog, under Verilator.
 
+#include "Environment.h"
 #include "Hardware.h"
 #include "sluice/Verilog/Model.h"
-#include <charconv>
-#include <cstdlib>
 #include <map>
 #include <mutex>
 
@@ -13,22 +12,9 @@ const char *const spd::DeviceName = "rtl";
 const uint32_t spd::DeviceFlags = 0;
 const uint32_t spd::TripsInBatch = 1;
 
-static std::optional<unsigned> stallPercent() {
-  const char *Given = std::getenv("SLUICE_RTL_STALLS");
-  std::string_view Text = Given && *Given ? Given : "0";
-  unsigned Percent = 0;
-  auto [End, Error] = std::from_chars(Text.begin(), Text.end(), Percent);
-  if (Error != std::errc() || End != Text.end() || Percent > 99)
-    return std::nullopt;
-  return Percent;
-}
-
 bool spd::probeDevice(std::string &Message) {
-  Message =
-      stallPercent()
-          ? "the Verilator models that sluice-cc builds"
-          : "SLUICE_RTL_STALLS must be a whole number of percent, from 0 to 99";
-  return stallPercent().has_value();
+  Message = "the Verilator models that sluice-cc builds";
+  return stallPercent(Message).has_value();
 }
 
 static void report(const sluice_services &Services, uint64_t RegionId,
@@ -56,7 +42,7 @@ bool spd::openEngine(Hardware &H, const sluice_services &Services,
       verilog::Model::load(H.Net, H.Model, Why);
   if (!Model)
     return false;
-  H.Run = [Model, &Services, Percent = stallPercent().value_or(0)](
+  H.Run = [Model, &Services, Percent = stallPercent(Why).value_or(0)](
               Packet &P, const sluice_batch &Batch, std::string &Why) {
     std::optional<verilog::Activity> Activity = Model->run(P, Percent, Why);
     if (Activity)
