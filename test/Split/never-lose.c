@@ -101,3 +101,25 @@ float seed(const int *count, int side, long n, int steps) {
       sum = sum * s->a + s->b * s->c + s->d * s->e + s->f * s->g + s->h;
   return sum;
 }
+
+// A binary search is short, so its keys alone do not make up for a second miss after it.
+// CHECK-DAG: 'grid' not split: {{.*}}[SplitDoesNotPay]
+static struct point {
+  double key, a, b, c, d, e;
+} grid[1 << 20];
+
+void put(int k, double t) { grid[k] = (struct point){t, t + 1, t + 2, t + 3, t + 4, t + 5}; }
+
+double look_up(const int *known, const double *keys, int count, int n) {
+  double sum = 0;
+  for (int i = 0; i < count; i++) {
+    int low = known[i], high = n;
+    if (low < 0)
+      for (low = 0; high - low > 1;) {
+        int middle = low + (high - low) / 2;
+        *(grid[middle].key > keys[i] ? &high : &low) = middle;
+      }
+    sum += grid[low].key * grid[low].a + grid[low].b * grid[low].c + grid[low].d * grid[low].e;
+  }
+  return sum;
+}

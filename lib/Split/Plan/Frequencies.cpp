@@ -7,15 +7,47 @@
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ScalarEvolution.h"
-#include "llvm/IR/InstrTypes.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace PatternMatch;
 
 namespace sluice::splitting {
 
 static constexpr double UnknownTripCount = 200, CallsPerRecursion = 20;
-static constexpr unsigned MaxCallDepth = 16;
+/// The steps of a bisection through UnknownTripCount elements. A longer one
+/// takes its first steps in the cache.
+static constexpr double BisectionTripCount = 8;
+static constexpr unsigned MaxCallDepth = 16, MaxValuesSearched = 32;
+
+/// Whether a test that ends L depends on a number that its trips divide, as in
+/// a binary search.
+static bool bisects(Loop &L) {
+  SmallVector<BasicBlock *> Exiting;
+  L.getExitingBlocks(Exiting);
+  SmallSetVector<Value *, 16> Web;
+  for (BasicBlock *Block : Exiting)
+    Web.insert(Block->getTerminator());
+  for (unsigned I = 0; I < Web.size() && I < MaxValuesSearched; ++I) {
+    auto *Step = dyn_cast<Instruction>(Web[I]);
+    if (!Step || !L.contains(Step) || Step->mayReadFromMemory())
+      continue;
+    if (match(Step, m_CombineOr(m_Shr(m_Value(), m_ConstantInt()),
+                                m_IDiv(m_Value(), m_ConstantInt()))))
+      return true;
+    Web.insert_range(drop_begin(Step->operand_values(), isa<SelectInst>(Step)));
+  }
+  return false;
+}
+
+/// Whether L has a variable that moves by the same step in each trip.
+static bool counts(Loop &L, ScalarEvolution &SE) {
+  return any_of(L.getHeader()->phis(), [&](PHINode &Phi) {
+    return SE.isSCEVable(Phi.getType()) &&
+           isa<SCEVAddRecExpr>(SE.getSCEV(&Phi));
+  });
+}
 
 double Frequencies::perCall(Loop &L) {
   // An irreducible cycle may lead back here.
@@ -26,6 +58,8 @@ double Frequencies::perCall(Loop &L) {
   if (!Trips) {
     unsigned Most = SE ? SE->getSmallConstantMaxTripCount(&L) : 0;
     Trips = Most ? std::min<double>(Most, UnknownTripCount) : UnknownTripCount;
+    if (SE && !counts(L, *SE) && bisects(L))
+      Trips = std::min(Trips, BisectionTripCount);
     if (Trips == UnknownTripCount)
       Guessed.insert(&L);
   }
