@@ -87,6 +87,9 @@ template <typename T> static void dropFacts(T &Owner, unsigned Index) {
         Attribute::SwiftSelf, Attribute::SwiftAsync})
     if (List.hasAttributeAtIndex(Index, Kind))
       Kept.addAttribute(List.getAttributeAtIndex(Index, Kind));
+  // The block that a function returns may have grown.
+  if (Index == AttributeList::ReturnIndex)
+    List = List.removeFnAttribute(C, Attribute::AllocSize);
   Owner.setAttributes(
       List.removeAttributesAtIndex(C, Index).addAttributesAtIndex(C, Index,
                                                                   Kept));
