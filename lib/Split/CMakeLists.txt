@@ -3,6 +3,7 @@ sluice_add_library(SluiceSplit
     HoldLoops.cpp
     Split.cpp
     Types.cpp
+    Analysis/Congruence.cpp
     Analysis/Distances.cpp
     Analysis/Flow.cpp
     Analysis/FlowCalls.cpp
@@ -11,12 +12,15 @@ sluice_add_library(SluiceSplit
     Analysis/Gather.cpp
     Analysis/Indices.cpp
     Analysis/Instances.cpp
+    Analysis/Integers.cpp
     Analysis/Library.cpp
     Analysis/Loans.cpp
     Analysis/Members.cpp
     Analysis/Object.cpp
     Analysis/Offset.cpp
     Analysis/Phase.cpp
+    Analysis/Quotients.cpp
+    Analysis/Ranges.cpp
     Analysis/Roots.cpp
     Analysis/Shape.cpp
     Analysis/Trust.cpp
@@ -30,8 +34,10 @@ sluice_add_library(SluiceSplit
     Plan/Layout.cpp
     Plan/Loans.cpp
     Plan/Packs.cpp
+    Plan/Placement.cpp
     Plan/Plan.cpp
     Plan/Registers.cpp
+    Plan/Routes.cpp
     Plan/TailCalls.cpp
     Plan/Visits.cpp
     Report/Remarks.cpp

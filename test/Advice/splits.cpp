@@ -155,3 +155,39 @@ float lists_of_cells(int size, int which) {
   walk(which);
   return lists[which][1].x;
 }
+
+// Case InTailCycle
+static int pong(Cell *cell, int left);
+static NOINLINE int ping(Cell *cell, int left) {
+  FIX((return left ? pong(cell + cell->id++, left - 1) : cell->x;),
+      (while (left--) cell += cell->id++; return cell->x;))
+}
+static NOINLINE int pong(Cell *cell, int left) { return ping(cell + cell->id--, left); }
+int rallies(int k) {
+  SPLIT static Cell cells[n];
+  WALK(cells);
+  return ping(cells + k, k) + 1;
+}
+
+// Case ComparedAcrossRealloc
+float grows(int k, int *moves) {
+  SPLIT Cell *cells = (Cell *)calloc(n + k, sizeof(Cell));
+  WALK(cells);
+  Cell *moved = (Cell *)realloc(cells, (n + 2 * k) * sizeof(Cell));
+  FIX((if (moved != cells) cells = moved, ++*moves;), (cells = moved;))
+  return cells[k].x + cells[k].id;
+}
+
+// Case MaskedAccessMayBeNull
+typedef bool Mask __attribute__((ext_vector_type(4)));
+typedef int Lanes __attribute__((ext_vector_type(4)));
+static Cell *tables[3];
+void makes_table(int size, int which) {
+  SPLIT Cell *block = (Cell *)calloc(size, sizeof(Cell));
+  WALK(block);
+  tables[which] = block;
+}
+Lanes masks(int which, int k, Mask lanes) {
+  int *cold = tables[which][k].cold;
+  return FIX((__builtin_masked_load(lanes, cold)), (Lanes{cold[0], cold[1], cold[2], cold[3]}));
+}

@@ -23,7 +23,7 @@ define i48 @initialised(i64 %i) {
 ; CHECK: [[Q:%.*]] = getelementptr inbounds [2 x i8], ptr @table.1, i64 %i
 ; CHECK: load i16, ptr [[Q]]
 ; CHECK: shl i48 {{.*}}, 32
-  %p = getelementptr %item, ptr @table, i64 %i
+  %p = getelementptr inbounds %item, ptr @table, i64 %i
   %both = load i48, ptr %p
   ret i48 %both
 }
@@ -38,7 +38,7 @@ define double @nested(i64 %i, i64 %j) {
   %a = alloca [10 x %shelf]
   call void @llvm.memset.p0.i64(ptr %a, i8 0, i64 560, i1 false)
   %slot = urem i64 %j, 3
-  %p = getelementptr %shelf, ptr %a, i64 %i, i32 1, i64 %slot, i32 2
+  %p = getelementptr inbounds %shelf, ptr %a, i64 %i, i32 1, i64 %slot, i32 2
   %x = load double, ptr %p
   ret double %x
 }

@@ -13,8 +13,8 @@ static unsigned long requested, destroyed;
 [[gnu::noinline]] void operator delete[](void *block) noexcept { std::free(block); }
 
 struct Item {
-  long id = 0, weight = 1, spare = 2;
-  ~Item() { destroyed += id * weight + spare; }
+  long id = 0, weight = 1, spare = 2, extra = 3;
+  ~Item() { destroyed += id * weight + spare + extra; }
 };
 
 int main(int argc, char **) {

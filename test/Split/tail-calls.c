@@ -4,9 +4,9 @@
 // RUN: %t | FileCheck %s
 // RUN: sluice-cc -O1 --sluice-split-force %s -o %t
 // RUN: %t | FileCheck %s
-// SPLIT-DAG: struct cell not split: its address is used in a cycle of tail calls
-// SPLIT-DAG: 'machine' not split: its address is used in a cycle of tail calls
-// SPLIT-DAG: struct link not split: its address is used in a cycle of tail calls
+// SPLIT-DAG: struct cell not split: its address goes round a cycle of tail calls
+// SPLIT-DAG: 'machine' not split: its address goes round a cycle of tail calls
+// SPLIT-DAG: struct link not split: its address goes round a cycle of tail calls
 // SPLIT-DAG: 'tree' split into
 // CHECK: 4000000 8000000 1
 // CHECK: 4000000 8000000 12000000 16000000 20000000 24000000 28000000 1000000

@@ -1,2 +1,2 @@
-sluice_add_unittest(SplitTests SOURCES SplitTests.cpp DEPENDS SluiceSplit)
+sluice_add_unittest(SplitTests SOURCES IndicesTest.cpp SplitTests.cpp DEPENDS SluiceSplit)
 target_include_directories(SplitTests PRIVATE ${PROJECT_SOURCE_DIR}/lib/Split)

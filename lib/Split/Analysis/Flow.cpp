@@ -276,7 +276,7 @@ void Flow::drain() {
 
 void Flow::visitGEP(Object &O, GEPOperator &GEP) {
   std::optional<Displacement> Move = Numbers->displacement(GEP);
-  if (!Move || (!Move->Subscripts.empty() && !isa<Instruction>(GEP)))
+  if (!Move)
     return escape(O, Reason::OffsetCrossesMembers, &GEP);
   SmallVector<Term, 2> Added;
   for (const Subscript &S : Move->Subscripts) {

@@ -100,8 +100,8 @@ void Flow::visitIntrinsic(Object &O, Use &U) {
            &U};
   if (!isa<ConstantInt>(Bulk->getLength())) {
     A.Length = Bulk->getLength();
-    A.Lengths = Numbers->lengthCongruence(A.Length);
-    A.MayHaveWrapped = mayHaveWrapped(A.Length, DL);
+    A.Lengths = Numbers->size(A.Length);
+    A.LikelyLengths = Numbers->likelySize(A.Length);
   }
   A.Size = longestLength(*Bulk, U.get(), *Numbers, FAM);
   O.Accesses[&U] = A;

@@ -78,7 +78,13 @@ std::optional<Access> matchGather(Use &Address, Indices &Numbers) {
   }
   if (!Reach)
     return std::nullopt;
-  Result.Added = {1, Reach->lowest(), Reach->highest()};
+  // A sum that may be huge may wrap around, to either side.
+  unsigned Width =
+      std::min(Cast->getType()->getIntegerBitWidth(), Log2_64(Unbounded));
+  Result.Added =
+      isIntN(Width, Reach->lowest()) && isIntN(Width, Reach->highest())
+          ? Term{1, Reach->lowest(), Reach->highest()}
+          : Term{1};
   return Result;
 }
 

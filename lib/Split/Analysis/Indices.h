@@ -1,54 +1,45 @@
-// What is known of the integers that move pointers: their ranges, and the
-// strides hidden in them, as in a byte offset that grows by 80 each iteration.
+// How far a GEP moves its pointer. Everything that is split rests on this:
+//
+//   A pointer's offset is a constant plus a sum of stride * count, in the
+//   integers of mathematics. Its address is the object's plus that offset,
+//   modulo 2^width. If the address lies in the object, nothing wrapped around.
+//
+// So the constant names a member, and the counts name an element. A GEP keeps
+// this true by one of three proofs:
+//
+// - It is inbounds, and so exact.
+// - By its range, a subscript times its scale does not overflow.
+// - The product is taken as it wraps. Its stride is then only a power of two.
+//
+// Without inbounds, the steps since the last pointer that had it must also add
+// up to less than three quarters of 2^width, or they could come round to the
+// object again. LLVM makes such steps of p[i + j], where i and j may be huge. A
+// step that breaks this limit gets the stride 1, which claims nothing.
+//
+// Two things are taken from C and the machine. A pointer that is passed on,
+// stored or carried round a loop is in its object. An object fills less than a
+// quarter of the address space.
 
 #ifndef SLUICE_SPLIT_ANALYSIS_INDICES_H
 #define SLUICE_SPLIT_ANALYSIS_INDICES_H
 
+#include "Analysis/Integers.h"
 #include "Analysis/Offset.h"
-#include "llvm/ADT/MapVector.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Operator.h"
-#include "llvm/IR/PassManager.h"
 
 namespace sluice::splitting {
-
-/// Remainder plus any multiple of Modulus. A modulus of zero means a constant.
-struct Congruence {
-  int64_t Modulus = 1, Remainder = 0;
-
-  static Congruence get(int64_t Modulus, int64_t Remainder);
-  Congruence join(Congruence Other) const;
-  bool isMultipleOf(int64_t N) const {
-    return Modulus % N == 0 && Remainder % N == 0;
-  }
-  bool operator==(Congruence C) const {
-    return Modulus == C.Modulus && Remainder == C.Remainder;
-  }
-};
-
-/// A pointer that was turned into an integer and had a constant added.
-struct AddressOperand {
-  llvm::Value *Pointer;
-  int64_t Addend;
-};
-std::optional<AddressOperand> matchAddressOperand(llvm::Value *V);
-
-/// The addresses that V may be, by way of phis and selects. Null is left out.
-/// Empty if V may be something else.
-llvm::SmallVector<AddressOperand, 2> addressOperands(llvm::Value *V);
-
-/// Whether Index depends on arithmetic that may wrap around: 3 * i need not
-/// then be a multiple of 3. A subscript is signed, and a length is not.
-bool mayHaveWrapped(llvm::Value *Index, const llvm::DataLayout &DL,
-                    bool IsSigned = false);
 
 /// One run-time index of a GEP.
 struct Subscript {
   llvm::Value *Index;
   int64_t ScaleInBytes;
+  /// Of the signed index; or, if it may wrap, of its product with the scale.
   Congruence Values;
+  bool MayWrap = false;
 
-  int64_t stride() const { return std::abs(ScaleInBytes) * Values.Modulus; }
+  /// The bytes of one unit of Values.
+  int64_t unit() const { return MayWrap ? 1 : ScaleInBytes; }
+  int64_t stride() const { return std::abs(unit()) * Values.Modulus; }
 };
 
 /// How far a GEP moves. Bytes includes the remainder of each subscript.
@@ -57,47 +48,30 @@ struct Displacement {
   llvm::SmallVector<Subscript, 2> Subscripts;
 };
 
-/// What is assumed of differences of two pointers. One that is asked about and
-/// is not listed is added, as zero; the owner checks the list afterwards.
-using Differences = llvm::MapVector<llvm::Instruction *, Congruence>;
-
-class Indices {
+class Indices : public Integers {
 public:
-  Indices(const llvm::DataLayout &DL, llvm::FunctionAnalysisManager &FAM,
-          Differences &Assumed)
-      : DL(DL), FAM(FAM), Assumed(Assumed) {}
+  using Integers::Integers;
 
-  /// The same answer for the life of this object.
-  Congruence congruence(llvm::Value *V);
-  /// For the length of a copy or a fill.
-  Congruence lengthCongruence(llvm::Value *V);
-  /// The signed values that V can have at At.
-  llvm::ConstantRange range(llvm::Value *V, llvm::Instruction *At);
-
+  /// The same answer for the life of this object, even if the code changes.
   std::optional<Displacement> displacement(llvm::GEPOperator &GEP);
   /// The bytes that S adds at At, beyond its remainder.
   Term term(const Subscript &S, llvm::Instruction *At);
+  /// Emits how many times S adds S.unit() * S.Values.Modulus.
+  llvm::Value *emitCount(llvm::IRBuilderBase &B, const Subscript &S,
+                         llvm::Type *Ty) const;
   /// For a pointer that moves by a constant in a loop of bounded length: all
   /// that it adds to its start.
   std::optional<Term> walk(llvm::PHINode &Phi);
 
 private:
-  Congruence subscriptCongruence(llvm::Value *Index);
+  std::optional<Displacement> makeDisplacement(llvm::GEPOperator &GEP);
+  uint64_t reach(llvm::Value *Index, int64_t Scale, llvm::GEPOperator &GEP);
+  uint64_t reach(llvm::GEPOperator &GEP);
   bool mayComeRound(llvm::GEPOperator &GEP);
-  Congruence derive(llvm::Value *V, unsigned Depth);
-  Congruence deriveCycle(llvm::PHINode &Phi, unsigned Depth);
 
-  const llvm::DataLayout &DL;
-  llvm::FunctionAnalysisManager &FAM;
-  Differences &Assumed;
-  llvm::DenseMap<llvm::Value *, Congruence> Known, Subscripts;
-  llvm::DenseMap<llvm::Value *, bool> ComesRound;
+  llvm::DenseMap<llvm::Value *, std::optional<Displacement>> Displacements;
+  llvm::DenseMap<llvm::Value *, uint64_t> Reaches;
 };
-
-/// Emits (V - Values.Remainder) / Values.Modulus as a value of type Ty, without
-/// a division where V is a product or an induction variable.
-llvm::Value *emitQuotient(llvm::IRBuilderBase &B, llvm::Value *V,
-                          Congruence Values, llvm::Type *Ty);
 
 } // namespace sluice::splitting
 

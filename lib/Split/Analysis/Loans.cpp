@@ -85,12 +85,9 @@ static std::optional<Access> matchItems(Use &Address, Indices &Numbers) {
   if (isa<ConstantInt>(Other))
     return A;
   A.Length = Other;
-  Congruence Counts = Numbers.congruence(Other);
+  Congruence Counts = Numbers.size(Other);
   A.Lengths =
-      Congruence::get(Counts.isMultipleOf(std::max<int64_t>(Counts.Modulus, 1))
-                          ? Scale * Counts.Modulus
-                          : Scale,
-                      0);
+      Congruence::get(Scale * (Counts.Remainder ? 1 : Counts.Modulus), 0);
   return A;
 }
 

@@ -70,32 +70,7 @@ std::string Object::describe() const {
          (Name.empty() ? "" : ",");
 }
 
-/// Looks through the overflow checks of new[] and of careful callers: the size
-/// that they give on overflow cannot be allocated.
-static Congruence sizeCongruence(Value *Size, Indices &Numbers) {
-  Value *Inner;
-  uint64_t N;
-  if (match(Size, m_Select(m_Value(), m_AllOnes(), m_Value(Inner))) ||
-      match(Size, m_Select(m_Value(), m_Value(Inner), m_AllOnes())) ||
-      match(Size, m_UMax(m_Value(Inner), m_One())))
-    return sizeCongruence(Inner, Numbers);
-  if (match(Size, m_ExtractValue<0>(m_Intrinsic<Intrinsic::umul_with_overflow>(
-                      m_Value(), m_ConstantInt(N)))) &&
-      N < MaxBytes)
-    return Congruence::get(N, 0);
-  if ((match(Size, m_ExtractValue<0>(m_Intrinsic<Intrinsic::uadd_with_overflow>(
-                       m_Value(Inner), m_ConstantInt(N)))) ||
-       match(Size, m_Intrinsic<Intrinsic::uadd_sat>(m_Value(Inner),
-                                                    m_ConstantInt(N))) ||
-       match(Size, m_AddLike(m_Value(Inner), m_ConstantInt(N)))) &&
-      N < MaxBytes) {
-    Congruence Rest = sizeCongruence(Inner, Numbers);
-    return Congruence::get(Rest.Modulus, Rest.Remainder + N);
-  }
-  return Numbers.congruence(Size);
-}
-
-static Congruence sizeCongruence(const Root &R, Indices &Numbers) {
+static Congruence likelySize(const Root &R, Indices &Numbers) {
   if (R.SizeInBytes)
     return {0, R.SizeInBytes};
   // A wrapper's arguments may mean anything.
@@ -103,13 +78,13 @@ static Congruence sizeCongruence(const Root &R, Indices &Numbers) {
     return {};
   auto &Call = cast<CallBase>(*R.Base);
   if (R.SizeArguments.size() == 1)
-    return sizeCongruence(Call.getArgOperand(R.SizeArguments[0]), Numbers);
+    return Numbers.likelySize(Call.getArgOperand(R.SizeArguments[0]));
   for (unsigned One : {0, 1})
     if (match(Call.getArgOperand(One), m_One()))
-      return sizeCongruence(Call.getArgOperand(!One), Numbers);
+      return Numbers.likelySize(Call.getArgOperand(!One));
   int64_t Factor = 1;
   for (unsigned Argument : R.SizeArguments)
-    if (Congruence C = Numbers.congruence(Call.getArgOperand(Argument));
+    if (Congruence C = Numbers.likelySize(Call.getArgOperand(Argument));
         !C.Modulus && C.Remainder < (1 << 20))
       Factor *= C.Remainder;
   return Congruence::get(Factor, 0);
@@ -187,7 +162,7 @@ static Outline heapOutline(const Object &O, const Root &R, const DataLayout &DL,
     return Form;
   }
   Form.SizeInBytes = R.SizeInBytes;
-  Congruence Size = sizeCongruence(R, Numbers);
+  Congruence Size = likelySize(R, Numbers);
   Form.ElementSize = Indexed.Size;
   if (!Indexed.Ty) {
     for (const auto &[V, At] : O.Pointers)

@@ -30,9 +30,8 @@ struct Access {
   int64_t Size = 0;
   /// The length, if it is known only at run time.
   llvm::Value *Length = nullptr;
-  Congruence Lengths;
-  /// Then only the power of two in Lengths is certain.
-  bool MayHaveWrapped = false;
+  /// What is proved of it, and what is tested at run time.
+  Congruence Lengths, LikelyLengths;
   /// For a gather: the offsets that it adds, and the instructions that use
   /// them.
   Term Added = {1, 0, 0};
@@ -51,10 +50,9 @@ struct Access {
     return Kind != AccessKind::Load && Kind != AccessKind::CopyOut;
   }
   /// A modulus of zero if and only if the length is a constant.
-  Congruence sizes() const {
-    return !Length           ? Congruence{0, Size}
-           : Lengths.Modulus ? Lengths
-                             : Congruence();
+  Congruence sizes(bool MayGuess = false) const {
+    Congruence Own = MayGuess ? Lengths.stronger(LikelyLengths) : Lengths;
+    return !Length ? Congruence{0, Size} : Own.Modulus ? Own : Congruence();
   }
   bool isCopy() const {
     return Kind == AccessKind::CopyIn || Kind == AccessKind::CopyOut;

@@ -144,6 +144,9 @@ struct PlanContext {
   llvm::FunctionAnalysisManager &FAM;
   const llvm::DataLayout &DL;
   SplitSettings Settings;
+  /// What takes a walk over a function, kept for its other objects.
+  llvm::DenseMap<const llvm::Function *, bool> Reentered{};
+  llvm::DenseMap<const llvm::Function *, llvm::CallBase *> VectorCalls{};
 };
 
 /// O must be a candidate that does not escape.

@@ -100,7 +100,7 @@ std::optional<Fault> checkTailCalls(const Plan &P) {
   }
   for (Function *F : Changed)
     if (CallInst *Call = closingCall(*F))
-      return Fault{Reason::AddressEscapes, Call, InTailCycle.str()};
+      return Fault{Reason::InTailCycle, Call};
   return std::nullopt;
 }
 

@@ -8,10 +8,6 @@
 
 namespace sluice::splitting {
 
-/// The detail of its refusal.
-constexpr llvm::StringLiteral InTailCycle =
-    "used in a cycle of tail calls, which could then overflow the stack";
-
 /// Fails if P would change the signature of a function in such a cycle.
 std::optional<Fault> checkTailCalls(const Plan &P);
 

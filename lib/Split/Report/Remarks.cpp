@@ -3,7 +3,6 @@
 
 #include "Report/Remarks.h"
 #include "Plan/Figure.h"
-#include "Plan/TailCalls.h"
 #include "Report/Walks.h"
 #include "Types.h"
 #include "sluice/Support/CallEffects.h"
@@ -206,8 +205,6 @@ static StringRef otherFixFor(const Fault &Why) {
   bool HasFullLink = Thin && Thin->isZero();
   if (Why.Why == Reason::VisibleOutside && HasFullLink)
     return "make it static and leave its section alone";
-  if (Why.Detail == InTailCycle)
-    return "write the cycle as a loop";
   auto *Call = dyn_cast<CallBase>(Why.Culprit);
   if (Why.Why != Reason::PassedToUnknownCode || !Call)
     return "";

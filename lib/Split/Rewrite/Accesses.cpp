@@ -248,7 +248,9 @@ void AccessRewriter::rewrite(const RoutedAccess &A) {
   if (A.IsGuarded)
     return guard(A);
   int64_t Stride = A.Way.Scope->Stride;
-  if (Source.MayHaveWrapped && Stride && !isPowerOf2_64(Stride)) {
+  bool MayEndInside =
+      Source.Length && Stride && !Source.sizes().isMultipleOf(Stride);
+  if (MayEndInside) {
     // The ends of a copy within the object may overlap.
     Value *Temporary = From ? makeTemporary(Stride) : nullptr;
     if (From)
@@ -259,8 +261,8 @@ void AccessRewriter::rewrite(const RoutedAccess &A) {
   if (isa<MemIntrinsic>(I) && Source.Length &&
       (P.Finder == Lookup::Header || Stride)) {
     // With a length of zero the pointers may be null, and our loops run once.
-    Value *Least = ConstantInt::get(
-        Source.Length->getType(), Source.MayHaveWrapped && Stride ? Stride : 1);
+    Value *Least =
+        ConstantInt::get(Source.Length->getType(), MayEndInside ? Stride : 1);
     Instruction *Then = SplitBlockAndInsertIfThen(
         B.CreateICmpUGE(Source.Length, Least), &I, /*Unreachable=*/false);
     I.moveBefore(Then->getIterator());

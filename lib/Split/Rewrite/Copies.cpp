@@ -167,7 +167,8 @@ void AccessRewriter::coverRest(const RoutedAccess &A, Instruction &Before,
   B.SetCurrentDebugLocation(I.getDebugLoc());
   Value *Count = elementCount(A), *Other = Temporary;
   if (!Other && A.Source->isCopy())
-    Other = B.CreatePtrAdd(A.Source->otherEnd(), B.CreateNSWMul(Count, Stride));
+    Other = B.CreateInBoundsPtrAdd(A.Source->otherEnd(),
+                                   B.CreateNSWMul(Count, Stride));
   Addresses Way(B, A, P, Memory, Beside);
   auto Cover = [&](const Piece &Each, Value *Rows, Value *Bytes) {
     Value *From = addScaled(B, Bytes, Number(Each.From), 1);

@@ -33,7 +33,8 @@ private:
   Value *number(int64_t N) { return B.getInt64(N); }
   BasicBlock *newBlock() { return BasicBlock::Create(B.getContext(), "", F); }
   Value *unitAt(Value *Start, Value *Index) {
-    return B.CreateGEP(ArrayType::get(B.getInt8Ty(), Unit), Start, Index);
+    return B.CreateInBoundsGEP(ArrayType::get(B.getInt8Ty(), Unit), Start,
+                               Index);
   }
   Value *bytesOf(Value *Units) { return B.CreateNUWMul(Units, number(Unit)); }
   void copy(Value *To, Value *From, Value *Bytes) {

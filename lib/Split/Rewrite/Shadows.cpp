@@ -147,9 +147,8 @@ Value *Shadows::makeTerm(GetElementPtrInst &GEP, unsigned Index) {
   Displacement Move = *Numbers.displacement(cast<GEPOperator>(GEP));
   for (const Subscript &S : Move.Subscripts)
     if (At.termFor(O.strideOf(S)) == Index)
-      Sum = addScaled(
-          B, Sum, emitQuotient(B, S.Index, S.Values, Memory.indexType()),
-          S.ScaleInBytes * S.Values.Modulus / At.Terms[Index].Stride);
+      Sum = addScaled(B, Sum, Numbers.emitCount(B, S, Memory.indexType()),
+                      S.unit() * S.Values.Modulus / At.Terms[Index].Stride);
   return Sum ? Sum : ConstantInt::get(Memory.indexType(), 0);
 }
 
