@@ -32,8 +32,50 @@ NodeId BodyBuilder::fail(ReasonId Why, const Instruction &At,
                         0);
 }
 
+/// The elements of the array at Base, as far as the code shows them.
+static Type *elementAt(Value &Base, Value &InHost, const DataLayout &DL) {
+  Type *Largest = nullptr;
+  if (auto *Global = dyn_cast<GlobalVariable>(&InHost))
+    Largest = Global->getValueType();
+  if (auto *Local = dyn_cast<AllocaInst>(&InHost))
+    Largest = Local->getAllocatedType();
+  if (Largest)
+    return Largest->isArrayTy() ? Largest->getArrayElementType() : nullptr;
+  if (!isa<Argument, Instruction>(Base))
+    return nullptr;
+  for (User *U : Base.users())
+    if (auto *Step = dyn_cast<GetElementPtrInst>(U))
+      if (Type *Ty = Step->getSourceElementType();
+          !Largest || DL.getTypeAllocSize(Ty) > DL.getTypeAllocSize(Largest))
+        Largest = Ty;
+  return Largest;
+}
+
+/// "_0_1" for k[0][1]; empty unless the subscripts are constants.
+static std::string subscriptsOf(LoadInst &Load, const PreparedNest &Nest) {
+  const DataLayout &DL = Load.getDataLayout();
+  int64_t Offset = 0;
+  Value *Base =
+      GetPointerBaseWithConstantOffset(Load.getPointerOperand(), Offset, DL);
+  if (Offset < 0 || isa<GEPOperator>(Base))
+    return "";
+  std::string Text;
+  for (Type *Ty = elementAt(*Base, *Nest.hostValue(Base), DL); Ty;
+       Ty = Ty->isArrayTy() ? Ty->getArrayElementType() : nullptr) {
+    int64_t Size =
+        std::max<int64_t>(DL.getTypeAllocSize(Ty).getKnownMinValue(), 1);
+    Text += "_" + std::to_string(Offset / Size);
+    if (!(Offset %= Size) && Ty == Load.getType())
+      return Text;
+  }
+  return "";
+}
+
 std::string BodyBuilder::nameOf(Value *Invariant) const {
-  return isa<LoadInst, Argument>(Invariant) ? Nest.nameOf(Invariant) : "";
+  std::string Name =
+      isa<LoadInst, Argument>(Invariant) ? Nest.nameOf(Invariant) : "";
+  auto *Load = dyn_cast<LoadInst>(Invariant);
+  return Load && !Name.empty() ? Name + subscriptsOf(*Load, Nest) : Name;
 }
 
 NodeId BodyBuilder::ofInvariant(Value *HostValue, StringRef Name) {

@@ -54,3 +54,17 @@ void Diagnostics::add(Location Where, const char *Severity,
   }
   Text += "\n" + Caret + "^\n";
 }
+
+std::string sluice::spd::choicesAmong(const std::vector<std::string> &Names) {
+  constexpr size_t MaxShown = 80;
+  if (Names.size() < 2)
+    return Names.empty() ? "" : "; the only choice is " + Names[0];
+  size_t Shown = std::min(Names.size() - 1, MaxShown);
+  std::string Text = "; the choices are " + Names[0];
+  for (size_t I = 1; I < Shown; ++I)
+    Text += ", " + Names[I];
+  return Text + " and " +
+         (Shown + 1 == Names.size()
+              ? Names.back()
+              : std::to_string(Names.size() - Shown) + " more");
+}

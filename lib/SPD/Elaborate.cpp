@@ -2,6 +2,7 @@
 // cells, so that recursion and absurd sizes are refused before any is made.
 
 #include "Library.h"
+#include "Passes.h"
 #include <algorithm>
 #include <map>
 #include <set>
@@ -17,7 +18,7 @@ enum class UnknownModules { Refuse, Warn };
 class Elaborator {
 public:
   Elaborator(const Design &D, Diagnostics &Diags, UnknownModules Policy)
-      : Diags(Diags), Policy(Policy) {
+      : D(D), Diags(Diags), Policy(Policy) {
     for (const std::unique_ptr<Module> &M : D.Modules)
       ByName[M->Name].push_back(M.get());
   }
@@ -63,7 +64,15 @@ public:
       return std::nullopt;
     for (Port &P : Net.Inputs)
       P.Width = widthOf(P.Source);
-    removeDeadCells();
+    applyRanges(Net);
+    if (std::optional<std::string> Name = orderCells(Net)) {
+      Diags.error(
+          Top.Where,
+          "'" + *Name +
+              "' is a shift or a running fold, which cannot be on a cycle");
+      return std::nullopt;
+    }
+    findBitsRead(Net);
     return std::move(Net);
   }
 
@@ -87,11 +96,17 @@ private:
     auto Named = ByName.find(S.Callee);
     if (Named == ByName.end()) {
       std::string Message = "no file defines the module '" + S.Callee + "'";
+      std::vector<std::string> Known = libraryModules();
+      if (S.What == Statement::ModuleCall)
+        Known = D.names();
       if (Policy == UnknownModules::Refuse)
-        Diags.error(S.CalleeWhere, Message + "; give its file too");
+        Diags.error(S.CalleeWhere,
+                    Message + ", so give its file too or call another" +
+                        choicesAmong(Known));
       else if (Missing.insert(S.Callee).second)
-        Diags.warning(S.CalleeWhere,
-                      Message + ", so its calls are not checked");
+        Diags.warning(S.CalleeWhere, Message +
+                                         ", so its calls are not checked" +
+                                         choicesAmong(Known));
       return nullptr;
     }
     std::vector<const Module *> Candidates, Fitting;
@@ -133,7 +148,8 @@ private:
         Total.NameBytes += Own * S.Results[0].Name.size();
       if (S.What == Statement::Equation)
         continue;
-      if (isLibraryModule(S.Callee) && !ByName.count(S.Callee)) {
+      if (closesLoop(S) ||
+          (isLibraryModule(S.Callee) && !ByName.count(S.Callee))) {
         if (std::optional<Cell> C = readLibraryCall(S, Diags))
           LibraryCalls[&S] = *C;
         continue;
@@ -336,25 +352,45 @@ private:
     return C;
   }
 
+  std::vector<CellId> operandsOf(const Statement &S,
+                                 const std::vector<CellId> &Values,
+                                 const std::string &Name) {
+    std::vector<CellId> Stack;
+    for (const Term &T : S.Terms) {
+      if (T.What == Term::Variable) {
+        Stack.push_back(Values[T.Use.Variable]);
+        continue;
+      }
+      Cell C = cellOf(T);
+      C.Name = Name;
+      apply(C, Stack, T.Where);
+    }
+    return Stack;
+  }
+
+  /// A feedback gets its operand once every variable has its cell.
+  void closeLoop(const Statement &S, const std::vector<CellId> &Values) {
+    CellId Id = Values[S.Results[0].Variable];
+    CellId Source = operandsOf(S, Values, std::string(Net.Cells[Id].Name))[0];
+    useAsStream(Source, S.CalleeWhere);
+    requireWidth(Source, Net.Cells[Id].Width, S.CalleeWhere);
+    Net.Cells[Id].NumOperands = 1;
+    Net.Cells[Id].Operands[0] = Source;
+  }
+
   std::vector<CellId> expand(const Module &M, std::vector<CellId> Values,
                              const std::string &Path) {
     Values.resize(M.Variables.size());
     for (const Statement &S : M.Statements) {
       std::string Name = Path + (S.Results.empty() ? "" : S.Results[0].Name);
       std::vector<CellId> Stack;
-      for (const Term &T : S.Terms) {
-        if (T.What == Term::Variable) {
-          Stack.push_back(Values[T.Use.Variable]);
-          continue;
-        }
-        Cell C = cellOf(T);
-        C.Name = Name;
-        apply(C, Stack, T.Where);
-      }
+      if (!closesLoop(S))
+        Stack = operandsOf(S, Values, Name);
       auto Library = LibraryCalls.find(&S);
       if (Library != LibraryCalls.end()) {
         Cell C = Library->second;
         C.Name = Name;
+        C.NumOperands = Stack.size();
         apply(C, Stack, S.CalleeWhere);
       } else if (S.What != Statement::Equation) {
         const Module *Callee = Callees[&S];
@@ -366,6 +402,9 @@ private:
       for (size_t I = 0; I < Stack.size(); ++I)
         Values[S.Results[I].Variable] = Stack[I];
     }
+    for (const Statement &S : M.Statements)
+      if (closesLoop(S))
+        closeLoop(S, Values);
     auto Outputs = Values.begin() + M.In.Ports.size();
     return {Outputs, Outputs + M.Out.Ports.size()};
   }
@@ -378,28 +417,7 @@ private:
     Net.Outputs.push_back(P);
   }
 
-  void removeDeadCells() {
-    std::vector<bool> Live(Net.Cells.size());
-    for (const Port &P : Net.Outputs)
-      Live[P.Source] = true;
-    for (size_t I = Live.size(); I--;)
-      for (unsigned J = 0; Live[I] && J < Net.Cells[I].NumOperands; ++J)
-        Live[Net.Cells[I].Operands[J]] = true;
-    std::vector<Cell> Kept;
-    std::vector<CellId> Moved(Live.size());
-    for (size_t I = 0; I < Live.size(); ++I) {
-      if (!Live[I] && I >= Net.Inputs.size())
-        continue;
-      Moved[I] = Kept.size();
-      for (CellId &Operand :
-           Kept.emplace_back(std::move(Net.Cells[I])).Operands)
-        Operand = Moved[Operand];
-    }
-    Net.Cells = std::move(Kept);
-    for (Port &P : Net.Outputs)
-      P.Source = Moved[P.Source];
-  }
-
+  const Design &D;
   Diagnostics &Diags;
   UnknownModules Policy;
   unsigned ErrorsBefore = 0;
@@ -442,6 +460,6 @@ std::optional<Netlist> sluice::spd::compile(Source Text, const std::string &Top,
   for (const std::unique_ptr<Module> &M : D.Modules)
     if (M->Name == Top)
       return elaborate(D, *M, Diags);
-  Diags.error({}, "there is no module '" + Top + "'");
+  Diags.error({}, "there is no module '" + Top + "'" + choicesAmong(D.names()));
   return std::nullopt;
 }

@@ -57,9 +57,18 @@ int64_t Interface::roomIn(unsigned Dim) const {
   if (Dim != NumDims - Rank)
     return Point{1, Rows, Pitch}[Dim];
   // Only the host's memory limits the outermost dimension.
-  constexpr int64_t CellsInPacket = 1 << 22;
+  constexpr int64_t CellsInPacket = 1 << 22, Unlimited = int64_t(1) << 60;
+  if (Uncut[Dim])
+    return Unlimited;
   return std::max(CellsInPacket / (Rows * Pitch),
                   16 * (HaloLo[Dim] + HaloHi[Dim] + 1));
+}
+
+bool Interface::holds(const Box &Bounds) const {
+  for (unsigned D = 0; D < NumDims; ++D)
+    if (Uncut[D] && Bounds.Hi[D] - Bounds.Lo[D] > roomIn(D))
+      return false;
+  return true;
 }
 
 std::vector<Strip> Interface::stripsOf(const Box &Bounds) const {
@@ -150,6 +159,10 @@ std::string Interface::print() const {
       OS << "//! move " << M.Stream << join(M.From) << " " << M.NewStream
          << join(M.To) << "\n";
   }
+  if (hasRecurrence())
+    OS << "//! uncut" << join(Uncut) << "\n";
+  if (Interleave > 1)
+    OS << "//! interleave " << Interleave << "\n";
   printRoles(OS, "in", Inputs);
   printRoles(OS, "out", Outputs);
   printRoles(OS, "bit", Bits);
@@ -219,6 +232,8 @@ static bool readLine(std::istream &Line, Interface &I) {
          (Key == "lanes" && Line >> I.Lanes) ||
          (Key == "steps" && Line >> I.Steps) ||
          (Key == "buffers" && Line >> I.NumBuffers) ||
+         (Key == "uncut" && readTriple(Line, I.Uncut)) ||
+         (Key == "interleave" && Line >> I.Interleave) ||
          (Key == "pitch" && Line >> I.Pitch >> I.Rows);
 }
 

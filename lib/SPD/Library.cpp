@@ -42,6 +42,18 @@ bool sluice::spd::isLibraryModule(const std::string &Name) {
   return findModule(Name).has_value();
 }
 
+std::vector<std::string> sluice::spd::libraryModules() {
+  std::vector<std::string> Names;
+  for (const auto &Each : Operators)
+    if (*Each.Module)
+      Names.emplace_back(Each.Module);
+  return Names;
+}
+
+bool sluice::spd::closesLoop(const Statement &S) {
+  return S.What == Statement::LibraryCall && S.Callee == moduleOf(Op::Feedback);
+}
+
 static unsigned numOperandsOf(const Cell &C) {
   if (C.Running)
     return 1;
@@ -112,7 +124,8 @@ public:
   void rejectOthers() {
     for (const Parameter &P : S.Parameters)
       if (!Known.count(P.Name))
-        Diags.error(P.Where, S.Callee + " has no parameter " + P.Name);
+        Diags.error(P.Where, S.Callee + " has no parameter " + P.Name +
+                                 choicesAmong({Known.begin(), Known.end()}));
   }
 
 private:
@@ -137,6 +150,8 @@ static void readParameters(Cell &C, ParameterReader &Read) {
     C.Width = C.OperandWidth = Read.width("pWidth", /*IsFloat=*/false);
     if (C.Opcode == Op::Const)
       C.Value = Read.get("pValue", 0, maskOf(C.Width));
+    if (C.Opcode == Op::Feedback)
+      C.Value = Read.get("pBwdCycles", 1, MaxDistance);
     if (C.Opcode == Op::Lookup) {
       C.Value = Read.entries();
       C.OperandWidth = 32;

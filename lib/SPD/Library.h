@@ -8,6 +8,12 @@ namespace sluice::spd {
 /// Whether the library has a module of this name.
 bool isLibraryModule(const std::string &Name);
 
+/// Without the running forms.
+std::vector<std::string> libraryModules();
+
+/// Whether S calls the library's mFeedback, whose operand may come later.
+bool closesLoop(const Statement &S);
+
 /// The cell that a call of a library module makes, but for its operands, after
 /// checking the parameters and the numbers of ports. A lookup's Value is its
 /// number of entries.

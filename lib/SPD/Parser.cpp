@@ -439,3 +439,10 @@ std::vector<const Module *> Design::roots() const {
       Result.push_back(M.get());
   return Result;
 }
+
+std::vector<std::string> Design::names() const {
+  std::vector<std::string> Names(Modules.size());
+  for (size_t I = 0; I < Names.size(); ++I)
+    Names[I] = Modules[I]->Name;
+  return Names;
+}

@@ -1,7 +1,8 @@
 // The rules of one module: every variable is assigned once, and none depends on
-// itself.
+// itself but through a feedback.
 
 #include "Resolve.h"
+#include "Library.h"
 #include <unordered_map>
 #include <unordered_set>
 
@@ -82,12 +83,22 @@ private:
       return Bound;
     if (!Matches && R.Qualifier.empty())
       return Unknown;
-    Diags.error(
-        R.Where,
-        Matches ? "'" + R.Name + "' is on both interfaces; write " + M.In.Name +
-                      "::" + R.Name + " or " + M.Out.Name + "::" + R.Name
-                : "there is no port '" + R.Qualifier + "::" + R.Name + "'");
+    Diags.error(R.Where,
+                Matches ? "'" + R.Name + "' is on both interfaces; write " +
+                              M.In.Name + "::" + R.Name + " or " + M.Out.Name +
+                              "::" + R.Name
+                        : "there is no port '" + R.Qualifier + "::" + R.Name +
+                              "'" + choicesAmong(portNames()));
     return Reported;
+  }
+
+  std::vector<std::string> portNames() const {
+    std::vector<std::string> Names;
+    for (const PortList *List : {&M.In, &M.Out})
+      for (const Reference &Port : List->Ports)
+        if (!Diags.isFull())
+          Names.push_back(List->Name + "::" + Port.Name);
+    return Names;
   }
 
   void assign(Reference &R, size_t By) {
@@ -119,7 +130,7 @@ private:
         Visit &Top = Stack.back();
         Statement &S = M.Statements[Top.Index];
         States[Top.Index] = Open;
-        if (Top.NextTerm == S.Terms.size()) {
+        if (Top.NextTerm == S.Terms.size() || closesLoop(S)) {
           States[Top.Index] = Done;
           Sorted.push_back(std::move(S));
           Stack.pop_back();
@@ -131,9 +142,10 @@ private:
         if (By == Nobody || States[By] == Done)
           continue;
         if (States[By] == Open)
-          return Diags.error(T.Where, "'" + T.Use.Name +
-                                          "' depends on itself; a pipeline "
-                                          "cannot have a cycle");
+          return Diags.error(
+              T.Where,
+              "'" + T.Use.Name +
+                  "' depends on itself; a cycle must go through mFeedback");
         Stack.push_back({By, 0});
       }
     }

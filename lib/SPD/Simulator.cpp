@@ -21,16 +21,17 @@ namespace {
 class Simulator {
 public:
   Simulator(const Netlist &Net, Packet &P)
-      : Net(Net), P(P), NumBlocks(blocksOf(P.Length)), Rings(Net.Cells.size()) {
+      : Net(Net), P(P), NumBlocks(blocksOf(P.Length)), Groups(Net.groups()),
+        Rings(Net.Cells.size()) {
     sizeRings();
   }
 
   void run() {
     for (size_t Step = 0; Step < NumBlocks + MaxLag; ++Step) {
       // Before its first block, a cell's number wraps around.
-      for (CellId Id = 0; Id < Rings.size(); ++Id)
-        if (size_t Block = Step - Rings[Id].Lag; Block < NumBlocks)
-          runBlock(Id, Block * BlockLength);
+      for (const Group &G : Groups)
+        if (size_t Block = Step - Rings[G.First].Lag; Block < NumBlocks)
+          runBlock(G, Block * BlockLength);
       for (size_t I = 0; I < Net.Outputs.size(); ++I) {
         const Ring &Source = Rings[Net.Outputs[I].Source];
         size_t First = (Step - Source.Lag) * BlockLength;
@@ -66,16 +67,29 @@ private:
     return C.Opcode == Op::Const || C.Opcode == Op::Scalar;
   }
 
+  static bool looksBack(const Cell &C) {
+    return C.Opcode == Op::Backward || C.Opcode == Op::Feedback;
+  }
+
+  void assignLag(const Group &G) {
+    size_t Lag = 0;
+    for (CellId Id = G.First; Id < G.End; ++Id)
+      for (unsigned I = 0; I < Net.Cells[Id].NumOperands; ++I)
+        Lag = std::max(Lag, Rings[Net.Cells[Id].Operands[I]].Lag);
+    if (const Cell &C = Net.Cells[G.First];
+        C.Opcode == Op::Forward && C.Value < P.Length)
+      Lag += blocksOf(C.Value);
+    for (CellId Id = G.First; Id < G.End; ++Id)
+      Rings[Id].Lag = Lag;
+    MaxLag = std::max(MaxLag, Lag);
+  }
+
   void sizeRings() {
+    for (const Group &G : Groups)
+      assignLag(G);
     for (CellId Id = 0; Id < Rings.size(); ++Id) {
       const Cell &C = Net.Cells[Id];
-      size_t &Lag = Rings[Id].Lag;
-      for (unsigned I = 0; I < C.NumOperands; ++I)
-        Lag = std::max(Lag, Rings[C.Operands[I]].Lag);
-      if (C.Opcode == Op::Forward && C.Value < P.Length)
-        Lag += blocksOf(C.Value);
-      MaxLag = std::max(MaxLag, Lag);
-      size_t Back = C.Opcode == Op::Backward ? blocksOf(C.Value) : 0;
+      size_t Lag = Rings[Id].Lag, Back = looksBack(C) ? blocksOf(C.Value) : 0;
       for (unsigned I = 0; I < C.NumOperands; ++I) {
         Ring &Operand = Rings[C.Operands[I]];
         if (!isConstant(Net.Cells[C.Operands[I]]))
@@ -107,11 +121,21 @@ private:
         Into[I] = First + I == (What == Port::Start ? 0 : P.Length - 1);
   }
 
-  void runBlock(CellId Id, size_t First) {
+  /// A loop goes round once for as many elements as its nearest feedback holds.
+  void runBlock(const Group &G, size_t First) {
+    size_t End = First + lengthFrom(First), AtOnce = BlockLength;
+    for (CellId Id = G.First; G.IsLoop && Id < G.End; ++Id)
+      if (Net.Cells[Id].Opcode == Op::Feedback)
+        AtOnce = std::min<size_t>(AtOnce, Net.Cells[Id].Value);
+    for (; First < End; First += AtOnce)
+      for (CellId Id = G.First; Id < G.End; ++Id)
+        runCell(Id, First, std::min(AtOnce, End - First));
+  }
+
+  void runCell(CellId Id, size_t First, size_t Count) {
     const Cell &C = Net.Cells[Id];
     if (First && isConstant(C))
       return;
-    size_t Count = lengthFrom(First);
     uint64_t *Out = Rings[Id].at(First);
     const Ring &Operand = Rings[C.NumOperands ? C.Operands[0] : Id];
     std::array<const uint64_t *, 3> In;
@@ -126,7 +150,7 @@ private:
       const std::vector<uint64_t> &Table = P.Inputs[C.Value];
       for (size_t I = 0; I < Count; ++I)
         Out[I] = Table[In[0][I] & (Table.size() - 1)];
-    } else if (C.Opcode == Op::Forward || C.Opcode == Op::Backward) {
+    } else if (C.Opcode == Op::Forward || looksBack(C)) {
       size_t From = C.Opcode == Op::Forward ? First + C.Value : First - C.Value;
       for (size_t I = 0; I < Count; ++I)
         Out[I] = From + I < P.Length ? *Operand.at(From + I) : C.Fill;
@@ -145,6 +169,7 @@ private:
   const Netlist &Net;
   Packet &P;
   size_t NumBlocks, MaxLag = 0;
+  std::vector<Group> Groups;
   std::vector<Ring> Rings;
   std::vector<uint64_t> Storage;
 };

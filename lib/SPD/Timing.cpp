@@ -4,10 +4,13 @@
 #include "sluice/SPD/Timing.h"
 #include <algorithm>
 #include <map>
+#include <utility>
 
 using namespace sluice::spd;
 
 unsigned sluice::spd::latencyOf(const Cell &C) {
+  unsigned IsDouble = C.Width == 64;
+  unsigned Bits = C.Works.Bits ? C.Works.Bits : C.OperandWidth;
   switch (C.Opcode) {
   case Op::Input:
   case Op::Const:
@@ -20,30 +23,35 @@ unsigned sluice::spd::latencyOf(const Cell &C) {
   case Op::SResize:
     return 0;
   case Op::Mul:
+    return C.Works.IsSigned || Bits <= 18 ? 2 : Bits <= 34 ? 3 : 4;
   case Op::FToS:
   case Op::FToU:
-    return 2;
-  case Op::FResize:
+  case Op::Floor:
+  case Op::Ceil:
+  case Op::FTrunc:
+  case Op::Round:
+  case Op::Rint:
     return 3;
+  case Op::FResize:
+    return C.OperandWidth < C.Width ? 8 : 6;
   case Op::SToF:
   case Op::UToF:
-    return 4;
+    return 7 + (Bits > 16) + (Bits > 32);
   case Op::FMul:
-    return 5;
+    return 12 + 2 * IsDouble;
   case Op::FAdd:
   case Op::FSub:
-    return 6;
+    return 12 + IsDouble;
   case Op::Fma:
-    return 7;
+    return 17 + IsDouble;
   case Op::FDiv:
-    return C.Width == 32 ? 17 : 32;
   case Op::Sqrt:
-    return C.Width == 32 ? 17 : 31;
+    return 36 + 30 * IsDouble;
   case Op::SDiv:
   case Op::UDiv:
   case Op::SRem:
   case Op::URem:
-    return C.Width + 2;
+    return Bits + 2;
   default:
     return 1;
   }
@@ -51,9 +59,9 @@ unsigned sluice::spd::latencyOf(const Cell &C) {
 
 /// How many elements ahead of its result a cell reads.
 static int64_t lookAhead(const Cell &C) {
-  return C.Opcode == Op::Forward    ? int64_t(C.Value)
-         : C.Opcode == Op::Backward ? -int64_t(C.Value)
-                                    : 0;
+  if (C.Opcode == Op::Backward || C.Opcode == Op::Feedback)
+    return -int64_t(C.Value);
+  return C.Opcode == Op::Forward ? int64_t(C.Value) : 0;
 }
 
 int64_t Timing::wantedAt(const Netlist &Net, CellId User) const {
@@ -74,7 +82,7 @@ static std::vector<Buffer> chainsOf(const Netlist &Net,
   std::map<int64_t, size_t> WithRoom;
   for (CellId Id = 0; Id < Taps.size(); ++Id) {
     std::sort(Taps[Id].begin(), Taps[Id].end());
-    unsigned Width = Net.Cells[Id].Width;
+    unsigned Width = Net.Cells[Id].bitsKept();
     int64_t From = 0;
     for (int64_t To : Taps[Id]) {
       if (To == From)
@@ -97,36 +105,107 @@ static std::vector<Buffer> chainsOf(const Netlist &Net,
   return Buffers;
 }
 
+static int64_t movesIn(const Timing &T, const Netlist &Net, CellId Id) {
+  return T.Settles[Id] ? 0 : latencyOf(Net.Cells[Id]);
+}
+
+/// Fails if a loop takes longer than its feedbacks allow: each round would then
+/// put it off further.
+static bool placeEarly(Timing &T, const Netlist &Net, const Group &G) {
+  unsigned Rounds = 2;
+  for (CellId Id = G.First; Id < G.End; ++Id) {
+    // A beat on offer may change until it is taken, so nothing settles from it.
+    T.Start[Id] = T.Ready[Id] = T.Settles[Id];
+    Rounds += Net.Cells[Id].Opcode == Op::Feedback;
+  }
+  while (Rounds--) {
+    bool Moved = false;
+    for (CellId Id = G.First; Id < G.End; ++Id) {
+      const Cell &C = Net.Cells[Id];
+      for (unsigned I = 0; I < C.NumOperands; ++I)
+        T.Start[Id] =
+            std::max(T.Start[Id], T.Ready[C.Operands[I]] + lookAhead(C));
+      int64_t Ready = T.Start[Id] + movesIn(T, Net, Id);
+      Moved |= std::exchange(T.Ready[Id], Ready) != Ready;
+    }
+    if (!Moved || !G.IsLoop)
+      return true;
+  }
+  return false;
+}
+
+static constexpr int64_t Never = INT64_MAX;
+
+/// Due has, for each cell, the first cycle in which a user wants it.
+static void placeLate(Timing &T, const Netlist &Net, const Group &G,
+                      std::vector<int64_t> &Due) {
+  for (bool Again = true; std::exchange(Again, false);)
+    for (CellId Id = G.End; Id-- > G.First;) {
+      const Cell &C = Net.Cells[Id];
+      if (Due[Id] == Never || C.Opcode == Op::Input)
+        continue;
+      // One bit of an attribute word is cheaper to delay than the word.
+      if (C.Opcode != Op::Bit) {
+        T.Ready[Id] = Due[Id];
+        T.Start[Id] = Due[Id] - movesIn(T, Net, Id);
+      }
+      for (unsigned I = 0; I < C.NumOperands; ++I)
+        if (CellId Operand = C.Operands[I];
+            T.wantedAt(Net, Id) < Due[Operand]) {
+          Due[Operand] = T.wantedAt(Net, Id);
+          Again |= Operand >= Id;
+        }
+    }
+}
+
+/// The longest way from a move to a value that has settled, and the next move.
+static int64_t intervalOf(const Timing &T, const Netlist &Net) {
+  std::vector<int64_t> Clocks(Net.Cells.size());
+  int64_t Longest = 0;
+  for (CellId Id = 0; Id < Clocks.size(); ++Id) {
+    const Cell &C = Net.Cells[Id];
+    if (movesIn(T, Net, Id))
+      continue;
+    for (unsigned I = 0; I < C.NumOperands; ++I)
+      if (!T.delayOf(C.Operands[I], T.Start[Id]))
+        Clocks[Id] = std::max(Clocks[Id], Clocks[C.Operands[I]]);
+    Longest = std::max(Longest, Clocks[Id] += latencyOf(C));
+  }
+  return Longest + 1;
+}
+
 Timing::Timing(const Netlist &Net)
-    : Start(Net.Cells.size()), Ready(Start), Steady(Start.size()) {
+    : Start(Net.Cells.size()), Ready(Start), Steady(Start.size()),
+      Settles(Steady) {
+  std::vector<Group> Groups = Net.groups();
+  for (const Group &G : Groups)
+    if (!placeEarly(*this, Net, G)) {
+      for (CellId Id = G.First; Id < G.End; ++Id)
+        Settles[Id] = Net.Cells[Id].Opcode != Op::Feedback;
+      placeEarly(*this, Net, G);
+    }
+  for (const Port &P : Net.Outputs)
+    LatencyInCycles = std::max(LatencyInCycles, Ready[P.Source]);
+
+  std::vector<int64_t> Due(Start.size(), Never);
+  for (const Port &P : Net.Outputs)
+    Due[P.Source] = LatencyInCycles;
+  for (size_t I = Groups.size(); I--;)
+    placeLate(*this, Net, Groups[I], Due);
+
+  std::vector<std::vector<int64_t>> Taps(Start.size());
   for (CellId Id = 0; Id < Start.size(); ++Id) {
     const Cell &C = Net.Cells[Id];
     bool IsSteady = C.Opcode != Op::Input && !C.Running && !lookAhead(C);
     for (unsigned I = 0; I < C.NumOperands; ++I) {
-      Start[Id] = std::max(Start[Id], Ready[C.Operands[I]] + lookAhead(C));
       IsSteady = IsSteady && Steady[C.Operands[I]];
+      Taps[C.Operands[I]].push_back(delayOf(C.Operands[I], wantedAt(Net, Id)));
     }
     Steady[Id] = IsSteady;
-    Ready[Id] = Start[Id] + latencyOf(C);
   }
-  for (const Port &P : Net.Outputs)
-    LatencyInCycles = std::max(LatencyInCycles, Ready[P.Source]);
-
-  std::vector<std::vector<int64_t>> Wanted(Start.size());
   for (const Port &P : Net.Outputs)
     if (P.What == Port::Stream)
-      Wanted[P.Source].push_back(LatencyInCycles);
-  for (CellId Id = Start.size(); Id--;) {
-    const Cell &C = Net.Cells[Id];
-    // One bit of an attribute word is cheaper to delay than the word.
-    if (C.Opcode != Op::Input && C.Opcode != Op::Bit && !Wanted[Id].empty()) {
-      Ready[Id] = *std::min_element(Wanted[Id].begin(), Wanted[Id].end());
-      Start[Id] = Ready[Id] - latencyOf(C);
-    }
-    for (unsigned I = 0; I < C.NumOperands; ++I)
-      Wanted[C.Operands[I]].push_back(wantedAt(Net, Id));
-    for (int64_t &Time : Wanted[Id])
-      Time = delayOf(Id, Time);
-  }
-  Buffers = chainsOf(Net, std::move(Wanted));
+      Taps[P.Source].push_back(delayOf(P.Source, LatencyInCycles));
+  Buffers = chainsOf(Net, std::move(Taps));
+  Interval = intervalOf(*this, Net);
 }

@@ -162,7 +162,8 @@ static const char *addCall(TimeStep &Step, const Kernel &K, const Call &C,
     return HasResult;
   if (const char *Why = Target.ObstacleOf ? Target.ObstacleOf(Body) : nullptr)
     return Why;
-  if (K.Ordered)
+  // A target that orders the stores of one iteration orders those of all.
+  if (K.Ordered && (IsBoundary || !Target.StoresTwice))
     return "its iterations depend on each other";
   if (IsBoundary)
     return Target.Boundaries == Abilities::Staged && Step.Rank

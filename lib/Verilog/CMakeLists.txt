@@ -1,7 +1,9 @@
 # The operators are compiled in, so that the tool and the back end need no data files.
-set(operators sl_align sl_buffer sl_control sl_divide sl_fadd sl_fcompare sl_fdiv sl_fextreme
-  sl_fintegral sl_fma sl_fmul sl_fresize sl_fround sl_fsqrt sl_ftoi sl_funpack sl_itof
-  sl_normalize sl_pipe sl_table)
+# A module whose ports or latency change gets a new name, as users keep top levels that rely on them.
+set(operators sl_buffer sl_control sl_divide sl_fcompare sl_fextreme sl_float_add sl_float_divide
+  sl_float_fma sl_float_integral sl_float_multiply sl_float_normal sl_float_resize sl_float_round
+  sl_float_sqrt sl_float_to_int sl_funpack sl_int_to_float sl_pipe sl_product sl_shift_left
+  sl_shift_right sl_table sl_wide_add)
 set(mover sl_arbiter sl_bursts sl_counter sl_dimension sl_feeder sl_fifo sl_inside sl_master
   sl_reader sl_registers sl_walker sl_writer)
 list(TRANSFORM operators PREPEND Operators/)
@@ -15,8 +17,8 @@ foreach(path ${operators} ${mover})
 endforeach()
 file(CONFIGURE OUTPUT Operators.inc CONTENT "@table@" @ONLY)
 
-add_library(SluiceVerilog STATIC Cache.cpp Generate.cpp Instance.cpp Model.cpp Testbench.cpp
-  Verilate.cpp Core/Model.cpp Core/Package.cpp Core/Plan.cpp Core/Top.cpp)
+add_library(SluiceVerilog STATIC Cache.cpp Cells.cpp Generate.cpp Instance.cpp Model.cpp
+  Testbench.cpp Verilate.cpp Core/Model.cpp Core/Package.cpp Core/Plan.cpp Core/Top.cpp)
 sluice_configure_target(SluiceVerilog)
 target_include_directories(SluiceVerilog PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(SluiceVerilog PUBLIC SluiceSPD ${CMAKE_DL_LIBS})

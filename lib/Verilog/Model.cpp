@@ -74,7 +74,7 @@ std::optional<Activity> Model::run(Packet &P, unsigned StallPercent,
   loadSettings(P);
   Instance &Pin = *Top;
   const Beat In(Net.Inputs), Out(Net.Outputs);
-  const int64_t Latency = Timing(Net).LatencyInCycles;
+  const int64_t Latency = Timing(Net).leavesAt(0);
   auto Pauses = [&] { return StallPercent && Random() % 100 < StallPercent; };
   Activity Result;
   int64_t Silence = 0;

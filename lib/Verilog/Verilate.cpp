@@ -224,13 +224,13 @@ std::optional<string> sluice::verilog::verilate(const Circuit &Design,
                                                 string &Why) {
   static const LargeOperator Large[] = {
       {"sl_divide", {"WIDTH", "SIGNED", "REMAINDER"}, "ab"},
-      {"sl_fadd", {"WIDTH"}, "ab"},
-      {"sl_fdiv", {"WIDTH"}, "ab"},
-      {"sl_fma", {"WIDTH"}, "abc"},
-      {"sl_fmul", {"WIDTH"}, "ab"},
-      {"sl_fresize", {"FROM", "WIDTH"}, "a"},
-      {"sl_fsqrt", {"WIDTH"}, "a"},
-      {"sl_itof", {"FROM", "WIDTH", "SIGNED"}, "a"}};
+      {"sl_float_add", {"WIDTH"}, "ab"},
+      {"sl_float_divide", {"WIDTH"}, "ab"},
+      {"sl_float_fma", {"WIDTH"}, "abc"},
+      {"sl_float_multiply", {"WIDTH"}, "ab"},
+      {"sl_float_resize", {"FROM", "WIDTH"}, "a"},
+      {"sl_float_sqrt", {"WIDTH"}, "a"},
+      {"sl_int_to_float", {"FROM", "WIDTH", "SIGNED"}, "a"}};
   static std::mutex Lock;
   static std::optional<Toolchain> T;
   std::lock_guard Guard(Lock);

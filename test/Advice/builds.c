@@ -11,7 +11,8 @@
 //
 // RUN: %follow --reasons=RoundsDifferently %{offloads} --sluice-targets=cuda -DCALL=expf [[:--sluice-device-math]]
 // RUN: %follow --reasons=NotOnGPU,NoHardwareOperator %{offloads} --sluice-targets=cuda,spd [[-DCALL=atanf:]]
-// RUN: %follow --reasons=HardwareRecurrence %{offloads} --sluice-targets=spd [[-DIN_PLACE:]]
+// RUN: %follow --reasons=HardwareRecurrence,HardwareScatter,HardwareSharedElement,HardwareCarriedVariable \
+// RUN:   %{offloads} --sluice-targets=spd -DSTREAMS=[[0:1]]
 // RUN: %follow --reasons=BadFPGA %{offloads} --sluice-targets=spd --sluice-fpga=[[none:artix7-35t]]
 // RUN: %follow --reasons=TableMayNotFit %{offloads} --sluice-targets=spd -DINDEX=[[int:char]]
 // RUN: %follow --reasons=LineBufferTooLarge,ChainTooLarge %{offloads} --sluice-targets=spd,opencl \
@@ -36,9 +37,7 @@ float CALL(float);
 #ifndef REACH
 #define REACH 2
 #endif
-#ifdef IN_PLACE
-#define TO a[i][j] =
-#elif defined ONLY_READS
+#ifdef ONLY_READS
 #define TO count +=
 int count;
 #else
@@ -46,6 +45,25 @@ int count;
 #endif
 #ifdef OWN_FREE
 void free(void *block) {}
+#endif
+
+#ifdef STREAMS
+void streams(int n, float *a, float *b, float c[n][n], unsigned char *order) {
+  float sum = 0;
+#pragma spd offload
+  for (int i = 1; i < n; i++)
+    (STREAMS ? b : a)[i] = a[i - 1] + a[i];
+#pragma spd offload
+  for (int i = 0; i < n; i++)
+    b[STREAMS ? i : order[i]] = a[STREAMS ? order[i] : i];
+#pragma spd offload
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      c[STREAMS ? i : 0][j] += b[i];
+#pragma spd offload
+  for (int i = 99; i < n; i++)
+    b[i] = sum = (STREAMS ? b[i - 99] : sum) + a[i];
+}
 #endif
 
 void smooth(int n, int steps, float a[n][n], float b[n][n]) {

@@ -1,5 +1,6 @@
 // A target that takes a nest, but cannot make the most of it, says why in a remark.
-// RUN: sluice-cc -O1 -Werror -c %s -o %t.o -Rpass-missed=sluice --sluice-targets=cpu,cuda,spd 2>&1 | FileCheck %s
+// RUN: sluice-cc -O1 -Werror -c %s -o %t.o -Rpass-missed=sluice --sluice-targets=cpu,cuda,spd \
+// RUN:   --sluice-pitch=64,32 2>&1 | FileCheck %s
 
 void far_taps(int n, int steps, double a[n][n][n], double b[n][n][n]) {
   // CHECK-DAG: .c:[[#@LINE+3]]:{{.*}} for cpu: {{.*}} a 3-D grid {{.*}} [NoCpuCascade]

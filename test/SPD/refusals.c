@@ -16,8 +16,19 @@ int main(int argc, char **argv) {
     a[i] = noise(), order[i] = N - 1 - i;
 #pragma spd offload
   for (int i = 1; i < N; i++)
-    a[i] = 0.5f * a[i - 1] + a[i];
-  // CHECK-DAG: warning: {{.*}}[HardwareRecurrence]
+    b[order[i]] = a[i];
+  // CHECK-DAG: refusals.c:[[#@LINE-1]]:{{.*}} warning: {{.*}} write 'b' at an index{{.*}}[HardwareScatter]
+  float sum = 0;
+#pragma spd offload
+  for (int i = 0; i < N; i++)
+    a[i] = sum = 0.5f * sum + b[i];
+  // CHECK-DAG: refusals.c:[[#@LINE-1]]:{{.*}} warning: {{.*}}[HardwareCarriedVariable]
+#pragma spd offload
+  for (int i = 0; i < 50; i++)
+    for (int j = 0; j < 100; j++)
+      b[j] += a[i * 100 + j];
+  // CHECK-DAG: refusals.c:[[#@LINE-1]]:{{.*}} warning: {{.*}} same elements of 'b'{{.*}}[HardwareSharedElement]
+  HASH(b);
 #pragma spd offload
   for (int i = 0; i < N; i++)
     b[i] = expf(a[i]);

@@ -14,8 +14,8 @@ namespace sluice::spd {
 bool loadDesign(llvm::ArrayRef<std::string> Paths, Design &Into,
                 Diagnostics &Diags);
 
-/// Inputs are PORT=FILE, or PORT:=NUMBER for one number throughout. Length is 0
-/// to take it from the files.
+/// Inputs are PORT=FILE, PORT=FILE:COLUMN, or PORT:=NUMBER for one number
+/// throughout. Length is 0 to take it from the files.
 llvm::Expected<Packet> readPacket(const Netlist &Net,
                                   llvm::ArrayRef<std::string> Inputs,
                                   size_t Length);

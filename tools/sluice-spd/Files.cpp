@@ -1,13 +1,12 @@
 // Designs and streams of numbers, from files and to them.
 
 #include "Commands.h"
-#include "llvm/ADT/StringExtras.h"
+#include "Numbers.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
-#include <charconv>
 #include <random>
 
 using namespace llvm;
@@ -43,101 +42,6 @@ bool spd::loadDesign(ArrayRef<std::string> Paths, Design &Into,
   return !Diags.numErrors();
 }
 
-namespace {
-enum class Reading { Unknown, Float, Integer };
-} // namespace
-
-/// SPD has only words, so how a port's numbers are written follows from the
-/// operators around it. Words that are only moved count as floats.
-static std::vector<bool> findIntegers(const Netlist &Net) {
-  std::vector<Reading> Uses(Net.Cells.size());
-  auto Learn = [&](CellId Id, Reading How) {
-    if (Uses[Id] == Reading::Unknown)
-      Uses[Id] = How;
-  };
-  auto NumMoved = [](const Cell &C) {
-    return C.Opcode == Op::Mux ? 2 : classOf(C.Opcode) == OpClass::Shift;
-  };
-  for (CellId Id = Uses.size(); Id--;) {
-    const Cell &C = Net.Cells[Id];
-    OpClass Class = classOf(C.Opcode);
-    auto Either = [&](std::initializer_list<OpClass> Integers) {
-      return is_contained(Integers, Class) ? Reading::Integer : Reading::Float;
-    };
-    if (Class > OpClass::Shift)
-      Uses[Id] =
-          Either({OpClass::IntBinary, OpClass::IntToInt, OpClass::FloatToInt});
-    for (int I = 0; I < C.NumOperands; ++I)
-      Learn(C.Operands[I], I < NumMoved(C)
-                               ? Uses[Id]
-                               : Either({OpClass::Special, OpClass::IntBinary,
-                                         OpClass::IntCompare, OpClass::IntToInt,
-                                         OpClass::IntToFloat}));
-    if (C.Opcode == Op::Scalar || C.Opcode == Op::Lookup)
-      Learn(C.Value, Uses[Id]);
-  }
-  std::vector<bool> IsInteger;
-  for (auto [Id, C] : enumerate(Net.Cells)) {
-    for (int I = 0; I < NumMoved(C); ++I)
-      Learn(Id, Uses[C.Operands[I]]);
-    IsInteger.push_back(C.Width < 32 || Uses[Id] == Reading::Integer);
-  }
-  return IsInteger;
-}
-
-template <class Float, class Bits>
-static std::optional<uint64_t> parseFloat(StringRef Text) {
-  Float Value = 0;
-  auto [End, Error] = std::from_chars(Text.begin(), Text.end(), Value);
-  if (Error != std::errc() || End != Text.end())
-    return std::nullopt;
-  return bit_cast<Bits>(Value);
-}
-
-static std::optional<uint64_t> parseWord(StringRef Text, unsigned Width,
-                                         bool IsInteger) {
-  Text.consume_front("+");
-  bool IsBits = Text.consume_front_insensitive("0x");
-  if (!IsBits && !IsInteger)
-    return Width == 32 ? parseFloat<float, uint32_t>(Text)
-                       : parseFloat<double, uint64_t>(Text);
-  uint64_t Value = 0;
-  int64_t Signed = 0;
-  if (!Text.getAsInteger(IsBits ? 16 : 10, Value) && isUIntN(Width, Value))
-    return Value;
-  if (!IsBits && !Text.getAsInteger(10, Signed) && isIntN(Width, Signed))
-    return Signed & maskOf(Width);
-  return std::nullopt;
-}
-
-static Expected<std::vector<uint64_t>>
-parseWords(StringRef Name, StringRef Text, unsigned Width, bool IsInteger) {
-  constexpr StringLiteral Spaces = " \t\r\n";
-  std::vector<uint64_t> Words;
-  Text.consume_front("\xEF\xBB\xBF");
-  for (StringRef Rest = Text; !(Rest = Rest.ltrim(Spaces)).empty();) {
-    if (Rest[0] == '#') {
-      Rest = Rest.substr(Rest.find_first_of("\r\n"));
-      continue;
-    }
-    StringRef Item = Rest.substr(0, Rest.find_first_of(Spaces));
-    std::optional<uint64_t> Word = parseWord(Item, Width, IsInteger);
-    if (!Word && any_of(Item, [](unsigned char C) { return C < ' '; }))
-      return createStringError(Name +
-                               " is not text in UTF-8; write decimal numbers "
-                               "or 0x bits, with spaces between");
-    if (!Word)
-      return createStringError(
-          Name + ":" + Twine(1 + Text.drop_back(Rest.size()).count('\n')) +
-          ": '" + Item.take_front(40) + "' is not a " + Twine(Width) + "-bit " +
-          (IsInteger ? "integer" : "float") +
-          "; write decimal numbers or 0x bits, with spaces between");
-    Words.push_back(*Word);
-    Rest = Rest.drop_front(Item.size());
-  }
-  return Words;
-}
-
 static bool needsData(const Port &P) {
   return P.What == Port::Stream || P.What >= Port::Scalar;
 }
@@ -149,18 +53,21 @@ struct Given {
 };
 } // namespace
 
-static Expected<Given> readPort(const Port &P, bool IsInteger,
+static Expected<Given> readPort(const Port &P, WordType Type,
                                 ArrayRef<std::string> Inputs) {
   for (StringRef Value : Inputs) {
     bool Repeats = Value.consume_front(P.Name + ":=");
     if (!Repeats && !Value.consume_front(P.Name + "="))
       continue;
+    StringRef Column;
+    if (!Repeats && !sys::fs::exists(Value))
+      std::tie(Value, Column) = Value.rsplit(':');
     auto File = Repeats ? MemoryBuffer::getMemBufferCopy(Value)
                         : MemoryBuffer::getFileOrSTDIN(Value);
     if (!File)
       return createFileError(Value, File.getError());
     auto Words = parseWords(Repeats ? P.Name : Value, (*File)->getBuffer(),
-                            P.Width, IsInteger);
+                            Type, P.Name, Column);
     if (!Words)
       return Words.takeError();
     if (Words->empty())
@@ -174,21 +81,24 @@ static Expected<Given> readPort(const Port &P, bool IsInteger,
 
 Expected<Packet> spd::readPacket(const Netlist &Net,
                                  ArrayRef<std::string> Inputs, size_t Length) {
+  std::vector<std::string> Names;
+  for (const Port &P : make_filter_range(Net.Inputs, needsData))
+    Names.push_back(P.Name);
   StringSet<> Seen;
   for (StringRef Input : Inputs) {
     StringRef Name = Input.substr(0, Input.find_first_of(":="));
-    if (none_of(Net.Inputs,
-                [&](auto &P) { return P.Name == Name && needsData(P); }))
-      return createStringError(Net.Name + " takes no data for '" + Name + "'");
+    if (!is_contained(Names, Name))
+      return createStringError(Net.Name + " takes no data for '" + Name + "'" +
+                               choicesAmong(Names));
     if (!Seen.insert(Name).second)
       return createStringError("the input '" + Name + "' is given twice");
   }
-  std::vector<bool> IsInteger = findIntegers(Net);
+  std::vector<WordType> Types = findWordTypes(Net);
   std::vector<Given> Data(Net.Inputs.size());
   for (auto [Index, P] : enumerate(Net.Inputs)) {
     if (!needsData(P))
       continue;
-    if (Error E = readPort(P, IsInteger[Index], Inputs).moveInto(Data[Index]))
+    if (Error E = readPort(P, Types[Index], Inputs).moveInto(Data[Index]))
       return std::move(E);
     if (!Length && P.What == Port::Stream && !Data[Index].Repeats)
       Length = Data[Index].Words.size();
@@ -215,46 +125,31 @@ Expected<Packet> spd::readPacket(const Netlist &Net,
 }
 
 Packet spd::randomPacket(const Netlist &Net, size_t Length) {
-  std::vector<bool> IsInteger = findIntegers(Net);
+  std::vector<WordType> Types = findWordTypes(Net);
   std::mt19937_64 Random;
   Packet Result(Net, Length);
   for (auto [Index, Words] : enumerate(Result.Inputs))
     for (uint64_t &Word : Words) {
       unsigned Width = Net.Inputs[Index].Width;
       double Value = double(Random()) * 0x1p-62 - 1;
-      Word = IsInteger[Index] ? Random() & maskOf(Width)
-             : Width == 32    ? bit_cast<uint32_t>(float(Value))
-                              : bit_cast<uint64_t>(Value);
+      Word = Types[Index].What != WordType::Float ? Random() & maskOf(Width)
+             : Width == 32 ? bit_cast<uint32_t>(float(Value))
+                           : bit_cast<uint64_t>(Value);
     }
   return Result;
 }
 
-static void printWord(uint64_t Word, unsigned Width, bool IsInteger,
-                      raw_ostream &OS) {
-  char Text[32], *End;
-  if (IsInteger)
-    End = std::to_chars(Text, std::end(Text),
-                        Width == 1 ? int64_t(Word) : SignExtend64(Word, Width))
-              .ptr;
-  else if (Width == 32)
-    End = std::to_chars(Text, std::end(Text), bit_cast<float>(uint32_t(Word)))
-              .ptr;
-  else
-    End = std::to_chars(Text, std::end(Text), bit_cast<double>(Word)).ptr;
-  OS.write(Text, End - Text);
-}
-
 void spd::printOutputs(const Netlist &Net, const Packet &P, bool AsHex,
                        raw_ostream &OS) {
-  std::vector<bool> IsInteger = findIntegers(Net);
+  std::vector<WordType> Types = findWordTypes(Net);
   OS << "# cycle";
   for (const Port &Out : Net.Outputs)
     if (Out.What == Port::Stream)
       OS << " " << Out.Name;
   OS << "\n";
-  uint64_t First = Timing(Net).cyclesFor(0);
+  Timing Times(Net);
   for (size_t I = 0; I < P.Length; ++I) {
-    OS << First + I;
+    OS << Times.leavesAt(I);
     for (auto [Out, Words] : zip(Net.Outputs, P.Outputs)) {
       if (Out.What != Port::Stream)
         continue;
@@ -262,7 +157,7 @@ void spd::printOutputs(const Netlist &Net, const Packet &P, bool AsHex,
       if (AsHex)
         OS << format_hex(Words[I], 2 + (Out.Width + 3) / 4);
       else
-        printWord(Words[I], Out.Width, IsInteger[Out.Source], OS);
+        printWord(Words[I], Types[Out.Source], OS);
     }
     OS << "\n";
   }

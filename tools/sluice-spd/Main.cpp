@@ -24,7 +24,8 @@ static cl::SubCommand Verilog("verilog",
 static cl::SubCommand Graph("graph",
                             "Draw a pipeline with its latencies and buffers");
 static cl::SubCommand
-    Explore("explore", "Find the best vector length and depth for an FPGA");
+    Explore("explore",
+            "Find the best vector length, depth and pitch for an FPGA");
 
 static cl::OptionCategory Category("Options");
 
@@ -43,11 +44,10 @@ static cl::opt<std::string>
                     ".png or .pdf file. explore: an SVG plot"),
            cl::cat(Category), cl::sub(Sim), cl::sub(Verilog), cl::sub(Graph),
            cl::sub(Explore));
-static cl::list<std::string> Inputs("in",
-                                    cl::value_desc("PORT=FILE|PORT:=NUMBER"),
-                                    cl::desc("The data of an input"),
-                                    cl::cat(Category), cl::sub(Sim),
-                                    cl::sub(Verilog));
+static cl::list<std::string>
+    Inputs("in", cl::value_desc("PORT=FILE[:COLUMN]|PORT:=NUMBER"),
+           cl::desc("The data of an input"), cl::cat(Category), cl::sub(Sim),
+           cl::sub(Verilog));
 static cl::opt<unsigned>
     Length("length", cl::value_desc("N"),
            cl::desc("Elements in the packet, where no file says"),
@@ -71,8 +71,8 @@ static cl::list<unsigned>
          cl::sub(Explore));
 static cl::list<unsigned>
     Pitch("pitch", cl::CommaSeparated, cl::value_desc("N[,N]"),
-          cl::desc("As -sluice-pitch; by default the design's own"),
-          cl::cat(Category), cl::sub(Explore));
+          cl::desc("Try only this pitch, as -sluice-pitch"), cl::cat(Category),
+          cl::sub(Explore));
 static cl::opt<unsigned> Lanes("vector-length", cl::value_desc("N"),
                                cl::desc("Try only this length"),
                                cl::cat(Category), cl::sub(Explore));
@@ -108,10 +108,11 @@ static const spd::Module *findTop(const Design &D, Diagnostics &Diags) {
     return D.Modules.front().get();
   if (Found.size() == 1)
     return Found.front();
-  Diags.error({}, Found.empty()
-                      ? "there is no module '" + Top + "'"
-                      : "both '" + Found[0]->Name + "' and '" + Found[1]->Name +
-                            "' could be the top module; choose with --top");
+  Diags.error({},
+              Found.empty()
+                  ? "there is no module '" + Top + "'" + choicesAmong(D.names())
+                  : "both '" + Found[0]->Name + "' and '" + Found[1]->Name +
+                        "' could be the top module; choose with --top");
   return nullptr;
 }
 
@@ -175,6 +176,7 @@ static Error writeVerilog(const Netlist &Net,
       Host ? verilog::planCore(Net, *Host, Why) : std::nullopt;
   std::vector<Source> Files =
       Core ? verilog::packageCore(*Core) : verilog::generate(Net);
+  verilog::fitProducts(Files, multiplierOf(On->Kind));
   Files.push_back(verilog::generateTestbench(Net, *P));
   Files.back().Name.insert(0, "test/");
 
@@ -225,12 +227,15 @@ static Error exploreShapes() {
   if (std::string Kind = sys::path::extension(Output).lower();
       !Kind.empty() && Kind != ".svg")
     return createStringError("the plot is SVG; give -o a .svg file");
-  DesignSize Fixed{Lanes, Steps};
+  // One shape is assessed at the design's own pitch.
+  Choices Fixed{{Lanes, Steps},
+                Pitch.empty() && !(Lanes && Steps),
+                RowOrder::MayInterleave};
   SmallString<128> Path(Paths[0]);
   auto File = MemoryBuffer::getFile(Path);
   if (File && sys::path::extension(Path) == ".spd") {
     if (std::optional<Interface> Host = Interface::parse((*File)->getBuffer()))
-      Fixed = {Lanes, Steps, Host->Pitch, Host->Rows};
+      Fixed.Pitch = Host->Pitch, Fixed.Rows = Host->Rows;
     sys::path::replace_extension(Path, "stream");
     if (!(File = MemoryBuffer::getFile(Path)))
       return createStringError(
@@ -250,7 +255,7 @@ static Error exploreShapes() {
   if (!On)
     return On.takeError();
   if (!Pitch.empty())
-    Fixed = {Lanes, Steps, Pitch[0], Pitch.size() > 1 ? Pitch[1] : 0};
+    Fixed.Pitch = Pitch[0], Fixed.Rows = Pitch.size() > 1 ? Pitch[1] : 0;
   Point Sizes = {};
   std::copy(Grid.begin(), Grid.end(), Sizes.rbegin());
   if (is_contained(Grid, 0U) || is_contained(Pitch, 0U))

@@ -19,15 +19,16 @@ static std::string labelOf(const Cell &C) {
     return formatv("{0:x}", C.Value);
   std::string Label =
       (C.Running ? "running " : "") + std::string(moduleOf(C.Opcode) + 1);
-  return classOf(C.Opcode) == OpClass::Shift ? Label + " " + utostr(C.Value)
-                                             : Label;
+  return classOf(C.Opcode) == OpClass::Shift || C.Opcode == Op::Feedback
+             ? Label + " " + utostr(C.Value)
+             : Label;
 }
 
 void spd::printGraph(const Netlist &Net, raw_ostream &OS) {
   Timing Times(Net);
   OS << formatv("digraph \"{0}\" {{\n  label=\"{0}: latency {1} cycles\";\n"
                 "  node [shape=box, fontname=Helvetica, fontsize=10];\n",
-                Net.Name, Times.cyclesFor(0));
+                Net.Name, Times.leavesAt(0));
   // Cell c, delayed by d, is the node c_d.
   auto Edge = [&](CellId From, int64_t WantedAt, const Twine &To) {
     OS << formatv("  c{0}_{1} -> ", From, Times.delayOf(From, WantedAt)) << To
@@ -56,7 +57,7 @@ void spd::printGraph(const Netlist &Net, raw_ostream &OS) {
           "  c{0}_{2} [label=\"{3} x {4} bits\\n{5}\", shape=cylinder, "
           "style=filled, fillcolor={6}];\n  c{0}_{1} -> c{0}_{2};\n",
           L.Value, L.From, L.From + B.LengthInCycles, B.LengthInCycles,
-          unsigned(Net.Cells[L.Value].Width), Kinds[B.What],
+          Net.Cells[L.Value].bitsKept(), Kinds[B.What],
           B.What == Buffer::BlockRam ? "lightblue" : "whitesmoke");
   for (auto [Index, P] : enumerate(Net.Outputs))
     if (P.What == Port::Stream) {
@@ -71,7 +72,9 @@ void spd::printSummary(const Netlist &Net, const Device &On, raw_ostream &OS) {
   Resources Needs = estimateResources(Net, Times, On.Kind);
   OS << formatv(
       "latency: {0} cycles\non {1}: {2} DSPs, {3} RAM blocks, about {4} LUTs\n",
-      Times.cyclesFor(0), On.Name, Needs.DSPs, Needs.RamBlocks, Needs.LUTs);
+      Times.leavesAt(0), On.Name, Needs.DSPs, Needs.RamBlocks, Needs.LUTs);
+  if (Times.Interval > 1)
+    OS << formatv("a beat every {0} cycles, for a feedback\n", Times.Interval);
   // A line buffer is a chain of delays that reaches into block RAM.
   std::vector<int64_t> Kept(Net.Cells.size());
   std::vector<bool> InBlockRam(Net.Cells.size());
@@ -86,19 +89,25 @@ void spd::printSummary(const Netlist &Net, const Device &On, raw_ostream &OS) {
       OS << formatv("line buffer: {0} elements of {1}\n", Kept[Id], C.Name);
 }
 
+/// As -sluice-pitch takes it.
+static std::string pitchOf(const Candidate &C) {
+  return itostr(C.Pitch) + (C.Rows ? "," + itostr(C.Rows) : "");
+}
+
 void spd::printTable(const Exploration &Tried, const Device &On,
                      raw_ostream &OS) {
   OS << formatv(
       "{0}: {1} DSPs, {2} RAM blocks, {3} LUTs, {4:f0} MHz, {5:f1} GB/s\n"
       "grid: {6} x {7} x {8}\n"
-      "length  depth  cycles/pass  MCell/s   DSPs    RAM     LUTs\n",
+      "length  depth  cycles/pass  MCell/s   DSPs    RAM     LUTs    pitch\n",
       On.Name, On.Budget.DSPs, On.Budget.RamBlocks, On.Budget.LUTs,
       On.ClockInMHz, On.BandwidthInGBPerSecond, Tried.Grid[0], Tried.Grid[1],
       Tried.Grid[2]);
   for (auto [Index, C] : enumerate(Tried.Candidates))
-    OS << formatv("{0,6} {1,6} {2,12} {3,8:f0} {4,6} {5,6} {6,8}{7}{8}\n",
+    OS << formatv("{0,6} {1,6} {2,12} {3,8:f0} {4,6} {5,6} {6,8} {7,8}{8}{9}\n",
                   C.Lanes, C.Steps, C.Cycles, C.CellUpdatesPerSecond / 1e6,
                   C.Needs.DSPs, C.Needs.RamBlocks, C.Needs.LUTs,
+                  C.Pitch ? pitchOf(C) : "-",
                   !C.Fits               ? "  too large"
                   : Index == Tried.Best ? "  best"
                                         : "",
@@ -108,8 +117,9 @@ void spd::printTable(const Exploration &Tried, const Device &On,
                   Tried.EndsCascade->Location, Tried.EndsCascade->Why);
   const Candidate &Best = Tried.Candidates[Tried.Best];
   if (Best.Fits)
-    OS << formatv("use --sluice-vector-length={0} --sluice-unroll={1}\n",
-                  Best.Lanes, Best.Steps);
+    OS << formatv("use --sluice-vector-length={0} --sluice-unroll={1}{2}\n",
+                  Best.Lanes, Best.Steps,
+                  Best.Pitch ? " --sluice-pitch=" + pitchOf(Best) : "");
   else
     OS << "nothing fits; try a smaller pitch or a larger FPGA\n";
 }
@@ -120,7 +130,10 @@ void spd::printPlot(const Exploration &Tried, const Device &On,
   constexpr unsigned NumTicks = 5;
   double MaxShare = 1.25, MaxRate = 0;
   MapVector<unsigned, std::vector<const Candidate *>> ByLanes;
+  const Candidate *Best = &Tried.Candidates[Tried.Best];
   for (const Candidate &C : Tried.Candidates) {
+    if (C.Round != Best->Round)
+      continue;
     MaxShare = std::max(MaxShare, std::min(C.Needs.shareOf(On.Budget), 2.5));
     MaxRate = std::max(MaxRate, C.CellUpdatesPerSecond / 1e6);
     ByLanes[C.Lanes].push_back(&C);
@@ -149,7 +162,9 @@ void spd::printPlot(const Exploration &Tried, const Device &On,
   OS << "<svg xmlns='http://www.w3.org/2000/svg' width='760' height='460' "
         "font-family='sans-serif' font-size='12'>\n"
         "<rect width='760' height='460' fill='white'/>\n";
-  Text(Left, 22, "font-size='15'", "Predicted MCell/s on " + On.Name);
+  Text(Left, 22, "font-size='15'",
+       "Predicted MCell/s on " + On.Name +
+           (Best->Pitch ? ", at pitch " + pitchOf(*Best) : ""));
   Text(Left, 40, "fill='#555'",
        "Numbers are cascade depths. Hollow points do not fit; the ring is the "
        "best.");
@@ -185,7 +200,7 @@ void spd::printPlot(const Exploration &Tried, const Device &On,
                       AtX, AtY, Radius, Fill, Colour);
       };
       Circle(4, C->Fits ? Colour : "white");
-      if (C->Fits && C == &Tried.Candidates[Tried.Best])
+      if (C->Fits && C == Best)
         Circle(9, "none");
       Text(AtX - 7, AtY - 7, "font-size='9' text-anchor='end'",
            Twine(C->Steps));

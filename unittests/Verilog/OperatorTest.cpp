@@ -264,12 +264,27 @@ string mixedWidths(std::mt19937_64 &Random) {
     Value = (Random() % 3 ? Value : -Value) & spd::maskOf(Width);
     return Add("mConst", Width, {}, ",.pValue(" + to_string(Value) + ")");
   };
-  const char *Modules[] = {"mMul", "mMul", "mMul", "mMul", "mAdd",  "mSub",
-                           "mAnd", "mXor", "mOr",  "mShl", "mLShr", "mAShr"};
+  const char *Modules[] = {"mMul",  "mMul",  "mMul",  "mMul", "mAdd",  "mSub",
+                           "mAnd",  "mXor",  "mOr",   "mShl", "mLShr", "mAShr",
+                           "mSMin", "mSMax", "mUMin", "mUMax"};
   for (unsigned I = 0; I < 400; ++I) {
     unsigned Width = 8U << Random() % 4;
     const char *Module = Modules[Random() % std::size(Modules)];
     Add(Module, Width, {Operand(Width), Operand(Width)});
+  }
+  // Each size of divider is a model of its own, so these have few.
+  for (const char *Module : {"mSDiv", "mUDiv", "mSRem"}) {
+    size_t Byte =
+        Add(Module[1] == 'S' ? "mSResize" : "mUResize", 32, {0}, ",.pFrom(8)");
+    size_t Other = Add(Module[1] == 'S' ? "mSResize" : "mUResize", 32,
+                       {Add("mUResize", 8, {1}, ",.pFrom(16)")}, ",.pFrom(8)");
+    Add(Module, 32, {Byte, Other});
+    for (const char *ByConstant : {Module, "mURem"})
+      for (unsigned Width : {16, 32, 64})
+        Add(ByConstant, Width,
+            {Operand(Width),
+             Add("mConst", Width, {},
+                 ",.pValue(" + to_string(3 + Random() % 20) + ")")});
   }
   string Text = "Name mixed; Main_In {Mi::v0, v1, v2}; Main_Out {Mo::";
   for (size_t Id = 3; Id < Used.size(); ++Id)
@@ -278,15 +293,18 @@ string mixedWidths(std::mt19937_64 &Random) {
   return Text + Body;
 }
 
-TEST(Products, KeepEveryBitThatIsRead) {
+TEST(Widths, KeepEveryBitThatIsRead) {
   std::mt19937_64 Random;
   spd::Diagnostics Diags;
   std::optional<spd::Netlist> Net =
       spd::compile({"test", mixedWidths(Random)}, "mixed", Diags);
   ASSERT_TRUE(Net) << Diags.text();
   unsigned Narrow = 0, Signed = 0, Shifted = 0;
-  for (const auto &[Id, P] : spd::sizeProducts(*Net)) {
-    Narrow += P.ResultBits < Net->Cells[Id].Width;
+  for (const spd::Cell &C : Net->Cells) {
+    if (C.Opcode != spd::Op::Mul)
+      continue;
+    spd::Product P = spd::sizeProduct(*Net, C);
+    Narrow += P.ResultBits < C.Width;
     Signed += P.IsSigned;
     Shifted += P.Shifts.has_value();
   }

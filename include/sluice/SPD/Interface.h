@@ -103,6 +103,12 @@ struct Interface {
   int64_t Pitch = 1, Rows = 1;
   /// How far the errors of a strip's cut edges spread into it.
   Point HaloLo = {}, HaloHi = {};
+  /// The dimensions in which a recurrence would spread those errors without
+  /// limit, so that a grid cannot be cut there.
+  std::array<bool, NumDims> Uncut = {};
+  /// How far apart the cells of a row lie, with those of other rows between. It
+  /// has no factor in common with Pitch.
+  int64_t Interleave = 1;
   std::vector<Stage> Stages;
   /// In the order of the ports, and of the bits of the attribute words.
   std::vector<Role> Inputs, Outputs, Bits;
@@ -113,11 +119,14 @@ struct Interface {
 
   /// The distance in the stream, in cells.
   int64_t offsetOf(const Point &Delta) const {
-    return (Delta[0] * Rows + Delta[1]) * Pitch + Delta[2];
+    return (Delta[0] * Rows + Delta[1]) * Pitch + Delta[2] * Interleave;
   }
   /// How many cells a packet can have in a dimension.
   int64_t roomIn(unsigned Dim) const;
-  /// Cuts the cells that a run touches into packets.
+  /// Whether the cells that a run touches fit wherever they cannot be cut.
+  bool holds(const Box &Bounds) const;
+  bool hasRecurrence() const { return Uncut != decltype(Uncut)(); }
+  /// Cuts those cells into packets.
   std::vector<Strip> stripsOf(const Box &Bounds) const;
   /// The elements of each stream in a strip's packet.
   size_t lengthOf(const Strip &S) const;

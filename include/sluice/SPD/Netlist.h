@@ -33,6 +33,7 @@ enum class OpClass {
 
 OpClass classOf(Op O);
 const char *moduleOf(Op O);
+inline bool isDivision(Op O) { return O >= Op::SDiv && O <= Op::URem; }
 
 /// mRunningAdd is the running form of mAdd. Only operators that take one cycle
 /// have one.
@@ -48,6 +49,12 @@ constexpr uint64_t maskOf(unsigned Width) {
 
 using CellId = uint32_t;
 
+/// A word that is its low Bits, extended with zeros or with their sign.
+struct Extent {
+  uint8_t Bits = 0;
+  bool IsSigned = false;
+};
+
 struct Cell {
   Op Opcode = Op::Const;
   /// Of the result and of the first operand, in bits.
@@ -55,15 +62,31 @@ struct Cell {
   uint8_t NumOperands = 0;
   /// Element i is the fold of the operand's elements 0 to i.
   bool Running = false;
-  /// Earlier cells. A mux has (if false, if true, bit).
+  /// Earlier cells, unless this is a feedback. A mux has (if false, if true,
+  /// bit).
   std::array<CellId, 3> Operands = {};
   /// A constant; the port of an input or a lookup; a bit number; pTrueIf; or
-  /// the distance of a shift.
+  /// the distance of a shift or a feedback.
   uint64_t Value = 0;
   /// What a shift gives beyond the ends of the packet.
   uint64_t Fill = 0;
   /// The labels of the calls around it, then its variable, with dots between.
   std::string Name;
+  /// Elaboration finds these. Held fits every result. Works fits the operands
+  /// of an integer comparison, division, product or conversion.
+  Extent Held, Works;
+  /// The low bits of the result that decide any output.
+  uint8_t BitsRead = 0;
+
+  /// The low bits that hardware has to store.
+  unsigned bitsKept() const { return std::min(Held.Bits, BitsRead); }
+};
+
+/// Cells First to End - 1: one alone, or all that depend on each other through
+/// feedbacks.
+struct Group {
+  CellId First = 0, End = 0;
+  bool IsLoop = false;
 };
 
 struct Port {
@@ -88,6 +111,11 @@ struct Netlist {
   std::vector<Port> Inputs, Outputs;
   /// Cell i is input i. After those, only cells that an output needs.
   std::vector<Cell> Cells;
+  /// In order.
+  std::vector<Group> Loops;
+
+  /// All cells. The operands of a group are in it, or in earlier ones.
+  std::vector<Group> groups() const;
 };
 
 /// Expands Top, and checks its calls and widths. Where several files define a

@@ -6,7 +6,6 @@
 #define SLUICE_SPD_PRODUCTS_H
 
 #include "sluice/SPD/Netlist.h"
-#include <map>
 
 namespace sluice::spd {
 
@@ -27,8 +26,16 @@ struct Product {
   unsigned Variable = 0;
 };
 
-/// One for each mMul.
-std::map<CellId, Product> sizeProducts(const Netlist &Net);
+/// C is an mMul.
+Product sizeProduct(const Netlist &Net, const Cell &C);
+
+/// The bits of the unsigned operands that one DSP multiplies.
+struct Multiplier {
+  unsigned First = 18, Second = 18;
+};
+
+/// Whether an mMul is cut into such pieces, and which operand is then first.
+std::optional<unsigned> firstFactorInPieces(const Cell &C, const Product &P);
 
 } // namespace sluice::spd
 

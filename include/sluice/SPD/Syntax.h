@@ -42,6 +42,9 @@ private:
   unsigned NumErrors = 0, NumWarnings = 0;
 };
 
+/// The end of a message about a wrong name: "; the choices are a, b and c".
+std::string choicesAmong(const std::vector<std::string> &Names);
+
 /// A use or an assignment of a variable.
 struct Reference {
   /// The interface in `Mi::x`, or empty.
@@ -89,7 +92,7 @@ struct Module {
   std::string Name;
   Location Where;
   PortList In, Out;
-  /// Each comes after those that assign what it uses.
+  /// Each but a feedback comes after those that assign what it uses.
   std::vector<Statement> Statements;
   /// The inputs, then the outputs, then the others.
   std::vector<std::string> Variables;
@@ -105,6 +108,7 @@ struct Design {
   bool add(Source File, Diagnostics &Diags);
   /// The modules that no other calls.
   std::vector<const Module *> roots() const;
+  std::vector<std::string> names() const;
 };
 
 } // namespace sluice::spd

@@ -4,6 +4,7 @@
 #ifndef SLUICE_VERILOG_VERILOG_H
 #define SLUICE_VERILOG_VERILOG_H
 
+#include "sluice/SPD/Products.h"
 #include "sluice/SPD/Simulator.h"
 
 namespace sluice::verilog {
@@ -35,11 +36,14 @@ inline std::string topNameOf(const spd::Netlist &Net) {
 /// The top level, then the operators that it needs; a file for each module.
 std::vector<spd::Source> generate(const spd::Netlist &Net);
 
-/// The same for one operator, such as sl_fadd.
+/// The same for one operator, such as sl_float_add.
 std::vector<spd::Source> filesOf(const std::string &Operator);
 
 /// Files, and then the library's modules that they need and lack.
 std::vector<spd::Source> withModules(std::vector<spd::Source> Files);
+
+/// Makes the files cut products into pieces of this size, and not the default.
+void fitProducts(std::vector<spd::Source> &Files, const spd::Multiplier &DSP);
 
 /// A testbench that sends P twice under random back-pressure, with a reset in
 /// the middle of an earlier try, and checks the outputs against those in P.

@@ -2,6 +2,7 @@
 // each tap lies, and SPD's compiler balances the delays; so there are no lags.
 
 #include "sluice/Schedule/Description.h"
+#include "sluice/Stream/Flows.h"
 #include "sluice/Support/Reasons/Hardware.def"
 
 using namespace llvm;
@@ -13,6 +14,19 @@ constexpr double MaxCellsInBuffer = 1 << 25;
 /// For rank 2 and for rank 3: where the arrays show no size, and at most.
 constexpr Frame::Extents UsualPitch[] = {{0, 0, 256}, {0, 32, 64}};
 constexpr int64_t MaxKnownPitch[] = {4096, 128};
+
+/// How much further the flows of K can carry an error, passing each store once.
+/// A grid is not cut where a recurrence moves.
+static int32_t spreadOfFlows(const Kernel &K, unsigned Dim, int Side) {
+  std::map<NodeId, int32_t> ByStore;
+  for (const Flow &F : findFlows(K))
+    if (!F.Recurs)
+      ByStore[F.Store] = std::max(ByStore[F.Store], -Side * F.Distance[Dim]);
+  int64_t Sum = 0;
+  for (int32_t Distance : make_second_range(ByStore))
+    Sum += Distance;
+  return std::min<double>(Sum, MaxCellsInBuffer);
+}
 
 /// Follows the errors of a strip's cut edge through the stages. The host turns
 /// off iterations that would store outside the strip, as their cells would wrap
@@ -31,9 +45,12 @@ static int32_t spreadOfErrors(const Pipeline &P, unsigned Dim, int Side) {
       Ahead = std::max(Ahead, Side * W.Offset[Dim]);
       Behind = std::max(Behind, -Side * W.Offset[Dim]);
     }
+    int32_t After = std::min<double>(Before + Ahead + Behind +
+                                         spreadOfFlows(P.bodyOf(S), Dim, Side),
+                                     MaxCellsInBuffer);
     for (const Write &W : S.Writes)
-      Errors[W.New] = Before + Ahead + Behind;
-    Farthest = std::max(Farthest, Before + Ahead + Behind);
+      Errors[W.New] = After;
+    Farthest = std::max(Farthest, After);
   }
   return Farthest;
 }

@@ -3,6 +3,7 @@
 #include "sluice/Target/SPD/Resources.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include <set>
 
 using namespace llvm;
 using namespace sluice::spd;
@@ -13,7 +14,7 @@ ArrayRef<Device> sluice::spd::presetDevices() {
       {"kintex7-325t", Family::Xilinx, {840, 890, 203'800}, 150, 12.8},
       {"virtex7-690t", Family::Xilinx, {3600, 2940, 433'200}, 150, 25.6},
       {"cyclone5-a9", Family::Intel, {342, 1220, 227'120}, 100, 3.2},
-      {"ecp5-85", Family::ECP5, {156, 208, 83'640}, 50, 1.6}};
+      {"ecp5-85", Family::ECP5, {156, 208, 83'640}, 100, 1.6}};
   return Presets;
 }
 
@@ -25,6 +26,18 @@ static Expected<Device> readDevice(StringRef Path, StringRef Text) {
   const json::Object *Fields = Parsed->getAsObject();
   if (!Fields)
     return createStringError("expected a JSON object");
+  // Other keys may be notes, but one of these may be misspelt as them.
+  const std::vector<std::string> Keys = {
+      "family",    "dsps",           "ram_blocks", "luts",
+      "clock_mhz", "bandwidth_gb_s", "name"};
+  std::set<std::string> Others;
+  for (const auto &Field : *Fields)
+    if (!is_contained(Keys, Field.first.str()))
+      Others.insert(Field.first.str());
+  if (!Others.empty() &&
+      !all_of(drop_end(Keys), [&](StringRef Key) { return Fields->get(Key); }))
+    return createStringError("there is no key \"" + *Others.begin() + "\"" +
+                             choicesAmong(Keys));
 
   Device D{Fields->getString("name").value_or(Path).str()};
   static const StringRef Families[] = {"xilinx", "intel", "ecp5"};

@@ -4,9 +4,12 @@
 
 #include "sluice/Target/SPD/Emit.h"
 #include "KernelModule.h"
+#include "sluice/SPD/Timing.h"
+#include "sluice/Stream/Flows.h"
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/Reasons/Hardware.def"
 #include <map>
+#include <numeric>
 #include <set>
 
 using namespace sluice;
@@ -45,7 +48,7 @@ namespace {
 
 class TopWriter {
 public:
-  explicit TopWriter(const schedule::Schedule &Plan)
+  TopWriter(const schedule::Schedule &Plan, int64_t Interleave)
       : P(Plan.P), W(Names(P.Region.Name)) {
     Host = {"",
             P.Rank,
@@ -58,6 +61,8 @@ public:
             pointOf(Plan.Tile.After)};
     for (const schedule::Stage &S : P.Stages)
       Host.Stages.push_back(describeStage(P, S));
+    Host.Interleave = Interleave;
+    makeRoomForRecurrences();
   }
 
   Generated run() {
@@ -86,6 +91,21 @@ private:
   }
   const string &nameOf(unsigned Buffer) const {
     return P.Region.Arrays[P.Buffers[Buffer].Array].Name;
+  }
+
+  /// No cell of an earlier row may come nearer than the neighbour in its own.
+  void makeRoomForRecurrences() {
+    int64_t Ahead = 0;
+    for (unsigned Call : P.StageCalls)
+      for (const stream::Flow &F : stream::findFlows(P.Bodies[Call]))
+        for (unsigned Dim = 0; F.Recurs && Dim < NumDims; ++Dim) {
+          Host.Uncut[Dim] |= F.Distance[Dim] != 0;
+          Ahead = std::max<int64_t>(Ahead, -F.Distance.back());
+        }
+    if (Host.Interleave > 1)
+      Host.Pitch = std::max(Host.Pitch, (Ahead + 1) * Host.Interleave);
+    while (std::gcd(Host.Pitch, Host.Interleave) > 1)
+      ++Host.Pitch;
   }
 
   const KernelModule &moduleOf(unsigned Stage) {
@@ -161,8 +181,16 @@ private:
     const KernelModule &M = moduleOf(Index);
     string Label = ("step" + Twine(S.Step) + "_call" + Twine(S.Call)).str();
     std::vector<string> Arguments, Wishes;
-    for (const Role &R : M.Inputs)
+    W.comment(Label + " is stage " + Twine(Index) + ", " +
+              (S.Where ? "a part of " : "") + "the nest at " + K.Location +
+              ".");
+    for (const Role &R : M.Inputs) {
       Arguments.push_back(argumentFor(R, Index, Label));
+      if (R.What == Role::Domain && !R.Lane)
+        W.comment("Set " + Arguments.back() +
+                  (Host.Lanes > 1 ? ", and so in each lane," : "") +
+                  " in the cells that its loops count.");
+    }
     for (const Role &R : M.Outputs) {
       string What = R.What == Role::Cells   ? nameOf(S.Buffers[R.Index])
                     : R.What == Role::Total ? K.Accumulators[R.Index].Name
@@ -208,8 +236,27 @@ schedule::Description spd::describe(const DesignSize &Asked) {
   return On;
 }
 
-Generated spd::emit(const schedule::Schedule &Plan) {
-  return TopWriter(Plan).run();
+static int64_t intervalOf(const Generated &Design) {
+  std::optional<Netlist> Net;
+  if (Design.Host.hasRecurrence())
+    Net = llvm::expectedToStdOptional(Design.elaborate());
+  return Net ? Timing(*Net).Interval : 1;
+}
+
+Generated spd::emit(const schedule::Schedule &Plan, RowOrder Order) {
+  Generated Plain = TopWriter(Plan, 1).run();
+  int64_t Interval = Order == RowOrder::MayInterleave && Plan.P.Rank > 1
+                         ? intervalOf(Plain)
+                         : 1;
+  if (Interval == 1)
+    return Plain;
+  // With a row in each lane, the interval is the time that one cell takes.
+  int64_t Lanes = Plan.Tile.Lanes;
+  int64_t Rows =
+      Lanes * (Lanes > 1 ? intervalOf(TopWriter(Plan, Lanes).run()) : Interval);
+  Generated Mixed = TopWriter(Plan, Rows).run();
+  // A square grid takes about this long for each of its rows.
+  return Mixed.Host.Pitch + Rows < Plain.Host.Pitch * Interval ? Mixed : Plain;
 }
 
 string Generated::text() const {

@@ -6,8 +6,8 @@ using namespace sluice::spd;
 using llvm::Expected;
 
 /// Fills in the sizes that are 0: a full frame, and a long outermost dimension.
-static llvm::Error completeGrid(Point &Grid, const Interface &Host) {
-  Point Usual = {1, Host.Rows, Host.Pitch};
+static llvm::Error completeGrid(Point &Grid, const Interface &Host,
+                                Point Usual) {
   Usual[NumDims - Host.Rank] = Host.Rank == 1   ? 1 << 20
                                : Host.Rank == 2 ? 1024
                                                 : 128;
@@ -22,6 +22,9 @@ static llvm::Error completeGrid(Point &Grid, const Interface &Host) {
     if (int64_t Room = Host.roomIn(D); Grid[D] > Room)
       Strips *= double(Grid[D]) / (Room - Host.HaloLo[D] - Host.HaloHi[D]);
   }
+  if (!Host.holds({{}, Grid}))
+    return llvm::createStringError("a recurrence cannot go through in strips; "
+                                   "give a pitch as wide as the grid");
   if (Strips > MaxStrips)
     return llvm::createStringError("the grid would take over a million strips; "
                                    "give a smaller one, or a larger pitch");
@@ -30,18 +33,22 @@ static llvm::Error completeGrid(Point &Grid, const Interface &Host) {
 
 /// Builds the design, adds its candidate, and tells the search how it did.
 static llvm::Error assess(schedule::Schedule &Plan, const Device &On,
-                          Exploration &Tried) {
-  Generated Design = emit(Plan);
+                          RowOrder Order, Exploration &Tried) {
+  Generated Design = emit(Plan, Order);
   Expected<Netlist> Net = Design.elaborate(Plan.P.Where);
   if (!Net)
     return Net.takeError();
   const Interface &Host = Design.Host;
   Tried.EndsCascade = Plan.P.EndsCascade;
+  Tried.HasRecurrence = Host.hasRecurrence();
   Timing Times(*Net);
-  Candidate C{Host.Lanes, Host.Steps, estimateResources(*Net, Times, On.Kind)};
+  const schedule::Frame::Extents &Pitch = Plan.Tile.Pitch;
+  Candidate C{{Host.Lanes, Host.Steps, Host.Rank > 1 ? Pitch[2] : 0, Pitch[1]},
+              estimateResources(*Net, Times, On.Kind)};
   C.Fits = C.Needs.fitsIn(On.Budget);
 
-  if (llvm::Error E = completeGrid(Tried.Grid, Host))
+  if (llvm::Error E = completeGrid(
+          Tried.Grid, Host, {1, Host.Rows, std::max<int64_t>(C.Pitch, 1)}))
     return E;
   Box Bounds{{}, Tried.Grid};
   double Beats = 0;
@@ -53,8 +60,9 @@ static llvm::Error assess(schedule::Schedule &Plan, const Device &On,
                           verilog::Beat(Net->Outputs).SizeInBytes);
   double Moving = Bytes / (1e9 * On.BandwidthInGBPerSecond);
   double Hertz = 1e6 * On.ClockInMHz;
-  C.WaitsForMemory = Moving > Beats / Hertz;
-  double Seconds = std::max(Moving, Beats / Hertz) + (C.Cycles - Beats) / Hertz;
+  double Busy = Beats * Times.Interval;
+  C.WaitsForMemory = Moving > Busy / Hertz;
+  double Seconds = std::max(Moving, Busy / Hertz) + (C.Cycles - Busy) / Hertz;
   C.CellUpdatesPerSecond = Bounds.volume() * Host.Steps / Seconds;
   Tried.Candidates.push_back(C);
   Plan.Fits = C.Fits;
@@ -76,30 +84,39 @@ static size_t bestOf(llvm::ArrayRef<Candidate> All, const Device &On) {
   return Best ? Best - All.data() : 0;
 }
 
-Expected<Exploration> spd::explore(const stream::Module &M, const Device &On,
-                                   const DesignSize &Fixed, Point Grid,
-                                   const llvm::DebugLoc &Where) {
+/// Shares the grid out evenly, so that the last strip is not mostly padding.
+static void evenOutStrips(schedule::Frame &Tile, const Point &Grid) {
+  for (unsigned D = Tile.firstDim() + 1; D < NumDims; ++D) {
+    int64_t Halos = Tile.Pitch[D] - Tile.owned(D), Inner = Grid[D] - Halos;
+    if (Grid[D] > Tile.Pitch[D])
+      Tile.Pitch[D] =
+          Halos + llvm::divideCeilSigned(
+                      Inner, llvm::divideCeilSigned(Inner, Tile.owned(D)));
+  }
+  Tile.Pitch.back() = llvm::alignTo(Tile.Pitch.back(), Tile.Lanes);
+}
+
+/// Adds the candidates of one pitch. Fails only if there are none at all.
+static llvm::Error tryShapes(const stream::Module &M, const Device &On,
+                             const Choices &Fixed, const llvm::DebugLoc &Where,
+                             Exploration &Result) {
   std::vector<unsigned> Lanes = {1, 2, 4, 8, 16, 32, 64};
   if (Fixed.Lanes)
     Lanes = {Fixed.Lanes};
-  if (M.Regions.empty())
-    if (llvm::Error E =
-            checkKernel(M.Kernels.front(), Where,
-                        [&](const stream::Node &) { return Where; }))
-      return std::move(E);
-
-  Exploration Result{Grid};
+  bool IsShortened = !Result.Candidates.empty();
   for (unsigned Width : Lanes) {
     schedule::Description Design =
         describe({Width, Fixed.Steps, Fixed.Pitch, Fixed.Rows});
     Design.LayOut = [&, Framed = Design.LayOut](schedule::Schedule &Plan) {
       llvm::Error E = Framed(Plan);
-      return E ? std::move(E) : assess(Plan, On, Result);
+      if (IsShortened)
+        evenOutStrips(Plan.Tile, Result.Grid);
+      return E ? std::move(E) : assess(Plan, On, Fixed.Order, Result);
     };
     size_t First = Result.Candidates.size();
     llvm::Error E = schedule::chooseSchedules(M, Design, Where).takeError();
     if (E && Result.Candidates.empty())
-      return std::move(E);
+      return E;
     // After the first, it only means that a design is too large.
     llvm::consumeError(std::move(E));
     // More lanes would only wait longer.
@@ -107,6 +124,52 @@ Expected<Exploration> spd::explore(const stream::Module &M, const Device &On,
         Result.Candidates.back().WaitsForMemory)
       break;
   }
-  Result.Best = bestOf(Result.Candidates, On);
-  return Result;
+  return llvm::Error::success();
+}
+
+/// Leaves the pitch alone unless the arrays are wider.
+static void widenToArrays(const stream::Module &M, DesignSize &Size) {
+  auto Plans =
+      llvm::expectedToStdOptional(schedule::chooseSchedules(M, describe({})));
+  if (!Plans)
+    return;
+  Size.Pitch = std::max(Size.Pitch, Plans->front().Tile.Pitch[2]);
+  Size.Rows = std::max(Size.Rows, Plans->front().Tile.Pitch[1]);
+}
+
+Expected<Exploration> spd::explore(const stream::Module &M, const Device &On,
+                                   const Choices &Fixed, Point Grid,
+                                   const llvm::DebugLoc &Where) {
+  if (M.Regions.empty())
+    if (llvm::Error E =
+            checkKernel(M.Kernels.front(), Where,
+                        [&](const stream::Node &) { return Where; }))
+      return std::move(E);
+
+  constexpr int64_t LeastPitch = 16;
+  Exploration Result{Grid};
+  std::vector<Candidate> &All = Result.Candidates;
+  Choices Next = Fixed;
+  if (Fixed.PitchIsFree && Fixed.Pitch)
+    widenToArrays(M, Next);
+  for (unsigned Round = 0;; ++Round) {
+    size_t First = All.size();
+    if (llvm::Error E = tryShapes(M, On, Next, Where, Result))
+      return std::move(E);
+    for (Candidate &C : llvm::drop_begin(All, First))
+      C.Round = Round;
+    Result.Best = bestOf(All, On);
+    // A shorter pitch saves only memory, and is tried until it stops helping.
+    if (!Fixed.PitchIsFree || Result.HasRecurrence ||
+        (Result.Best < First && All[Result.Best].Fits) ||
+        llvm::none_of(llvm::drop_begin(All, First), [&](const Candidate &C) {
+          return C.Needs.RamBlocks > On.Budget.RamBlocks;
+        }))
+      return Result;
+    if (!First)
+      Next.Pitch = All[0].Pitch, Next.Rows = All[0].Rows;
+    int64_t &Longer = Next.Rows > Next.Pitch ? Next.Rows : Next.Pitch;
+    if ((Longer = (Longer + 1) / 2) < LeastPitch)
+      return Result;
+  }
 }

@@ -4,10 +4,15 @@
 //   b[i] = a[i + 1]   ->   a_0_fwd1 = mStreamForward(a_0)
 //   (two lanes)            b_out_0 = mux(b_0, a_1, on_0[0])
 //                          b_out_1 = mux(b_1, a_0_fwd1, on_1[0])
+//
+// The inputs are the arrays as they were before the nest. A load of a general
+// kernel makes the same choice for each store that may flow to it.
 
 #include "KernelModule.h"
 #include "Operations.h"
 #include "sluice/Stream/Alignment.h"
+#include "sluice/Stream/Flows.h"
+#include "sluice/Stream/NodeBuilder.h"
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/Reasons/Hardware.def"
 #include "sluice/Target/SPD/Emit.h"
@@ -36,15 +41,22 @@ static bool foldsInHardware(const stream::Accumulator &A) {
 llvm::Error
 spd::checkKernel(const Kernel &K, const llvm::DebugLoc &Where,
                  llvm::function_ref<llvm::DebugLoc(const Node &)> Locate) {
-  if (K.Ordered || !K.Rank)
-    return refuse(Reason::HardwareRecurrence, Where);
+  if (!K.Rank)
+    return refuse(Reason::DesignRejected, Where, {"the code has no loop"});
   std::vector<bool> Carried = K.dependsOn(StreamOp::Current);
   for (auto [Id, N] : llvm::enumerate(K.Nodes)) {
     if (N.Opcode == StreamOp::Call)
       return refuse(Reason::NoHardwareOperator, Locate(N), {N.Callee});
     if (Carried[Id] &&
         (classOf(N.Opcode) == stream::OpClass::Memory || N.SetsErrno))
-      return refuse(Reason::HardwareRecurrence, Locate(N));
+      return refuse(Reason::HardwareCarriedVariable, Locate(N));
+    if (N.Opcode == StreamOp::Scatter)
+      return refuse(Reason::HardwareScatter, Locate(N),
+                    {stream::sourceName(K.Tables[N.Index].Name)});
+    for (unsigned Dim = K.firstDim(); K.Ordered && Dim < NumDims; ++Dim)
+      if (N.writes() && !K.Streams[N.Index].varies(Dim))
+        return refuse(Reason::HardwareSharedElement, Locate(N),
+                      {stream::sourceName(K.Streams[N.Index].Name)});
   }
   return llvm::Error::success();
 }
@@ -56,7 +68,8 @@ public:
   KernelWriter(const Kernel &K, const Interface &Frame, const Stage &Use,
                const string &Name)
       : K(K), Frame(Frame), IsPlaced(Use.Where), Name(Name), W(Name),
-        Values(K.Nodes.size()), Carried(K.dependsOn(StreamOp::Current)) {}
+        Values(K.Nodes.size()), Carried(K.dependsOn(StreamOp::Current)),
+        Flows(stream::findFlows(K)) {}
 
   KernelModule run() {
     std::vector<NodeId> Roots;
@@ -73,11 +86,11 @@ public:
     for (auto [Id, N] : llvm::enumerate(K.Nodes)) {
       if (!Needed[Id] || Carried[Id])
         continue;
-      if (N.Opcode == StreamOp::Store)
-        store(N);
-      else
-        Values[Id] = valueOf(N, "v" + std::to_string(Id));
+      if (N.Opcode != StreamOp::Store)
+        Values[Id] = valueOf(Id, "v" + std::to_string(Id));
     }
+    for (NodeId Id : stream::storesInOrder(K))
+      store(Id);
     for (const auto &[Index, Cells] : Stored)
       output(K.Streams[Index].Name + "_out", {Role::Cells, Index}, Cells);
     writeTotals();
@@ -96,11 +109,7 @@ private:
     }
   };
 
-  static string oneLine(string Text) {
-    std::replace_if(
-        Text.begin(), Text.end(), [](unsigned char C) { return C < ' '; }, '?');
-    return Text;
-  }
+  using Promises = std::map<NodeId, Vector>;
 
   /// Write gets a wish for a name, and a lane.
   template <class Function> Vector eachLane(const Twine &Wish, Function Write) {
@@ -168,17 +177,54 @@ private:
     });
   }
 
-  int64_t offsetOf(const Node &N) const {
-    return Frame.offsetOf({N.Offset[0], N.Offset[1], N.Offset[2]});
+  int64_t offsetOf(const stream::Tap &T) const {
+    return Frame.offsetOf({T[0], T[1], T[2]});
   }
 
-  /// Each lane gets the value Cells further along the stream.
-  Vector shifted(const Vector &V, int64_t Cells) {
+  /// Each lane gets the value Cells further along the stream. With a width, it
+  /// comes through a feedback.
+  Vector shifted(const Vector &V, int64_t Cells, unsigned FedWidth = 0) {
     int64_t Lanes = Frame.Lanes;
     return eachLane("", [&](const string &, unsigned Lane) {
       int64_t Cycles = llvm::divideFloorSigned(Lane + Cells, Lanes);
-      return W.shift(V[Lane + Cells - Cycles * Lanes], Cycles);
+      const string &From = V[Lane + Cells - Cycles * Lanes];
+      return FedWidth ? W.feedback(From, FedWidth, -Cycles)
+                      : W.shift(From, Cycles);
     });
+  }
+
+  /// A name for a value that may come later in the body, or in a later lane.
+  const Vector &promised(NodeId Store, const Twine &Wish, Promises &Made) {
+    Vector &V = Made[Store];
+    if (V.Lanes.empty())
+      V = eachLane(
+          K.Streams[K.Nodes[Store].Index].Name + Wish,
+          [&](const string &Value, unsigned) { return W.reserve(Value); });
+    return V;
+  }
+
+  void fulfil(NodeId Store, const Vector &V, const Promises &Made) {
+    if (auto Found = Made.find(Store); Found != Made.end())
+      for (unsigned Lane = 0; Lane < Frame.Lanes; ++Lane)
+        W.define(Found->second[Lane], V[Lane]);
+  }
+
+  Vector load(NodeId Id, const string &Wish) {
+    const Node &N = K.Nodes[Id];
+    Vector Cells = shifted(cellsOf(N.Index), offsetOf(N.Offset));
+    for (const stream::Flow &F : Flows) {
+      if (F.Load != Id)
+        continue;
+      int64_t Back = -offsetOf(F.Distance);
+      Vector New = shifted(promised(F.Store, "_stored", StoredValues), Back,
+                           F.Recurs ? bitsOf(N.Ty) : 0);
+      Vector On = K.Nodes[F.Store].Mask == NoNode
+                      ? shifted(flag("on", {Role::Domain}), Back)
+                      : shifted(promised(F.Store, "_is_stored", StoredMasks),
+                                Back, F.Recurs);
+      Cells = choose(Wish + "_latest", Cells, New, On);
+    }
+    return masked(N, Wish, Cells);
   }
 
   /// A masked read gives 0.
@@ -225,7 +271,8 @@ private:
     });
   }
 
-  Vector valueOf(const Node &N, const string &Wish) {
+  Vector valueOf(NodeId Id, const string &Wish) {
+    const Node &N = K.Nodes[Id];
     unsigned Index = N.Index;
     switch (N.Opcode) {
     case StreamOp::Constant:
@@ -238,7 +285,7 @@ private:
     case StreamOp::Past:
       return bit("past" + Twine(Index), {Role::Cut, Index});
     case StreamOp::Load:
-      return masked(N, Wish, shifted(cellsOf(Index), offsetOf(N)));
+      return load(Id, Wish);
     case StreamOp::Gather:
       return masked(N, Wish + "_masked", gather(N, Wish));
     default:
@@ -250,20 +297,24 @@ private:
         Operands.push_back(Values[Operand][Lane]);
       return writeOperation(W, Value, K, N, Operands);
     };
-    bool Shared = llvm::all_of(
-        N.Operands, [&](NodeId Id) { return Values[Id].Lanes.size() == 1; });
+    bool Shared = llvm::all_of(N.Operands, [&](NodeId From) {
+      return Values[From].Lanes.size() == 1;
+    });
     return Shared ? Vector{{Write(Wish, 0)}} : eachLane(Wish, Write);
   }
 
   /// Iteration i writes cell i + tap, so the value and its mask move back.
-  void store(const Node &N) {
+  void store(NodeId Id) {
+    const Node &N = K.Nodes[Id];
     Vector On = N.Mask == NoNode
                     ? flag("on", {Role::Domain})
                     : both(bit("on", {Role::Domain}), Values[N.Mask]);
     Vector &Cells = Stored.emplace(N.Index, cellsOf(N.Index)).first->second;
-    Vector New = shifted(Values[N.Operands[0]], -offsetOf(N));
+    fulfil(Id, Values[N.Operands[0]], StoredValues);
+    fulfil(Id, On, StoredMasks);
+    Vector New = shifted(Values[N.Operands[0]], -offsetOf(N.Offset));
     Cells = choose(K.Streams[N.Index].Name + "_new", Cells, New,
-                   shifted(On, -offsetOf(N)));
+                   shifted(On, -offsetOf(N.Offset)));
   }
 
   /// The iterations that count: strips overlap, and their halos are wrong.
@@ -374,6 +425,9 @@ private:
   ModuleWriter W;
   std::vector<Vector> Values;
   std::vector<bool> Carried, Needed;
+  std::vector<stream::Flow> Flows;
+  /// Of the stores that flow to loads: what they store, and where.
+  Promises StoredValues, StoredMasks;
   std::map<std::pair<Role::Kind, unsigned>, Vector> Ports;
   std::map<std::tuple<Role::Kind, unsigned, unsigned, unsigned>, string>
       Settings;

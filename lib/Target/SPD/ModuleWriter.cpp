@@ -12,6 +12,12 @@ using llvm::join;
 using llvm::Twine;
 using std::string;
 
+string sluice::spd::oneLine(string Text) {
+  std::replace_if(
+      Text.begin(), Text.end(), [](unsigned char C) { return C < ' '; }, '?');
+  return Text;
+}
+
 Namer::Namer()
     : Taken({"sop", "eop", "mux", "sqrt", "Mi", "Mo", "Name", "Main_In",
              "Main_Out", "EQU", "HDL", "DRCT", "Param"}) {}
@@ -125,6 +131,23 @@ string ModuleWriter::shift(const string &Value, int64_t Cycles) {
       Wish, moduleOf(Forward ? Op::Forward : Op::Backward),
       Forward ? Distance + 2 : 2, {Value, "Mi::eop[0]"},
       {{"pConstWord", 0}, {Forward ? "pFwdCycles" : "pBwdCycles", Distance}});
+}
+
+string ModuleWriter::feedback(const string &Value, unsigned Width,
+                              uint64_t Cycles) {
+  return !Cycles
+             ? Value
+             : library(Value + "_back" + Twine(Cycles), moduleOf(Op::Feedback),
+                       latencyOf({Op::Feedback}), {Value},
+                       {{"pWidth", Width}, {"pBwdCycles", Cycles}});
+}
+
+void ModuleWriter::define(const string &Reserved, const string &Value) {
+  Body += formatv("DRCT     ({0}) = ({1});\n", Reserved, Value);
+}
+
+void ModuleWriter::comment(const Twine &Text) {
+  Body += "// " + oneLine(Text.str()) + "\n";
 }
 
 std::vector<string> ModuleWriter::call(const Twine &Label, const string &Callee,

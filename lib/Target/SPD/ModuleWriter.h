@@ -10,6 +10,9 @@
 
 namespace sluice::spd {
 
+/// Makes text safe in a comment.
+std::string oneLine(std::string Text);
+
 /// Makes identifiers of any text, and none twice.
 class Namer {
 public:
@@ -49,6 +52,14 @@ public:
                      const std::string &Index, const std::string &Table);
   /// Value as it is Cycles later in the stream, or earlier if that is negative.
   std::string shift(const std::string &Value, int64_t Cycles);
+  /// The same for an earlier element of a value that may depend on the result.
+  std::string feedback(const std::string &Value, unsigned Width,
+                       uint64_t Cycles);
+  /// A name to use at once, and to define later.
+  std::string reserve(const llvm::Twine &Wish) { return Fresh(Wish); }
+  void define(const std::string &Reserved, const std::string &Value);
+  /// A line of its own among the statements.
+  void comment(const llvm::Twine &Text);
   /// Calls a module that this class wrote, and passes sop and eop through it.
   std::vector<std::string> call(const llvm::Twine &Label,
                                 const std::string &Callee,

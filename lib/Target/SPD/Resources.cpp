@@ -1,5 +1,4 @@
 #include "sluice/Target/SPD/Resources.h"
-#include "sluice/SPD/Products.h"
 #include "llvm/ADT/bit.h"
 #include "llvm/Support/MathExtras.h"
 #include <set>
@@ -38,12 +37,20 @@ static uint64_t ramBlocksFor(uint64_t Depth, unsigned Width, Buffer::Kind Asked,
   return Asked == Buffer::BlockRam ? Best : 0;
 }
 
-/// For an unsigned product of A and B bits, of which the low Kept bits are
-/// used.
+Multiplier sluice::spd::multiplierOf(Family F) {
+  return F == Family::Xilinx  ? Multiplier{24, 17}
+         : F == Family::Intel ? Multiplier{27, 27}
+                              : Multiplier{18, 18};
+}
+
+/// For a product of A and B bits that synthesis cuts up, of which the low Kept
+/// bits are used.
 static uint64_t multipliersFor(unsigned A, unsigned B, unsigned Kept,
                                Family F) {
-  unsigned Piece = F == Family::Xilinx ? 17 : F == Family::Intel ? 27 : 18;
-  unsigned LastPiece = F == Family::Xilinx ? 24 : Piece;
+  auto [LastPiece, Piece] = multiplierOf(F);
+  constexpr unsigned LeastResult = 9;
+  if (F == Family::Xilinx && std::min(Kept, A + B) < LeastResult)
+    return 0;
   unsigned Least = F == Family::Xilinx ? 1 : F == Family::Intel ? 4 : 2;
   if (A < B)
     std::swap(A, B);
@@ -59,16 +66,52 @@ static uint64_t multipliersFor(unsigned A, unsigned B, unsigned Kept,
   return Count;
 }
 
-static uint64_t multipliersOf(const Product &P, Family F) {
+namespace {
+struct Operand {
+  unsigned Bits;
+  std::optional<uint64_t> Constant;
+
+  /// The bits of a piece that a DSP would get: none for a shift.
+  unsigned bitsIn(unsigned From, unsigned Piece) const {
+    Piece = std::min(Piece, Bits - From);
+    if (!Constant)
+      return Piece;
+    uint64_t Value = *Constant >> From & maskOf(Piece);
+    return llvm::popcount(Value) < 2
+               ? 0
+               : llvm::bit_width(Value) - llvm::countr_zero(Value);
+  }
+};
+} // namespace
+
+/// The same for sl_product, which does the cutting itself.
+static uint64_t multipliersInPieces(const Operand &A, const Operand &B,
+                                    unsigned Kept, Family F) {
+  Multiplier DSP = multiplierOf(F);
+  uint64_t Count = 0;
+  for (unsigned I = 0; I < A.Bits; I += DSP.First)
+    for (unsigned J = 0; J < B.Bits && I + J < Kept; J += DSP.Second)
+      Count += multipliersFor(A.bitsIn(I, DSP.First), B.bitsIn(J, DSP.Second),
+                              Kept - I - J, F);
+  return Count;
+}
+
+static uint64_t multipliersOf(const Netlist &Net, const Cell &C, Family F) {
+  Product P = sizeProduct(Net, C);
+  auto OperandOf = [&](unsigned I) {
+    const Cell &Source = Net.Cells[C.Operands[I]];
+    return Operand{P.OperandBits[I], Source.Opcode == Op::Const
+                                         ? std::optional(Source.Value)
+                                         : std::nullopt};
+  };
+  if (std::optional<unsigned> First = firstFactorInPieces(C, P))
+    return multipliersInPieces(OperandOf(*First), OperandOf(1 - *First),
+                               P.ResultBits, F);
   // A DSP48E1 is signed, and so has a bit to spare.
   unsigned Free = P.IsSigned && F == Family::Xilinx;
-  constexpr unsigned LeastResult = 9;
-  if (P.Shifts || (F == Family::Xilinx &&
-                   std::min(P.ResultBits, P.OperandBits[0] + P.OperandBits[1]) <
-                       LeastResult))
-    return 0;
-  return multipliersFor(P.OperandBits[0] - Free, P.OperandBits[1] - Free,
-                        P.ResultBits, F);
+  return P.Shifts ? 0
+                  : multipliersFor(P.OperandBits[0] - Free,
+                                   P.OperandBits[1] - Free, P.ResultBits, F);
 }
 
 /// Synthesis merges multipliers that get the same mantissas in the same cycle.
@@ -98,20 +141,25 @@ static uint64_t floatMultipliersOf(const Netlist &Net, const Timing &Times,
         return {(Source.Value & maskOf(Full)) | uint64_t(1) << (Full - 1)};
       return {0, Value, Times.delayOf(Value, Times.Start[Id])};
     };
-    auto BitsOf = [&](const Factor &X) {
-      return X.Mantissa ? Full - llvm::countr_zero(X.Mantissa) : Full;
+    auto OperandOf = [&](const Factor &X) {
+      return Operand{Full,
+                     X.Mantissa ? std::optional(X.Mantissa) : std::nullopt};
     };
     Factor A = FactorOf(C.Operands[0]), B = FactorOf(C.Operands[1]);
-    if (Seen.insert(std::minmax(A, B)).second)
-      Count += multipliersFor(BitsOf(A), BitsOf(B), 2 * Full, F);
+    if (A.Mantissa)
+      std::swap(A, B);
+    if (Seen.insert({A, B}).second)
+      Count += multipliersInPieces(OperandOf(A), OperandOf(B), 2 * Full, F);
   }
   return Count;
 }
 
 /// In six-input LUTs.
 static uint64_t logicOf(const Cell &C) {
-  unsigned Width = std::max(C.Width, C.OperandWidth);
-  bool IsDouble = Width == 64;
+  bool IsDouble = C.Width == 64;
+  unsigned Width = std::max<unsigned>(
+      C.bitsKept(), classOf(C.Opcode) == OpClass::FloatCompare ? C.OperandWidth
+                                                               : C.Works.Bits);
   switch (C.Opcode) {
   case Op::FAdd:
   case Op::FSub:
@@ -127,15 +175,16 @@ static uint64_t logicOf(const Cell &C) {
   case Op::FResize:
   case Op::SToF:
   case Op::UToF:
-    return 10 * Width;
+    return IsDouble ? 640 : 320;
   case Op::SDiv:
   case Op::UDiv:
   case Op::SRem:
   case Op::URem:
-    return 2 * Width * Width;
+    return 2 * C.Works.Bits * C.Works.Bits;
   case Op::Mux:
   case Op::Forward:
   case Op::Backward:
+  case Op::Feedback:
     return Width;
   default:
     return latencyOf(C) ? 2 * Width : 0;
@@ -147,17 +196,18 @@ Resources sluice::spd::estimateResources(const Netlist &Net,
   Resources R{floatMultipliersOf(Net, Times, F)};
   for (const Cell &C : Net.Cells) {
     R.LUTs += logicOf(C);
+    if (C.Opcode == Op::Mul)
+      R.DSPs += multipliersOf(Net, C, F);
     if (C.Opcode == Op::Lookup)
       R.RamBlocks += ramBlocksFor(Net.Inputs[C.Value].Entries, C.Width,
                                   Buffer::BlockRam, F);
   }
-  for (const auto &[Id, P] : sizeProducts(Net))
-    R.DSPs += multipliersOf(P, F);
   for (const Port &P : Net.Outputs)
     R.LUTs += P.Width;
   constexpr unsigned AddressLogic = 20;
   for (const Buffer &B : Times.Buffers) {
-    R.RamBlocks += ramBlocksFor(B.LengthInCycles, B.Width, B.What, F);
+    R.RamBlocks += ramBlocksFor(B.LengthInCycles - (B.What == Buffer::BlockRam),
+                                B.Width, B.What, F);
     if (B.What == Buffer::LogicRam)
       R.LUTs += B.Width * divideCeil(B.LengthInCycles, 32);
     if (B.What != Buffer::Registers)

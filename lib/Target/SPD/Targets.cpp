@@ -26,7 +26,14 @@ static Expected<Device> deviceOf(const TargetContext &Context) {
   return On;
 }
 
-/// The design with the lanes and the steps that suit the device best.
+/// A core reads its rows in bursts; any other host can mix them.
+static RowOrder orderFor(Files Kind) {
+  return Kind != Files::SPDAndCore ? RowOrder::MayInterleave
+                                   : RowOrder::OneByOne;
+}
+
+/// The design of the size that suits the device best.
+template <Files Kind>
 static Expected<std::vector<schedule::Description>>
 describeBest(const TargetContext &Context, const stream::Module &M) {
   Expected<Device> On = deviceOf(Context);
@@ -37,11 +44,11 @@ describeBest(const TargetContext &Context, const stream::Module &M) {
                Opts.Pitch.empty() ? 0 : Opts.Pitch[0],
                Opts.Pitch.size() < 2 ? 0 : Opts.Pitch[1]};
   if (!S.Lanes || !S.Steps) {
-    Expected<Exploration> Tried = explore(M, *On, S, {}, Context.Where);
+    Expected<Exploration> Tried = explore(
+        M, *On, {S, Opts.Pitch.empty(), orderFor(Kind)}, {}, Context.Where);
     if (!Tried)
       return Tried.takeError();
-    S.Lanes = Tried->Candidates[Tried->Best].Lanes;
-    S.Steps = Tried->Candidates[Tried->Best].Steps;
+    S = Tried->Candidates[Tried->Best];
   }
   return std::vector{describe(S)};
 }
@@ -69,7 +76,11 @@ static void remarkOn(const TargetContext &Context, const stream::Module &M,
   if (const auto &Ends = Plan.P.EndsCascade)
     Remark("hardware cascade cut short", Reason::CannotFuse,
            {Ends->Location, Ends->Why});
-  Resources Needs = estimateResources(Net, Timing(Net), On.Kind);
+  Timing Times(Net);
+  if (Times.Interval > 1)
+    Remark("hardware design is slow", Reason::HardwareRecurrence,
+           {std::to_string(Times.Interval)});
+  Resources Needs = estimateResources(Net, Times, On.Kind);
   if (!Needs.fitsIn(On.Budget))
     Remark("hardware design only for simulation", Reason::TooLargeForFPGA,
            {std::to_string(Needs.DSPs), std::to_string(Needs.RamBlocks),
@@ -99,7 +110,7 @@ static Expected<Image> emitModule(const TargetContext &Context,
   Expected<Device> On = deviceOf(Context);
   if (!On)
     return On.takeError();
-  Generated Design = emit(Only[0]);
+  Generated Design = emit(Only[0], orderFor(Kind));
   Expected<Netlist> Net = Design.elaborate(Context.Where);
   if (!Net)
     return Net.takeError();
@@ -112,6 +123,7 @@ static Expected<Image> emitModule(const TargetContext &Context,
     std::vector<Source> More;
     if (Kind != Files::SPD)
       More = Core ? verilog::packageCore(*Core) : verilog::generate(*Net);
+    verilog::fitProducts(More, multiplierOf(On->Kind));
     if (Error E = writeFiles(Context, M, Design, More))
       return std::move(E);
   }
@@ -135,7 +147,7 @@ static Expected<Image> emitKernel(const TargetContext &Context,
       }))
     return std::move(E);
   stream::Module M = {{K}, {}};
-  auto Best = describeBest(Context, M);
+  auto Best = describeBest<Kind>(Context, M);
   if (!Best)
     return Best.takeError();
   auto Only = schedule::chooseSchedules(M, Best->front(), Context.Where);
@@ -144,13 +156,15 @@ static Expected<Image> emitKernel(const TargetContext &Context,
   return emitModule<Kind>(Context, M, *Only);
 }
 
-const Target sluice::SPDTarget = {"spd", emitKernel<Files::SPD>, describeBest,
+const Target sluice::SPDTarget = {"spd", emitKernel<Files::SPD>,
+                                  describeBest<Files::SPD>,
                                   emitModule<Files::SPD>,
                                   /*TakesHostStatements=*/false};
 const Target sluice::RTLTarget = {"rtl", emitKernel<Files::SPDAndVerilog>,
-                                  describeBest,
+                                  describeBest<Files::SPDAndVerilog>,
                                   emitModule<Files::SPDAndVerilog>,
                                   /*TakesHostStatements=*/false};
 const Target sluice::AXITarget = {"axi", emitKernel<Files::SPDAndCore>,
-                                  describeBest, emitModule<Files::SPDAndCore>,
+                                  describeBest<Files::SPDAndCore>,
+                                  emitModule<Files::SPDAndCore>,
                                   /*TakesHostStatements=*/false};

@@ -243,6 +243,9 @@ std::optional<Core> sluice::verilog::planCore(Netlist Net, Interface Host,
   if (std::any_of(C.Host.Stages.begin(), C.Host.Stages.end(),
                   [](const Stage &S) { return !S.Stores; }))
     return Refuse("an earlier Sluice wrote the design; compile it again");
+  if (C.Host.Interleave > 1)
+    return Refuse("its rows are interleaved, which bursts cannot do; compile "
+                  "it with --sluice-targets=axi");
   if (!fitsPorts(C.Net, C.Host) || !knowsRoles(C.Net, C.Host) ||
       !addMovers(C, false) || !addMovers(C, true))
     return Refuse("its '//!' lines do not fit its ports");

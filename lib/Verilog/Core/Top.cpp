@@ -119,6 +119,9 @@ private:
     if (R.What == Register::Steps)
       return {Name + " <= data" + range(bitsFor(Host.Steps)),
               "data > " + to_string(Host.Steps)};
+    if (unsigned Dim = NumDims - R.Words + Word;
+        R.What == Register::Size && Word && Host.Uncut[Dim])
+      TooLarge = "data > " + to_string(Host.roomIn(Dim));
     if (R.What == Register::Size || R.isBox())
       return {Name + range(Bits, Bits * (R.Words - 1 - Word)) +
                   " <= " + padded("data" + range(Bits - 1), Bits - 1, Bits),

@@ -1,12 +1,12 @@
 // AXI4-Stream around a pipeline of LATENCY cycles, at least 1, that moves only
 // while ce is set. After a packet's last beat the pipeline drains, and then
-// takes the next packet.
+// takes the next packet. The moves of a packet are at least INTERVAL clocks apart.
 //
 // head counts the moves since the packet began, and stops at all ones; tail is
 // 0 up to the last beat and then counts too. Two output registers keep m_ready
 // out of every combinational path.
 module sl_control #(parameter WIDTH = 32, parameter COUNT = 8,
-                    parameter [COUNT-1:0] LATENCY = 1) (
+                    parameter [COUNT-1:0] LATENCY = 1, parameter INTERVAL = 1) (
   input clk, reset,
   input s_valid, s_last,
   output s_ready,
@@ -18,15 +18,24 @@ module sl_control #(parameter WIDTH = 32, parameter COUNT = 8,
   output reg [COUNT-1:0] head, tail,
   input [WIDTH-1:0] result
 );
+  localparam R = $clog2(INTERVAL + 1);
+  localparam [31:0] REST = INTERVAL - 1;
+  reg [R-1:0] rest;
   reg [WIDTH-1:0] spare_data;
   reg offering, spare_valid, spare_last;
+  wire resting = INTERVAL > 1 && rest != 0;
   wire draining = tail != 0;
   wire done = tail == LATENCY;
   wire push = ce && head >= LATENCY;
-  assign s_ready = !reset && !spare_valid && !draining;
+  assign s_ready = !reset && !spare_valid && !resting && !draining;
   // AXI4-Stream wants this low throughout a reset, also before its first edge.
   assign m_valid = !reset && offering;
-  assign ce = !spare_valid && (draining || s_valid);
+  assign ce = !spare_valid && !resting && (draining || s_valid);
+
+  always @(posedge clk)
+    if (reset || (ce && done)) rest <= 0;
+    else if (ce) rest <= REST[R-1:0];
+    else if (resting) rest <= rest - 1'b1;
 
   always @(posedge clk)
     if (reset || (ce && done)) begin

@@ -36,7 +36,12 @@ checkKernel(const stream::Kernel &K, const llvm::DebugLoc &Where,
 /// a kernel, or a region without a time loop, gets.
 schedule::Description describe(const DesignSize &Asked);
 
-Generated emit(const schedule::Schedule &Plan);
+/// Rows that are interleaved put other work between a cell and the next, which
+/// a recurrence along a row needs to keep up. The pitch may grow for that.
+enum class RowOrder { OneByOne, MayInterleave };
+
+Generated emit(const schedule::Schedule &Plan,
+               RowOrder Order = RowOrder::OneByOne);
 
 } // namespace sluice::spd
 

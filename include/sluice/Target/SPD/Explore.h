@@ -1,5 +1,6 @@
-// Chooses the vector length and the depth of the cascade. Each candidate is
-// really emitted and scheduled, so the cycles are those of its Verilog.
+// Chooses the vector length, the depth of the cascade and the pitch. Each
+// candidate is really emitted and scheduled, so the cycles are those of its
+// Verilog.
 
 #ifndef SLUICE_TARGET_SPD_EXPLORE_H
 #define SLUICE_TARGET_SPD_EXPLORE_H
@@ -9,8 +10,7 @@
 
 namespace sluice::spd {
 
-struct Candidate {
-  unsigned Lanes = 1, Steps = 1;
+struct Candidate : DesignSize {
   Resources Needs;
   bool Fits = false;
   /// For one pass over the grid, if memory keeps up.
@@ -18,23 +18,35 @@ struct Candidate {
   /// Whether it would not.
   bool WaitsForMemory = false;
   double CellUpdatesPerSecond = 0;
+  /// How often the pitch has been halved.
+  unsigned Round = 0;
 };
 
 struct Exploration {
   /// The grid that the figures are for.
   Point Grid = {};
-  /// By lanes, then steps. Nothing larger follows one that does not fit.
+  /// By pitch, falling; then by lanes and steps. Nothing larger follows one
+  /// that does not fit.
   std::vector<Candidate> Candidates;
   /// The smallest of the fastest that fit; if none does, the first.
   size_t Best = 0;
   /// With one, no depth but the first was tried.
   std::optional<schedule::Obstacle> EndsCascade;
+  /// With one, no pitch but the first was tried.
+  bool HasRecurrence = false;
+};
+
+struct Choices : DesignSize {
+  /// Whether the pitch is only where the search starts, unless the arrays are
+  /// wider. A shorter one leaves memory for more steps, and costs more halos.
+  bool PitchIsFree = false;
+  RowOrder Order = RowOrder::OneByOne;
 };
 
 /// Tries the lanes and the steps that are 0 in Fixed. Sizes that are 0 in Grid
-/// are taken from the pitch.
+/// are taken from the first pitch.
 llvm::Expected<Exploration> explore(const stream::Module &M, const Device &On,
-                                    const DesignSize &Fixed, Point Grid = {},
+                                    const Choices &Fixed, Point Grid = {},
                                     const llvm::DebugLoc &Where = {});
 
 } // namespace sluice::spd

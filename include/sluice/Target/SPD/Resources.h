@@ -4,6 +4,7 @@
 #ifndef SLUICE_TARGET_SPD_RESOURCES_H
 #define SLUICE_TARGET_SPD_RESOURCES_H
 
+#include "sluice/SPD/Products.h"
 #include "sluice/SPD/Timing.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
@@ -14,6 +15,8 @@ namespace sluice::spd {
 /// 7-series; multipliers, M10K and ALUT for Cyclone V; MULT18X18D, DP16KD and
 /// LUT4 for ECP5.
 enum class Family { Xilinx, Intel, ECP5 };
+
+Multiplier multiplierOf(Family F);
 
 struct Resources {
   uint64_t DSPs = 0, RamBlocks = 0, LUTs = 0;

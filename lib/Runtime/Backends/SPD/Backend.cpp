@@ -59,6 +59,9 @@ static bool writesDistinctCells(const sluice_job &Job) {
       if (!(W->Flags & SLUICE_ACCESS_WRITES) ||
           sluice::rt::viewOf(Job.Args, W->Stream).Stride[D])
         continue;
+      if (sluice_box Domain = sluice::rt::domainOf(Job.Args);
+          K.Flags & SLUICE_KERNEL_ORDERED && Domain.Hi[D] - Domain.Lo[D] > 1)
+        return false;
       for (const sluice_access *A = K.Accesses; A < K.Accesses + K.NumAccesses;
            ++A)
         if (A->Stream == W->Stream && A->Tap[D] != W->Tap[D])
@@ -84,7 +87,7 @@ public:
       Why = "the nest writes an array whose rows coincide";
       return false;
     }
-    return H && tablesFit(*H, Job, Why);
+    return H && gridFits(H->Host, Job, Why) && tablesFit(*H, Job, Why);
   }
 
   /// Counts in Done, which so stays right if an exception comes.

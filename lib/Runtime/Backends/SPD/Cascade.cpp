@@ -20,6 +20,19 @@ Cascade spd::planJob(const Interface &Host, const sluice_job &Job) {
   return C;
 }
 
+bool spd::gridFits(const Interface &Host, const sluice_job &Job,
+                   std::string &Why) {
+  Box Bounds = Host.hasRecurrence() ? planJob(Host, Job).Bounds : Box();
+  if (Host.holds(Bounds))
+    return true;
+  Why = "a recurrence cannot go through in strips, and the grid is wider than "
+        "the design; compile it with -sluice-pitch=" +
+        std::to_string(Bounds.Hi[2] - Bounds.Lo[2]);
+  if (Host.Rank == NumDims)
+    Why += "," + std::to_string(Bounds.Hi[1] - Bounds.Lo[1]);
+  return false;
+}
+
 namespace {
 
 class Planner {
@@ -95,7 +108,8 @@ private:
     double Apart = 0;
     for (const Launch &L : C.Launches)
       Apart += L.bounds().volume();
-    return C.Bounds.volume() <= 4 * Apart || stopAt(Jobs + Count / 2);
+    return (C.Bounds.volume() <= 4 * Apart && Host.holds(C.Bounds)) ||
+           stopAt(Jobs + Count / 2);
   }
 
   bool keepsBuffersApart() {
@@ -188,6 +202,9 @@ private:
     }
     if (!First)
       return true;
+    // A recurrence would carry a change out of any zone.
+    if (Host.hasRecurrence())
+      return stopAt(First->Job);
     // A zone replaces cells, but could not mend a result of the whole grid.
     for (size_t I = First->After; I < C.Launches.size(); ++I)
       if (const sluice_kernel &K = *C.Launches[I].Job->Kernel;

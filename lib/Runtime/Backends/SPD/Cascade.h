@@ -39,6 +39,9 @@ struct Cascade {
 /// Host is the design of the job's kernel.
 Cascade planJob(const Interface &Host, const sluice_job &Job);
 
+/// Whether that design has room for what it cannot cut into strips.
+bool gridFits(const Interface &Host, const sluice_job &Job, std::string &Why);
+
 /// Takes as many jobs from First on as the region's design can: perhaps none.
 Cascade planJobs(const Interface &Host, const sluice_batch &Batch,
                  uint32_t First);

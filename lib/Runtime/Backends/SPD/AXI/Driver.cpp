@@ -97,10 +97,11 @@ private:
 
   /// Each strip as if it were full, with its further ticks.
   uint64_t cycles() const {
-    uint64_t Cycles = Timing(C.Net).LatencyInCycles + 1000;
+    Timing Times(C.Net);
+    uint64_t Cycles = Times.LatencyInCycles + 1000;
     for (const Strip &S : C.Host.stripsOf(T.Grid))
       Cycles += 2 * (C.Host.lengthOf(S) + C.Host.Rows * C.Host.Pitch) + 16;
-    return Cycles;
+    return Cycles * Times.Interval;
   }
 
   /// Returns the bytes that it has copied.

@@ -1,5 +1,5 @@
-// From an integer. Latency 4.
-module sl_itof #(parameter FROM = 32, parameter WIDTH = 32, parameter SIGNED = 1) (
+// From an integer. Latency 7 up to 16 bits, 8 up to 32, and else 9.
+module sl_int_to_float #(parameter FROM = 32, parameter WIDTH = 32, parameter SIGNED = 1) (
   input clk, ce,
   input [FROM-1:0] a,
   output [WIDTH-1:0] y
@@ -16,6 +16,6 @@ module sl_itof #(parameter FROM = 32, parameter WIDTH = 32, parameter SIGNED = 1
     sign1 <= negative;
   end
 
-  sl_fround #(WIDTH, BITS) round (clk, ce, sign1, 1'b0, 1'b0, EXPONENT[12:0],
-                                  {size1, {(BITS-FROM){1'b0}}}, y);
+  sl_float_round #(WIDTH, BITS, FROM > 16 ? $clog2(FROM) : 4) round (
+    clk, ce, sign1, 1'b0, 1'b0, EXPONENT[12:0], {size1, {(BITS-FROM){1'b0}}}, y);
 endmodule
