@@ -12,6 +12,8 @@
 #include "Harmless.h"
 #include "HiddenArrays.h"
 #include "HostLoops.h"
+#include "LoopAccesses.h"
+#include "PersistentRequests.h"
 #include "Statements.h"
 #include "Variants.h"
 #include "Wrappers.h"
@@ -51,9 +53,10 @@ struct State {
 class Announcer {
 public:
   Announcer(Function &F, bool IsCopy, Copies &Callees, Wrappers &Wrap,
-            const Options &Opts, const TargetLibraryInfo &Library)
-      : F(F), IsCopy(IsCopy), Callees(Callees), Wrap(Wrap), Opts(Opts),
-        Library(Library), Effects(F) {}
+            MPIWrappers *Messages, const Options &Opts,
+            const TargetLibraryInfo &Library)
+      : F(F), IsCopy(IsCopy), Callees(Callees), Wrap(Wrap), Messages(Messages),
+        Opts(Opts), Library(Library), Effects(F) {}
   /// Returns where it has said that a cascade ends.
   CascadeEnds run();
 
@@ -62,6 +65,8 @@ private:
   State after(Instruction &I, State Now);
   /// Each reachable instruction, with the state before it.
   SmallVector<std::pair<Instruction *, State>> flow();
+  void explainLoop(const Loop &L);
+  void summariseLoops();
   void versionLoops();
   void announceTouches(Instruction &I, ArrayRef<Touch> Touches);
   void explainCall(CallBase &Call);
@@ -73,6 +78,8 @@ private:
   bool IsCopy;
   Copies &Callees;
   Wrappers &Wrap;
+  /// Null unless the module calls MPI.
+  MPIWrappers *Messages;
   const Options &Opts;
   const TargetLibraryInfo &Library;
   EffectAnalysis Effects;
@@ -89,7 +96,8 @@ Effect Announcer::effectOf(Instruction &I, State Now) {
     return !Now.Pending                   ? Effect()
            : IsCopy && isa<ReturnInst>(I) ? Effects.effectOfReturn()
                                           : Effect{Effect::Anything};
-  if (!Now.Pending && !(Now.InRegion && Callees.Launches.contains(I)))
+  if ((!Now.Pending && !(Now.InRegion && Callees.Launches.contains(I))) ||
+      (Messages && isAnnouncedByLoop(I)))
     return {};
   Effect Result = Effects.effectOf(I);
   if (Result.Kind != Effect::Visible)
@@ -178,7 +186,12 @@ void Announcer::explainCall(CallBase &Call) {
   if (Call.doesNotReturn() || (Known && Known->Effects->Kind == CallKind::Rare))
     return;
   std::string Name = Callee ? demangle(Callee->getName()) : "";
-  if (Callee && Callees.isLeftToLinker(*Callee))
+  if (startsUnknownRequests(Call))
+    explain(Reason::UntrackedCall, Call.getParent(), Call.getDebugLoc(),
+            {describe(Call, Name)},
+            "keep its requests in a local or static variable, whose address "
+            "only MPI and this file's functions get");
+  else if (Callee && Callees.isLeftToLinker(*Callee))
     explain(Reason::ReplaceableCall, Call.getParent(), Call.getDebugLoc(),
             {Name});
   else if (Callee && Callee->isDeclaration() && !Known && canSuspendFor(Call))
@@ -187,6 +200,23 @@ void Announcer::explainCall(CallBase &Call) {
   else
     explain(Reason::UntrackedCall, Call.getParent(), Call.getDebugLoc(),
             {describe(Call, Name)});
+}
+
+void Announcer::explainLoop(const Loop &L) {
+  // A loop over the neighbours of a rank is short.
+  if (!Messages || none_of(L.blocks(), [](BasicBlock *BB) {
+        return any_of(*BB, [](Instruction &I) { return matchMPICall(I); });
+      }))
+    explain(Reason::HostLoop, L.getHeader(), L.getStartLoc(), {},
+            otherFixFor(L));
+}
+
+void Announcer::summariseLoops() {
+  DenseMap<Instruction *, State> States(from_range, flow());
+  announceLoopsAtOnce(
+      F, Library,
+      [&](Instruction &I) { return effectOf(I, States.lookup(&I)); },
+      [&](const Loop &L) { explainLoop(L); });
 }
 
 void Announcer::versionLoops() {
@@ -210,8 +240,7 @@ void Announcer::versionLoops() {
                [&](BasicBlock *BB) { return Callees.Launches.contains(*BB); }))
       continue;
     Covered.insert(L);
-    explain(Reason::HostLoop, L->getHeader(), L->getStartLoc(), {},
-            otherFixFor(*L));
+    explainLoop(*L);
     size_t Size = 0;
     for (BasicBlock *BB : L->blocks())
       Size += BB->size();
@@ -275,7 +304,9 @@ void Announcer::announce(Instruction &I, State Now) {
   }
   if (!Now.Pending)
     return;
-  if (E.Kind == Effect::Checked) {
+  if (E.Kind == Effect::Checked && matchMPICall(I)) {
+    Messages->announce(*Call);
+  } else if (E.Kind == Effect::Checked) {
     Wrap.check(*Call, Opts);
     letReachAnyMemory(*Call);
   }
@@ -293,11 +324,14 @@ void Announcer::announce(Instruction &I, State Now) {
 
 CascadeEnds Announcer::run() {
   forwardTemporaries(F, to_vector(make_first_range(flow())));
+  if (Messages)
+    summariseLoops();
   versionLoops();
   Effects.forget();
   unsigned Statements = 0;
   for (auto [I, Now] : flow())
-    if (Now.InRegion && Now.Pending && Statements < MaxStatements)
+    if (Now.InRegion && Now.Pending && Statements < MaxStatements &&
+        !(Messages && (isAnnouncedByLoop(*I) || changesRequests(*I))))
       Statements += offerStatement(*I, Effects, Opts);
   Effects.forget();
 
@@ -309,6 +343,8 @@ CascadeEnds Announcer::run() {
       I.moveBefore(Entry.begin());
   for (auto [I, Now] : flow())
     announce(*I, Now);
+  if (Messages)
+    forgetLoopAnnouncements(F);
   return Ends;
 }
 
@@ -332,8 +368,11 @@ bool sluice::deferLaunches(Module &M, const Options &Opts,
   }
   for (CallInst *Begin : Begins)
     Hosts.insert(Begin->getFunction());
+  MPIWrappers OfMPI, *Messages = callsMPI(M) ? &OfMPI : nullptr;
+  bool StartsRequests = false;
   if (!Hosts.empty()) {
     makeCallsDirect(Hosts.getArrayRef());
+    StartsRequests = Messages && markPersistentRequests(M, Hosts.getArrayRef());
     markHarmlessFunctions(M, Opts);
     markHiddenArrays(M, Begins);
   }
@@ -343,11 +382,13 @@ bool sluice::deferLaunches(Module &M, const Options &Opts,
   CascadeEnds Ends;
   for (Function *F : Hosts)
     Ends.insert_range(
-        Announcer(*F, false, Callees, Wrap, Opts, *Library).run());
+        Announcer(*F, false, Callees, Wrap, Messages, Opts, *Library).run());
   while (!Callees.Unfinished.empty())
     Ends.insert_range(Announcer(*Callees.Unfinished.pop_back_val(), true,
-                                Callees, Wrap, Opts, *Library)
+                                Callees, Wrap, Messages, Opts, *Library)
                           .run());
+  if (StartsRequests)
+    reportPersistentRequests(M, OfMPI);
   for (CallInst *Begin : Begins)
     noteCascadeEnds(*Begin, Ends);
   for (CallInst *Begin : callsTo(M, RuntimeFunction::RegionBegin))

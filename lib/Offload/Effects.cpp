@@ -4,6 +4,7 @@
 #include "Harmless.h"
 #include "HiddenArrays.h"
 #include "Launchers.h"
+#include "PersistentRequests.h"
 #include "sluice/Extract/Errno.h"
 #include "sluice/Support/Definitions.h"
 #include "sluice/Support/RuntimeFunctions.h"
@@ -261,6 +262,8 @@ Effect EffectAnalysis::effectOfCall(CallBase &Call) {
   Effect Result = {Effect::Anything};
   if (Call.hasFnAttr(Attribute::ReturnsTwice))
     return Result;
+  if (matchMPICall(Call) && !startsUnknownRequests(Call))
+    return {Effect::Checked};
   if (std::optional<LibraryCall> Library = matchLibraryCall(Call))
     Result = effectOfLibraryCall(Call, *Library);
   else if (Callee && !Callee->isDeclarationForLinker() &&

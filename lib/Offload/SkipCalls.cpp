@@ -8,6 +8,7 @@
 // It comes last, so that the other steps see the calls alone.
 
 #include "Launchers.h"
+#include "Messages.h"
 #include "PlainLaunch.h"
 #include "PlainTimeLoops.h"
 #include "sluice/Extract/Traps.h"
@@ -105,6 +106,8 @@ bool sluice::skipIdleCalls(Module &M) {
   for (Function *F : Fresh)
     Changed |= addPlainTimeLoops(*F, Launches);
 
+  // Ranks run their batches in the same steps, so each must count them all.
+  const bool CountsSteps = callsMPI(M);
   DenseMap<Function *, unsigned> NumSyncs;
   for (RuntimeFunction Which :
        {RuntimeFunction::Launch, RuntimeFunction::Step, RuntimeFunction::Sync})
@@ -122,7 +125,7 @@ bool sluice::skipIdleCalls(Module &M) {
       IRBuilder<> B(Call);
       if (Which == RuntimeFunction::Launch)
         guardLaunch(*Call);
-      else
+      else if (Which != RuntimeFunction::Step || !CountsSteps)
         guard(*Call, emitIsPending(B));
     }
   Changed |= sinkTrapMasks(M);

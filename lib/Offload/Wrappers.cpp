@@ -28,11 +28,24 @@
 using namespace llvm;
 using namespace sluice;
 
-Function *Wrappers::makeWrapper(FunctionType *Ty, const Twine &Name) {
+/// A function with one empty block.
+static Function *makeWrapper(Module &M, FunctionType *Ty, const Twine &Name) {
   Function *Wrapper = Function::createWithDefaultAttr(
       Ty, GlobalValue::InternalLinkage, 0, Name, &M);
   Wrapper->addFnAttr(Attribute::NoInline);
   BasicBlock::Create(M.getContext(), "entry", Wrapper);
+  return Wrapper;
+}
+
+Function *sluice::makeSyncingFrame(Module &M, FunctionType *Ty,
+                                   const Twine &Name) {
+  Function *Wrapper = makeWrapper(M, Ty, Name);
+  Wrapper->setUWTableKind(UWTableKind::Default);
+  Wrapper->setPersonalityFn(cast<Constant>(
+      M.getOrInsertFunction(
+           "sluice_call_unwinds",
+           FunctionType::get(Type::getInt32Ty(M.getContext()), true))
+          .getCallee()));
   return Wrapper;
 }
 
@@ -127,13 +140,9 @@ static void emitReturn(IRBuilderBase &B, Value *Result) {
 Function *Wrappers::makeCheck(CallBase &Call, LibraryCall Library,
                               FunctionType *Ty) {
   Function &Callee = *Call.getCalledFunction();
-  Function *Wrapper = makeWrapper(Ty, Callee.getName() + ".checked");
+  Function *Wrapper = makeSyncingFrame(M, Ty, Callee.getName() + ".checked");
   IRBuilder<> B(&Wrapper->getEntryBlock());
   Type *Int = B.getInt32Ty(), *Pointer = B.getPtrTy();
-  Wrapper->setUWTableKind(UWTableKind::Default);
-  Wrapper->setPersonalityFn(cast<Constant>(
-      M.getOrInsertFunction("sluice_call_unwinds", FunctionType::get(Int, true))
-          .getCallee()));
 
   SmallVector<Value *> Arguments(make_pointer_range(Wrapper->args()));
   auto *BeforeTy = FunctionType::get(
@@ -169,8 +178,9 @@ Constant *Wrappers::allocator() {
 
 Function *Wrappers::makeAllocation(CallBase &Call, const CallEffects &Row,
                                    const Options &Opts) {
-  Function *Wrapper = makeWrapper(
-      Call.getFunctionType(), Call.getCalledFunction()->getName() + ".reusing");
+  Function *Wrapper =
+      makeWrapper(M, Call.getFunctionType(),
+                  Call.getCalledFunction()->getName() + ".reusing");
   LLVMContext &C = M.getContext();
   IRBuilder<> B(&Wrapper->getEntryBlock());
   Type *Word = B.getInt64Ty(), *Pointer = B.getPtrTy();
@@ -217,8 +227,9 @@ Function *Wrappers::makeAllocation(CallBase &Call, const CallEffects &Row,
 }
 
 Function *Wrappers::makeFree(CallBase &Call) {
-  Function *Wrapper = makeWrapper(
-      Call.getFunctionType(), Call.getCalledFunction()->getName() + ".later");
+  Function *Wrapper =
+      makeWrapper(M, Call.getFunctionType(),
+                  Call.getCalledFunction()->getName() + ".later");
   IRBuilder<> B(&Wrapper->getEntryBlock());
   Value *IsTaken =
       B.CreateCall(M.getOrInsertFunction("sluice_free", B.getInt32Ty(),
@@ -253,7 +264,7 @@ Function *Wrappers::makeSuspension(CallBase &Call, FunctionType *Ty) {
   LLVMContext &C = M.getContext();
   auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
   Function *Wrapper =
-      makeWrapper(Ty, (Callee ? Callee->getName() : "call") + ".suspending");
+      makeWrapper(M, Ty, (Callee ? Callee->getName() : "call") + ".suspending");
   // Arguments are passed on as the caller would have passed them.
   letReachAnyMemory(Call);
   AttributeList Passing = Call.getAttributes().removeFnAttributes(C);
@@ -352,6 +363,7 @@ void Wrappers::emitTouch(IRBuilderBase &B, Value *Address, Value *SizeInBytes,
   if (!TouchAt) {
     Type *Word = B.getInt64Ty();
     TouchAt = makeWrapper(
+        M,
         FunctionType::get(B.getVoidTy(),
                           {B.getPtrTy(), Word, Word, B.getInt32Ty()}, false),
         "sluice.touch_at");

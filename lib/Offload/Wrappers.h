@@ -14,6 +14,10 @@ namespace sluice {
 /// returns its length.
 llvm::Value *emitOpenTouch(llvm::IRBuilderBase &B, const Touch &T);
 
+/// A function with one empty block, which syncs if its frame is unwound.
+llvm::Function *makeSyncingFrame(llvm::Module &M, llvm::FunctionType *Ty,
+                                 const llvm::Twine &Name);
+
 class Wrappers {
 public:
   explicit Wrappers(llvm::Module &M) : M(M) {}
@@ -27,8 +31,6 @@ public:
                  llvm::Value *SizeInBytes, bool Writes);
 
 private:
-  /// A function with one empty block.
-  llvm::Function *makeWrapper(llvm::FunctionType *Ty, const llvm::Twine &Name);
   llvm::Function *makeCheck(llvm::CallBase &Call, LibraryCall Library,
                             llvm::FunctionType *Ty);
   llvm::Function *makeAllocation(llvm::CallBase &Call, const CallEffects &Row,

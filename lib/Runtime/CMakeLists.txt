@@ -58,6 +58,11 @@ add_library(SluiceRuntimeObjects OBJECT
   Devices/Devices.cpp
   Devices/Drivers.cpp
   Devices/Services.cpp
+  MPI/Call.cpp
+  MPI/Datatypes.cpp
+  MPI/Library.cpp
+  MPI/Messages.cpp
+  MPI/Requests.cpp
   Memory/Guards.cpp
   Memory/HeldBlocks.cpp
   Memory/Inspections.cpp

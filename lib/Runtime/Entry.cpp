@@ -2,13 +2,11 @@
 // them, they raise no floating-point trap, they keep a pending dlerror, and
 // they change errno only as the program's own nests would have.
 
+#include "EntryScope.h"
 #include "Memory/Neighbours.h"
 #include "Memory/Readable.h"
 #include "Memory/Rows.h"
-#include "Session.h"
-#include "Traps.h"
 #include "sluice/Runtime/Calls.h"
-#include <cerrno>
 
 using namespace sluice::rt;
 
@@ -16,26 +14,6 @@ __thread int32_t sluice_pending;
 
 /// The same for every function here that one function of the program calls.
 #define SLUICE_FRAME() reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa())
-
-namespace {
-
-class EntryScope {
-public:
-  ~EntryScope() {
-    Session *Own = Session::current();
-    int Raised = Own ? Own->takeErrno() : 0;
-    Errno = Raised ? Raised : Saved;
-  }
-
-private:
-  NoCancellation Uncancelled;
-  TrapMask Masked;
-  KeptLoaderError Kept;
-  int &Errno = errno;
-  int Saved = Errno;
-};
-
-} // namespace
 
 void sluice_region_begin(sluice_region *Region) {
   EntryScope Scope;
@@ -55,6 +33,7 @@ void sluice_region_end(sluice_region *Region) {
 void sluice_at(const char *Line) { CurrentLine = Line; }
 
 void sluice_step(void) {
+  Session::countStep();
   if (!sluice_pending)
     return;
   EntryScope Scope;

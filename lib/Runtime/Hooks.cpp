@@ -85,6 +85,31 @@ static std::string_view dynamicNames(const dl_phdr_info &Object) {
   return {reinterpret_cast<const char *>(Table), Size};
 }
 
+/// These are the starts of names, as each binding has endings of its own.
+static bool setsHookOfMPI(const char *File, std::string_view Names) {
+  for (const char *Own : {"libmpi.", "libmpi_", "libmpich", "libmpifort",
+                          "libmpicxx", "libmca_", "mca_"})
+    if (!std::strncmp(File, Own, std::strlen(Own)))
+      return false;
+  static constexpr std::string_view Setters[] = {"MPI_Win_create",
+                                                 "mpi_win_create",
+                                                 "MPI_Win_allocate",
+                                                 "mpi_win_allocate",
+                                                 "shmem_init",
+                                                 "MPI_Comm_create_errhandler",
+                                                 "mpi_comm_create_errhandler",
+                                                 "MPI_Errhandler_create",
+                                                 "mpi_errhandler_create",
+                                                 "3MPI4Comm17Create_errhandler",
+                                                 "MPI_Grequest_start",
+                                                 "mpi_grequest_start",
+                                                 "MPI_Type_create_keyval",
+                                                 "mpi_type_create_keyval"};
+  return std::any_of(std::begin(Setters), std::end(Setters), [&](auto Start) {
+    return Names.find(Start) != Names.npos;
+  });
+}
+
 static unsigned hooksOf(const dl_phdr_info &Object) {
   // The one defines the functions. The other's conversions only print.
   const char *File = basename(Object.dlpi_name);
@@ -102,7 +127,7 @@ static unsigned hooksOf(const dl_phdr_info &Object) {
   for (auto [Name, Which] : Setters)
     if (Names.find(Name, 0, std::strlen(Name) + 1) != Names.npos)
       Found |= bitOf(Which);
-  return Found;
+  return Found | (setsHookOfMPI(File, Names) ? bitOf(Hook::Messages) : 0);
 }
 
 bool sluice::rt::mayUseHook(Hook Which) {

@@ -28,6 +28,8 @@ enum class Hook {
   RandomState,
   /// A function that printf calls, given by register_printf_specifier.
   Conversions,
+  /// A window that other ranks can reach, or a function that MPI calls back.
+  Messages,
 };
 
 /// Whether the program or one of its libraries imports a function that sets the

@@ -93,8 +93,9 @@ bool Session::isTooSmall(Launch &L) {
 
 bool Session::losesRace(RegionState &Region, const sluice_kernel &K,
                         double Work, bool HasFixedTree) {
-  // The choice of a GPU rests on the time that the kernels take.
-  if (Work < SmallNests::MostWork || !mayChoose(Region) ||
+  // The choice of a GPU rests on the time that the kernels take. A rank that
+  // left the others to cascade alone would wait for each of their batches.
+  if (Work < SmallNests::MostWork || !mayChoose(Region) || DepthWithFaces ||
       DeviceChooser::hasChoice(K))
     return false;
   Race &Sides = Races[Region.Id];

@@ -64,11 +64,12 @@ static void inChild() {
   lookForOpenMP(nullptr);
   watchThread();
   watchForEnd();
+  emptyFilesOfJob();
   errno = Saved;
 }
 
 /// Runs after the program's own exit handlers and destructors.
-[[gnu::destructor(102)]] static void reportAtExit() {
+[[gnu::destructor(102)]] void sluice::rt::reportAtExit() {
   NoCancellation Uncancelled;
   TrapMask Masked;
   if (Session *Own = Session::current())

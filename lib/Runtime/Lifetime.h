@@ -9,6 +9,9 @@ namespace sluice::rt {
 /// Sees to it that this thread's session and workers end when it does.
 void watchThread();
 
+/// Writes the report and the trace.
+void reportAtExit();
+
 } // namespace sluice::rt
 
 #endif

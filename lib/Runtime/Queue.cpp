@@ -60,7 +60,7 @@ void Queue::account(uint32_t Job) {
   NumSteps += !Job || Jobs[Job - 1].Step != Jobs[Job].Step;
   Work += S.Work;
   SetsErrno |= (Jobs[Job].Kernel->Flags & SLUICE_KERNEL_SETS_ERRNO) != 0;
-  RanAhead |= !isEmpty(Done[Job]);
+  RanAhead |= Done[Job].hasBegun();
   if (S.Batch != Batch)
     addSpans(S);
   S.Batch = Batch;
@@ -120,15 +120,47 @@ void Queue::dropFirst(uint32_t NumJobs) {
   eraseFirst(Done, NumJobs);
   eraseFirst(Storages, NumJobs);
   eraseFirst(Words, NumWords);
+  for (Storage &S : Storages)
+    S.FirstWord -= NumWords;
+  accountAnew();
+}
+
+void Queue::accountAnew() {
   Spans.clear();
   NumWrittenSpans = NumSteps = 0;
   Work = 0;
   SetsErrno = RanAhead = false;
   ++Batch;
-  for (uint32_t J = 0; J != size(); ++J) {
-    Storages[J].FirstWord -= NumWords;
+  for (uint32_t J = 0; J != size(); ++J)
     account(J);
+}
+
+void Queue::move(uint32_t From, uint32_t To) {
+  Jobs[To] = Jobs[From];
+  Geometries[To] = Geometries[From];
+  Done[To] = Done[From];
+  Storages[To] = Storages[From];
+}
+
+void Queue::keepFirst(uint32_t NumJobs) {
+  if (!NumJobs)
+    return clear();
+  Jobs.resize(NumJobs);
+  Geometries.resize(NumJobs);
+  Done.resize(NumJobs);
+  Storages.resize(NumJobs);
+  size_t NumWords = 0;
+  for (uint32_t J = 0; J != NumJobs; ++J) {
+    Storage &S = Storages[J];
+    size_t Length = ArgumentLayout(*Jobs[J].Kernel).NumWords +
+                    __builtin_popcountll(S.CopiedStreams);
+    std::memmove(&Words[NumWords], &Words[S.FirstWord],
+                 Length * sizeof(int64_t));
+    S.FirstWord = NumWords;
+    NumWords += Length;
   }
+  Words.resize(NumWords);
+  accountAnew();
 }
 
 bool sluice::rt::reachesErrno(const Footprint &F) {

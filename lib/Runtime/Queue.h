@@ -3,6 +3,7 @@
 #ifndef SLUICE_LIB_RUNTIME_QUEUE_H
 #define SLUICE_LIB_RUNTIME_QUEUE_H
 
+#include "CPU/Progress.h"
 #include "Memory/LaunchGeometry.h"
 #include <optional>
 
@@ -27,10 +28,10 @@ public:
   bool setsErrno() const { return SetsErrno; }
   const LaunchGeometry *const *geometries() const { return Geometries.data(); }
   /// For each job, the iterations that have run ahead of the rest.
-  const Box *done() const { return Done.data(); }
+  const Progress *done() const { return Done.data(); }
   bool hasRunAhead() const { return RanAhead; }
-  void markDone(uint32_t Job, const Box &Iterations) {
-    Done[Job] = Iterations;
+  void markDone(uint32_t Job, const Progress &Now) {
+    Done[Job] = Now;
     RanAhead = true;
   }
 
@@ -47,6 +48,17 @@ public:
   /// then gives where each round ends. The queue must be cleared before any
   /// change.
   std::vector<uint32_t> sortByRounds();
+  /// Drops the jobs of which nothing is left, and visits each first.
+  template <typename Function> void dropFinished(Function Visit) {
+    uint32_t NumKept = 0;
+    for (uint32_t J = 0; J != size(); ++J)
+      if (Done[J].isFinished())
+        Visit(Jobs[J]);
+      else
+        move(J, NumKept++);
+    if (NumKept != size())
+      keepFirst(NumKept);
+  }
   void dropFirst(uint32_t NumJobs);
   void clear() { dropFirst(size()); }
 
@@ -73,10 +85,13 @@ private:
   bool areRoundsApart() const;
   void addSpans(LaunchGeometry &S);
   void account(uint32_t Job);
+  void accountAnew();
+  void move(uint32_t From, uint32_t To);
+  void keepFirst(uint32_t NumJobs);
 
   std::vector<sluice_job> Jobs;
   std::vector<LaunchGeometry *> Geometries;
-  std::vector<Box> Done;
+  std::vector<Progress> Done;
   std::vector<Storage> Storages;
   std::vector<int64_t> Words;
   /// Those that write come first.

@@ -3,6 +3,7 @@
 #include "Outputs.h"
 #include "Process.h"
 #include "ReportDetails.h"
+#include "Settings.h"
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
@@ -217,6 +218,8 @@ private:
       std::fprintf(File, ", \"cpu_launches\": %" PRIu64, strayLaunchesOf(R));
     if (R.IsOfChild)
       std::fprintf(File, ", \"pid\": %d", int(R.Process));
+    if (const std::optional<Rank> &Own = settings().Place)
+      std::fprintf(File, ", \"rank\": %d", Own->InJob);
     writeDetailsAsJson(File, R);
     std::fputs("}\n", File);
   }
@@ -235,6 +238,8 @@ private:
       std::fprintf(File, "\n  cpu_launches: %" PRIu64, strayLaunchesOf(R));
     if (R.IsOfChild)
       std::fprintf(File, "\n  pid: %d", int(R.Process));
+    if (const std::optional<Rank> &Own = settings().Place)
+      std::fprintf(File, "\n  rank: %d", Own->InJob);
     if (*R.Reason)
       std::fprintf(File, "\n  reason: %s", R.Reason);
     writeDetailsAsText(File, R);
@@ -267,10 +272,21 @@ static bool appendToFile(const char *Path, const Line *First) {
     return false;
   // A pipe or a terminal takes neither call, and needs neither.
   flock(fileno(File), LOCK_EX);
-  if (!Shared.load()->FileIsEmptied.exchange(true))
+  if (!settings().Place && !Shared.load()->FileIsEmptied.exchange(true))
     std::ignore = ftruncate(fileno(File), 0);
   ReportWriter(File, First).writeJson();
   return !std::fclose(File);
+}
+
+/// In one piece, so that the tables of several ranks do not mix.
+static void printTable(const Line *First) {
+  char *Text = nullptr;
+  size_t Length = 0;
+  std::FILE *Memory = open_memstream(&Text, &Length);
+  ReportWriter(Memory ? Memory : stderr, First).writeTable();
+  if (Memory && !std::fclose(Memory))
+    std::fwrite(Text, 1, Length, stderr);
+  std::free(Text);
 }
 
 void sluice::rt::writeReport(const char *Path) {
@@ -279,7 +295,7 @@ void sluice::rt::writeReport(const char *Path) {
   if (!First)
     return;
   if (!strcmp(Path, "-"))
-    return ReportWriter(stderr, First).writeTable();
+    return printTable(First);
   if (std::FILE *Stream = standardStreamAt(Path))
     return ReportWriter(Stream, First).writeJson();
   if (!appendToFile(Path, First))

@@ -51,6 +51,8 @@ void Session::resetAfterFork() {
 void Session::begin(sluice_region &Region, uintptr_t Frame) {
   endOriginal();
   Regions.enter(Region, Frame);
+  StepsInRegion = DepthWithFaces = 0;
+  RunsFaces = false;
   ++Step;
 }
 
@@ -64,32 +66,49 @@ void Session::end(const sluice_region &Region) {
 
 void Session::finish() { Regions.leaveAll(); }
 
-void Session::endStep() {
+/// A rank that runs a batch keeps its neighbours waiting. So all must do that
+/// in the same steps, also after one of them has had to run its queue early.
+bool Session::isBatchDue() {
+  const bool IsFree = !Owner->Region->Unroll && Target == Cpu;
+  if (uint32_t Best = IsFree && RunsFaces ? Cone::depthForFaces(Waiting) : 0)
+    DepthWithFaces = DepthWithFaces ? std::min(DepthWithFaces, Best) : Best;
+  if (IsFree && DepthWithFaces)
+    return (StepsInRegion - 1) % DepthWithFaces == 0;
   if (!Depth)
     Depth = CpuScheduler::depthFor(waitingBatch());
   // Each further step widens the cones in all the earlier ones.
   constexpr uint32_t DepthWithCones = 16;
-  if (Waiting.hasRunAhead() && !Owner->Region->Unroll)
+  if (IsFree && Waiting.hasRunAhead())
     Depth = std::min(Depth, DepthWithCones);
-  if (Waiting.numSteps() < Depth)
+  return Waiting.numSteps() >= Depth;
+}
+
+void Session::endStep() {
+  if (!isBatchDue())
     return;
   flush();
   updatePending();
 }
 
-bool Session::runAhead(const Footprint &F) {
+bool Session::runAhead(const Footprint *Accesses, size_t Count,
+                       Cone::Extent Wanted) {
   // A conflict in every few steps leaves cascades deep enough. Small grids have
   // little to gain from them.
   constexpr uint32_t FewSteps = 3;
   constexpr double LeastWorkInStep = 5e6;
   const sluice_region &Region = *Owner->Region;
-  if (Target != Cpu || Waiting.maySetErrnoIn(F) ||
+  // The last step may so far have only packed its buffers.
+  const uint32_t NumWholeSteps =
+      std::max(1U, Waiting.numSteps() - (Wanted == Cone::Faces));
+  if (Target != Cpu ||
+      std::any_of(
+          Accesses, Accesses + Count,
+          [&](const Footprint &F) { return Waiting.maySetErrnoIn(F); }) ||
       (!Waiting.hasRunAhead() && Waiting.numSteps() > FewSteps) ||
-      (!isTuned(Region) &&
-       Waiting.work() < LeastWorkInStep * Waiting.numSteps()))
+      (!isTuned(Region) && Waiting.work() < LeastWorkInStep * NumWholeSteps))
     return false;
   try {
-    while (uint32_t NumJobs = Ahead.find(Waiting, F)) {
+    while (uint32_t NumJobs = Ahead.find(Waiting, Accesses, Count, Wanted)) {
       // Behind a scatter, the rest of the step may wait for the next. But a
       // cone that has only grown too wide ends the cascade.
       const sluice_job *Jobs = Waiting.jobs();
@@ -102,25 +121,40 @@ bool Session::runAhead(const Footprint &F) {
     return false;
   }
   errno = 0;
-  if (Ahead.run(Waiting))
-    TouchesSinceLaunch += Ahead.costInTouches();
+  const bool HasRun = Ahead.run(Waiting);
   if (Waiting.setsErrno())
     collectErrno();
+  if (HasRun && Wanted == Cone::Faces)
+    RunsFaces = true;
+  else if (HasRun)
+    TouchesSinceLaunch += Ahead.costInTouches();
+  Waiting.dropFinished([&](const sluice_job &Job) {
+    if (Owner->Report)
+      countLaunch(*Owner->Report, Job, Cpu);
+  });
   return true;
 }
 
-void Session::makeCurrent(const Footprint &F) {
-  if (Expected.conflictsWith(F))
+void Session::makeCurrent(const Footprint *Accesses, size_t Count,
+                          Cone::Extent Wanted) {
+  auto ConflictsWith = [&](auto &Launches) {
+    return std::any_of(Accesses, Accesses + Count, [&](const Footprint &F) {
+      return Launches.conflictsWith(F);
+    });
+  };
+  if (ConflictsWith(Expected))
     Expected.end();
-  if (Waiting.conflictsWith(F) && !runAhead(F))
+  if (ConflictsWith(Waiting) && !runAhead(Accesses, Count, Wanted))
     flush();
-  Link.touch(&F, 1);
-  Ranges.noteAccess(F);
+  Link.touch(Accesses, Count);
+  for (size_t I = 0; I != Count; ++I)
+    Ranges.noteAccess(Accesses[I]);
 }
 
 void Session::giveWay() {
   Expected.end();
   flush();
+  Listens = false;
   if (!Link.holds())
     Ranges.clear();
 }
@@ -132,10 +166,39 @@ static bool areTooMany(uint32_t NumTouches, const Queue &Waiting) {
   return (NumTouches - MinTouches) * WorkForOneTouch > Waiting.work();
 }
 
+void Session::countTouches(uint32_t Count) {
+  if (areTooMany(TouchesSinceLaunch += Count, Waiting))
+    giveWay();
+  updatePending();
+}
+
 void Session::touch(const Footprint &F) {
   makeCurrent(F);
-  if (areTooMany(++TouchesSinceLaunch, Waiting))
-    giveWay();
+  countTouches(1);
+}
+
+void Session::touchInLoop(const std::vector<Footprint> &Accesses) {
+  makeCurrent(Accesses.data(), Accesses.size(), Cone::Faces);
+  countTouches(TouchesInCall);
+}
+
+void Session::touchForMessage(const Footprint *Accesses, size_t Count,
+                              Cone::Extent Wanted) {
+  makeCurrent(Accesses, Count, Wanted);
+  updatePending();
+}
+
+/// No launch uses the buffer of a pending request. But a device may have copied
+/// it along with its surroundings, and an inspector may have looked at it.
+void Session::awaitRequest(intptr_t Request) {
+  if (!Link.holds() && Ranges.empty())
+    return;
+  if (const std::vector<Footprint> *Written = Requests.find(Request)) {
+    makeCurrent(Written->data(), Written->size(), Cone::Faces);
+  } else {
+    Link.sync();
+    Ranges.clear();
+  }
   updatePending();
 }
 
@@ -162,6 +225,8 @@ void Session::becomeIdle() {
   sluice_pending = 0;
   Link.release();
   Freed.freeAll();
+  Requests.clear();
+  Listens = false;
   Reach = {};
 }
 

@@ -9,6 +9,7 @@
 #include "Devices/Choice.h"
 #include "Devices/Connection.h"
 #include "Forecast.h"
+#include "MPI/Requests.h"
 #include "Match.h"
 #include "Memory/HeldBlocks.h"
 #include "Memory/Inspections.h"
@@ -43,6 +44,8 @@ public:
   static void destroy();
   /// In the child of a fork.
   void resetAfterFork();
+  /// Comes at each step, also with nothing pending if the program calls MPI.
+  static void countStep() { ++StepsInRegion; }
   void step() {
     ++Step;
     CurrentLine = nullptr;
@@ -60,6 +63,20 @@ public:
   /// Stands for touch if that would have nothing to run or to note, and returns
   /// whether so. It calls no library and raises no floating-point exception.
   bool tryIdleTouch(const Footprint &F);
+  /// For accesses of a loop, which count as a few touches.
+  void touchInLoop(const std::vector<Footprint> &Accesses);
+  /// For accesses by MPI, which do not count.
+  void touchForMessage(const Footprint *Accesses, size_t Count,
+                       Cone::Extent Wanted);
+  /// A call of MPI takes longer than the touches round it. So a loop that polls
+  /// a request may go on for ever with launches waiting. From now on we listen
+  /// between batches too, to keep what we know of requests and shared memory.
+  void noteMessage() {
+    Listens = true;
+    TouchesSinceLaunch -= std::min(TouchesSinceLaunch, TouchesInCall);
+  }
+  /// Before a request completes, whose buffer MPI may have written since.
+  void awaitRequest(intptr_t Request);
   void sync();
 
   /// Sets this session aside, or returns false. Suspension.cpp has these.
@@ -80,6 +97,7 @@ public:
   }
 
   HeldBlocks &heldBlocks() { return Freed; }
+  ActiveRequests &requests() { return Requests; }
   Matcher &matcher() { return Matches; }
   SharedMappings &sharedMappings() { return Shared; }
   /// Of the region whose jobs are running or ran last.
@@ -122,7 +140,7 @@ private:
   /// Whether some wait, or are expected to come again.
   bool hasLaunches() const { return !Waiting.empty() || Expected.isOn(); }
   bool hasPending() const {
-    return hasLaunches() || Link.holds() || !Ranges.empty();
+    return hasLaunches() || Link.holds() || !Ranges.empty() || Listens;
   }
   void becomeIdle();
 
@@ -151,9 +169,12 @@ private:
   bool enqueue(const Launch &L);
   void fallBack(RegionState &Region, const char *Reason);
   void leaveDevice(RegionState &Region, DeviceId Id, const char *Reason);
-  void makeCurrent(const Footprint &F);
-  /// Runs only what F conflicts with, if that is worth it.
-  bool runAhead(const Footprint &F);
+  void makeCurrent(const Footprint *Accesses, size_t Count,
+                   Cone::Extent Wanted);
+  void makeCurrent(const Footprint &F) { makeCurrent(&F, 1, Cone::Cells); }
+  /// Runs only what the accesses conflict with, if that is worth it.
+  bool runAhead(const Footprint *Accesses, size_t Count, Cone::Extent Wanted);
+  void countTouches(uint32_t Count);
 
   // LaunchParts.cpp
   bool holdPart(sluice_kernel &K, int64_t *Args, uint32_t Flags,
@@ -166,6 +187,7 @@ private:
   /// faster then.
   void giveWay();
   void endStep();
+  bool isBatchDue();
   sluice_batch waitingBatch();
   /// Runs the queue, and returns whether its last job ran. That job's
   /// accumulators go to Results.
@@ -198,6 +220,9 @@ private:
 
   [[gnu::tls_model(
       "initial-exec")]] static inline thread_local Session *Current = nullptr;
+  [[gnu::tls_model(
+      "initial-exec")]] static inline thread_local uint64_t StepsInRegion = 0;
+  static constexpr uint32_t TouchesInCall = 16;
 
   const Settings Options = settings();
   RegionStack Regions;
@@ -215,6 +240,7 @@ private:
   HeldParts Held;
   SharedMappings Shared;
   HeldBlocks Freed;
+  ActiveRequests Requests;
   PendingReach Reach;
   Suspension Aside;
   /// For each nest, at how many hidden traps it next runs as written.
@@ -226,12 +252,17 @@ private:
   RegionState *Owner = nullptr;
   DeviceId Target = Cpu;
   uint32_t Depth = 0;
+  /// Whether faces have run ahead in this region, and the depth that suits
+  /// them.
+  bool RunsFaces = false;
+  uint32_t DepthWithFaces = 0;
 
   uint64_t Step = 0;
   uint32_t TouchesSinceLaunch = 0, StatementsSinceLaunch = 0;
   double WorkOfLastNest = 0;
   /// The next sync is for a general kernel, which a GPU would not need.
   bool ExpectsSync = false;
+  bool Listens = false;
   int RaisedErrno = 0;
 };
 

@@ -1,8 +1,12 @@
 #include "Settings.h"
+#include "Lifetime.h"
+#include "MPI/Library.h"
+#include "Outputs.h"
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
 #include <strings.h>
+#include <tuple>
 #include <unistd.h>
 
 using namespace sluice::rt;
@@ -70,7 +74,15 @@ Settings sluice::rt::readSettings() {
     S.ReportPath = strcmp(Path, "-") ? keepPath(Path, OfReport) : "-";
   if (const char *Path = variable("SLUICE_TRACE"))
     S.TracePath = keepPath(Path, OfTrace);
+  S.Place = findRank();
   return S;
+}
+
+void sluice::rt::emptyFilesOfJob() {
+  for (const char *Path : {variable("SLUICE_REPORT"), variable("SLUICE_TRACE")})
+    if (std::optional<Rank> Own = Path ? findRank() : std::nullopt;
+        Own && !Own->InJob && strcmp(Path, "-") != 0 && !standardStreamAt(Path))
+      std::ignore = truncate(Path, 0);
 }
 
 void sluice::rt::stop(const char *Format, ...) {
@@ -80,5 +92,11 @@ void sluice::rt::stop(const char *Format, ...) {
   std::vfprintf(stderr, Format, Arguments);
   std::fputc('\n', stderr);
   va_end(Arguments);
+  // An exit handler could wait in MPI_Finalize for ranks that wait for this
+  // one.
+  mpi::abortJob([] {
+    reportAtExit();
+    std::fflush(nullptr);
+  });
   std::exit(EXIT_FAILURE);
 }

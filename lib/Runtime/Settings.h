@@ -5,6 +5,7 @@
 
 #include "Devices/Devices.h"
 #include "Process.h"
+#include "Ranks.h"
 #include <optional>
 
 namespace sluice::rt {
@@ -17,6 +18,7 @@ struct Settings {
   Offload Mode = Offload::Default;
   /// Null for none.
   const char *ReportPath = nullptr, *TracePath = nullptr;
+  std::optional<Rank> Place;
 };
 
 /// A bad value gets a warning that names the valid ones, and is ignored.
@@ -24,8 +26,12 @@ Settings readSettings();
 
 inline const Settings &settings() { return once<readSettings>(); }
 
-/// Prints an error and ends the program: for SLUICE_OFFLOAD=mandatory, and for
-/// results that a device has lost.
+/// Ranks add to one report and one trace, which the first of them empties when
+/// it is loaded. MPI lets no rank end before that.
+void emptyFilesOfJob();
+
+/// Prints an error and ends the program, or all ranks of its job: for
+/// SLUICE_OFFLOAD=mandatory, and for results that a device has lost.
 [[noreturn, gnu::format(printf, 1, 2)]] void stop(const char *Format, ...);
 
 } // namespace sluice::rt

@@ -108,6 +108,8 @@ bool Session::suspend(bool IsDeclaredHarmless) {
   // Such code may also rewrite an index table of another file's.
   if (!IsDeclaredHarmless)
     Ranges.clear();
+  // Any code may complete a request, whose handle then stands for another.
+  Requests.clear();
   Aside = {floatMode(), errno, NumForks, MayRunAnyTime, pthread_self()};
   Aside.WatchesErrno = Waiting.setsErrno();
   Session *StandIn = std::exchange(Spare, nullptr);

@@ -1,5 +1,6 @@
 // Events lie in memory that forked processes share. Each process that exits
-// writes the whole file anew, so the last one leaves it complete.
+// writes the whole file anew, so the last one leaves it complete. But a rank
+// adds its events to those of the others.
 
 #include "Trace.h"
 #include "Geometry/Arguments.h"
@@ -19,6 +20,8 @@ namespace {
 struct Event {
   enum Kind { Unfinished, Region, Batch, Fallback };
   std::atomic<Kind> What;
+  /// Whether a process of this rank has added it to the file.
+  bool IsWritten;
   pid_t Process, Thread;
   uint32_t NumLaunches, NumSteps;
   double StartInSeconds, EndInSeconds, Work;
@@ -103,6 +106,8 @@ static void writeEvent(std::FILE *File, const Event &E) {
                Categories[E.What], E.What == Event::Fallback ? "i" : "X",
                int(E.Process), int(E.Thread));
   writeNumber(File, 1e6 * E.StartInSeconds);
+  if (const std::optional<Rank> &Own = settings().Place)
+    std::fprintf(File, ", \"rank\": %d", Own->InJob);
   if (E.What == Event::Fallback) {
     std::fputs(R"(, "args": {"reason": )", File);
   } else {
@@ -123,32 +128,52 @@ static void writeEvent(std::FILE *File, const Event &E) {
   std::fputc('}', File);
 }
 
-static void writeEvents(std::FILE *File, const Events &All) {
-  std::fputs("{\"traceEvents\": [", File);
+static constexpr char Ending[] = "\n], \"droppedEvents\": %zu}\n";
+
+/// Earlier has the dropped events of other ranks, if their events come before.
+static void writeEvents(std::FILE *File, Events &All,
+                        std::optional<size_t> Earlier = {}) {
+  std::fputs(Earlier ? "" : "{\"traceEvents\": [", File);
   size_t Count = All.Count, Kept = std::min(Count, Events::Capacity);
-  const char *Separator = "\n";
-  for (const Event *E = All.List; E != All.List + Kept; ++E)
-    if (E->What != Event::Unfinished) {
+  const char *Separator = Earlier ? ",\n" : "\n";
+  for (Event *E = All.List; E != All.List + Kept; ++E)
+    if (E->What != Event::Unfinished && !E->IsWritten) {
       std::fputs(Separator, File);
       Separator = ",\n";
       writeEvent(File, *E);
+      E->IsWritten = settings().Place.has_value();
     }
-  std::fprintf(File, "\n], \"droppedEvents\": %zu}\n", Count - Kept);
+  std::fprintf(File, Ending, Earlier.value_or(0) + Count - Kept);
 }
 
-static bool rewriteFile(const char *Path, const Events &All) {
-  std::FILE *File = std::fopen(Path, "ae");
+/// Where the ending of a file with events starts, and the number in it.
+static std::optional<std::pair<long, size_t>> findEnding(std::FILE *File) {
+  constexpr long Length = 64;
+  char Tail[Length + 1] = "";
+  if (std::fseek(File, -Length, SEEK_END) || !std::fread(Tail, Length, 1, File))
+    return std::nullopt;
+  const char *Start = std::strstr(Tail, "\n]");
+  size_t Dropped = 0;
+  if (!Start || std::sscanf(Start, Ending, &Dropped) != 1)
+    return std::nullopt;
+  return std::pair(std::ftell(File) - (Tail + Length - Start), Dropped);
+}
+
+static bool rewriteFile(const char *Path, Events &All) {
+  std::FILE *File = std::fopen(Path, settings().Place ? "a+e" : "ae");
   if (!File)
     return false;
-  // A pipe takes neither call, and needs neither.
+  // A pipe takes none of these calls, and needs none.
   flock(fileno(File), LOCK_EX);
-  std::ignore = ftruncate(fileno(File), 0);
-  writeEvents(File, All);
+  auto Old = settings().Place ? findEnding(File) : std::nullopt;
+  std::ignore = ftruncate(fileno(File), Old ? Old->first : 0);
+  std::ignore = std::fseek(File, 0, SEEK_END);
+  writeEvents(File, All, Old ? std::optional(Old->second) : std::nullopt);
   return !std::fclose(File);
 }
 
 void sluice::rt::writeTrace() {
-  const Events *All = Shared;
+  Events *All = Shared;
   if (!All || !All->Count || !isTraced())
     return;
   const char *Path = settings().TracePath;

@@ -10,9 +10,11 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from .campaign import Campaign, SetupError
+from .campaign import Campaign, SetupError, Tally
 from .elements import ELEMENTS
+from .jobs import LIBRARIES, Jobs
 from .programs import CLANG, Settings, choose_settings, execute, parse_outputs
+from .ranks import RankedRegion, ranked_file
 from .regions import Region, generate, standalone_file
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -42,6 +44,9 @@ def parse_options() -> argparse.Namespace:
         help="only these element types, such as float or int32_t")
     add("--plain", action="store_true", help="only steps of one update, which fused code can take")
     add("--shapes", action="store_true", help="only nests that are no single box of loops")
+    add("--mpi", nargs="?", const=LIBRARIES[0], choices=LIBRARIES,
+        help="regions that are split over ranks on this machine")
+    add("--ranks", type=positive, default=8, help="the most ranks under --mpi")
     add("--scale", type=positive, default=1, help="multiplies the extents of the largest grids")
     add("--interpreter", action=argparse.BooleanOptionalAction, default=True,
         help="also run each region in the interpreter")
@@ -56,6 +61,8 @@ def parse_options() -> argparse.Namespace:
     mode("--replay", type=Path, metavar="DIR", help="run what --export wrote; needs no compiler")
     mode("--print", type=int, metavar="N", help="only print region N as a C program")
     options = parser.parse_args()
+    if options.mpi and (options.export or options.replay):
+        parser.error("--mpi cannot be exported or replayed")
     options.portable = bool(options.export)
     if options.replay:
         vars(options).update(json.loads((options.replay / "options.json").read_text()))
@@ -68,15 +75,19 @@ def make_region(options: argparse.Namespace, number: int) -> Region:
     return generate(options.seed, number, elements, options.plain, options.shapes)
 
 
-def files(options: argparse.Namespace) -> Iterator[tuple[list[Region], Settings]]:
+def numbered_files(options: argparse.Namespace) -> Iterator[tuple[range, Settings]]:
     processor = "-march=native"
     if options.portable:
         processor = "-march=x86-64-v3" if platform.machine() == "x86_64" else "-mcpu=generic"
     end = options.first + options.count
     for first in range(options.first, end, options.per_file):
-        numbers = range(first, min(first + options.per_file, end))
-        yield ([make_region(options, number) for number in numbers],
+        yield (range(first, min(first + options.per_file, end)),
                choose_settings(options.seed, first, processor, options.flags.split()))
+
+
+def files(options: argparse.Namespace) -> Iterator[tuple[list[Region], Settings]]:
+    for numbers, settings in numbered_files(options):
+        yield [make_region(options, number) for number in numbers], settings
 
 
 def export(campaign: Campaign, options: argparse.Namespace) -> None:
@@ -115,7 +126,30 @@ def replay(campaign: Campaign, options: argparse.Namespace) -> None:
             campaign.report(built[number], settings, failure)
 
 
+def conclude(tally: Tally, options: argparse.Namespace) -> bool:
+    print(tally)
+    for kind in ("offloaded", "cascaded", "fused"):
+        if len(getattr(tally, kind)) < getattr(options, "min_" + kind):
+            print(f"too few regions were {kind}")
+            return False
+    return not tally.failed
+
+
+def run_jobs(options: argparse.Namespace) -> bool:
+    if options.print is not None:
+        print(ranked_file([RankedRegion(options.seed, options.print)]))
+        return True
+    with tempfile.TemporaryDirectory() as scratch:
+        jobs = Jobs(options.build.resolve() / "bin" / "sluice-cc", Path(scratch), options.failures,
+                    options.device, options.mpi, options.ranks)
+        for numbers, settings in numbered_files(options):
+            jobs.test([RankedRegion(options.seed, number) for number in numbers], settings)
+    return conclude(jobs.tally, options)
+
+
 def run(options: argparse.Namespace) -> bool:
+    if options.mpi:
+        return run_jobs(options)
     if options.print is not None:
         print(standalone_file(make_region(options, options.print),
                               f"Region {options.print} of seed {options.seed}."))
@@ -135,13 +169,7 @@ def run(options: argparse.Namespace) -> bool:
                 return not campaign.tally.failed
             for regions, settings in files(options):
                 campaign.test(regions, settings)
-    tally = campaign.tally
-    print(tally)
-    for kind in ("offloaded", "cascaded", "fused"):
-        if len(getattr(tally, kind)) < getattr(options, "min_" + kind):
-            print(f"too few regions were {kind}")
-            return False
-    return not tally.failed
+    return conclude(campaign.tally, options)
 
 
 def main() -> int:

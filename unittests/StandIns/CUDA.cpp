@@ -140,13 +140,17 @@ Result cuGetErrorString(Result Error, const char **Text) {
 
 Result cuDeviceGetCount(int *Count) {
   ENTER_STARTED();
-  *Count = 1;
+  const char *Given = getenv("STANDIN_GPUS");
+  *Count = Given ? atoi(Given) : 1;
   return Success;
 }
 
 Result cuDeviceGet(int *Device, int Ordinal) {
   ENTER_STARTED();
-  require(Ordinal == 0, "a device exists");
+  if (getenv("STANDIN_GPUS"))
+    fprintf(stderr, "stand-in: GPU %d\n", Ordinal);
+  else
+    require(Ordinal == 0, "a device exists");
   *Device = 0;
   return Success;
 }

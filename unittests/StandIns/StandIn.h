@@ -6,6 +6,7 @@
 //   STANDIN_MEMORY   its memory, in bytes
 //   STANDIN_OLD      if set, the driver is too old
 //   STANDIN_OBJECTS  the newest version of code object that HSA loads
+//   STANDIN_GPUS     how many GPUs CUDA has; it prints which is taken
 //   STANDIN_DISPLAY  if set, CUDA ends a kernel that runs for long
 //   STANDIN_EXCLUSIVE  if set, CUDA allows only one context
 //   STANDIN_FAIL     NAME:N, to fail call N of that function; the name "kernel"

@@ -4,6 +4,9 @@
 
 using namespace sluice::rt;
 
+/// A shorter row takes as long as this one, as it misses the caches.
+constexpr int64_t CellsInShortRow = 16;
+
 const std::vector<Meeting> &Cone::meetings(const LaunchGeometry &From,
                                            const LaunchGeometry &To) {
   constexpr size_t Capacity = 4096;
@@ -39,43 +42,152 @@ static Box withOwnSources(Box B, const LaunchGeometry &S) {
   return B;
 }
 
-uint32_t Cone::find(const Queue &Waiting, const Footprint &F) {
-  auto EntryOf = [&](const LaunchGeometry *S) {
-    return std::find_if(Wanted.begin(), Wanted.end(),
-                        [&](const auto &Entry) { return Entry.first == S; });
-  };
-  Wanted.clear();
+/// F on every row of Array between its own. The solver cannot tell the column
+/// of an access that skips rows, as one colour of a face does.
+static Footprint onEveryRow(Footprint F, const Footprint &Array) {
+  for (unsigned D = 0; D != NumDims; ++D) {
+    int64_t Pitch = 0, &Stride = F.View.Stride[D];
+    for (int64_t Own : Array.View.Stride)
+      if (Own > Pitch && Stride % Own == 0)
+        Pitch = Own;
+    if (!Pitch || Stride <= Pitch || F.Box.Lo[D])
+      continue;
+    F.Box.Hi[D] = (F.Box.Hi[D] - 1) * (Stride / Pitch) + 1;
+    Stride = Pitch;
+  }
+  return F;
+}
+
+static void addCellsMeeting(std::vector<Box> &Cells, const Footprint &Array,
+                            const Footprint &F) {
+  if (!boundsMeet(Array, F))
+    return;
+  const Box Bounds = volumeOf(F.Box) > 1
+                         ? cellsMeeting(Array, onEveryRow(F, Array))
+                         : Array.Box;
+  anyMeeting(Array, F, [&](const Meeting &M) {
+    Cells.push_back(intersect(M.From, Bounds));
+    return false;
+  });
+}
+
+static double costOf(const Box &B) {
+  double Length = extentOf(B, InnerDim);
+  return volumeOf(B) * std::max(1.0, CellsInShortRow / Length);
+}
+
+/// The cheapest slab at a face of Core that holds Need, and what it leaves.
+static std::pair<Box, Box> peel(const Box &Core, const Box &Need) {
+  std::pair<Box, Box> Best = {Core, {}};
+  for (unsigned D = 0; D != NumDims; ++D) {
+    std::pair<Box, Box> Low = {Core, Core}, High = Low;
+    Low.first.Hi[D] = Low.second.Lo[D] = Need.Hi[D];
+    High.first.Lo[D] = High.second.Hi[D] = Need.Lo[D];
+    for (const auto &Cut : {Low, High})
+      if (costOf(Cut.first) < costOf(Best.first))
+        Best = Cut;
+  }
+  return Best;
+}
+
+/// Adds Need to what will have run. A job that depends on itself has no rim, as
+/// its slabs would have to run in a certain order.
+static void include(Progress &Goal, Box Need, const LaunchGeometry &S,
+                    Cone::Extent Wanted) {
+  Need = intersect(Need, Goal.Core);
+  if (isEmpty(Need) || (!isEmpty(Goal.Hole) && contains(Goal.Hole, Need)))
+    return;
+  const Box Hole = withOwnSources(hull(Goal.Hole, Need), S);
+  const auto [Slab, Core] = peel(Goal.Core, Need);
+  constexpr double ThinShare = 0.125;
+  const double Affordable =
+      std::max(volumeOf(Hole) - volumeOf(Goal.Hole),
+               Wanted == Cone::Faces ? ThinShare * volumeOf(S.Domain) : 0);
+  if (isOrdered(S.Ordering) || S.SlabLength || volumeOf(Slab) > Affordable)
+    Goal.Hole = Hole;
+  else
+    Goal = {Core, intersect(Goal.Hole, Core)};
+  if (isEmpty(Goal.Core) ||
+      (!isEmpty(Goal.Hole) && contains(Goal.Hole, Goal.Core)))
+    Goal = {{}, {}};
+}
+
+/// Visits what Goal has beyond Done.
+template <typename Function>
+static void forEachNew(const Progress &Done, const Progress &Goal,
+                       const Box &Domain, Function Visit) {
+  forEachSlab(Domain, intersect(Goal.Core, Domain),
+              [&](const Box &Slab) { Done.forEachLeft(Slab, Visit); });
+  Done.forEachLeft(Goal.Hole, Visit);
+}
+
+std::vector<Cone::Family>::iterator Cone::familyOf(const LaunchGeometry *S) {
+  return std::find_if(Families.begin(), Families.end(),
+                      [&](const Family &F) { return F.Geometry == S; });
+}
+
+/// Asks the jobs before this one for what Part depends on. It is enough to ask
+/// the last of each family, as an iteration also waits for the same one of the
+/// job before it.
+void Cone::passOn(const Box &Part, uint32_t Job, Family &Own) {
+  Own.Needs.push_back(Part);
+  for (Family &Source : Families) {
+    if (Source.FirstJob >= Job)
+      break;
+    for (const Meeting &M : meetings(*Source.Geometry, *Own.Geometry)) {
+      if (Box Need = sources(M, Part); !isEmpty(Need))
+        Source.Needs.push_back(Need);
+      ++NumMeetings;
+    }
+  }
+}
+
+uint32_t Cone::find(const Queue &Waiting, const Footprint *Accesses,
+                    size_t Count, Extent Wanted) {
+  Families.clear();
   NumFootprints = NumMeetings = 0;
   double GreatestWork = 0;
   for (uint32_t J = 0; J != Waiting.size(); ++J) {
     const LaunchGeometry *S = Waiting.geometries()[J];
-    if (EntryOf(S) != Wanted.end())
+    if (Waiting.done()[J].isFinished() || familyOf(S) != Families.end())
       continue;
-    constexpr size_t MaxGeometries = 64;
-    if (Wanted.size() == MaxGeometries)
+    constexpr size_t MaxFamilies = 128;
+    if (Families.size() == MaxFamilies)
       return Waiting.size();
     GreatestWork = std::max(GreatestWork, S->Work);
     NumFootprints += S->Footprints.size();
-    Box &Touched = Wanted.emplace_back(S, Box{}).second;
+    Families.push_back({S, J, {}});
     for (const Footprint &Own : S->Footprints)
-      if (writes(Own) || writes(F))
-        Touched = hull(Touched, cellsMeeting(Own, F));
+      for (const Footprint *F = Accesses; F != Accesses + Count; ++F)
+        if (writes(Own) || writes(*F))
+          addCellsMeeting(Families.back().Needs, Own, *F);
   }
 
-  Needed.assign(Waiting.done(), Waiting.done() + Waiting.size());
+  Goals.assign(Waiting.done(), Waiting.done() + Waiting.size());
   for (uint32_t J = Waiting.size(); J--;) {
     const LaunchGeometry &S = *Waiting.geometries()[J];
-    Box Grown = EntryOf(&S)->second;
-    if (isEmpty(Grown) || contains(Needed[J], Grown))
+    Progress &Goal = Goals[J];
+    if (Goal.isFinished())
       continue;
-    Needed[J] = Grown = withOwnSources(hull(Needed[J], Grown), S);
-    if (S.Work * volumeOf(Grown) / volumeOf(S.Domain) > GreatestWork / 4)
+    Family &Own = *familyOf(&S);
+    if (Own.Needs.empty())
+      continue;
+    Goal.Core = intersect(Goal.Core, S.Domain);
+    for (const Box &Need : Own.Needs)
+      include(Goal, Need, S, Wanted);
+    Own.Needs.clear();
+    double NewCells = 0;
+    forEachNew(Waiting.done()[J], Goal, S.Domain, [&](const Box &Part) {
+      NewCells += volumeOf(Part);
+      passOn(Part, J, Own);
+    });
+    // Rims come bit by bit, and may take more of a job than a hole.
+    const double AllCells = volumeOf(S.Domain),
+                 RimCells = AllCells - volumeOf(Goal.Core);
+    if (NewCells && std::max({NewCells, volumeOf(Goal.Hole), RimCells / 3}) *
+                            S.Work / AllCells >
+                        GreatestWork / 4)
       return J + 1;
-    for (auto &[Source, Iterations] : Wanted)
-      for (const Meeting &M : meetings(*Source, S)) {
-        Iterations = hull(Iterations, sources(M, Grown));
-        ++NumMeetings;
-      }
   }
   return 0;
 }
@@ -91,19 +203,49 @@ uint32_t Cone::costInTouches() const {
 
 bool Cone::run(Queue &Waiting) {
   const sluice_job *Jobs = Waiting.jobs();
-  bool Ran = false;
   NumRows = 0;
+  for (uint32_t J = 0; J != Waiting.size(); ++J) {
+    const LaunchGeometry &S = *Waiting.geometries()[J];
+    const Progress Done = Waiting.done()[J];
+    forEachNew(Done, Goals[J], S.Domain, [&](const Box &Part) {
+      runOnThreads(Jobs[J], S, Part, {});
+      NumRows = std::max(NumRows, volumeOf(Part) / extentOf(Part, InnerDim));
+      Waiting.markDone(J, Goals[J]);
+    });
+  }
+  return NumRows;
+}
+
+uint32_t Cone::depthForFaces(const Queue &Waiting) {
+  const LaunchGeometry *const *Geometries = Waiting.geometries();
+  double Greatest = 0;
   for (uint32_t J = 0; J != Waiting.size(); ++J)
-    if (!isEmpty(Needed[J]) && !contains(Waiting.done()[J], Needed[J])) {
-      runRest(Jobs[J], Waiting.geometries()[J]->SlabLength, Needed[J],
-              Waiting.done()[J]);
-      forEachSlab(Needed[J], intersect(Needed[J], Waiting.done()[J]),
-                  [&](const Box &New) {
-                    NumRows = std::max(NumRows, double(volumeOf(New)) /
-                                                    extentOf(New, InnerDim));
-                  });
-      Waiting.markDone(J, Needed[J]);
-      Ran = true;
+    Greatest = std::max(Greatest, volumeOf(Geometries[J]->Domain));
+  // The share of a sweep by which a rim grows in each step.
+  std::array<double, NumDims> Growth = {};
+  for (uint32_t J = 0; J != Waiting.size(); ++J) {
+    const Box &Domain = Geometries[J]->Domain,
+              Core = intersect(Waiting.done()[J].Core, Domain);
+    if (isEmpty(Core) || volumeOf(Domain) < Greatest / 4)
+      continue;
+    for (unsigned D = 0; D != NumDims; ++D) {
+      double Cells = divideUp(
+          std::max(Core.Lo[D] - Domain.Lo[D], Domain.Hi[D] - Core.Hi[D]),
+          Waiting.numSteps());
+      if (D == InnerDim && outerDimOf(Domain) != InnerDim)
+        Cells *= CellsInShortRow;
+      Growth[D] = std::max(Growth[D], Cells / extentOf(Domain, D));
     }
-  return Ran;
+  }
+  const double Share = Growth[0] + Growth[1] + Growth[2];
+  if (!Share)
+    return 0;
+  // Two faces cost Depth * Depth * Share in all. A threshold of 1 would part
+  // the ranks that have 255 rows from those that have 256.
+  constexpr double Trip = 1.44;
+  constexpr uint32_t MostSteps = 32;
+  uint32_t Depth = MostSteps;
+  while (Depth > 2 && Depth * Depth * Share > Trip)
+    Depth /= 2;
+  return Depth;
 }

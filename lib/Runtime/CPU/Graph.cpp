@@ -2,14 +2,16 @@
 
 using namespace sluice::rt;
 
-/// The taps of one stencil become one meeting; a wrapped edge stays apart.
+/// The taps of one stencil become one meeting. A wrapped edge stays apart, and
+/// so do two faces that one nest packs.
 static void addMeeting(std::vector<Meeting> &Meetings, const Meeting &New) {
   auto IsClose = [](const Box &A, const Box &B) {
     constexpr Point Gap = {4, 4, 4};
     return !isEmpty(intersect(widened(A, Gap), B));
   };
   for (Meeting &Old : Meetings)
-    if (IsClose(Old.Distance, New.Distance) && IsClose(Old.To, New.To)) {
+    if (IsClose(Old.Distance, New.Distance) && IsClose(Old.To, New.To) &&
+        IsClose(Old.From, New.From)) {
       Old = {hull(Old.From, New.From), hull(Old.To, New.To),
              hull(Old.Distance, New.Distance)};
       return;

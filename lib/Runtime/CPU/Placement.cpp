@@ -6,7 +6,7 @@
 using namespace sluice::rt;
 
 static void runFolded(const Placement &P, const sluice_job &Job, Box Rows,
-                      const Box &Done) {
+                      const Progress &Done) {
   // Whole rows, and then whole planes, follow each other in one range.
   int64_t Length = extentOf(Rows, InnerDim);
   for (unsigned A = InnerDim; A-- && Length == P.Pitch[A];) {
@@ -28,7 +28,7 @@ static void runFolded(const Placement &P, const sluice_job &Job, Box Rows,
 }
 
 void Placement::run(const sluice_job &Job, const Box &Positions,
-                    const Box &Done) const {
+                    const Progress &Done) const {
   if (Pitch[InnerDim])
     return runFolded(*this, Job, Positions, Done);
   Box Iterations;

@@ -9,6 +9,7 @@
 #ifndef SLUICE_LIB_RUNTIME_CPU_PLACEMENT_H
 #define SLUICE_LIB_RUNTIME_CPU_PLACEMENT_H
 
+#include "CPU/Progress.h"
 #include "Memory/LaunchGeometry.h"
 
 namespace sluice::rt {
@@ -26,7 +27,8 @@ struct Placement {
 
   /// Runs the job's iterations that lie in a non-empty box of the grid, but
   /// for those that are done.
-  void run(const sluice_job &Job, const Box &Positions, const Box &Done) const;
+  void run(const sluice_job &Job, const Box &Positions,
+           const Progress &Done) const;
 };
 
 /// A geometry as seen on the grid.

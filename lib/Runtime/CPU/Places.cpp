@@ -1,4 +1,5 @@
 #include "CPU/Places.h"
+#include "Ranks.h"
 #include "SystemFiles.h"
 #include <algorithm>
 #include <atomic>
@@ -314,6 +315,18 @@ static void readPinning(ThreadSettings &S, const cpu_set_t &Allowed) {
   S.NumProcessors = CPU_COUNT(&Used);
 }
 
+/// The ranks of a node share the processors of their launcher. One that has
+/// been bound to fewer than its share gets those.
+static int shareOfRank(int NumAllowed) {
+  std::optional<Rank> Own = findRank();
+  if (!Own)
+    return NumAllowed;
+  cpu_set_t OfLauncher = {};
+  sched_getaffinity(getppid(), sizeof OfLauncher, &OfLauncher);
+  int NumShared = std::max(NumAllowed, CPU_COUNT(&OfLauncher));
+  return std::clamp(NumShared / Own->NumOnNode, 1, NumAllowed);
+}
+
 ThreadSettings
 sluice::rt::readThreadSettings(const std::optional<cpu_set_t> &Unpinned) {
   ThreadSettings S;
@@ -323,7 +336,7 @@ sluice::rt::readThreadSettings(const std::optional<cpu_set_t> &Unpinned) {
   S.NumProcessors = CanPin ? CPU_COUNT(&Allowed)
                            : std::max(1L, sysconf(_SC_NPROCESSORS_ONLN));
   constexpr int MostThreads = 4096;
-  int Asked = S.NumProcessors, Limit = MostThreads;
+  int Asked = shareOfRank(S.NumProcessors), Limit = MostThreads;
   auto ReadCount = [](const char *Name, int &Count) {
     readVariable(Name, "a positive number", [&](Scanner &In) {
       int Given = 0;

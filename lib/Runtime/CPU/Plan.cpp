@@ -6,7 +6,7 @@ using namespace sluice::rt;
 /// A skewed tile depends only on tiles that are no later on any axis. So those
 /// on a diagonal are independent.
 static void runTask(const Task &T, const Placement *Placements,
-                    const sluice_job *Jobs, const Box *Done) {
+                    const sluice_job *Jobs, const Progress *Done) {
   Box Space = {};
   for (const Piece &P : T.Pieces)
     Space = hull(Space, shifted(P.Positions, P.Skew));
@@ -49,7 +49,7 @@ static void runTask(const Task &T, const Placement *Placements,
       });
 }
 
-void Plan::run(const sluice_job *Jobs, const Box *Done) const {
+void Plan::run(const sluice_job *Jobs, const Progress *Done) const {
   for (const std::vector<Task> &Tasks : Phases)
     runTasks(Tasks.size(), Tasks.size(), [&](unsigned T) {
       runTask(Tasks[T], Placements.data(), Jobs, Done);

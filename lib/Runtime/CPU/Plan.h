@@ -30,7 +30,7 @@ struct Plan {
   uint32_t Depth = 1;
 
   /// Done has the iterations of each job that have run already.
-  void run(const sluice_job *Jobs, const Box *Done) const;
+  void run(const sluice_job *Jobs, const Progress *Done) const;
 };
 
 } // namespace sluice::rt

@@ -62,7 +62,7 @@ const Plan *CpuScheduler::planFor(const sluice_batch &Batch,
 
 void CpuScheduler::runTiled(const sluice_batch &Batch,
                             const LaunchGeometry *const *Geometries,
-                            const Box *Done) {
+                            const Progress *Done) {
   sluice_batch Tiled = Batch;
   Tiled.NumJobs -= Batch.Jobs[Batch.NumJobs - 1].Kernel->NumAccumulators != 0;
   const Plan *Found = nullptr;
@@ -83,9 +83,9 @@ void CpuScheduler::runTiled(const sluice_batch &Batch,
 
 void CpuScheduler::run(const sluice_batch &Batch,
                        const LaunchGeometry *const *Geometries,
-                       const Box *Done) {
+                       const Progress *Done) {
   uint32_t FirstUntouched = Batch.NumJobs;
-  while (FirstUntouched && isEmpty(Done[FirstUntouched - 1]))
+  while (FirstUntouched && !Done[FirstUntouched - 1].hasBegun())
     --FirstUntouched;
   auto PipelineStartsAt = [&](uint32_t Job) {
     return Job >= FirstUntouched && Batch.Region->NumCalls &&

@@ -18,7 +18,7 @@ public:
 
   /// For each job, its geometry and the iterations that have run already.
   void run(const sluice_batch &Batch, const LaunchGeometry *const *Geometries,
-           const Box *Done);
+           const Progress *Done);
 
 private:
   struct KnownPlan {
@@ -29,7 +29,7 @@ private:
   };
 
   void runTiled(const sluice_batch &Batch,
-                const LaunchGeometry *const *Geometries, const Box *Done);
+                const LaunchGeometry *const *Geometries, const Progress *Done);
   const Plan *planFor(const sluice_batch &Batch,
                       const LaunchGeometry *const *Geometries);
 

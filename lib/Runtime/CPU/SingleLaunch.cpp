@@ -84,13 +84,20 @@ static void runFold(const sluice_job &Job, const LaunchGeometry &S) {
     K.Combine(Results, Partials + Part * Words);
 }
 
-void sluice::rt::runSingleLaunch(const sluice_job &Job, const LaunchGeometry &S,
-                                 const Box &Done) {
-  if (Job.Kernel->NumAccumulators)
-    return runFold(Job, S);
-  Split Parts = splitFreely(S.Domain, S.Ordering, threadsFor(S.Work));
+void sluice::rt::runOnThreads(const sluice_job &Job, const LaunchGeometry &S,
+                              const Box &Iterations, const Progress &Done) {
+  Split Parts = splitFreely(
+      Iterations, S.Ordering,
+      threadsFor(S.Work * (volumeOf(Iterations) / volumeOf(S.Domain))));
   runTasks(Parts.NumParts, Parts.NumParts, [&](unsigned Part) {
     runRest(Job, S.SlabLength,
-            partOf(S.Domain, Parts.Dim, Part, Parts.NumParts), Done);
+            partOf(Iterations, Parts.Dim, Part, Parts.NumParts), Done);
   });
+}
+
+void sluice::rt::runSingleLaunch(const sluice_job &Job, const LaunchGeometry &S,
+                                 const Progress &Done) {
+  if (Job.Kernel->NumAccumulators)
+    return runFold(Job, S);
+  runOnThreads(Job, S, S.Domain, Done);
 }

@@ -3,6 +3,7 @@
 #ifndef SLUICE_LIB_RUNTIME_CPU_SINGLELAUNCH_H
 #define SLUICE_LIB_RUNTIME_CPU_SINGLELAUNCH_H
 
+#include "CPU/Progress.h"
 #include "Memory/LaunchGeometry.h"
 #include "Profile.h"
 
@@ -28,8 +29,8 @@ Split splitFreely(const Box &Whole, const Orders &Ordering, int64_t Wanted);
 /// Runs a non-empty box of a job without accumulators, but for what is done.
 /// SlabLength is that of its geometry.
 inline void runRest(const sluice_job &Job, int64_t SlabLength,
-                    const Box &Iterations, const Box &Done) {
-  forEachSlab(Iterations, intersect(Iterations, Done), [&](Box Part) {
+                    const Box &Iterations, const Progress &Done) {
+  Done.forEachLeft(Iterations, [&](Box Part) {
     if (SlabLength) {
       int64_t First = domainOf(Job.Args).Lo[InnerDim];
       Part = {{0, 0, First + (Part.Lo[0] + Part.Lo[1]) * SlabLength},
@@ -39,9 +40,13 @@ inline void runRest(const sluice_job &Job, int64_t SlabLength,
   });
 }
 
+/// The same, on several threads if it is worth it.
+void runOnThreads(const sluice_job &Job, const LaunchGeometry &S,
+                  const Box &Iterations, const Progress &Done);
+
 /// Leaves the accumulators' results in the job. It does not throw.
 void runSingleLaunch(const sluice_job &Job, const LaunchGeometry &S,
-                     const Box &Done);
+                     const Progress &Done);
 
 } // namespace sluice::rt
 

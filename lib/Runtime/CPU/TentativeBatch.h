@@ -5,6 +5,7 @@
 #ifndef SLUICE_LIB_RUNTIME_CPU_TENTATIVEBATCH_H
 #define SLUICE_LIB_RUNTIME_CPU_TENTATIVEBATCH_H
 
+#include "CPU/Progress.h"
 #include "CPU/SavedCells.h"
 
 namespace sluice::rt {
@@ -49,7 +50,7 @@ private:
   /// The jobs that save cells come first. Without accumulators, as tiles want.
   std::vector<sluice_job> Jobs;
   std::vector<const LaunchGeometry *> Geometries;
-  std::vector<Box> NoneDone;
+  std::vector<Progress> NoneDone;
   uint32_t NumSavers = 0;
   std::vector<Fold> Folds;
   std::vector<std::vector<int64_t>> Sums;

@@ -1,9 +1,10 @@
-// The cuda back end. It works on the first device, in a context of its own that
+// The cuda back end. It works on one device, in a context of its own that
 // is current only for the length of each call. The program's own CUDA code has
 // the primary context, which cudaDeviceReset empties at any time.
 
 #include "API.h"
 #include "GPU/Library.h"
+#include "Ranks.h"
 #include <vector>
 
 using namespace sluice;
@@ -217,7 +218,7 @@ Driver::Driver() {
   char Name[128] = "";
   int Major = 0, Minor = 0, IsLimited = 0, Mode = 0;
   size_t Memory = 0;
-  check(DeviceGet(&Device, 0), What);
+  check(DeviceGet(&Device, sluice::rt::gpuOfRank(Count)), What);
   check(DeviceName(Name, sizeof Name, Device), What);
   check(DeviceAttribute(&Major, MajorVersion, Device), What);
   check(DeviceAttribute(&Minor, MinorVersion, Device), What);

@@ -3,6 +3,7 @@
 
 #include "Driver.h"
 #include "GPU/Library.h"
+#include "Ranks.h"
 #include <algorithm>
 #include <array>
 #include <vector>
@@ -38,20 +39,21 @@ static hsa_status_t collect(Handle Item, void *Into) {
 }
 
 void Driver::findAgents() {
-  std::vector<hsa_agent_t> Agents;
+  std::vector<hsa_agent_t> Agents, GPUs;
   check(ForEachAgent(collect, &Agents), "listing the agents");
   for (hsa_agent_t Agent : Agents) {
     auto Kind =
         query<hsa_device_type_t>(AgentInfo, Agent, HSA_AGENT_INFO_DEVICE);
     if (Kind == HSA_DEVICE_TYPE_CPU && !CPU.handle)
       CPU = Agent;
-    if (Kind == HSA_DEVICE_TYPE_GPU && !GPU.handle &&
+    if (Kind == HSA_DEVICE_TYPE_GPU &&
         query<hsa_agent_feature_t>(AgentInfo, Agent, HSA_AGENT_INFO_FEATURE) &
             HSA_AGENT_FEATURE_KERNEL_DISPATCH)
-      GPU = Agent;
+      GPUs.push_back(Agent);
   }
-  if (!GPU.handle || !CPU.handle)
+  if (GPUs.empty() || !CPU.handle)
     throw Failure(NoGPU);
+  GPU = GPUs[rt::gpuOfRank(int(GPUs.size()))];
   Architecture =
       query<std::array<char, 64>>(AgentInfo, GPU, HSA_AGENT_INFO_NAME).data();
   Lanes = query<uint32_t>(AgentInfo, GPU, HSA_AGENT_INFO_WAVEFRONT_SIZE);

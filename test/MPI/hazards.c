@@ -1,0 +1,118 @@
+// Each of these looks at the middle of a grid in a way that a call's buffers do
+// not show.
+// DEFINE: %{flags} = --sluice-unroll=4 --sluice-tile=8
+// RUN: env OMPI_CC=clang mpicc.openmpi -shared -fPIC %S/Inputs/foreign.c -o %t.so
+// RUN: %mpi-build openmpi %t %s %t.so %{flags} -Rpass-missed=sluice-offload \
+// RUN:   2>&1 | FileCheck %s --check-prefix=REMARK
+// RUN: %mpi-compare openmpi 2 %t | FileCheck %s
+// RUN: env MPICH_CC=clang mpicc.mpich -c %S/Inputs/foreign.c -o %t.o
+// RUN: %mpi-build mpich %t %s %t.o %{flags}
+// RUN: %mpi-compare mpich 1 %t | FileCheck %s
+// RUN: %mpi-build openmpi %t %s %t.so %{flags} -DWINDOW
+// RUN: %mpi-compare openmpi 2 %t | FileCheck %s --check-prefix=WINDOW
+
+// REMARK: this call of 'MPI_Start' may touch any array {{.*}} keep its requests in a local or static variable
+// CHECK: SOLVE(by_tool); depth 1 to 1
+// CHECK: SOLVE(by_operation); depth 1 to 1
+// CHECK: SOLVE(replaced); depth 1 to 1
+// CHECK: SOLVE(copied); depth 1 to 1
+// CHECK: SOLVE(by_own_function); depth 4 to 4
+// CHECK: SOLVE(by_mapping); depth 1 to 1
+// WINDOW: SOLVE(by_window); depth 1 to 1
+
+#include "Inputs/plate.h"
+#include <sys/mman.h>
+
+enum { MIDDLE = W * W / 2 + W / 2 };
+extern double *watched, seen;
+void replace(MPI_Request *request, double *cell);
+
+static void by_tool(double *u) {
+  watched = u + MIDDLE;
+  MPI_Barrier(torus);
+  u[face[UP]] = seen;
+  watched = NULL;
+}
+
+static MPI_Op operation;
+
+static void combine(void *from, void *to, int *count, MPI_Datatype *type) {
+  *(double *)to += *(double *)from + *watched;
+}
+
+static void by_operation(double *u) {
+  watched = u + MIDDLE;
+  MPI_Allreduce(MPI_IN_PLACE, u + face[UP], 1, MPI_DOUBLE, operation, torus);
+  watched = NULL;
+}
+
+static void receive(MPI_Request *send, double *u) {
+  MPI_Recv(u + face[UP], 1, MPI_DOUBLE, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+  MPI_Wait(send, MPI_STATUS_IGNORE);
+}
+
+#define replaced(u) MPI_Start(&lent), receive(&lent, u)
+#define copied(u) MPI_Start(&kept), receive(&kept, u)
+
+int MPI_Comm_size(MPI_Comm group, int *count) {
+  seen += watched ? *watched : 0;
+  return PMPI_Comm_size(group, count);
+}
+
+static void by_own_function(double *u) {
+  watched = u + MIDDLE;
+  MPI_Comm_size(torus, &size);
+  u[face[UP]] = seen;
+  watched = NULL;
+}
+
+/// Another rank could look at it, once it has heard from this one.
+static void by_mapping(double *u) { MPI_Send(u, 0, MPI_DOUBLE, MPI_PROC_NULL, 0, torus); }
+
+#ifdef WINDOW
+static MPI_Win window;
+static double *base;
+
+/// Rank 1 reads while rank 0 is between two messages.
+static void by_window(double *u) {
+  double cell = 0;
+  MPI_Allreduce(MPI_IN_PLACE, &cell, 1, MPI_DOUBLE, MPI_MAX, torus);
+  if (rank) {
+    MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, window);
+    MPI_Get(&cell, 1, MPI_DOUBLE, 0, u - base + MIDDLE, 1, MPI_DOUBLE, window);
+    MPI_Win_unlock(0, window);
+  }
+  MPI_Allreduce(&cell, u + face[UP], 1, MPI_DOUBLE, MPI_MAX, torus);
+}
+#endif
+
+int main(int argc, char **argv) {
+  MPI_Init(&argc, &argv);
+  join();
+  static double first[2 * W * W];
+  double *grids = first;
+#ifdef WINDOW
+  MPI_Win_create(base = grids, sizeof first, 8, MPI_INFO_NULL, torus, &window);
+  SOLVE(by_window);
+  MPI_Win_free(&window);
+#else
+  SOLVE(by_tool);
+  MPI_Op_create(combine, 0, &operation);
+  SOLVE(by_operation);
+
+  MPI_Request lent, kept;
+  MPI_Send_init(grids, 1, MPI_DOUBLE, 0, 0, MPI_COMM_SELF, &lent);
+  replace(&lent, grids + W * W + MIDDLE);
+  SOLVE(replaced);
+  MPI_Send_init(grids, 1, MPI_DOUBLE, 0, 0, MPI_COMM_SELF, &kept);
+  lent = kept;
+  replace(&lent, grids + W * W + MIDDLE);
+  kept = lent;
+  SOLVE(copied);
+
+  SOLVE(by_own_function);
+  grids = mmap(NULL, sizeof first, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  SOLVE(by_mapping);
+#endif
+  MPI_Finalize();
+}
