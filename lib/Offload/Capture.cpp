@@ -6,8 +6,8 @@
 
 #include "CascadeEnds.h"
 #include "Descriptors.h"
-#include "Effects.h"
 #include "Harmless.h"
+#include "HostCheck.h"
 #include "ImpliedRegions.h"
 #include "Predict.h"
 #include "Regions.h"
@@ -22,7 +22,6 @@
 #include "sluice/Support/Journal.h"
 #include "sluice/Support/Reasons/Nest.def"
 #include "sluice/Support/Reasons/Offload.def"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -59,9 +58,8 @@ public:
   bool addImpliedRegionsAtLink();
 
 private:
-  Error checkHost(const Function &F, const DebugLoc &Where) const;
   bool mayHoldRegion(const Function &F) const {
-    return !errorToBool(checkHost(F, {}));
+    return !errorToBool(Hosts.check(F, {}));
   }
   bool liesInNest(const MarkedCode &Code) const;
   CallInst *bracket(const MarkedCode &Region);
@@ -80,7 +78,7 @@ private:
   const TargetLibraryInfo *Library;
   raw_ostream *Listing;
   bool LinkFollows;
-  const Function *JumpingHandler = findJumpingHandler(M);
+  HostCheck Hosts{M};
   std::deque<CapturedNest> Nests;
   KernelTable Kernels;
   StringSet<> Names;
@@ -91,52 +89,6 @@ private:
 
 static bool encloses(const MarkedCode &Outer, const MarkedCode &Inner) {
   return Outer.Blocks.contains(Inner.Before);
-}
-
-/// What the host lacks, if anything.
-static std::string missingFromHost(const Function &F,
-                                   const Function *JumpingHandler) {
-  const Triple &Machine = F.getParent()->getTargetTriple();
-  if (F.getDataLayout().getPointerSize() != 8 ||
-      F.getDataLayout().isBigEndian() ||
-      (!Machine.empty() && !Machine.isX86() && !Machine.isAArch64()) ||
-      Machine.isOSWindows())
-    return "a 64-bit x86 or Arm host";
-  // It would take what the kernels write for uninitialised.
-  if (F.hasFnAttribute(Attribute::SanitizeMemory))
-    return "a build without MemorySanitizer";
-  if (JumpingHandler)
-    return "a program whose signal handlers set a flag, but '" +
-           demangle(JumpingHandler->getName()) + "' may call longjmp";
-  return F.isPresplitCoroutine() ? "a function that is not a coroutine" : "";
-}
-
-/// A caller that would fuse F's multiply-adds where F does not, if the inliner
-/// chose to take F there. Launches make F larger, which sways that choice.
-static const Function *findFusingCaller(const Function &F) {
-  const Module &M = *F.getParent();
-  auto Fuses = [&](const Function &G) {
-    return fusesMultiplyAdd(G, Type::getDoubleTy(M.getContext()));
-  };
-  if (Fuses(F) || none_of(M, [](const Function &G) {
-        return G.getIntrinsicID() == Intrinsic::fmuladd;
-      }))
-    return nullptr;
-  // Each function that F may end up in, and whether that takes a choice.
-  SetVector<std::pair<const Function *, unsigned>> Homes;
-  Homes.insert({&F, false});
-  for (unsigned I = 0; I < Homes.size(); ++I) {
-    auto [Home, IsChosen] = Homes[I];
-    if (IsChosen && Fuses(*Home))
-      return Home;
-    if (Home->hasFnAttribute(Attribute::NoInline))
-      continue;
-    for (const User *By : Home->users())
-      if (auto *Call = dyn_cast<CallBase>(By))
-        Homes.insert({Call->getFunction(),
-                      IsChosen || !Call->hasFnAttr(Attribute::AlwaysInline)});
-  }
-  return nullptr;
 }
 
 /// Extraction takes what a nest leaves behind from memory.
@@ -353,16 +305,6 @@ void Capturer::list() {
   }
 }
 
-Error Capturer::checkHost(const Function &F, const DebugLoc &Where) const {
-  if (std::string Missing = missingFromHost(F, JumpingHandler);
-      !Missing.empty())
-    return refuse(Reason::UnsupportedHost, Where, {Missing});
-  if (const Function *Caller = findFusingCaller(F))
-    return refuse(Reason::OtherTarget, Where,
-                  {"the caller '" + demangle(Caller->getName()) + "'"});
-  return Error::success();
-}
-
 /// A directive on an inner loop would only launch single rows, so it counts for
 /// nothing even in a nest that is refused.
 bool Capturer::liesInNest(const MarkedCode &Code) const {
@@ -370,6 +312,20 @@ bool Capturer::liesInNest(const MarkedCode &Code) const {
     return (!Outer.Variants.empty() || isImplied(Code)) &&
            encloses(*Outer.Code, Code);
   });
+}
+
+/// The same for a directive in a function that only nests call.
+static bool isCalledByNests(const MarkedCode &Code,
+                            ArrayRef<MarkedCode> Marked) {
+  const Function &F = Code.parent();
+  return isImplied(Code) && !F.use_empty() &&
+         all_of(F.users(), [&](const User *U) {
+           auto *Call = dyn_cast<CallBase>(U);
+           return Call && any_of(Marked, [&](const MarkedCode &Outer) {
+                    return Outer.Kind == MarkedCode::Nest &&
+                           Outer.Blocks.contains(Call->getParent());
+                  });
+         });
 }
 
 CallInst *Capturer::bracket(const MarkedCode &Region) {
@@ -380,12 +336,12 @@ void Capturer::run(ArrayRef<MarkedCode> Marked) {
   MarkedProgram Program;
   SmallVector<const MarkedCode *> &Regions = Program.OwnRegions;
   for (const MarkedCode &Code : Marked) {
-    if (Error E = checkHost(Code.parent(), Code.Where)) {
+    if (Error E = Hosts.check(Code.parent(), Code.Where)) {
       Refusal Why = takeRefusal(std::move(E));
       // The device side of a CUDA or HIP file sees the host's pragmas too.
       if (!M.getTargetTriple().isGPU())
         reportRefusal(Code, Why);
-    } else if (liesInNest(Code)) {
+    } else if (liesInNest(Code) || isCalledByNests(Code, Marked)) {
       continue;
     } else if (Code.Kind == MarkedCode::Nest) {
       extract(Code);

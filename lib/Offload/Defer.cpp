@@ -176,6 +176,8 @@ static std::string describe(const CallBase &Call, const std::string &Callee) {
     return "this built-in operation";
   if (Call.isInlineAsm())
     return "inline assembly";
+  if (StringRef(Callee).starts_with("__kmpc_"))
+    return "the OpenMP team that runs this";
   return Callee.empty() ? "a call through a pointer"
                         : "this call of '" + Callee + "'";
 }
@@ -194,7 +196,8 @@ void Announcer::explainCall(CallBase &Call) {
   else if (Callee && Callees.isLeftToLinker(*Callee))
     explain(Reason::ReplaceableCall, Call.getParent(), Call.getDebugLoc(),
             {Name});
-  else if (Callee && Callee->isDeclaration() && !Known && canSuspendFor(Call))
+  else if (Callee && Callee->isDeclaration() && !Known && canSuspendFor(Call) &&
+           !Callee->getName().starts_with("__kmpc_"))
     explain(Reason::OpaqueCall, Call.getParent(), Call.getDebugLoc(), {Name},
             looksLikeLibraryFunction(*Callee) ? "call it less often" : "");
   else

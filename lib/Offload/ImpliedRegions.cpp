@@ -182,8 +182,7 @@ bool RegionFinder::frameLoop(Candidate &Region) {
           : (F.getName() + ":0").str();
   Code.Before = L.getLoopPreheader();
   if (!Code.Before && !Code.Entry->isEHPad())
-    Code.Before =
-        InsertPreheaderForLoop(&L, nullptr, &loopsOf(F), nullptr, false);
+    Code.Before = InsertPreheaderForLoop(&L, nullptr, nullptr, nullptr, false);
   return Code.Before;
 }
 

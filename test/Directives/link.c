@@ -27,8 +27,10 @@ __attribute__((noinline)) void smooth(int n, int fields, float *to, const float 
 #ifdef MAIN
 int main(int argc, char **argv) {
   static float a[1000] = {[500] = 1}, b[1000];
+  volatile int asked = 12;
+  int steps = asked;
   // CHECK: "region": "{{.*}}link.c:[[#@LINE+1]]", {{.*}}"launches": 24, "fallbacks": 0, {{.*}}"unroll": 4
-  for (int t = 0; t < 12 * argc; t++) {
+  for (int t = 0; t < steps; t++) {
     smooth(1000, argc, b, a);
     smooth(1000, argc, a, b);
   }

@@ -78,6 +78,13 @@ TEST(two_models) {
   }
 }
 
+#pragma acc routine vector
+static void halve(int m, float *row) {
+#pragma acc loop vector
+  for (int j = 0; j < m; j++)
+    row[j] /= 2;
+}
+
 // Neither a refused nest nor the rows in it are launched.
 // CHECK-NOT: {{offloaded|refused|partly}}
 TEST(refused) {
@@ -87,5 +94,6 @@ TEST(refused) {
 #pragma acc loop
     for (int j = 0; j < m; j++)
       a[i * m + j] = 0;
+    halve(m, b + i * m);
   }
 }
