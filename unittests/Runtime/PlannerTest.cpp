@@ -179,7 +179,7 @@ TEST(Planner, LeavesAloneWhatFitsTheCache) {
 
 TEST(Tiling, AvoidsStripsThatUseAPartOfTheCacheSets) {
   constexpr int64_t CellsInPage = 1024;
-  // 24 steps on 18 arrays of floats.
+  // 24 steps on 18 arrays of floats, and no third cache.
   Stretch C = {{{0, 0, 0}, {1, 2048, 2048}},
                1,
                {false, true, true},
@@ -187,12 +187,31 @@ TEST(Tiling, AvoidsStripsThatUseAPartOfTheCacheSets) {
                {0, 23, 23},
                72,
                24};
+  C.StrideInBytes = 4;
   auto Strip = [&] {
     int64_t Length =
-        chooseTiling(C, {}, {32 << 10, 1 << 20, 32 << 20}, 1).Tile[InnerDim];
+        chooseTiling(C, {}, {32 << 10, 512 << 10, 512 << 10}, 1).Tile[InnerDim];
     return Length ? Length : extentOf(C.Grid, InnerDim);
   };
   EXPECT_LT(Strip(), CellsInPage);
   C.RowPeriod = CellsInPage;
   EXPECT_GE(Strip(), CellsInPage);
+}
+
+TEST(Tiling, PrefersLongRowsInTheLastCacheToShortOnesInTheSecond) {
+  // 48 steps of radius 2 on four arrays of floats.
+  Stretch C = {{{0, 0, 0}, {1, 3000, 3000}},
+               1,
+               {false, true, true},
+               {},
+               {0, 94, 94},
+               16,
+               48};
+  C.StrideInBytes = 4;
+  Tiling T = chooseTiling(C, {}, {32 << 10, 512 << 10, 32 << 20}, 1);
+  EXPECT_EQ(T.NumTrips, 1U);
+  EXPECT_EQ(T.Tile, (Lengths{0, 8, 0}));
+  EXPECT_GT(
+      chooseTiling(C, {}, {32 << 10, 512 << 10, 512 << 10}, 1).Tile[InnerDim],
+      0);
 }

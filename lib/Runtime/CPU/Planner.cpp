@@ -41,6 +41,14 @@ static int64_t rowPeriodOf(const PlacedLaunch &S) {
   return Period;
 }
 
+static int64_t widestStrideOf(const PlacedLaunch &S) {
+  int64_t Widest = 1;
+  for (const Footprint &F : S.Footprints)
+    if (writes(F))
+      Widest = std::max(Widest, std::abs(F.View.Stride[InnerDim]));
+  return Widest;
+}
+
 template <typename Element> static void keepDistinct(std::vector<Element> &V) {
   std::sort(V.begin(), V.end());
   V.erase(std::unique(V.begin(), V.end()), V.end());
@@ -188,6 +196,7 @@ private:
       Sweeps.push_back(&S);
       C.HasRecurrence |= isOrdered(S.Ordering);
       C.RowPeriod = std::max(C.RowPeriod, rowPeriodOf(S));
+      C.StrideInBytes = std::max(C.StrideInBytes, widestStrideOf(S));
     }
     C.NumSweeps = Sweeps.size();
     keepDistinct(Sweeps);

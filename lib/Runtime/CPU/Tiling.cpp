@@ -21,6 +21,9 @@ constexpr double CostOfArithmetic = 0.25;
 constexpr double CostOfL3 = 0.08;
 constexpr double CostOfL3InThickTiles = 0.02;
 constexpr double CostOfSeam = 0.5;
+/// No prefetcher foresees where the next row of a strip starts. In the time
+/// that a sweep waits there, so much of each array could have come from memory.
+constexpr double RowStartInBytes = 512;
 
 namespace {
 
@@ -104,6 +107,10 @@ private:
     const double CellsInL2 = ShareOfL2 * Sizes.L2InBytes / C.BytesInCell;
     bool Thick = InL3 && !Stream && C.Tileable[1];
     double Planes = Thick ? std::max(4.0, 2 * Reach(Stream)) : 1;
+    if (InL3 && Stream == 1) {
+      Planes = std::max(8.0, 4 * Reach(Stream));
+      Thick = (Planes + 2 * Reach(Stream)) * Row <= CellsInL2;
+    }
     double Window = skewOf(T, Stream) + Reach(Stream) + Planes;
     double Slice = Stream == InnerDim ? 1 : Row, Needed = Slice;
     if (!Stream) {
@@ -125,8 +132,7 @@ private:
       Slice *= Rows;
       Needed *= Rows + 2 * Reach(1);
     }
-    T.Tile[Stream] =
-        std::max<int64_t>(Planes, streamLength(Slice, Cells / Needed - Window));
+    T.Tile[Stream] = streamLength(Slice, Planes, Cells / Needed - Window);
 
     double Traffic = T.NumTrips;
     for (unsigned A = Stream + 1; A != NumDims; ++A)
@@ -140,8 +146,11 @@ private:
     double Seams =
         (T.NumBands - 1) * skewOf(T, T.BandAxis) / extentOf(C.Grid, T.BandAxis);
     double CostOfCache = Thick ? CostOfL3InThickTiles : InL3 ? CostOfL3 : 0;
-    double Cost = Traffic + C.NumSweeps * (CostOfCache + CostOfArithmetic +
-                                           CostOfSeam * Seams);
+    double CostOfRows =
+        T.Tile[InnerDim] ? RowStartInBytes / (Row * C.StrideInBytes) : 0;
+    double Cost =
+        Traffic + C.NumSweeps * (CostOfCache + CostOfRows + CostOfArithmetic +
+                                 CostOfSeam * Seams);
     Cost /= T.NumBands;
     if (T.BandAxis != Stream)
       Cost *= 1.1;
@@ -149,7 +158,8 @@ private:
       Best = {T, Cost};
   }
 
-  int64_t streamLength(double CellsInSlice, double SpareSlices) const {
+  int64_t streamLength(double CellsInSlice, double Least,
+                       double SpareSlices) const {
     if (int64_t Forced = forcedLength(C.StreamAxis))
       return Forced;
     double Cells = std::max(CellsInCall, 0.5 * Sizes.L1InBytes / C.BytesInCell);
@@ -157,6 +167,7 @@ private:
     if (C.StreamAxis == InnerDim)
       Cells *= 4;
     double Length = std::min(std::ceil(Cells / CellsInSlice), 1 + SpareSlices);
+    Length = std::max(Length, Least);
     // The kernel of a recurrence hides its latency by running rows together.
     constexpr double RowsInWavefront = 6;
     if (C.HasRecurrence && C.StreamAxis == 1)
@@ -164,8 +175,8 @@ private:
     if (Region.Tile[0])
       Length = std::min<double>(Length, Region.Tile[0]);
     if (C.StreamAxis == InnerDim)
-      return divideUp(std::max(Length, 1.0), WidestVector) * WidestVector;
-    return std::max(Length, 1.0);
+      return divideUp(Length, WidestVector) * WidestVector;
+    return Length;
   }
 
   const Stretch &C;

@@ -24,6 +24,8 @@ struct Stretch {
   /// Rows start at the same place in a page, modulo this many cells. A shorter
   /// strip can use only a part of a cache's sets.
   int64_t RowPeriod = 1;
+  /// From a cell to the next in its row, in the array where that is furthest.
+  int64_t StrideInBytes = 1;
 };
 
 struct Tiling {
