@@ -50,16 +50,59 @@ Value *PreparedNest::hostValue(Value *V) const {
              : V;
 }
 
+/// Whether the host has accessed these bytes on its way into the nest, as with
+/// `*sum = 0`. Base is a value of the host's, or else what Slot holds.
+static bool isAccessedBefore(const MarkedCode &Code, const Value *Base,
+                             const AllocaInst *Slot, const APInt &Offset,
+                             Type *Ty) {
+  constexpr unsigned MaxBlocks = 4;
+  SmallPtrSet<const Value *, 4> Bases;
+  const BasicBlock *BB = Code.Before;
+  for (unsigned Count = 0; BB && Count != MaxBlocks;
+       ++Count, BB = BB->getSinglePredecessor())
+    for (const Instruction &I : reverse(*BB)) {
+      const Value *Address = getLoadStorePointerOperand(&I);
+      if (Address && Address == Slot) {
+        if (isa<StoreInst>(I))
+          return false;
+        if (Bases.contains(&I))
+          return true;
+      } else if (Address && !I.isVolatile() && getLoadStoreType(&I) == Ty) {
+        APInt Own(64, 0);
+        Address = Address->stripAndAccumulateConstantOffsets(I.getDataLayout(),
+                                                             Own, true);
+        if (Own == Offset && Address == Base)
+          return true;
+        if (Own == Offset)
+          Bases.insert(Address);
+      }
+      // A call or a signal to another thread may end the memory's life.
+      auto *Marker = dyn_cast<LifetimeIntrinsic>(&I);
+      auto *Marked =
+          Marker ? dyn_cast<AllocaInst>(Marker->getArgOperand(0)) : nullptr;
+      if (I.isAtomic() ||
+          (isa<CallBase>(I) && !(Marked && isLocalScalar(*Marked))))
+        return false;
+    }
+  return false;
+}
+
 bool PreparedNest::isDereferenceable(Value *Address, Type *Ty) const {
   const DataLayout &DL = Body->getDataLayout();
   APInt Offset(64, 0);
   Value *Base = Address->stripAndAccumulateConstantOffsets(DL, Offset, true);
   Base = hostValue(Base);
+  auto *Load = dyn_cast<LoadInst>(Base);
+  Value *Variable = Load ? Load->getPointerOperand() : nullptr;
+  auto *Slot = Load ? dyn_cast<AllocaInst>(hostValue(Variable)) : nullptr;
+  // Only such a load is sure to give the value with which the nest starts.
+  if (isAccessedBefore(*Code, Base, Locals.contains(Variable) ? Slot : nullptr,
+                       Offset, Ty))
+    return true;
   // `this`, and a reference, are read from a variable.
-  if (auto *Load = dyn_cast<LoadInst>(Base))
-    if (auto *Slot = dyn_cast<AllocaInst>(hostValue(Load->getPointerOperand())))
-      if (auto *Parameter = dyn_cast_or_null<Argument>(onlyValueOf(*Slot)))
-        Base = Parameter;
+  if (Slot)
+    if (auto *Parameter = dyn_cast_or_null<Argument>(onlyValueOf(*Slot)))
+      Base = Parameter;
   bool CanBeNull = false, CanBeFreed = false;
   uint64_t Bytes =
       Base->getPointerDereferenceableBytes(DL, CanBeNull, CanBeFreed);

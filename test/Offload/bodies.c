@@ -271,3 +271,29 @@ TEST(guarded_by_null) {
     }
   }
 }
+
+// Only a store just before the nest shows that a sum may be read at all.
+static void add_large(double *sum, int count, const float *a) {
+  *sum = 0;
+#pragma spd offload
+  for (int k = 0; k < count; k++)
+    if (a[k] > 0.75f)
+      *sum += a[k];
+}
+
+static void add_huge(double *sum, double *other, int count, const float *a) {
+  *sum = 1;
+  sum = other;
+#pragma spd offload
+  for (int k = 0; k < count; k++)
+    if (a[k] > 9)
+      *sum += a[k];
+}
+
+TEST(sum_behind_pointer) {
+#pragma spd region
+  for (int t = 0; t < steps; t++) {
+    add_large(x + t, n * m, a + t);
+    add_huge(y + t, steps < 0 ? y : NULL, n * m, a);
+  }
+}

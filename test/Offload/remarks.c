@@ -88,3 +88,20 @@ float steps(int n, int steps, float *a, float *b) {
   }
   return norm;
 }
+
+void sums_behind_pointers(int n, const float *a, float *sum, float *other) {
+  *sum = 0;
+  // CHECK-DAG: :[[#@LINE+1]]:{{.*}} the stream kernel 'remarks_[[#@LINE+1]]'
+#pragma spd offload
+  for (int i = 0; i < n; i++)
+    if (a[i] > 0)
+      *sum += a[i];
+
+  *other = 0;
+  save(other);
+  // CHECK-DAG: :[[#@LINE+1]]:{{.*}} the general kernel 'remarks_[[#@LINE+1]]'
+#pragma spd offload
+  for (int i = 0; i < n; i++)
+    if (a[i] > 0)
+      *other += a[i];
+}
