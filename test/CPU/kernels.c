@@ -16,7 +16,7 @@
 //
 // RUN: %if x86_64-host %{ sluice-cc -O0 -mavx2 -fno-discard-value-names -S -emit-llvm %s -o - | FileCheck %s --check-prefix=AVX %}
 //
-// CHECK-COUNT-24: "fallbacks":{{ ?}}0
+// CHECK-COUNT-27: "fallbacks":{{ ?}}0
 
 #include "Inputs/grids.h"
 
@@ -272,6 +272,51 @@ static void sparseColumn(int n, int m, int steps) {
   Arrays[0].Bytes = 0;
 }
 
+// The middle of a long row takes a cache line at a time, and fetches ahead.
+// AVX: define {{.*}} @sluice.run.kernels_[[#@LINE+5]].{{[0-9]+}}(
+// AVX: @llvm.prefetch
+// AVX: load <16 x float>
+static void wideUpdate(int n, int m, int steps) {
+  float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 1);
+  STEPS NEST(1, n - 1, 1, m - 1 - t % 17) {
+    float sum = a AT(0, 0);
+    for (int k = 0; k < 9; k++)
+      sum = sum * 0.5f + b AT(k / 3 - 1, k % 3 - 1) * (j + k);
+    a AT(0, 0) = sum;
+  }
+}
+
+// The colours are tested once in a row, unless a sign or a bound turns in it.
+// AVX: define {{.*}} @sluice.run.kernels_[[#@LINE+6]].{{[0-9]+}}(
+// AVX: icmp sle i64 %{{[0-9]+}}, 1073741824
+// AVX: shufflevector <4 x double> %{{[0-9]+}}, <4 x double> %{{[0-9]+}}, <4 x i32> <i32 0, i32 5, i32 2, i32 7>
+static void turningColours(int n, int m, int steps) {
+  double *p = ARRAY(double, n * m, 1);
+  int *kind = ARRAY(int, n * m, 5);
+  STEPS for (int colour = 0; colour < 2; colour++) NEST(1, n - 1, 1, m - 1) {
+    if ((j - 7 * i + 99) % 2 != colour || j + 200 < t * i || j + i > 900 - t * 29)
+      continue;
+    if (kind AT(0, 0) == 1)
+      p AT(0, 0) = (p AT(-1, 0) + p AT(0, 1)) / 2;
+    else if (kind AT(0, 0))
+      p AT(0, 0) = (p AT(1, 0) + p AT(0, -1) + 1) / 3;
+  }
+}
+
+// Moves between large structs use no vectors.
+// AVX: define {{.*}} @sluice.run.kernels_[[#@LINE+7]].{{[0-9]+}}(
+// AVX-NOT: x float>
+// AVX: ret void
+static void movedMembers(int n, int m, int steps) {
+  struct {
+    float F[5];
+  } *a = (void *)ARRAY(float, 5 * n * m, 1), *b = (void *)ARRAY(float, 5 * n * m, 1);
+  STEPS NEST(0, n, 0, m - 1) {
+    b AT(0, 0).F[0] = a AT(0, 1).F[4];
+    b AT(0, 0).F[3] = a AT(0, 0).F[1];
+  }
+}
+
 int main(void) {
   RUN(smallTable);
   RUN(tableOfStructs);
@@ -297,4 +342,7 @@ int main(void) {
   RUN(unlikeMembers);
   RUN(byteArithmetic);
   RUN(sparseColumn);
+  RUN(wideUpdate);
+  RUN(turningColours);
+  RUN(movedMembers);
 }

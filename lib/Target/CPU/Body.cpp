@@ -138,11 +138,6 @@ Value *Body::addressesOf(const Node &N) {
   return B.CreatePtrAdd(addressOf(N), steps(strideOf(N)));
 }
 
-Value *Body::addressOfLane(const Node &N, unsigned Lane) {
-  return B.CreatePtrAdd(
-      addressOf(N), B.CreateMul(strideOf(N), B.getInt64(iterationOf(Lane))));
-}
-
 unsigned Body::gapOf(const Node &N) const {
   constexpr unsigned MaxGap = 4;
   for (unsigned Gap = 1; N.isTap() && Gap <= MaxGap; ++Gap)
@@ -186,6 +181,30 @@ static Value *spareWord(IRBuilderBase &B) {
       IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(B.getInt64Ty());
   Word->setMetadata(Tag, MDNode::get(B.getContext(), {}));
   return Word;
+}
+
+bool Body::gathers(const Node &N) const {
+  return N.isIndirect() ||
+         (Set.VectorInBytes == 64 && (Active || N.Mask != stream::NoNode));
+}
+
+/// A lane that is masked off gets the spare word, as a branch for each would be
+/// hard to predict.
+SmallVector<Value *> Body::addressOfEachLane(const Node &N) {
+  Value *Mask = maskOf(N);
+  Value *Bits = Mask ? B.CreateBitCast(B.CreateFreeze(Mask), B.getIntNTy(Lanes))
+                     : nullptr;
+  SmallVector<Value *> Addresses;
+  for (unsigned Lane = 0; Lane < Lanes; ++Lane) {
+    Value *Address = B.CreatePtrAdd(
+        addressOf(N), B.CreateMul(strideOf(N), B.getInt64(iterationOf(Lane))));
+    if (Bits)
+      Address = B.CreateSelect(B.CreateIsNotNull(B.CreateAnd(
+                                   Bits, APInt::getOneBitSet(Lanes, Lane))),
+                               Address, spareWord(B));
+    Addresses.push_back(Address);
+  }
+  return Addresses;
 }
 
 bool Body::isChannel(const Node &N) const {
@@ -279,16 +298,14 @@ Value *Body::load(const Node &N) {
     return B.CreateShuffleVector(loadMasked(B, Set, Wide, addressOf(N), Mask),
                                  createStrideMask(0, Spacing, Lanes));
   }
-  if (Mask || N.isIndirect())
+  if (gathers(N))
     return B.CreateMaskedGather(Ty, addressesOf(N), Align(1), Mask, Zero);
   Value *Result = PoisonValue::get(Ty);
-  for (unsigned Lane = 0; Lane < Lanes; ++Lane)
-    Result = B.CreateInsertElement(Result,
-                                   B.CreateAlignedLoad(Ty->getScalarType(),
-                                                       addressOfLane(N, Lane),
-                                                       Align(1)),
-                                   Lane);
-  return Result;
+  for (auto [Lane, Address] : enumerate(addressOfEachLane(N)))
+    Result = B.CreateInsertElement(
+        Result, B.CreateAlignedLoad(Ty->getScalarType(), Address, Align(1)),
+        Lane);
+  return Mask ? B.CreateSelect(Mask, Result, Zero) : Result;
 }
 
 /// Whether Wider holds in each lane in which Mask does.
@@ -330,12 +347,12 @@ void Body::store(const Node &N) {
       storeMasked(B, Set, spread(Stored, Spacing), addressOf(N), Wide);
     else
       B.CreateAlignedStore(Stored, addressOf(N), Align(1));
-  } else if (Mask || N.isIndirect()) {
+  } else if (gathers(N)) {
     B.CreateMaskedScatter(Stored, addressesOf(N), Align(1), Mask);
   } else {
-    for (unsigned Lane = 0; Lane < Lanes; ++Lane)
-      B.CreateAlignedStore(B.CreateExtractElement(Stored, Lane),
-                           addressOfLane(N, Lane), Align(1));
+    for (auto [Lane, Address] : enumerate(addressOfEachLane(N)))
+      B.CreateAlignedStore(B.CreateExtractElement(Stored, Lane), Address,
+                           Align(1));
   }
 }
 
@@ -421,21 +438,9 @@ void Body::emit(stream::NodeId Id) {
 }
 
 void Body::unlessSkipped(const Skip &Part, function_ref<void()> Emit) {
-  std::vector<Value *> Old = Values;
   Value *Needed = Values[Part.Condition];
   Needed = B.CreateFreeze(Part.When ? Needed : B.CreateNot(Needed));
-  BasicBlock *Before = B.GetInsertBlock(), *Taken = nullptr;
-  emitIf(B, B.CreateOrReduce(Needed), [&] {
-    Emit();
-    Taken = B.GetInsertBlock();
-  });
-  for (auto [V, Earlier] : zip(Values, Old))
-    if (V != Earlier) {
-      PHINode *Merged = B.CreatePHI(V->getType(), 2);
-      Merged->addIncoming(V, Taken);
-      Merged->addIncoming(Constant::getNullValue(V->getType()), Before);
-      V = Merged;
-    }
+  emitIfCarrying(B, B.CreateOrReduce(Needed), Values, Emit);
 }
 
 void Body::emitSkips(ArrayRef<Skip> Parts,

@@ -87,7 +87,7 @@ private:
   llvm::Value *compute(stream::NodeId Id, stream::Node N);
   void unlessSkipped(const Skip &Part, llvm::function_ref<void()> Emit);
   void store(const stream::Node &N);
-  /// Whether its mask would cost a branch for each lane.
+  /// Whether its mask would cost work for each lane.
   bool masksByLane(const stream::Node &N) const;
   llvm::Value *accessByMask(const stream::Node &N);
   /// How many elements apart a tap's iterations are, if 1 to 4; else 0.
@@ -100,7 +100,9 @@ private:
   llvm::ArrayRef<stream::Node> channelsWith(stream::NodeId Id) const;
   void storeChannels(llvm::ArrayRef<stream::Node> Stores);
   llvm::Value *addressesOf(const stream::Node &N);
-  llvm::Value *addressOfLane(const stream::Node &N, unsigned Lane);
+  /// Whether an access that no plain vector can make is a gather or a scatter.
+  bool gathers(const stream::Node &N) const;
+  llvm::SmallVector<llvm::Value *> addressOfEachLane(const stream::Node &N);
   unsigned spacingOf(const stream::Node &N) const;
   llvm::Value *spread(llvm::Value *Vector, unsigned Spacing);
   llvm::Value *spreadMask(const stream::Node &N, unsigned Spacing);

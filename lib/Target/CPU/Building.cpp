@@ -167,6 +167,25 @@ void cpu::emitIf(IRBuilderBase &B, Value *Condition, function_ref<void()> Emit,
   B.SetInsertPoint(After);
 }
 
+void cpu::emitIfCarrying(IRBuilderBase &B, Value *Condition,
+                         MutableArrayRef<Value *> Carried,
+                         function_ref<void()> Emit) {
+  const SmallVector<Value *> Old(Carried);
+  BasicBlock *Before = B.GetInsertBlock(), *Taken = nullptr;
+  emitIf(B, Condition, [&] {
+    Emit();
+    Taken = B.GetInsertBlock();
+  });
+  for (auto [V, Earlier] : zip(Carried, Old))
+    if (V != Earlier) {
+      PHINode *Merged = B.CreatePHI(V->getType(), 2);
+      Merged->addIncoming(V, Taken);
+      Merged->addIncoming(
+          Earlier ? Earlier : Constant::getNullValue(V->getType()), Before);
+      V = Merged;
+    }
+}
+
 /// Moves I out of each loop that it does not depend on.
 static void hoist(Instruction &I, const LoopInfo &Loops) {
   for (Loop *L = Loops.getLoopFor(I.getParent());

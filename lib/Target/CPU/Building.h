@@ -32,6 +32,12 @@ void emitIf(llvm::IRBuilderBase &B, llvm::Value *Condition,
             llvm::function_ref<void()> Emit,
             llvm::function_ref<void()> EmitElse = nullptr);
 
+/// Emit updates Carried, which stay as they were if the condition fails. One
+/// that was null is then 0.
+void emitIfCarrying(llvm::IRBuilderBase &B, llvm::Value *Condition,
+                    llvm::MutableArrayRef<llvm::Value *> Carried,
+                    llvm::function_ref<void()> Emit);
+
 /// Moves variables to registers, merges equal computations and lifts them out
 /// of loops. The passes that would do so have already run, or never do.
 void finishFunction(llvm::Function &F);

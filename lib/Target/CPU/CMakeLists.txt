@@ -4,6 +4,7 @@ sluice_add_library(SluiceTargetCPU
     Building.cpp
     ChainSteps.cpp
     Chains.cpp
+    ColourRows.cpp
     Colours.cpp
     ExactSum.cpp
     FusedCode.cpp
@@ -14,6 +15,7 @@ sluice_add_library(SluiceTargetCPU
     Members.cpp
     Narrow.cpp
     Neighbours.cpp
+    OverlappingRows.cpp
     Run.cpp
     Skips.cpp
     Wavefront.cpp

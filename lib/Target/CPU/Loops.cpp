@@ -3,15 +3,12 @@
 //   | rest | whole vectors of the interior, aligned, without cuts | rest |
 //
 // The rest is masked vectors where the processor has masks, and single
-// iterations elsewhere. Where an iteration may run twice, a whole vector at
-// each end of the row takes its place, and overlaps the middle. A kernel that
-// allows no lanes runs as a wavefront if it can.
+// iterations elsewhere. OverlappingRows.cpp has rows that need no rest, and
+// ColourRows.cpp the middle of a red-black sweep. A kernel that allows no lanes
+// runs as a wavefront if it can.
 
-#include "Loops.h"
-#include "Chains.h"
 #include "Colours.h"
-#include "Lookup.h"
-#include "Neighbours.h"
+#include "LoopEmitter.h"
 #include "sluice/Schedule/Interior.h"
 #include "sluice/Stream/InPlace.h"
 #include "sluice/Stream/Lowering.h"
@@ -31,70 +28,26 @@ using stream::Op;
 constexpr int64_t MinVectorsToAlign = 6;
 /// A wavefront takes its full skew if a row is this many times its lead.
 constexpr int64_t MinLeadsInRow = 5;
-
-namespace {
-class LoopEmitter {
-public:
-  LoopEmitter(Function &F, const Kernel &K, const Version &S);
-  void emit();
-
-private:
-  Value *min(Value *X, Value *Y) {
-    return B.CreateBinaryIntrinsic(Intrinsic::smin, X, Y);
-  }
-  Value *max(Value *X, Value *Y) {
-    return B.CreateBinaryIntrinsic(Intrinsic::smax, X, Y);
-  }
-  Value *plus(Value *X, int64_t Y) { return B.CreateAdd(X, B.getInt64(Y)); }
-  Value *accumulator(unsigned Index);
-  const Lookup *lookupAt(const Kernel &Of, NodeId Id) const;
-  void startAccumulators();
-  void finishAccumulators();
-  Body iterate(const Kernel &Of, unsigned Lanes, const Position &At,
-               Value *Active, function_ref<Value *(NodeId)> Given = nullptr,
-               unsigned Step = 1);
-  void emitRest(Position At, Value *First, Value *End);
-  Value *toAligned(const Position &At, Value *Length);
-  Value *isOfColour(const Position &At, unsigned Lanes);
-  void emitColours(Position At, Value *First, Value *End);
-  void emitVectorRow(const Position &At);
-  void emitOverlapping(const Position &At, unsigned Lanes,
-                       SmallVectorImpl<Value *> &Left);
-  void emitUpdates(Position At, unsigned Lanes, ArrayRef<Value *> Left);
-  void joinRows();
-  void emitShortRows(Value *Length, unsigned Lanes);
-  void emitOverlappingRow(const Position &At);
-  void emitRows(function_ref<void(const Position &)> EmitRow);
-  void emitScalarRows(Position At, unsigned NumRows, int64_t Skew, Value *First,
-                      Value *End);
-  void emitWave(const Position &At, int64_t Skew);
-  void emitPlane(Value *Plane);
-
-  IRBuilder<> B;
-  const Kernel &K;
-  const Kernel Interior;
-  const Version &S;
-  Arguments Args;
-  Position Lo, Hi;
-  /// For each accumulator: one value; and with lanes, a partial one in each.
-  SmallVector<AllocaInst *> Totals, Partials;
-  /// With lanes, it has the accumulators without a fold. Their partial values
-  /// stay 0, and what the body computes from those is dead.
-  std::optional<ChainEmitter> InOrder;
-  std::vector<Lookup> Lookups, InteriorLookups;
-  std::vector<std::optional<Between>> Shuffled;
-  /// The stores to arrays that the kernel also reads, or may.
-  SmallVector<NodeId> Updates;
-  /// Of Interior, if a vector is to hold only the cells that pass them.
-  std::vector<NodeId> ColourTests;
-};
-} // namespace
+constexpr int64_t PrefetchDistanceInBytes = 1024;
 
 /// Whether the lanes of each tap are neighbours, or all the same.
 static bool hasOnlyDenseTaps(const Kernel &K) {
   return all_of(K.Streams, [](const stream::Stream &S) {
     return S.isContiguous() || !S.StrideInBytes[InnerDim].value_or(0);
   });
+}
+
+/// Whether a vector should hold the cells of one colour of a red-black sweep.
+/// Neighbouring lanes never agree on their mask, which is dear unless the
+/// processor has one for each tap.
+static bool partsColours(const Kernel &K, const Version &S) {
+  if (!K.Interleaved || !K.Accumulators.empty() || !hasOnlyDenseTaps(K))
+    return false;
+  std::vector<NodeId> Masks;
+  for (const Node &N : K.Nodes)
+    if (N.isTap() && N.Mask != stream::NoNode && !S.Set.masks(bytesOf(N.Ty)))
+      Masks.push_back(N.Mask);
+  return readsColumn(K, Masks);
 }
 
 static Value *wordAt(IRBuilderBase &B, Value *Words, unsigned Index) {
@@ -105,7 +58,8 @@ LoopEmitter::LoopEmitter(Function &F, const Kernel &K, const Version &S)
     : B(BasicBlock::Create(F.getContext(), "entry", &F)), K(K),
       Interior(schedule::specializeToInterior(K)), S(S),
       Args(B, K, F.getArg(0)),
-      Shuffled(findLoadsBetween(Interior, S.Set, S.Lanes)) {
+      Shuffled(findLoadsBetween(Interior, S.Set, S.Lanes)),
+      PartsColours(partsColours(K, S)) {
   if (S.Strides == Version::Dense)
     Args.assumeDense(K);
   for (unsigned Dim = 0; Dim < NumDims; ++Dim) {
@@ -231,35 +185,57 @@ static bool masksTheRest(const Kernel &K, const Version &S) {
   return S.Set.HasMasks && hasOnlyDenseTaps(K);
 }
 
-/// A masked store of AVX takes longer than all else in a small kernel.
-static bool masksShortRows(const Kernel &K, const Version &S) {
-  constexpr size_t SmallKernel = 40;
-  return (S.Set.VectorInBytes == 64 || K.Nodes.size() > SmallKernel) &&
-         any_of(K.Nodes, [&](const Node &N) {
-           return N.isTap() && K.Streams[N.Index].varies(InnerDim) &&
-                  S.Set.masks(bytesOf(N.Ty));
-         });
-}
-
-/// Whether a vector should hold the cells of one colour of a red-black sweep.
-/// Neighbouring lanes never agree on their mask, which is dear unless the
-/// processor has one for each tap.
-static bool partsColours(const Kernel &K, const Version &S) {
-  if (!K.Interleaved || !K.Accumulators.empty() || !hasOnlyDenseTaps(K))
-    return false;
-  std::vector<NodeId> Masks;
-  for (const Node &N : K.Nodes)
-    if (N.isTap() && N.Mask != stream::NoNode && !S.Set.masks(bytesOf(N.Ty)))
-      Masks.push_back(N.Mask);
-  return readsColumn(K, Masks);
-}
-
 /// Whether all iterations are alike, and one may run twice at little cost.
 static bool mayOverlap(const Kernel &K) {
   return !K.Ordered && K.Accumulators.empty() && K.Cuts.empty() &&
          hasOnlyDenseTaps(K) && none_of(K.Nodes, [](const Node &N) {
            return N.Opcode == Op::Call || N.Opcode == Op::Scatter;
          });
+}
+
+/// Whether it computes little, and all its taps go lane by lane, as between
+/// arrays of structs. Vectors would only be filled and emptied.
+static bool mostlyMoves(const Kernel &K) {
+  constexpr int64_t WidestChannels = 4;
+  SmallVector<NodeId> Stores;
+  for (auto [Id, N] : enumerate(K.Nodes))
+    if (N.writes())
+      Stores.push_back(Id);
+  size_t NumTaps = 0, NumOperations = 0;
+  for (auto [N, IsNeeded] : zip(K.Nodes, K.slice(Stores))) {
+    if (!IsNeeded || classOf(N.Opcode) == stream::OpClass::Leaf)
+      continue;
+    if (N.Mask != stream::NoNode ||
+        (N.isTap() && K.Streams[N.Index].StrideInBytes[InnerDim].value_or(0) <=
+                          WidestChannels * bytesOf(N.Ty)))
+      return false;
+    ++(N.isTap() ? NumTaps : NumOperations);
+  }
+  return K.Accumulators.empty() && 2 * NumOperations < NumTaps;
+}
+
+/// The tap of each stream that meets its cells first. None in a small kernel,
+/// where the processor itself runs far enough ahead.
+static SmallVector<const Node *> tapsToPrefetch(const Kernel &K) {
+  constexpr size_t NodesForPrefetch = 12;
+  SmallVector<const Node *> Leading(K.Streams.size());
+  for (const Node &N : K.Nodes)
+    if (N.isTap() &&
+        K.Streams[N.Index].StrideInBytes[InnerDim].value_or(bytesOf(N.Ty)) ==
+            bytesOf(N.Ty) &&
+        (!Leading[N.Index] || Leading[N.Index]->Offset < N.Offset))
+      Leading[N.Index] = &N;
+  erase(Leading, nullptr);
+  if (Leading.size() * NodesForPrefetch > K.Nodes.size())
+    Leading.clear();
+  return Leading;
+}
+
+void LoopEmitter::prefetch(const Position &At) {
+  Body Here(B, K, Args, S.Set, 1, At, nullptr);
+  for (const Node *Tap : tapsToPrefetch(Interior))
+    emitPrefetch(B, B.CreatePtrAdd(Here.addressOf(*Tap),
+                                   B.getInt64(PrefetchDistanceInBytes)));
 }
 
 void LoopEmitter::emitRest(Position At, Value *First, Value *End) {
@@ -271,9 +247,8 @@ void LoopEmitter::emitRest(Position At, Value *First, Value *End) {
   });
 }
 
-/// How many cells after At the first store is aligned, if that pays in a row of
-/// this length; or else 0.
-Value *LoopEmitter::toAligned(const Position &At, Value *Length) {
+/// How many cells after At the first store is aligned to so many lanes.
+Value *LoopEmitter::toAligned(const Position &At, unsigned Lanes) {
   auto Store = find_if(Interior.Nodes,
                        [](const Node &N) { return N.Opcode == Op::Store; });
   if (Store == Interior.Nodes.end())
@@ -281,160 +256,17 @@ Value *LoopEmitter::toAligned(const Position &At, Value *Length) {
   Value *Address = B.CreatePtrToInt(
       Body(B, K, Args, S.Set, 1, At, nullptr).addressOf(*Store),
       B.getInt64Ty());
-  Value *Pays =
-      B.CreateICmpSGE(Length, B.getInt64(MinVectorsToAlign * S.Lanes));
   return B.CreateAnd(
       B.CreateLShr(B.CreateNeg(Address), Log2_32(bytesOf(Store->Ty))),
-      B.CreateSelect(Pays, B.getInt64(S.Lanes - 1), B.getInt64(0)));
+      Lanes - 1);
 }
 
-/// Runs the vector at At, and then the stores that the one before it has left.
-/// It leaves its own stores to arrays that are read, as the next vector may
-/// overlap it and must see the old values. Left is the column, and then the
-/// value and any mask of each store; or empty, before the first vector.
-void LoopEmitter::emitOverlapping(const Position &At, unsigned Lanes,
-                                  SmallVectorImpl<Value *> &Left) {
-  Body Values = iterate(Interior, Lanes, At, nullptr, [&](NodeId Id) {
-    return is_contained(Updates, Id) ? At[InnerDim] : nullptr;
-  });
-  if (!Left.empty())
-    emitUpdates(At, Lanes, Left);
-  SmallVector<Value *> Own = {At[InnerDim]};
-  for (NodeId Id : Updates)
-    for (NodeId Operand :
-         {Interior.Nodes[Id].Operands[0], Interior.Nodes[Id].Mask})
-      if (Operand != stream::NoNode)
-        Own.push_back(Values[Operand]);
-  // In place, as a loop may be carrying it.
-  Left.resize(Own.size());
-  copy(Own, Left.begin());
-}
-
-void LoopEmitter::emitUpdates(Position At, unsigned Lanes,
-                              ArrayRef<Value *> Left) {
-  At[InnerDim] = Left.consume_front();
-  Body Values(B, Interior, Args, S.Set, Lanes, At, nullptr);
-  for (NodeId Id : Updates) {
-    for (NodeId Operand :
-         {Interior.Nodes[Id].Operands[0], Interior.Nodes[Id].Mask})
-      if (Operand != stream::NoNode)
-        Values[Operand] = Left.consume_front();
-    Values.emit(Id);
-  }
-}
-
-/// For a row of a vector or more. Masks are slow on some processors, and on all
-/// a load waits long for a masked store beside it.
-void LoopEmitter::emitOverlappingRow(const Position &At) {
-  auto Column = [&](Value *X) { return Position{At[0], At[RowDim], X}; };
-  Value *First = Lo[InnerDim], *Last = plus(Hi[InnerDim], -int64_t(S.Lanes));
-  Value *Overlap = B.CreateAnd(
-      B.CreateNeg(toAligned(Column(First), B.CreateSub(Hi[InnerDim], First))),
-      S.Lanes - 1);
-  SmallVector<Value *> Left;
-  emitOverlapping(Column(First), S.Lanes, Left);
-  emitLoop(B, B.CreateSub(plus(First, S.Lanes), Overlap), Last, S.Lanes, Left,
-           [&](Value *X) { emitOverlapping(Column(X), S.Lanes, Left); });
-  emitOverlapping(Column(Last), S.Lanes, Left);
-  emitUpdates(At, S.Lanes, Left);
-}
-
-/// For rows of less than twice Lanes, without masks: two narrower vectors that
-/// overlap.
-void LoopEmitter::emitShortRows(Value *Length, unsigned Lanes) {
-  // Each width is more code to compile.
-  constexpr unsigned ManyLanes = 8;
-  if (Lanes < ManyLanes &&
-      !(S.Set.HasMasks && Lanes > 1 && 2 * Lanes == S.Lanes))
-    return emitRows([&](Position At) {
-      emitLoop(B, Lo[InnerDim], Hi[InnerDim], 1, {}, [&](Value *X) {
-        At[InnerDim] = X;
-        iterate(K, 1, At, nullptr);
-      });
-    });
-  auto EmitRow = [&](Position At) {
-    SmallVector<Value *> Left;
-    emitOverlapping(At, Lanes, Left);
-    At[InnerDim] = plus(Hi[InnerDim], -int64_t(Lanes));
-    emitOverlapping(At, Lanes, Left);
-    emitUpdates(At, Lanes, Left);
-  };
-  emitIf(
-      B, B.CreateICmpSGE(Length, B.getInt64(Lanes)), [&] { emitRows(EmitRow); },
-      [&] { emitShortRows(Length, Lanes / 2); });
-}
-
-/// Makes one row of a plane, if in every stream each row starts where the one
-/// above it ends.
-void LoopEmitter::joinRows() {
-  if (K.Rank < 2 || K.Interleaved ||
-      any_of(K.Nodes, [](const Node &N) { return N.Opcode == Op::Counter; }))
-    return;
-  Value *Length = B.CreateSub(Hi[InnerDim], Lo[InnerDim]);
-  Value *NumRows = B.CreateSub(Hi[RowDim], Lo[RowDim]);
-  Value *Join = B.CreateICmpSGT(NumRows, B.getInt64(1));
-  for (unsigned Stream = 0; Stream < K.Streams.size(); ++Stream)
-    Join = B.CreateAnd(
-        Join,
-        B.CreateICmpEQ(Args.stride(Stream, RowDim),
-                       B.CreateMul(Length, Args.stride(Stream, InnerDim))));
-  Hi[InnerDim] = B.CreateSelect(
-      Join, B.CreateAdd(Lo[InnerDim], B.CreateMul(Length, NumRows)),
-      Hi[InnerDim]);
-  Hi[RowDim] = B.CreateSelect(Join, plus(Lo[RowDim], 1), Hi[RowDim]);
-}
-
-Value *LoopEmitter::isOfColour(const Position &At, unsigned Lanes) {
-  Body Values(B, Interior, Args, S.Set, Lanes, At, nullptr);
-  for (auto [Id, IsNeeded] : enumerate(Interior.slice(ColourTests)))
-    if (IsNeeded)
-      Values.emit(Id);
-  Value *Passes = nullptr;
-  for (NodeId Test : ColourTests)
-    Passes = bothMasks(B, Passes, Values[Test]);
-  return B.CreateFreeze(Passes);
-}
-
-/// Runs the columns [First, End) of a red-black sweep, two vectors' worth at a
-/// time. Where the tests do alternate, that is one vector without their mask.
-void LoopEmitter::emitColours(Position At, Value *First, Value *End) {
-  auto Column = [&](Value *X) { return Position{At[0], At[RowDim], X}; };
-  const unsigned Step = partsColours(K, S) ? 2 : 1, Width = 2 * S.Lanes;
-  auto EmitBoth = [&](Value *X) {
-    int64_t Apart = Step == 2 ? 1 : S.Lanes;
-    emitLoop(B, X, plus(X, 2 * Apart), Apart, {}, [&](Value *Each) {
-      iterate(Interior, S.Lanes, Column(Each), nullptr, nullptr, Step);
-    });
-  };
-  if (ColourTests.empty())
-    return emitLoop(B, First, End, Width, {}, EmitBoth);
-
-  // The ends of a row may have neither colour.
-  Value *Half = B.CreateAnd(B.CreateLShr(B.CreateSub(End, First), 1), -2);
-  Value *IsOdd = B.CreateNot(isOfColour(Column(B.CreateAdd(First, Half)), 1));
-  SmallVector<Constant *> Even;
-  for (unsigned Lane = 0; Lane < Width; ++Lane)
-    Even.push_back(B.getInt1(Lane % 2 == 0));
-  Type *Bits = B.getIntNTy(Width);
-  Value *Expected =
-      B.CreateXor(B.CreateBitCast(ConstantVector::get(Even), Bits),
-                  B.CreateSExt(IsOdd, Bits));
-  Value *Skipped = B.CreateZExt(IsOdd, B.getInt64Ty());
-  auto Passed = [&](NodeId Id) {
-    return is_contained(ColourTests, Id)
-               ? B.CreateVectorSplat(S.Lanes, B.getTrue())
-               : nullptr;
-  };
-  emitLoop(B, First, End, Width, {}, [&](Value *X) {
-    Value *Found = B.CreateBitCast(isOfColour(Column(X), Width), Bits);
-    emitIf(
-        B, B.CreateICmpEQ(Found, Expected),
-        [&] {
-          iterate(Interior, S.Lanes, Column(B.CreateAdd(X, Skipped)), nullptr,
-                  Passed, 2);
-        },
-        [&] { EmitBoth(X); });
-  });
+/// The same for a vector, if that pays in a row of this length; or else 0.
+Value *LoopEmitter::toAlignedIfLong(const Position &At, Value *Length) {
+  Value *Pays =
+      B.CreateICmpSGE(Length, B.getInt64(MinVectorsToAlign * S.Lanes));
+  return B.CreateAnd(toAligned(At, S.Lanes),
+                     B.CreateSExt(Pays, B.getInt64Ty()));
 }
 
 void LoopEmitter::emitVectorRow(const Position &At) {
@@ -454,23 +286,25 @@ void LoopEmitter::emitVectorRow(const Position &At) {
       End = min(End, Args.cut(Index));
   }
   End = max(First, End);
-  const int64_t Step = partsColours(K, S) || !ColourTests.empty() ? 2 : 1;
+  const int64_t Step = PartsColours || !ColourTests.empty() ? 2 : 1;
   // The tree of a sum must not depend on addresses.
   if (masksTheRest(K, S) && Step == 1 &&
       (K.Accumulators.empty() || (InOrder && !roundsByLanes(K))))
-    First = B.CreateAdd(
-        First, toAligned({At[0], At[RowDim], First}, B.CreateSub(End, First)));
+    First = B.CreateAdd(First, toAlignedIfLong({At[0], At[RowDim], First},
+                                               B.CreateSub(End, First)));
   End =
       B.CreateAdd(First, B.CreateAnd(B.CreateSub(End, First), -Step * S.Lanes));
 
+  const unsigned Lanes = mostlyMoves(Interior) ? 1 : S.Lanes;
   if (First != Lo[InnerDim])
     emitRest(At, Lo[InnerDim], First);
   if (Step == 2)
     emitIf(B, B.CreateICmpSLT(First, End),
            [&] { emitColours(At, First, End); });
   else
-    emitLoop(B, First, End, S.Lanes, {}, [&](Value *X) {
-      iterate(Interior, S.Lanes, {At[0], At[RowDim], X}, nullptr);
+    emitLoop(B, First, End, Lanes, {}, [&](Value *X) {
+      prefetch({At[0], At[RowDim], X});
+      iterate(Interior, Lanes, {At[0], At[RowDim], X}, nullptr);
     });
   emitRest(At, End, Hi[InnerDim]);
 }
@@ -554,36 +388,12 @@ void LoopEmitter::emitPlane(Value *Plane) {
   });
 }
 
-void LoopEmitter::emitRows(function_ref<void(const Position &)> EmitRow) {
-  emitLoop(B, Lo[0], Hi[0], 1, {}, [&](Value *Plane) {
-    emitLoop(B, Lo[RowDim], Hi[RowDim], 1, {},
-             [&](Value *Row) { EmitRow({Plane, Row, Lo[InnerDim]}); });
-  });
-}
-
 void LoopEmitter::emit() {
   startAccumulators();
-  if (S.Lanes > 1 && mayOverlap(K) && !partsColours(K, S) &&
-      ColourTests.empty()) {
-    joinRows();
-    const bool HasMasks = masksShortRows(K, S);
-    Value *Length = B.CreateSub(Hi[InnerDim], Lo[InnerDim]);
-    // One vector is cheaper with a mask than twice.
-    Value *IsLong = B.CreateICmpSGT(Length, B.getInt64(S.Lanes - !HasMasks));
-    emitIf(B, IsLong, [&] {
-      emitRows([&](const Position &At) { emitOverlappingRow(At); });
-    });
-    emitIf(B, B.CreateNot(IsLong), [&] {
-      if (!HasMasks)
-        return emitShortRows(Length, S.Lanes / 2);
-      emitRows([&](const Position &At) {
-        iterate(K, S.Lanes, At,
-                B.CreateNot(lanesFrom(B, Lo[InnerDim], Hi[InnerDim], S.Lanes)));
-      });
-    });
-  } else {
+  if (S.Lanes > 1 && mayOverlap(K) && !PartsColours && ColourTests.empty())
+    emitOverlappingRows();
+  else
     emitLoop(B, Lo[0], Hi[0], 1, {}, [&](Value *Plane) { emitPlane(Plane); });
-  }
   finishAccumulators();
   B.CreateRetVoid();
   finishFunction(*B.GetInsertBlock()->getParent());

@@ -23,6 +23,8 @@ struct Version {
   } Strides = Any;
   /// The kernel's innermost iterations for each one of the box.
   unsigned NumMembers = 1;
+  /// Whether the middle of a row may take more lanes.
+  bool MayWiden = false;
 };
 
 /// Whether a result depends on which iterations share a lane.

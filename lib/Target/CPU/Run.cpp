@@ -63,6 +63,7 @@ static SmallVector<Version, 3> versionsOf(const Module &Host, const Kernel &K,
     unsigned Lanes = lanesFor(K, Set, Opts);
     Versions.push_back({Set, Lanes, Lanes == 1 ? planWavefront(K) : Wavefront(),
                         Version::Dense});
+    Versions.back().MayWiden = !Opts.VectorLength;
   }
   return Versions;
 }

@@ -1,0 +1,97 @@
+// What Loops.cpp, OverlappingRows.cpp and ColourRows.cpp share.
+
+#ifndef SLUICE_TARGET_CPU_LOOPEMITTER_H
+#define SLUICE_TARGET_CPU_LOOPEMITTER_H
+
+#include "Chains.h"
+#include "Lookup.h"
+#include "Loops.h"
+#include "Neighbours.h"
+
+namespace sluice::cpu {
+
+/// From so many vectors on, a row repays a faster loop that takes setting up.
+constexpr int64_t VectorsInLongRow = 12;
+
+class LoopEmitter {
+public:
+  LoopEmitter(llvm::Function &F, const stream::Kernel &K, const Version &S);
+  void emit();
+
+private:
+  llvm::Value *min(llvm::Value *X, llvm::Value *Y) {
+    return B.CreateBinaryIntrinsic(llvm::Intrinsic::smin, X, Y);
+  }
+  llvm::Value *max(llvm::Value *X, llvm::Value *Y) {
+    return B.CreateBinaryIntrinsic(llvm::Intrinsic::smax, X, Y);
+  }
+  llvm::Value *plus(llvm::Value *X, int64_t Y) {
+    return B.CreateAdd(X, B.getInt64(Y));
+  }
+  llvm::Value *accumulator(unsigned Index);
+  const Lookup *lookupAt(const stream::Kernel &Of, stream::NodeId Id) const;
+  void startAccumulators();
+  void finishAccumulators();
+  Body
+  iterate(const stream::Kernel &Of, unsigned Lanes, const Position &At,
+          llvm::Value *Active,
+          llvm::function_ref<llvm::Value *(stream::NodeId)> Given = nullptr,
+          unsigned Step = 1);
+  void prefetch(const Position &At);
+  void emitRest(Position At, llvm::Value *First, llvm::Value *End);
+  llvm::Value *toAligned(const Position &At, unsigned Lanes);
+  llvm::Value *toAlignedIfLong(const Position &At, llvm::Value *Length);
+  void emitVectorRow(const Position &At);
+  void emitScalarRows(Position At, unsigned NumRows, int64_t Skew,
+                      llvm::Value *First, llvm::Value *End);
+  void emitWave(const Position &At, int64_t Skew);
+  void emitPlane(llvm::Value *Plane);
+
+  // OverlappingRows.cpp
+  void emitOverlappingRows();
+  void emitOverlappingRow(const Position &At);
+  void emitRows(llvm::function_ref<void(const Position &)> EmitRow);
+  void joinRows();
+  llvm::SmallVector<llvm::Value *> updatesOf(const Position &At,
+                                             unsigned Lanes);
+  void emitOverlapping(const Position &At, unsigned Lanes,
+                       llvm::SmallVectorImpl<llvm::Value *> &Left);
+  void emitPair(const Position &At, llvm::SmallVectorImpl<llvm::Value *> &Left);
+  llvm::Value *emitPairs(Position At, llvm::Value *Next,
+                         llvm::SmallVectorImpl<llvm::Value *> &Left);
+  void emitUpdates(Position At, unsigned Lanes,
+                   llvm::ArrayRef<llvm::Value *> Left);
+  void emitShortRows(llvm::Value *Length, unsigned Lanes);
+
+  // ColourRows.cpp
+  Body evaluate(llvm::ArrayRef<stream::NodeId> Roots, const Position &At,
+                unsigned Lanes);
+  llvm::Value *isOfColour(const Position &At, unsigned Lanes);
+  llvm::Value *repeatsColours(Position At, llvm::Value *First,
+                              llvm::Value *End);
+  void emitColours(Position At, llvm::Value *First, llvm::Value *End);
+
+  llvm::IRBuilder<> B;
+  const stream::Kernel &K;
+  const stream::Kernel Interior;
+  const Version &S;
+  Arguments Args;
+  Position Lo, Hi;
+  /// For each accumulator: one value; and with lanes, a partial one in each.
+  llvm::SmallVector<llvm::AllocaInst *> Totals, Partials;
+  /// With lanes, it has the accumulators without a fold. Their partial values
+  /// stay 0, and what the body computes from those is dead.
+  std::optional<ChainEmitter> InOrder;
+  std::vector<Lookup> Lookups, InteriorLookups;
+  std::vector<std::optional<Between>> Shuffled;
+  /// Whether a vector holds every other cell, even where it needs a mask.
+  const bool PartsColours;
+  /// The stores to arrays that the kernel also reads, or may.
+  llvm::SmallVector<stream::NodeId> Updates;
+  /// Of Interior, if a vector is to hold only the cells that pass them.
+  std::vector<stream::NodeId> ColourTests;
+};
+
+} // namespace sluice::cpu
+
+#endif

@@ -1,0 +1,210 @@
+// The rows of a kernel whose iterations may run twice. A whole vector at each
+// end overlaps the aligned middle, and so nothing needs a mask.
+
+#include "LoopEmitter.h"
+#include "llvm/Analysis/VectorUtils.h"
+
+using namespace llvm;
+using namespace sluice;
+using namespace sluice::cpu;
+using stream::InnerDim;
+using stream::Kernel;
+using stream::Node;
+using stream::NodeId;
+using stream::Op;
+
+/// A masked store of AVX takes longer than all else in a small kernel.
+static bool masksShortRows(const Kernel &K, const Version &S) {
+  constexpr size_t SmallKernel = 40;
+  return (S.Set.VectorInBytes == 64 || K.Nodes.size() > SmallKernel) &&
+         any_of(K.Nodes, [&](const Node &N) {
+           return N.isTap() && K.Streams[N.Index].varies(InnerDim) &&
+                  S.Set.masks(bytesOf(N.Ty));
+         });
+}
+
+/// Whether the middle of a row should run two vectors in step. Each tap then
+/// uses up its cache line at once, before the others evict it: rows and planes
+/// that are a power of two apart all share one set.
+static bool runsPairs(const Kernel &Interior, const Version &S) {
+  // Beyond that, the spills and the time to compile are not worth it.
+  constexpr size_t MaxNodes = 200;
+  return S.MayWiden && S.Set.VectorInBytes < 64 &&
+         Interior.Nodes.size() <= MaxNodes && findSkips(Interior).empty() &&
+         none_of(
+             Interior.Nodes,
+             [](const Node &N) {
+               return N.isIndirect() || N.Mask != stream::NoNode;
+             });
+}
+
+/// Runs a vector, but for its stores to arrays that are read. Returns its
+/// column, and then the value and any mask of each such store.
+SmallVector<Value *> LoopEmitter::updatesOf(const Position &At,
+                                            unsigned Lanes) {
+  Body Values = iterate(Interior, Lanes, At, nullptr, [&](NodeId Id) {
+    return is_contained(Updates, Id) ? At[InnerDim] : nullptr;
+  });
+  SmallVector<Value *> Own = {At[InnerDim]};
+  for (NodeId Id : Updates)
+    for (NodeId Operand :
+         {Interior.Nodes[Id].Operands[0], Interior.Nodes[Id].Mask})
+      if (Operand != stream::NoNode)
+        Own.push_back(Values[Operand]);
+  return Own;
+}
+
+/// Runs the vector at At, and then the updates that the one before it has Left,
+/// if any. It leaves its own, as the next vector may overlap it and must see
+/// the old values.
+void LoopEmitter::emitOverlapping(const Position &At, unsigned Lanes,
+                                  SmallVectorImpl<Value *> &Left) {
+  SmallVector<Value *> Own = updatesOf(At, Lanes);
+  if (!Left.empty())
+    emitUpdates(At, Lanes, Left);
+  // In place, as a loop may be carrying it.
+  Left.resize(Own.size());
+  copy(Own, Left.begin());
+}
+
+/// The same for two vectors. The next overlaps only the second.
+void LoopEmitter::emitPair(const Position &At, SmallVectorImpl<Value *> &Left) {
+  prefetch(At);
+  const SmallVector<Value *> Both = updatesOf(At, 2 * S.Lanes);
+  for (unsigned Lane : {0U, S.Lanes}) {
+    emitUpdates(At, S.Lanes, Left);
+    Left.front() = plus(At[InnerDim], Lane);
+    for (auto [Half, Whole] : drop_begin(zip(Left, Both)))
+      Half =
+          B.CreateShuffleVector(Whole, createSequentialMask(Lane, S.Lanes, 0));
+  }
+}
+
+void LoopEmitter::emitUpdates(Position At, unsigned Lanes,
+                              ArrayRef<Value *> Left) {
+  At[InnerDim] = Left.consume_front();
+  Body Values(B, Interior, Args, S.Set, Lanes, At, nullptr);
+  for (NodeId Id : Updates) {
+    for (NodeId Operand :
+         {Interior.Nodes[Id].Operands[0], Interior.Nodes[Id].Mask})
+      if (Operand != stream::NoNode)
+        Values[Operand] = Left.consume_front();
+    Values.emit(Id);
+  }
+}
+
+/// Runs from column Next on, as far as pairs of vectors fit before the last
+/// vector of the row. Returns the next column.
+Value *LoopEmitter::emitPairs(Position At, Value *Next,
+                              SmallVectorImpl<Value *> &Left) {
+  const int64_t Lanes = S.Lanes;
+  auto Column = [&](Value *X) { return Position{At[0], At[RowDim], X}; };
+  Value *Start =
+      B.CreateAdd(Next, B.CreateAnd(toAligned(Column(Next), 2 * Lanes), Lanes));
+  Value *End =
+      B.CreateAdd(Start, B.CreateAnd(plus(B.CreateSub(Hi[InnerDim], Start), -1),
+                                     -2 * Lanes));
+  emitLoop(B, Next, Start, Lanes, Left,
+           [&](Value *X) { emitOverlapping(Column(X), Lanes, Left); });
+  emitLoop(B, Start, End, 2 * Lanes, Left,
+           [&](Value *X) { emitPair(Column(X), Left); });
+  return End;
+}
+
+/// For a row of a vector or more. Masks are slow on some processors, and on all
+/// a load waits long for a masked store beside it.
+void LoopEmitter::emitOverlappingRow(const Position &At) {
+  auto Column = [&](Value *X) { return Position{At[0], At[RowDim], X}; };
+  Value *First = Lo[InnerDim], *Last = plus(Hi[InnerDim], -int64_t(S.Lanes));
+  Value *Length = B.CreateSub(Hi[InnerDim], First);
+  Value *Overlap = B.CreateAnd(
+      B.CreateNeg(toAlignedIfLong(Column(First), Length)), S.Lanes - 1);
+  AllocaInst *Next =
+      createVariable(B, B.CreateSub(plus(First, S.Lanes), Overlap));
+  SmallVector<Value *> Left;
+  emitOverlapping(Column(First), S.Lanes, Left);
+  const bool InPairs = runsPairs(Interior, S);
+  if (InPairs)
+    emitIfCarrying(
+        B, B.CreateICmpSGE(Length, B.getInt64(VectorsInLongRow * S.Lanes)),
+        Left,
+        [&] { B.CreateStore(emitPairs(At, valueOf(B, Next), Left), Next); });
+  emitLoop(B, valueOf(B, Next), Last, S.Lanes, Left, [&](Value *X) {
+    if (!InPairs)
+      prefetch(Column(X));
+    emitOverlapping(Column(X), S.Lanes, Left);
+  });
+  emitOverlapping(Column(Last), S.Lanes, Left);
+  emitUpdates(At, S.Lanes, Left);
+}
+
+/// For rows of less than twice Lanes, without masks: two narrower vectors that
+/// overlap.
+void LoopEmitter::emitShortRows(Value *Length, unsigned Lanes) {
+  // Each width is more code to compile.
+  constexpr unsigned ManyLanes = 8;
+  if (Lanes < ManyLanes &&
+      !(S.Set.HasMasks && Lanes > 1 && 2 * Lanes == S.Lanes))
+    return emitRows([&](Position At) {
+      emitLoop(B, Lo[InnerDim], Hi[InnerDim], 1, {}, [&](Value *X) {
+        At[InnerDim] = X;
+        iterate(K, 1, At, nullptr);
+      });
+    });
+  auto EmitRow = [&](Position At) {
+    SmallVector<Value *> Left;
+    emitOverlapping(At, Lanes, Left);
+    At[InnerDim] = plus(Hi[InnerDim], -int64_t(Lanes));
+    emitOverlapping(At, Lanes, Left);
+    emitUpdates(At, Lanes, Left);
+  };
+  emitIf(
+      B, B.CreateICmpSGE(Length, B.getInt64(Lanes)), [&] { emitRows(EmitRow); },
+      [&] { emitShortRows(Length, Lanes / 2); });
+}
+
+/// Makes one row of a plane, if in every stream each row starts where the one
+/// above it ends.
+void LoopEmitter::joinRows() {
+  if (K.Rank < 2 || K.Interleaved ||
+      any_of(K.Nodes, [](const Node &N) { return N.Opcode == Op::Counter; }))
+    return;
+  Value *Length = B.CreateSub(Hi[InnerDim], Lo[InnerDim]);
+  Value *NumRows = B.CreateSub(Hi[RowDim], Lo[RowDim]);
+  Value *Join = B.CreateICmpSGT(NumRows, B.getInt64(1));
+  for (unsigned Stream = 0; Stream < K.Streams.size(); ++Stream)
+    Join = B.CreateAnd(
+        Join,
+        B.CreateICmpEQ(Args.stride(Stream, RowDim),
+                       B.CreateMul(Length, Args.stride(Stream, InnerDim))));
+  Hi[InnerDim] = B.CreateSelect(
+      Join, B.CreateAdd(Lo[InnerDim], B.CreateMul(Length, NumRows)),
+      Hi[InnerDim]);
+  Hi[RowDim] = B.CreateSelect(Join, plus(Lo[RowDim], 1), Hi[RowDim]);
+}
+
+void LoopEmitter::emitRows(function_ref<void(const Position &)> EmitRow) {
+  emitLoop(B, Lo[0], Hi[0], 1, {}, [&](Value *Plane) {
+    emitLoop(B, Lo[RowDim], Hi[RowDim], 1, {},
+             [&](Value *Row) { EmitRow({Plane, Row, Lo[InnerDim]}); });
+  });
+}
+
+void LoopEmitter::emitOverlappingRows() {
+  joinRows();
+  const bool HasMasks = masksShortRows(K, S);
+  Value *Length = B.CreateSub(Hi[InnerDim], Lo[InnerDim]);
+  // One vector is cheaper with a mask than twice.
+  Value *IsLong = B.CreateICmpSGT(Length, B.getInt64(S.Lanes - !HasMasks));
+  emitIf(B, IsLong, [&] {
+    emitRows([&](const Position &At) { emitOverlappingRow(At); });
+  });
+  emitIf(B, B.CreateNot(IsLong), [&] {
+    if (!HasMasks)
+      return emitShortRows(Length, S.Lanes / 2);
+    emitRows([&](const Position &At) {
+      iterate(K, S.Lanes, At,
+              B.CreateNot(lanesFrom(B, Lo[InnerDim], Hi[InnerDim], S.Lanes)));
+    });
+  });
+}
