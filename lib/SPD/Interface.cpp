@@ -152,6 +152,8 @@ std::string Interface::print() const {
     OS << "//! stage " << S.Step << " " << S.Call << join(S.Buffers) << "\n";
     if (S.Stores)
       OS << "//! stores" << join(S.Stores->Lo) << join(S.Stores->Hi) << "\n";
+    if (S.Copies)
+      OS << "//! copies\n";
     if (!S.Where)
       continue;
     OS << "//! spans" << join(S.Where->Spans) << "\n";
@@ -224,6 +226,9 @@ static bool readLine(std::istream &Line, Interface &I) {
     return Line >> I.Fold && readRest(Line, I.FoldedAccumulators);
   if (Key == "stores" || Key == "spans" || Key == "move")
     return !I.Stages.empty() && readPlacement(Line, Key, I.Stages.back());
+  if (Key == "copies")
+    return !I.Stages.empty() &&
+           (I.Stages.back().Copies = I.Stages.back().Buffers.size() == 2);
   if (Key == "halo")
     return readTriple(Line, I.HaloLo) && readTriple(Line, I.HaloHi);
   if (unsigned Version = 0; Key == "sluice-host")

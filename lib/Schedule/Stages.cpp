@@ -7,6 +7,7 @@
 // The parts may run one after the other, as no store of a stream kernel reaches
 // a load. The back end finds where each lies.
 
+#include "sluice/Schedule/CopyBack.h"
 #include "sluice/Schedule/Interior.h"
 #include "sluice/Schedule/Pipeline.h"
 #include "sluice/Support/Diagnostics.h"
@@ -200,6 +201,9 @@ static Error addCalls(TimeStep &Step, const stream::Module &M,
     if (!Step.EndsCascade || (Writes && !Step.EndsCascade->Writes))
       Step.EndsCascade = {K.Location, Why ? Why : HasResult, Writes};
   }
+  if (Target.Boundaries == Abilities::Staged && R.Repeats &&
+      !(Step.EndsCascade && Step.EndsCascade->Writes))
+    addCopyBacks(Step);
   return Error::success();
 }
 

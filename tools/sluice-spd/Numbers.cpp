@@ -167,7 +167,8 @@ public:
     // As sim writes it.
     if (MayBeHeader && Line.starts_with("# cycle "))
       return readHeader(Line.drop_front(2));
-    Line = Line.take_front(Line.find('#'));
+    // In a table, #N/A is a cell.
+    Line = Line.take_front(Line.find(Header.empty() ? "#" : "# "));
     if (Line.trim(" \t,;").empty())
       return Error::success();
     if (any_of(Line, [](unsigned char C) { return C < ' ' && C != '\t'; }))
@@ -223,18 +224,21 @@ private:
       Separator = Line.contains(Mark) ? Mark : Separator;
     for (StringRef Field : fieldsOf(Line))
       Header.push_back(Field.str());
-    auto Find = [&](StringRef Wanted) {
-      return size_t(find(Header, Wanted) - Header.begin());
-    };
-    Chosen = Find(Column.empty() ? Port : Column);
+    StringRef Wanted = Column.empty() ? Port : Column;
+    auto Found = find(Header, Wanted);
+    if (Found == Header.end())
+      Found = find_if(Header, [&](StringRef Field) {
+        return Field.equals_insensitive(Wanted);
+      });
+    Chosen = Found - Header.begin();
     if (Chosen == Header.size() && Column.empty() &&
         Header.size() == 1U + (Header[0] == "cycle"))
       --Chosen;
     if (Chosen < Header.size())
       return Error::success();
-    return fail("the header has no column '" +
-                (Column.empty() ? Port : Column) + "', so name one, as in " +
-                Port + "=" + Name + ":COLUMN" + choicesAmong(Header));
+    return fail("the header has no column '" + Wanted +
+                "', so name one, as in " + Port + "=" + Name + ":COLUMN" +
+                choicesAmong(Header));
   }
 
   StringRef Name, Port, Column;

@@ -91,6 +91,8 @@ struct Stage {
   std::optional<Placement> Where;
   /// Around cell 0 and the cells that iteration 0 stores. Older text lacks it.
   std::optional<Box> Stores;
+  /// Whether it is no call, but a memcpy into its first buffer from its second.
+  bool Copies = false;
 };
 
 struct Interface {

@@ -41,10 +41,21 @@ bool sluice::rt::writesInto(const sluice_buffer &A, const sluice_buffer &B) {
   });
 }
 
-bool sluice::rt::foldsOntoItself(const sluice_buffer &B) {
-  return cellsMeet(B, B.Reached, [](const Footprint &F) {
-    return anyMeeting(F, F, [](const Meeting &M) {
-      return memcmp(&M.Distance, &UnitBox, sizeof UnitBox) != 0;
+/// Whether one of these cells may share a byte with another of Reached.
+static bool fold(const sluice_buffer &B, const Box &Cells) {
+  return cellsMeet(B, Cells, [&](const Footprint &Some) {
+    return cellsMeet(B, B.Reached, [&](const Footprint &All) {
+      return anyMeeting(Some, All, [](const Meeting &M) {
+        return memcmp(&M.Distance, &UnitBox, sizeof UnitBox) != 0;
+      });
     });
   });
+}
+
+bool sluice::rt::foldsOntoItself(const sluice_buffer &B) {
+  return fold(B, B.Reached);
+}
+
+bool sluice::rt::writesOntoItself(const sluice_buffer &B) {
+  return fold(B, B.Written);
 }

@@ -21,18 +21,22 @@ bool writesInto(const sluice_buffer &A, const sluice_buffer &B);
 
 /// Whether two cells of Reached may share a byte.
 bool foldsOntoItself(const sluice_buffer &B);
+/// The same, where one of them is written. That is enough for code that holds
+/// each cell apart.
+bool writesOntoItself(const sluice_buffer &B);
 
 /// Sets Aliased in each buffer that is no array of its own, and returns whether
 /// any has it.
 template <typename Buffer>
 bool markAliases(std::vector<Buffer> &Buffers,
-                 const std::vector<Footprint> &Tables) {
+                 const std::vector<Footprint> &Tables,
+                 bool (*Folds)(const sluice_buffer &) = foldsOntoItself) {
   for (sluice_buffer &A : Buffers) {
     for (const Footprint &Table : Tables)
       A.Aliased |= conflict(A, Table);
     if (isEmpty(A.Written))
       continue;
-    A.Aliased |= foldsOntoItself(A);
+    A.Aliased |= Folds(A);
     for (sluice_buffer &B : Buffers)
       if (&A != &B && writesInto(A, B))
         A.Aliased = B.Aliased = 1;

@@ -5,6 +5,7 @@
 #include "sluice/Target/SPD/Emit.h"
 #include "KernelModule.h"
 #include "sluice/SPD/Timing.h"
+#include "sluice/Schedule/CopyBack.h"
 #include "sluice/Stream/Flows.h"
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/Reasons/Hardware.def"
@@ -31,6 +32,7 @@ static Stage describeStage(const schedule::Pipeline &P,
   S.Stores = Box::around({});
   for (const schedule::Write &W : Planned.Writes)
     S.Stores = S.Stores->joined(Box::around(pointOf(W.Offset)));
+  S.Copies = isCopyBack(P, S.Call);
   auto Origin = P.Origins.find(S.Call);
   if (Origin == P.Origins.end())
     return S;
@@ -181,15 +183,13 @@ private:
     const KernelModule &M = moduleOf(Index);
     string Label = ("step" + Twine(S.Step) + "_call" + Twine(S.Call)).str();
     std::vector<string> Arguments, Wishes;
-    W.comment(Label + " is stage " + Twine(Index) + ", " +
-              (S.Where ? "a part of " : "") + "the nest at " + K.Location +
-              ".");
+    W.comment(Label + " is stage " + Twine(Index) + ", " + M.Subject + ".");
     for (const Role &R : M.Inputs) {
       Arguments.push_back(argumentFor(R, Index, Label));
       if (R.What == Role::Domain && !R.Lane)
         W.comment("Set " + Arguments.back() +
                   (Host.Lanes > 1 ? ", and so in each lane," : "") +
-                  " in the cells that its loops count.");
+                  " in the cells that it runs over.");
     }
     for (const Role &R : M.Outputs) {
       string What = R.What == Role::Cells   ? nameOf(S.Buffers[R.Index])

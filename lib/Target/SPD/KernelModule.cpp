@@ -67,7 +67,7 @@ class KernelWriter {
 public:
   KernelWriter(const Kernel &K, const Interface &Frame, const Stage &Use,
                const string &Name)
-      : K(K), Frame(Frame), IsPlaced(Use.Where), Name(Name), W(Name),
+      : K(K), Frame(Frame), Use(Use), Name(Name), W(Name),
         Values(K.Nodes.size()), Carried(K.dependsOn(StreamOp::Current)),
         Flows(stream::findFlows(K)) {}
 
@@ -96,7 +96,11 @@ public:
     writeTotals();
     writeErrno();
     writeFold();
-    Result.Text = W.finish("// The nest at " + oneLine(K.Location) + ".\n");
+    Result.Subject = (Use.Copies  ? "a memcpy in the region at "
+                      : Use.Where ? "a part of the nest at "
+                                  : "the nest at ") +
+                     oneLine(K.Location);
+    Result.Text = W.finish("// This is " + Result.Subject + ".\n");
     return std::move(Result);
   }
 
@@ -263,7 +267,7 @@ private:
   Vector counter(unsigned Dim, const string &Wish) {
     const Vector &InFrame =
         input("counter" + Twine(Dim), {Role::Counter, Dim}, 64);
-    if (!IsPlaced)
+    if (!Use.Where)
       return InFrame;
     string Corner = setting("corner" + Twine(Dim), {Role::Corner, Dim}, 64);
     return eachLane(Wish, [&](const string &Value, unsigned Lane) {
@@ -420,7 +424,7 @@ private:
 
   const Kernel &K;
   const Interface &Frame;
-  bool IsPlaced;
+  const Stage &Use;
   string Name;
   ModuleWriter W;
   std::vector<Vector> Values;

@@ -9,6 +9,8 @@ namespace sluice::spd {
 
 struct KernelModule {
   Source Text;
+  /// Such as "the nest at heat.c:12".
+  std::string Subject;
   /// Without sop and eop. Cells name a stream of the kernel, and each attribute
   /// bit is a port of its own.
   std::vector<Role> Inputs, Outputs;

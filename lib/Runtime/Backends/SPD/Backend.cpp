@@ -79,9 +79,10 @@ namespace {
 class Context {
 public:
   bool accepts(const sluice_job &Job, std::string &Why) {
-    // A point source or a probe waits in the queue, and so keeps the cascade.
+    // A point source, a probe or a memcpy waits in the queue, and so keeps the
+    // cascade.
     if (const sluice_kernel &K = *Job.Kernel; sluice::rt::isHostStatement(K))
-      return !K.Rank && !K.NumTables && !(K.Flags & SLUICE_KERNEL_SETS_ERRNO);
+      return !K.NumTables && !(K.Flags & SLUICE_KERNEL_SETS_ERRNO);
     Hardware *H = designOf(Job, Why);
     if (H && !writesDistinctCells(Job)) {
       Why = "the nest writes an array whose rows coincide";
@@ -95,7 +96,8 @@ public:
     while (Done < Batch.NumJobs) {
       const sluice_job &Job = Batch.Jobs[Done];
       if (sluice::rt::isHostStatement(*Job.Kernel)) {
-        Services->RunOnHost(&Job, &sluice::rt::UnitBox);
+        sluice_box Domain = sluice::rt::domainOf(Job.Args);
+        Services->RunOnHost(&Job, &Domain);
         ++Done;
         continue;
       }

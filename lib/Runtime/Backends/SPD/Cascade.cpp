@@ -41,12 +41,14 @@ public:
       : Host(Host), Jobs(Batch.Jobs + First),
         DepthIsChosen(Batch.Region->Unroll) {
     auto Runs = [&](size_t Stage, const sluice_job &Job) {
-      return Batch.Region->Calls[Host.Stages[Stage].Call].Kernel == Job.Kernel;
+      const spd::Stage &S = Host.Stages[Stage];
+      return S.Copies ? isBlockCopy(*Job.Kernel)
+                      : Batch.Region->Calls[S.Call].Kernel == Job.Kernel;
     };
     unsigned Stage = 0, End = Host.Stages.size();
     while (First + StagesOf.size() < Batch.NumJobs) {
       const sluice_job &Job = Jobs[StagesOf.size()];
-      if (rt::isHostStatement(*Job.Kernel)) {
+      if (rt::isHostStatement(*Job.Kernel) && !Job.Kernel->Rank) {
         StagesOf.emplace_back();
         continue;
       }
@@ -87,7 +89,7 @@ private:
       Box Grid = C.Bounds;
       for (uint32_t J = 0; J < Count; ++J)
         for (unsigned Stage : StagesOf[J]) {
-          if (Host.Stages[Stage].Where.has_value() != Placed)
+          if ((Host.Stages[Stage].Where || Host.Stages[Stage].Copies) != Placed)
             continue;
           std::optional<Launch> L =
               Launch::fit(Host, Stage, Jobs[J], C.Buffers, Grid);
@@ -117,7 +119,7 @@ private:
       rt::addTables(Tables, *L.Job);
       for (const Launch::Access &A : L.Accesses)
         C.Buffers[A.Buffer].use(A.Cells, A.Flags);
-      if (rt::markAliases(C.Buffers, Tables))
+      if (rt::markAliases(C.Buffers, Tables, rt::writesOntoItself))
         return stopAt(L.Job);
     }
     return true;

@@ -25,7 +25,7 @@ struct HostStatement {
 };
 
 struct Cascade {
-  /// It starts and ends with a nest.
+  /// It starts with a nest, and ends with a stage.
   uint32_t NumJobs = 0;
   std::vector<HostBuffer> Buffers;
   /// In the order of their stages.

@@ -115,6 +115,39 @@ static void foldIntoRows(Launch &L, const Interface &Host,
   }
 }
 
+bool spd::isBlockCopy(const sluice_kernel &K) {
+  // The only other statement with a loop is a memset, which has one stream.
+  return rt::isHostStatement(K) && K.Rank && K.NumStreams == 2;
+}
+
+/// A copy counts in words of its own. It fits if its bytes are the same cells
+/// of both buffers.
+static bool fitCopy(Launch &L, const Stage &S,
+                    const std::vector<HostBuffer> &Buffers, const Box &Grid) {
+  const sluice_job &Job = *L.Job;
+  sluice_box Words = rt::domainOf(Job.Args);
+  for (unsigned Stream : {0, 1}) {
+    const HostBuffer &B = Buffers[S.Buffers[Stream]];
+    sluice_view Own = rt::viewOf(Job.Args, Stream);
+    int64_t Bytes = (Words.Hi[2] - Words.Lo[2]) * Own.Stride[2];
+    if (!B.isBound() || B.View.Stride[2] != B.ElementSizeInBytes ||
+        Bytes % B.ElementSizeInBytes)
+      return false;
+    std::optional<Point> First =
+        rt::cellNear(B.View, runtimeBox(Grid), rt::addressOf(Own, Words.Lo));
+    if (!First)
+      return false;
+    Box Cells = Box::around(*First);
+    Cells.Hi[2] = Cells.Lo[2] + Bytes / B.ElementSizeInBytes;
+    if (Stream && !(Cells == L.Domain))
+      return false;
+    L.Domain = Cells;
+    L.Accesses.push_back(
+        {S.Buffers[Stream], {}, Cells, Stream ? 0U : SLUICE_ACCESS_WRITES});
+  }
+  return true;
+}
+
 std::optional<Launch> Launch::fit(const Interface &Host, unsigned Stage,
                                   const sluice_job &Job,
                                   std::vector<HostBuffer> &Buffers,
@@ -122,6 +155,12 @@ std::optional<Launch> Launch::fit(const Interface &Host, unsigned Stage,
   const spd::Stage &S = Host.Stages[Stage];
   const sluice_kernel &K = *Job.Kernel;
   Launch L{&Job, Stage};
+  if (S.Copies) {
+    if (!fitCopy(L, S, Buffers, Grid))
+      return std::nullopt;
+    foldIntoRows(L, Host, Buffers);
+    return L;
+  }
   for (unsigned D = NumDims - K.Rank; S.Where && D < NumDims; ++D)
     L.Axes[D] = S.Where->axisOf(D);
   if (S.Where && !findCorner(L, S, Buffers, Grid))

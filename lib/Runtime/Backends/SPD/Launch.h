@@ -45,7 +45,8 @@ struct Launch {
   };
 
   /// Binds the stage's buffers to the job's streams, unless they do not fit. A
-  /// placed stage is looked for near Grid, in buffers that are bound already.
+  /// placed stage or a copy is looked for near Grid, in buffers that are bound
+  /// already.
   static std::optional<Launch> fit(const Interface &Host, unsigned Stage,
                                    const sluice_job &Job,
                                    std::vector<HostBuffer> &Buffers,
@@ -68,6 +69,9 @@ struct Launch {
   Box Domain;
   std::vector<Access> Accesses;
 };
+
+/// Whether a kernel is that of a memcpy or a memmove.
+bool isBlockCopy(const sluice_kernel &K);
 
 /// The part of a table that a launch reaches.
 struct TableRange {
