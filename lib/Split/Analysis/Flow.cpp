@@ -308,13 +308,19 @@ void Flow::visitPhi(Object &O, Use &U) {
   merge(O, &Phi, &U, At);
 }
 
+/// A global is a constant too, but other files may read one that has no user.
+static bool isDeadConstant(const User *U) {
+  return isa<Constant>(U) && !isa<GlobalValue>(U) &&
+         !cast<Constant>(U)->isConstantUsed();
+}
+
 /// Adds the differences and comparisons that are all that Cast is used for.
 static bool collectComparisons(Value &Cast, Object &O) {
   SmallSetVector<Value *, 4> Integers;
   Integers.insert(&Cast);
   for (unsigned Next = 0; Next < Integers.size(); ++Next)
     for (User *U : Integers[Next]->users()) {
-      if (isa<Constant>(U) && U->user_empty())
+      if (isDeadConstant(U))
         continue;
       if (isa<PHINode, SelectInst>(U) || matchAddressOperand(U)) {
         Integers.insert(U);
@@ -359,7 +365,7 @@ void Flow::visitOrdered(Object &O, Use &U) {
 void Flow::visit(Object &O, Use &U) {
   User *By = U.getUser();
   auto *I = dyn_cast<Instruction>(By);
-  if (!I && !isa<GlobalValue>(By) && !cast<Constant>(By)->isConstantUsed())
+  if (isDeadConstant(By))
     return;
   // Funclets leave no room for new instructions between some blocks.
   if (Function *F = I ? I->getFunction() : nullptr;
