@@ -80,7 +80,8 @@ void Flow::run(ArrayRef<Group> Groups) {
 Congruence Flow::differenceOf(AddressOperand A, AddressOperand B) const {
   if (objectsOf(A.Pointer).empty() || originOf(A.Pointer) != Origin::Known)
     return {};
-  Congruence Result{0, 0};
+  // If they are null, only what was added to either is left.
+  Congruence Result = Congruence::get(std::gcd(A.Addend, B.Addend), 0);
   for (Object *O : objectsOf(A.Pointer)) {
     const Offset &X = O->offsetOf(A.Pointer), &Y = O->offsetOf(B.Pointer);
     Result = Result.join(
