@@ -64,6 +64,6 @@ if(PROJECT_IS_TOP_LEVEL)
     "clang-${llvm}, lld-${llvm}, libllvm${llvm}, libstdc++6, libgcc-s1, libc6 (>= 2.35)")
   # For -fopenmp and for sluice-bench.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libomp-${llvm}-dev, python3")
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS verilator)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "flang-${llvm}, verilator")
   include(CPack)
 endif()

@@ -35,6 +35,8 @@ for tool in build_tools + ["csmith", "dot", "gdb", "ptxas", "qemu-aarch64", "qem
                            "iverilog", "verilator", "yosys"]:
     if shutil.which(tool):
         config.available_features.add(tool)
+if os.path.exists(os.path.join(config.llvm_bin, "flang")):
+    config.available_features.add("flang")
 if glob.glob("/usr/lib/gcc-cross/aarch64-linux-gnu/*/libstdc++.so"):
     config.available_features.add("aarch64-libraries")
 config.available_features.add(f"{platform.machine()}-host")

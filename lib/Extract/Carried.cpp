@@ -5,6 +5,7 @@
 #include "sluice/Extract/Translate.h"
 #include "sluice/Support/Reasons/Nest.def"
 #include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 
 using namespace llvm;
@@ -40,6 +41,29 @@ static PHINode *exitPhiOf(Value *V, const Loop &L) {
   return Found;
 }
 
+/// Result, and all that is computed from it. Empty unless that is only outputs,
+/// which the stub could compute after the launch, as in `norm = sqrt(sum / n)`.
+static SmallSetVector<Value *, 4> findEpilogue(PHINode &Result, Stub &Host) {
+  SmallSetVector<Value *, 4> Found;
+  Found.insert(&Result);
+  for (unsigned Index = 0; Index < Found.size(); ++Index)
+    for (User *U : Found[Index]->users())
+      if (!isCallTo(*U, OutputFunction))
+        Found.insert(U);
+  for (Value *V : drop_begin(Found)) {
+    auto *I = cast<Instruction>(V);
+    if (!Host.alwaysRuns(*I->getParent()) || I->mayReadOrWriteMemory() ||
+        !streamTypeOf(I->getType()) || isMultiplyAdd(*I) ||
+        (isa<PHINode>(I) ? I->getNumOperands() != 1
+                         : !isSafeToSpeculativelyExecute(I)) ||
+        !all_of(I->operand_values(), [&](Value *Operand) {
+          return Found.contains(Operand) || Host.isInvariant(Operand);
+        }))
+      return {};
+  }
+  return Found;
+}
+
 void BodyBuilder::findChain(PHINode &Outermost) {
   auto &DT = Analyses.get<DominatorTreeAnalysis>(*Nest.Body);
   const Loop *L = Model.Dims[Model.FirstDim].L;
@@ -48,8 +72,7 @@ void BodyBuilder::findChain(PHINode &Outermost) {
       !Model.formOf(&Outermost).empty())
     return;
   PHINode *Result = exitPhiOf(nextOf(Outermost, *L), *L);
-  if (Result && !all_of(Result->users(),
-                        [](User *U) { return isCallTo(*U, OutputFunction); }))
+  if (Result && findEpilogue(*Result, Host).empty())
     return;
 
   // Each outer phi only starts the next one, and takes its result or skips it.
@@ -123,6 +146,9 @@ NodeId BodyBuilder::ofCarried(PHINode &Phi) {
 void BodyBuilder::addOutput(CallInst &Output) {
   Value *V = Output.getArgOperand(1);
   Stub::Output Result = Host.outputOf(Output);
+  auto Feeds = [&](const auto &Known) {
+    return findEpilogue(*cast<PHINode>(Known.first), Host).contains(V);
+  };
   Form Final = Host.isInvariant(V) ? Form() : Model.formOf(V);
   if (Host.isInvariant(V)) {
     Result.Value = Host.hoist(V);
@@ -134,6 +160,15 @@ void BodyBuilder::addOutput(CallInst &Output) {
                        : Host.B.CreateTrunc(Word, V->getType());
   } else if (auto Known = Results.find(V); Known != Results.end()) {
     Result.Accumulator = Known->second;
+  } else if (auto Source = find_if(Results, Feeds); Source != Results.end()) {
+    Result.Accumulator = Source->second;
+    Result.Reduced = Source->first;
+    Result.Derived = V;
+    for (Value *Step :
+         drop_begin(findEpilogue(*cast<PHINode>(Source->first), Host)))
+      for (Value *Operand : cast<User>(Step)->operands())
+        if (Host.isInvariant(Operand))
+          Host.hoist(Operand);
   } else if (streamTypeOf(V->getType())) {
     // The value of the last iteration.
     NodeId Last = valueOf(V);

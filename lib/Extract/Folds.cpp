@@ -22,12 +22,11 @@ public:
 
   /// A node T for which Id is Fold(current, T).
   std::optional<NodeId> termOf(NodeId Id);
-  bool SelectsFloats = false;
-  /// Of two zeros, which one is the maximum depends on their order.
-  bool MayMeetMinusZero = false;
+  FoldGuard Guard = {};
 
 private:
-  std::optional<NodeId> fold(NodeId Running, NodeId Term);
+  std::optional<NodeId> fold(NodeId Running, NodeId Term,
+                             bool LetsNaNIn = false);
   std::optional<NodeId> ofComparison(const Node &Select);
   bool isNeverMinusZero(NodeId Id, unsigned Depth = 0) const;
 
@@ -68,11 +67,24 @@ bool FoldMatcher::isNeverMinusZero(NodeId Id, unsigned Depth) const {
   }
 }
 
-std::optional<NodeId> FoldMatcher::fold(NodeId Running, NodeId Term) {
+std::optional<NodeId> FoldMatcher::fold(NodeId Running, NodeId Term,
+                                        bool LetsNaNIn) {
   if (Carried[Term])
     return std::nullopt;
-  MayMeetMinusZero |=
+  Guard.IsWrongIfZero |=
       (Fold == Op::MinNum || Fold == Op::MaxNum) && !isNeverMinusZero(Term);
+  // The next term would take its place, so the result would depend on order.
+  if (LetsNaNIn) {
+    Guard.IsWrongIfInfinite = true;
+    llvm::APFloat Extreme =
+        llvm::APFloat::getInf(Ty == Type::F32 ? llvm::APFloat::IEEEsingle()
+                                              : llvm::APFloat::IEEEdouble(),
+                              Fold == Op::MinNum);
+    NodeId IsNaN = Nodes.compare(CmpInst::FCMP_UNO, Term, Term);
+    Term = Nodes.select(
+        IsNaN, Nodes.constant(Ty, Extreme.bitcastToAPInt().getZExtValue()),
+        Term);
+  }
   if (K.Nodes[Running].Opcode == Op::Current && K.Nodes[Running].Index == Which)
     return Term;
   std::optional<NodeId> Earlier = termOf(Running);
@@ -81,7 +93,18 @@ std::optional<NodeId> FoldMatcher::fold(NodeId Running, NodeId Term) {
 }
 
 std::optional<NodeId> FoldMatcher::ofComparison(const Node &Select) {
-  const Node &Test = K.Nodes[Select.Operands[0]];
+  Node Test = K.Nodes[Select.Operands[0]];
+  // Fortran's maxval also replaces a running value that is NaN.
+  bool DropsNaN = false;
+  for (unsigned Side = 0; Test.Opcode == Op::Or && Side < 2; ++Side)
+    if (const Node &Other = K.Nodes[Test.Operands[Side]];
+        Other.Opcode == Op::Compare && Other.Index == CmpInst::FCMP_UNO &&
+        llvm::count(Other.Operands, Select.Operands[2]) == 2 &&
+        !Carried[Select.Operands[1]]) {
+      Test = K.Nodes[Test.Operands[!Side]];
+      DropsNaN = true;
+      break;
+    }
   if (Test.Opcode != Op::Compare)
     return std::nullopt;
   // As `Term P Running ? Term : Running`.
@@ -96,7 +119,8 @@ std::optional<NodeId> FoldMatcher::ofComparison(const Node &Select) {
   else if (Test.Operands[0] != Term || Test.Operands[1] != Running)
     return std::nullopt;
 
-  // An unordered test would let a NaN in, and the next term out again.
+  bool LetsNaNIn = CmpInst::isUnordered(P);
+  P = LetsNaNIn ? CmpInst::getOrderedPredicate(P) : P;
   static constexpr std::pair<CmpInst::Predicate, Op> Folds[] = {
       {CmpInst::ICMP_SGT, Op::SMax},   {CmpInst::ICMP_SLT, Op::SMin},
       {CmpInst::ICMP_UGT, Op::UMax},   {CmpInst::ICMP_ULT, Op::UMin},
@@ -104,8 +128,10 @@ std::optional<NodeId> FoldMatcher::ofComparison(const Node &Select) {
   if (!llvm::is_contained(Folds,
                           std::pair(CmpInst::getStrictPredicate(P), Fold)))
     return std::nullopt;
-  SelectsFloats = isFloat(Ty);
-  return fold(Running, Term);
+  if (isFloat(Ty))
+    Guard.WrongStarts |=
+        DropsNaN ? llvm::fcNegZero : llvm::fcNan | llvm::fcNegZero;
+  return fold(Running, Term, LetsNaNIn);
 }
 
 std::optional<NodeId> FoldMatcher::termOf(NodeId Id) {
@@ -144,10 +170,10 @@ std::optional<NodeId> FoldMatcher::termOf(NodeId Id) {
   return Nodes.add(std::move(Changed));
 }
 
-FoldGuards sluice::findFolds(Kernel &K,
-                             llvm::function_ref<bool(unsigned)> MayReassociate,
-                             bool MayGuardResults) {
-  FoldGuards Guarded;
+llvm::SmallVector<FoldGuard>
+sluice::findFolds(Kernel &K, llvm::function_ref<bool(unsigned)> MayReassociate,
+                  Rerun Again) {
+  llvm::SmallVector<FoldGuard> Guards;
   for (auto [Which, A] : llvm::enumerate(K.Accumulators)) {
     // Its running value must be of no use to anything else.
     std::vector<NodeId> Others;
@@ -171,18 +197,16 @@ FoldGuards sluice::findFolds(Kernel &K,
         continue;
       FoldMatcher Matcher(K, Which, Fold);
       std::optional<NodeId> Term = Matcher.termOf(A.Next);
-      if (!Term || (Matcher.MayMeetMinusZero && !MayGuardResults))
+      if (!Term || (Matcher.Guard.IsWrongIfZero && Again != Rerun::Freely) ||
+          (Matcher.Guard.IsWrongIfInfinite && Again == Rerun::Never))
         continue;
       NodeId Current = NodeBuilder(K).make(Op::Current, A.Ty, {}, Which);
       A.Next = K.Nodes.size();
       K.Nodes.push_back({Fold, A.Ty, {Current, *Term}});
       A.Fold = Fold;
-      if (Matcher.SelectsFloats)
-        Guarded.OfFirstValue.push_back(Which);
-      if (Matcher.MayMeetMinusZero)
-        Guarded.OfResult.push_back(Which);
+      Guards.emplace_back(Matcher.Guard).Accumulator = Which;
       break;
     }
   }
-  return Guarded;
+  return Guards;
 }

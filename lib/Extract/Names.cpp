@@ -9,6 +9,7 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
 
@@ -119,6 +120,12 @@ Name Namer::ofSlot(AllocaInst &Slot, const Frame &In, Type *Seen) {
         Known->second = Known->second ? nullptr : Store->getValueOperand();
   if (std::optional<Value *> Pointer = Known->second)
     return *Pointer ? nameOf(*Pointer, In, Seen) : std::nullopt;
+  // Flang copies the descriptor of an array for each use.
+  if (!Slot.hasName())
+    for (User *U : Slot.users())
+      if (auto *Copy = dyn_cast<MemCpyInst>(U);
+          Copy && Copy->getDest() == &Slot)
+        return nameOf(Copy->getRawSource(), In, nullptr);
   return In.Call ? std::nullopt : nameOfVariable(Slot);
 }
 

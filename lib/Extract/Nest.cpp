@@ -3,6 +3,7 @@
 #include "sluice/Support/Reasons/Nest.def"
 #include "Body.h"
 #include "Dependences.h"
+#include "Fortran/Flang.h"
 #include "Interchange.h"
 #include "MathCalls.h"
 #include "Normalize.h"
@@ -38,10 +39,12 @@ public:
   Expected<Part> run();
 
 private:
+  int64_t elementSizeOf(const AffineAccess &A) const;
   void assumeUnitStrides();
   void classify();
   Error guardFusing();
-  void foldReductions();
+  /// Returns whether the original may run after a launch that has written.
+  bool foldReductions();
   void orderCarriedAccesses();
   void keepOrder(ReasonId Why, NodeId Culprit, unsigned Width);
   void orderLoops(ArrayRef<Polynomial> OfStreams);
@@ -89,18 +92,47 @@ std::string Extractor::nameOf(NodeId Access) const {
                                       : K.Tables[N.Index].Name);
 }
 
+/// That of a complex number, if the nest also uses the part that follows A.
+int64_t Extractor::elementSizeOf(const AffineAccess &A) const {
+  int64_t Size = bytesOf(K.Nodes[A.Node].Ty);
+  bool IsPair = any_of(Body.Accesses, [&](const AffineAccess &Other) {
+    return Other.Address - A.Address == Size;
+  });
+  return IsPair && isFloat(K.Nodes[A.Node].Ty) ? 2 * Size : Size;
+}
+
 void Extractor::assumeUnitStrides() {
-  for (Atom Stride : findUnitStrides(Body.Accesses, Options.UnitDim,
-                                     Model.Dims[Options.UnitDim].Lo)) {
+  // A Fortran array says which stride is the least, whatever the loops' order.
+  SmallSetVector<Atom, 4> Strides;
+  for (const AffineAccess &A : Body.Accesses)
+    for (const Monomial &M : make_first_range(A.Address.terms()))
+      for (Atom Factor : M)
+        if (Factor >= NumDims && Host.sourceOf(Factor) &&
+            fortran::isFirstStride(Prepared, Host.sourceOf(Factor)))
+          Strides.insert(Factor);
+  bool IsOfDescriptor = !Strides.empty();
+  if (!IsOfDescriptor)
+    Strides.insert_range(findUnitStrides(Body.Accesses, Options.UnitDim,
+                                         Model.Dims[Options.UnitDim].Lo));
+  else if (Options.UnitDim != stream::InnerDim)
+    return;
+  for (Atom Stride : Strides) {
+    // A stride may count bytes, as in those arrays and in NumPy's.
+    int64_t Unit = 1;
+    for (const AffineAccess &A : Body.Accesses)
+      if (IsOfDescriptor
+              ? A.Address.has(Stride)
+              : A.Address.factorOf(Options.UnitDim) == Polynomial::of(Stride))
+        Unit = std::max<int64_t>(Unit, elementSizeOf(A));
     // The pitch behind row pointers has no source, and is never one byte.
     if (!Host.sourceOf(Stride))
       continue;
     Result.GuessesLayout = true;
     Host.leaveUnless(Host.B.CreateICmpEQ(Host.evaluate(Polynomial::of(Stride)),
-                                         Host.B.getInt64(1)),
+                                         Host.B.getInt64(Unit)),
                      false);
     for (AffineAccess &A : Body.Accesses)
-      A.Address = A.Address.substitute(Stride, 1);
+      A.Address = A.Address.substitute(Stride, Unit);
   }
 }
 
@@ -217,6 +249,7 @@ bool Extractor::allowsReassociation(unsigned Accumulator) const {
   // the host's value is not among them.
   const MarkedCode &Code = *Prepared.Code;
   bool HasOpenMPForm =
+      Code.Outlined ||
       Code.Before->getTerminator()->getSuccessor(0) != Code.Entry;
   return (Code.Reassociate &&
           (!HasOpenMPForm || isa<Constant>(Body.FirstValues[Accumulator]))) ||
@@ -226,20 +259,35 @@ bool Extractor::allowsReassociation(unsigned Accumulator) const {
          });
 }
 
-void Extractor::foldReductions() {
+bool Extractor::foldReductions() {
   auto MayReassociate = [&](unsigned Which) {
     return allowsReassociation(Which);
   };
-  bool MayRunAgain = Options.MayRunAgain &&
-                     none_of(K.Nodes, std::mem_fn(&stream::Node::writes));
-  FoldGuards Guards = findFolds(K, MayReassociate, MayRunAgain);
-  for (unsigned Which : Guards.OfFirstValue)
-    Host.require(Host.B.CreateNot(Host.B.createIsFPClass(
-                     Body.FirstValues[Which], fcNan | fcNegZero)),
-                 "a minimum or maximum starts as NaN or -0");
-  for (Stub::Output &Out : Body.Outputs)
-    Out.IsWrongIfZero =
-        !Out.Value && is_contained(Guards.OfResult, Out.Accumulator);
+  // A nest that reads nothing of what it writes would do the same again.
+  auto Spoils = [&](const stream::Node &N) {
+    return N.writes() &&
+           (K.Ordered || any_of(K.Nodes, [&](const stream::Node &Read) {
+              return Read.Opcode == Op::Load && Read.Index == N.Index;
+            }));
+  };
+  Rerun Again = !Options.MayRunAgain || any_of(K.Nodes, Spoils) ? Rerun::Never
+                : any_of(K.Nodes, std::mem_fn(&stream::Node::writes))
+                    ? Rerun::Rarely
+                    : Rerun::Freely;
+  bool MayRunAgain = false;
+  for (const FoldGuard &Guard : findFolds(K, MayReassociate, Again)) {
+    if (Guard.WrongStarts)
+      Host.require(Host.B.CreateNot(Host.B.createIsFPClass(
+                       Body.FirstValues[Guard.Accumulator], Guard.WrongStarts)),
+                   "a minimum or maximum starts as NaN or -0");
+    for (Stub::Output &Out : Body.Outputs)
+      if (!Out.Value && Out.Accumulator == Guard.Accumulator) {
+        Out.IsWrongIfZero = Guard.IsWrongIfZero;
+        Out.IsWrongIfInfinite = Guard.IsWrongIfInfinite;
+        MayRunAgain |= Guard.IsWrongIfInfinite;
+      }
+  }
+  return MayRunAgain;
 }
 
 SmallVector<Value *> Extractor::collectWords(const stream::Renumbering &Old) {
@@ -336,10 +384,13 @@ Expected<Part> Extractor::run() {
   if (Error E =
           guardMathCalls(Prepared, Host, Model, Analyses, Options.HostLibrary))
     return std::move(E);
-  foldReductions();
+  bool MayRunAgain = foldReductions();
   stream::Renumbering Old = removeUnused(K);
   for (unsigned Stream : Old.Streams)
     Result.Positions.push_back(Positions[Stream]);
+  // An input must then not be an output too.
+  if (MayRunAgain)
+    Result.Positions.clear();
   orderCarriedAccesses();
   boundTables(K);
   auto OfStreams = map_to_vector(

@@ -4,6 +4,7 @@
 #define SLUICE_EXTRACT_NORMALIZE_H
 
 #include "sluice/Stream/IR.h"
+#include "llvm/ADT/FloatingPointMode.h"
 
 namespace sluice {
 
@@ -11,19 +12,25 @@ namespace sluice {
 /// kernel it also forwards stores to loads, and leaves one store for each cell.
 void mergeAccesses(stream::Kernel &K);
 
-/// The accumulators whose folds are right only under a guard.
-struct FoldGuards {
-  /// These must start as neither NaN nor -0.
-  llvm::SmallVector<unsigned> OfFirstValue;
-  /// These must not end as zero, whose sign would depend on the order.
-  llvm::SmallVector<unsigned> OfResult;
+/// What a fold needs in order to give the source's result.
+struct FoldGuard {
+  unsigned Accumulator;
+  /// The values that it must not start as.
+  llvm::FPClassTest WrongStarts = llvm::fcNone;
+  /// The sign of a zero would depend on the order.
+  bool IsWrongIfZero = false;
+  /// The fold takes a NaN for infinity.
+  bool IsWrongIfInfinite = false;
 };
+
+/// Whether the original may run after the kernel, if a result is wrong.
+enum class Rerun { Never, Rarely, Freely };
 
 /// Rewrites the accumulators whose terms may come in any order, and sets their
 /// Fold. A floating-point sum or product needs MayReassociate of its index.
-FoldGuards findFolds(stream::Kernel &K,
-                     llvm::function_ref<bool(unsigned)> MayReassociate,
-                     bool MayGuardResults);
+llvm::SmallVector<FoldGuard>
+findFolds(stream::Kernel &K, llvm::function_ref<bool(unsigned)> MayReassociate,
+          Rerun Again);
 
 /// Sets the range of each table whose offsets come from narrow integers.
 void boundTables(stream::Kernel &K);

@@ -1,6 +1,7 @@
 // Copies a nest, inlines its calls and checks what is left.
 
 #include "Prepare.h"
+#include "Fortran/Flang.h"
 #include "Guesses.h"
 #include "MathCalls.h"
 #include "Names.h"
@@ -13,6 +14,7 @@
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/Reasons/Nest.def"
 #include "sluice/Support/Reasons/Pragma.def"
+#include "sluice/Support/SourceNames.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/Loads.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -106,6 +108,9 @@ bool PreparedNest::isDereferenceable(Value *Address, Type *Ty) const {
   bool CanBeNull = false, CanBeFreed = false;
   uint64_t Bytes =
       Base->getPointerDereferenceableBytes(DL, CanBeNull, CanBeFreed);
+  // The stub checks that such an argument is present.
+  if (uint64_t OfDummy = fortran::bytesBehind(*Base))
+    std::tie(Bytes, CanBeNull) = std::pair(OfDummy, false);
   return !CanBeNull && Offset.ult(Bytes) &&
          DL.getTypeStoreSize(Ty).getKnownMinValue() <=
              Bytes - Offset.getZExtValue();
@@ -349,7 +354,27 @@ static Error refuseCall(const PreparedNest &Nest, CallBase &Call) {
   if (!Callee)
     return refuseCallThrough(Nest, Call, Call.getCalledOperand());
 
-  std::string Name = demangle(Callee->getName());
+  if (StringRef Construct = Callee->getName();
+      Construct.consume_front("__kmpc_"))
+    return refuse(
+        Reason::OpenMPConstruct, Where,
+        {Construct.starts_with("for_") || Construct.starts_with("dispatch_")
+             ? "do"
+             : Construct.str()},
+        "put the directive before '!$omp parallel do' or '!$omp parallel', "
+        "with no other "
+        "construct inside, and no chunk size in a static schedule");
+  if (StringRef Routine = fortran::libraryCallee(Call); !Routine.empty())
+    return refuse(
+        Reason::UnknownCall, Where,
+        {Routine.starts_with("io") ? "input or output" : Routine.str()},
+        Routine.starts_with("io")
+            ? MoveOut
+            : "move it out of the loop, or write it as a 'do' loop");
+
+  std::string Name = Callee->getName().starts_with("_Q")
+                         ? declaredName(*Callee)
+                         : demangle(Callee->getName());
   std::optional<LibraryCall> Known = matchLibraryCall(Call);
   bool IsMath = Known && Known->Effects->Kind == CallKind::Math;
   if (isa<ConstrainedFPIntrinsic>(Call) || (IsMath && Call.isStrictFP()))
@@ -421,6 +446,9 @@ Expected<PreparedNest> sluice::prepareNest(const MarkedCode &Code,
     auto Library = [&]() -> const TargetLibraryInfo & {
       return Analyses.get<TargetLibraryAnalysis>(Body);
     };
+    bool IsFortran = fortran::isFortran(Body);
+    if (IsFortran)
+      fortran::expandCopy(Nest, *Which);
     holdCallsOfCopy(Nest, Library());
     promoteLocals(Nest);
     auto Temporaries = privatizeTemporaries(Nest, Shared);
@@ -437,6 +465,9 @@ Expected<PreparedNest> sluice::prepareNest(const MarkedCode &Code,
     unsigned Before = Shared.size();
     inlineCalls(Nest, *Which, Analyses,
                 [&] { Shared.insert_range(FindInDoubt()); });
+    if (IsFortran)
+      if (Error E = fortran::respellCopy(Nest, Analyses))
+        return std::move(E);
     expandComplexCalls(Nest, Analyses);
     respellTests(Body, Analyses);
     expandRoundingCalls(Body, Library());
@@ -444,6 +475,9 @@ Expected<PreparedNest> sluice::prepareNest(const MarkedCode &Code,
     Analyses.forget();
     if (promoteWrittenScalars(Nest, nullptr))
       Analyses.simplify(Body);
+    // A counter whose address is known elsewhere was in memory until now.
+    if (IsFortran)
+      fortran::respellDoLoops(Body, Analyses);
     unrollShortLoops(Body, Analyses);
     if (SmallVector<Value *> InDoubt = FindInDoubt();
         guessShortBounds(Nest, *Which, Analyses)) {

@@ -2,12 +2,14 @@
 // loops, so any other shape is taken apart until only such chains are left.
 
 #include "Distribute.h"
+#include "Fortran/Flang.h"
 #include "Launches.h"
 #include "LoopTree.h"
 #include "OuterLoop.h"
 #include "Replay.h"
 #include "Slices.h"
 #include "Unblock.h"
+#include "sluice/Support/Reasons/Fortran.def"
 #include "sluice/Support/Reasons/Nest.def"
 
 using namespace llvm;
@@ -209,6 +211,9 @@ Expected<Nest> sluice::extractNest(const MarkedCode &Code,
   Analyses.forget();
   if (!All)
     return All.takeError();
+  if (Whole.Body->hasFnAttribute(fortran::IndependentAttribute) &&
+      (!All->isOneLaunch() || !All->Parts.front().Kernel.isStreamKernel()))
+    return refuse(Reason::OverlappingSides, Code.Where);
   Nest Result = finish(std::move(*All));
   Result.Inputs = Prepared->Inputs;
   for (Argument &Unused : drop_begin(Result.Stub->args(), Result.Inputs.size()))

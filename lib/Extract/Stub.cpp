@@ -420,16 +420,28 @@ OwnedFunction Stub::finish(stream::Kernel &K, SmallVector<Value *> Words,
                   {Constant::getNullValue(B.getPtrTy()), Args, B.getInt32(0)})),
               false);
   unsigned Results = stream::ArgumentLayout(K).Accumulators;
-  for (const Output &Out : Outputs)
-    if (Out.IsWrongIfZero)
+  auto ResultOf = [&](const Output &Out) {
+    return B.CreateLoad(Out.Reduced ? Out.Reduced->getType() : Out.Ty,
+                        Slot(Results + Out.Accumulator));
+  };
+  for (const Output &Out : Outputs) {
+    if (Value *Result = Out.IsWrongIfZero ? ResultOf(Out) : nullptr)
       leaveUnless(
-          B.CreateFCmpUNE(B.CreateLoad(Out.Ty, Slot(Results + Out.Accumulator)),
-                          ConstantFP::getZero(Out.Ty)),
+          B.CreateFCmpUNE(Result, ConstantFP::getZero(Result->getType())),
           false);
-  for (const Output &Out : Outputs)
-    storeOutput(
-        Out, Out.Value ? Out.Value
-                       : B.CreateLoad(Out.Ty, Slot(Results + Out.Accumulator)));
+    if (Out.IsWrongIfInfinite)
+      leaveUnless(B.createIsFPClass(ResultOf(Out), ~fcInf), false);
+  }
+  SmallVector<Value *> Finals;
+  for (const Output &Out : Outputs) {
+    if (Out.Derived)
+      Hoisted[Out.Reduced] = ResultOf(Out);
+    Finals.push_back(Out.Value     ? Out.Value
+                     : Out.Derived ? hoist(Out.Derived)
+                                   : ResultOf(Out));
+  }
+  for (auto [Out, Final] : zip(Outputs, Finals))
+    storeOutput(Out, Final);
   B.CreateBr(exitBlock(true));
   return std::move(Code);
 }

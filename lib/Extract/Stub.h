@@ -63,8 +63,11 @@ public:
     llvm::Type *Ty;
     /// The stub's first value, if the source may not store at all.
     llvm::Value *IfUnstored = nullptr;
-    /// If the result is zero, the original must run after all.
-    bool IsWrongIfZero = false;
+    /// If the accumulator ends so, the original must run after all.
+    bool IsWrongIfZero = false, IsWrongIfInfinite = false;
+    /// If the nest computes the output from the accumulator's result: its
+    /// values for those two. The stub has all else that this needs.
+    llvm::Value *Reduced = nullptr, *Derived = nullptr;
   };
   /// For a call of OutputFunction. The caller fills in where the result is.
   Output outputOf(const llvm::CallInst &Call);

@@ -65,6 +65,8 @@ bool sluice::isArithmetic(const Instruction &I) {
       !all_of(Call ? Call->args() : I.operands(),
               [](const Value *V) { return streamTypeOf(V->getType()); }))
     return false;
+  if (intrinsicOf(I) == Intrinsic::powi)
+    return isa<ConstantInt>(I.getOperand(1));
   return namesakeOf(I) || isa<CmpInst, SelectInst, FreezeInst>(I) ||
          is_contained({Intrinsic::fmuladd, Intrinsic::abs,
                        Intrinsic::is_fpclass, Intrinsic::arithmetic_fence},
@@ -137,6 +139,18 @@ static NodeId testClass(NodeBuilder &Nodes, NodeId Value, uint64_t Classes) {
   return Result;
 }
 
+/// By squaring, in the order that LLVM's code generator and libgcc both use.
+static NodeId raise(NodeBuilder &Nodes, NodeId Base, int64_t Exponent) {
+  stream::Type Ty = Nodes[Base].Ty;
+  NodeId One = Nodes.constant(Ty, identityOf(Op::FMul, Ty)), Power = One;
+  for (uint64_t Left = AbsoluteValue(Exponent); Left; Left /= 2) {
+    if (Left % 2)
+      Power = Power == One ? Base : Nodes.make(Op::FMul, Ty, {Power, Base});
+    Base = Nodes.make(Op::FMul, Ty, {Base, Base});
+  }
+  return Exponent < 0 ? Nodes.make(Op::FDiv, Ty, {One, Power}) : Power;
+}
+
 NodeId sluice::translateArithmetic(NodeBuilder &Nodes, const Instruction &I,
                                    ArrayRef<NodeId> Operands,
                                    const Function &Host) {
@@ -157,6 +171,9 @@ NodeId sluice::translateArithmetic(NodeBuilder &Nodes, const Instruction &I,
   case Intrinsic::abs:
     return Make(Op::SMax, {Operands[0], Make(Op::Sub, {Nodes.constant(Ty, 0),
                                                        Operands[0]})});
+  case Intrinsic::powi:
+    return raise(Nodes, Operands[0],
+                 cast<ConstantInt>(I.getOperand(1))->getSExtValue());
   case Intrinsic::is_fpclass:
     return testClass(Nodes, Operands[0], Nodes[Operands[1]].Index);
   case Intrinsic::fmuladd:

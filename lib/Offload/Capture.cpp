@@ -13,6 +13,7 @@
 #include "Regions.h"
 #include "Variants.h"
 #include "sluice/Extract/Directives.h"
+#include "sluice/Extract/Fortran.h"
 #include "sluice/Extract/Postpone.h"
 #include "sluice/Extract/Teams.h"
 #include "sluice/Extract/Translate.h"
@@ -153,6 +154,13 @@ void Capturer::extract(const MarkedCode &Code) {
       return std::move(E);
     return extractVariants(Code, {true, Listing != nullptr, Library});
   }();
+  if (!Variants && fortran::hasMarkedPieces(Code)) {
+    emitMissed(OffloadPassName, Code.parent(),
+               "statement keeps its temporary arrays",
+               takeRefusal(Variants.takeError()));
+    Nests.pop_back();
+    return;
+  }
   if (!Variants) {
     Refusal &Why =
         Captured.WhyRefused.emplace(takeRefusal(Variants.takeError()));
@@ -345,7 +353,8 @@ void Capturer::run(ArrayRef<MarkedCode> Marked) {
       continue;
     } else if (Code.Kind == MarkedCode::Nest) {
       extract(Code);
-      if (!Nests.back().Variants.empty() || Nests.back().AwaitsLink)
+      if (!Nests.empty() && Nests.back().Code == &Code &&
+          (!Nests.back().Variants.empty() || Nests.back().AwaitsLink))
         Program.Nests.push_back(&Code);
     } else if (none_of(Regions, [&](const MarkedCode *Outer) {
                  return encloses(*Outer, Code);

@@ -18,6 +18,7 @@
 #include "Variants.h"
 #include "Wrappers.h"
 #include "sluice/Extract/Constants.h"
+#include "sluice/Extract/Fortran.h"
 #include "sluice/Offload/Offload.h"
 #include "sluice/Runtime/ABI.h"
 #include "sluice/Support/Definitions.h"
@@ -185,7 +186,8 @@ static std::string describe(const CallBase &Call, const std::string &Callee) {
 void Announcer::explainCall(CallBase &Call) {
   auto *Callee = dyn_cast<Function>(Call.getCalledOperand());
   std::optional<LibraryCall> Known = matchLibraryCall(Call);
-  if (Call.doesNotReturn() || (Known && Known->Effects->Kind == CallKind::Rare))
+  if (Call.doesNotReturn() || Call.hasFnAttr(fortran::RareAttribute) ||
+      (Known && Known->Effects->Kind == CallKind::Rare))
     return;
   std::string Name = Callee ? demangle(Callee->getName()) : "";
   if (startsUnknownRequests(Call))

@@ -8,6 +8,7 @@
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/PostDominators.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -68,6 +69,9 @@ private:
   Polynomial addressOf(GEPOperator &Step, Frame &Values);
   Polynomial &cell(const Polynomial &Address);
   Polynomial load(LoadInst &Load, Frame &Values);
+  /// Stores the member of Whole that Path leads to.
+  void store(Value *Whole, ArrayRef<unsigned> Path, const Polynomial &Address,
+             Frame &Values);
   BasicBlock *follow(Instruction &Last, Frame &Values);
   BasicBlock *guess(Instruction &Last);
   /// Whether a path from From has a launch before Join.
@@ -152,6 +156,29 @@ Polynomial SymbolicInterpreter::load(LoadInst &Load, Frame &Values) {
       Memory[Address] = valueOf(Earlier[0], Values);
   }
   return cell(Address);
+}
+
+void SymbolicInterpreter::store(Value *Whole, ArrayRef<unsigned> Path,
+                                const Polynomial &Address, Frame &Values) {
+  const DataLayout &DL = Begin.getDataLayout();
+  Type *Ty = ExtractValueInst::getIndexedType(Whole->getType(), Path);
+  if (!Ty->isAggregateType() || !Ty->isSized() || Ty->isScalableTy() ||
+      DL.getTypeAllocSize(Ty) > MaxCopyInBytes) {
+    Value *Member = FindInsertedValue(Whole, Path);
+    Polynomial Stored = Member ? valueOf(Member, Values) : fresh();
+    Memory[Address] = Stored;
+    return;
+  }
+  auto *Struct = dyn_cast<StructType>(Ty);
+  SmallVector<unsigned> Inner(Path);
+  for (Inner.push_back(0); Inner.back() < (Struct ? Struct->getNumElements()
+                                                  : Ty->getArrayNumElements());
+       ++Inner.back()) {
+    uint64_t Offset =
+        Struct ? DL.getStructLayout(Struct)->getElementOffset(Inner.back())
+               : Inner.back() * DL.getTypeAllocSize(Ty->getArrayElementType());
+    store(Whole, Inner, Address + Offset, Values);
+  }
 }
 
 Polynomial SymbolicInterpreter::compute(Instruction &I, Frame &Values) {
@@ -429,8 +456,8 @@ SymbolicInterpreter::Status SymbolicInterpreter::run(Instruction *I,
       if (Status Outcome = call(*Call, Values, Depth); Outcome != Running)
         return Outcome;
     } else if (auto *Store = dyn_cast<StoreInst>(I)) {
-      Polynomial Stored = valueOf(Store->getValueOperand(), Values);
-      Memory[valueOf(Store->getPointerOperand(), Values)] = Stored;
+      store(Store->getValueOperand(), {},
+            valueOf(Store->getPointerOperand(), Values), Values);
     } else if (!I->isTerminator() && !isa<PHINode>(I)) {
       Polynomial Computed = compute(*I, Values);
       Values[I] = Computed;

@@ -1,6 +1,7 @@
 add_library(Sluice MODULE
   CommandLine.cpp
   ConstantPasses.cpp
+  FortranPasses.cpp
   HostCheck.cpp
   LoadFrontend.cpp
   OffloadPasses.cpp

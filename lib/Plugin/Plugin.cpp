@@ -1,6 +1,7 @@
 // The plugin's entry point.
 
 #include "ConstantPasses.h"
+#include "FortranPasses.h"
 #include "LoadFrontend.h"
 #include "OffloadPasses.h"
 #include "PagePasses.h"
@@ -12,6 +13,7 @@ using namespace llvm;
 
 static void registerPasses(PassBuilder &PB) {
   // Order matters: at each extension point, they run in this order.
+  sluice::registerFortranPasses(PB);
   sluice::registerPagePasses(PB);
   sluice::registerEarlyConstantPasses(PB);
   sluice::registerOffloadPasses(PB);

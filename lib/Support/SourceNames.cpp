@@ -56,6 +56,10 @@ static StringRef withoutNumber(StringRef Name, const Instruction &I) {
 
 std::string sluice::declaredName(const Value &V) {
   StringRef Name = V.getName();
+  // Flang puts a capital before each scope and before the name: _QMfieldEu.
+  if (isa<GlobalValue>(V) && Name.starts_with("_Q"))
+    return Name.substr(find_if(reverse(Name), isUpper).base() - Name.begin())
+        .str();
   if (isa<GlobalValue>(V)) {
     // C's static local is "function.name", and a second one "function.name.1".
     auto [First, Rest] = Name.split('.');

@@ -69,7 +69,7 @@ static void printOptions(raw_ostream &OS) {
 
 | With | Write |
 |---|---|
-| `sluice-cc`, `sluice-c++` | `--sluice-NAME=VALUE` |
+| `sluice-cc`, `sluice-c++`, `sluice-flang` | `--sluice-NAME=VALUE` |
 | `clang` with the plugin | `-mllvm -sluice-NAME=VALUE` |
 | `opt` with the plugin | `-sluice-NAME=VALUE` |
 

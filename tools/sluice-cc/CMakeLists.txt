@@ -3,8 +3,8 @@ add_custom_command(OUTPUT OptionHelp.inc
   COMMAND sluice-reference help > OptionHelp.inc DEPENDS sluice-reference)
 add_library(SluiceDriver STATIC Driver.cpp Invocation.cpp OptionHelp.inc)
 sluice_configure_target(SluiceDriver)
-target_include_directories(SluiceDriver PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_definitions(SluiceDriver PRIVATE
+target_include_directories(SluiceDriver PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(SluiceDriver PUBLIC
   SLUICE_VERSION="${PROJECT_VERSION}"
   SLUICE_VERSION_NUMBER="${SLUICE_VERSION_NUMBER}"
   SLUICE_HOST_ARCH="${CMAKE_SYSTEM_PROCESSOR}"

@@ -2,7 +2,6 @@
 // driver's own path, so that an installed tree can be moved.
 
 #include "Driver.h"
-#include "Invocation.h"
 #include "sluice/Runtime/SYCL.h"
 #include <algorithm>
 #include <cerrno>
@@ -14,10 +13,9 @@
 #include <unistd.h>
 
 using namespace sluice;
-using Words = std::vector<std::string>;
 
 static constexpr char Help[] = R"(
-%s is clang with the Sluice plugin and runtime. It takes clang's options, and:
+%s is %s with the Sluice plugin and runtime. It takes %s's options, and:
 %s  -###                      Show all that the driver adds, and run nothing
   -Rpass=sluice             Say what was split and offloaded
   -Rpass-missed=sluice      Say what was not, and why
@@ -30,7 +28,7 @@ static bool exists(const std::string &Path) {
   return access(Path.c_str(), F_OK) == 0;
 }
 
-static void append(Words &To, const Words &More) {
+void sluice::append(Words &To, const Words &More) {
   To.insert(To.end(), More.begin(), More.end());
 }
 
@@ -43,9 +41,24 @@ static std::string findLibraryFolder() {
   return Path.substr(0, Path.rfind('/')) + "/lib";
 }
 
-static std::string findClang(const std::string &Clang) {
-  std::string Configured = SLUICE_LLVM_BIN "/" + Clang;
-  return exists(Configured) ? Configured : Clang + "-" SLUICE_LLVM_MAJOR;
+std::string sluice::findCompiler(const std::string &Compiler) {
+  std::string Configured = SLUICE_LLVM_BIN "/" + Compiler;
+  return exists(Configured) ? Configured : Compiler + "-" SLUICE_LLVM_MAJOR;
+}
+
+std::string sluice::findPlugin(const std::string &Name) {
+  std::string Plugin = findLibraryFolder() + "/Sluice.so";
+  if (exists(Plugin))
+    return Plugin;
+  std::fprintf(stderr,
+               "%s: error: %s is missing; keep Sluice's bin/ and lib/ side "
+               "by side\n",
+               Name.c_str(), Plugin.c_str());
+  return "";
+}
+
+static const char *compilerBehind(const std::string &Name) {
+  return Name == "sluice-flang" ? "flang" : "clang";
 }
 
 static Words compileFlags(const Invocation &Call, const std::string &Plugin) {
@@ -133,13 +146,24 @@ static Words syclFlags(const Invocation &Call) {
           Folder};
 }
 
+Words sluice::linkFlags(const std::string &Name, const Invocation &Call,
+                        const std::string &Plugin) {
+  Words Flags = linkTimePassFlags(Name, Call, Plugin);
+  if (Words Runtime = runtimeFlags(Call, findLibraryFolder());
+      !Runtime.empty()) {
+    append(Flags, Runtime);
+    append(Flags, syclFlags(Call));
+  }
+  return Flags;
+}
+
 static void appendQuietly(Words &Command, const Words &Flags) {
   Command.push_back("--start-no-unused-arguments");
   append(Command, Flags);
   Command.push_back("--end-no-unused-arguments");
 }
 
-static int replaceProcess(const std::string &Name, Words Command) {
+int sluice::replaceProcess(const std::string &Name, Words Command) {
   std::vector<char *> Pointers;
   for (std::string &Word : Command)
     Pointers.push_back(Word.data());
@@ -147,12 +171,13 @@ static int replaceProcess(const std::string &Name, Words Command) {
   execvp(Pointers[0], Pointers.data());
   std::fprintf(stderr,
                "%s: error: cannot run %s: %s; Sluice works with "
-               "clang " SLUICE_LLVM_MAJOR " only, so install that\n",
-               Name.c_str(), Pointers[0], std::strerror(errno));
+               "%s " SLUICE_LLVM_MAJOR " only, so install that\n",
+               Name.c_str(), Pointers[0], std::strerror(errno),
+               compilerBehind(Name));
   return 127;
 }
 
-static int runAndWait(const std::string &Name, const Words &Command) {
+int sluice::runAndWait(const std::string &Name, const Words &Command) {
   pid_t Child = fork();
   if (Child == 0)
     _exit(replaceProcess(Name, Command));
@@ -175,12 +200,14 @@ static int linkForOtherMachine(const std::string &Name, const Invocation &Call,
   return Status;
 }
 
-/// Clang's text comes first: build systems read its version from line one.
-static int describe(const std::string &Name, const Invocation &Call,
-                    const Words &Command) {
+/// The compiler's text comes first: build systems read its version from line
+/// one.
+int sluice::describe(const std::string &Name, const Invocation &Call,
+                     const Words &Command) {
   int Status = runAndWait(Name, Command);
   if (Call.WantsHelp)
-    std::printf(Help, Name.c_str(), OptionHelp);
+    std::printf(Help, Name.c_str(), compilerBehind(Name), compilerBehind(Name),
+                OptionHelp);
   else
     std::printf("%s: Sluice " SLUICE_VERSION "\n", Name.c_str());
   return Status;
@@ -188,33 +215,21 @@ static int describe(const std::string &Name, const Invocation &Call,
 
 int sluice::runDriver(const std::string &Name, const std::string &Clang,
                       const Words &Arguments) {
-  Words Command = {findClang(Clang)};
+  Words Command = {findCompiler(Clang)};
   if (!Arguments.empty() && Arguments[0].rfind("-cc1", 0) == 0) {
     append(Command, Arguments);
     return replaceProcess(Name, Command);
   }
 
-  std::string Folder = findLibraryFolder();
-  std::string Plugin = Folder + "/Sluice.so";
-  if (!exists(Plugin)) {
-    std::fprintf(stderr,
-                 "%s: error: %s is missing; keep Sluice's bin/ and lib/ side "
-                 "by side\n",
-                 Name.c_str(), Plugin.c_str());
+  std::string Plugin = findPlugin(Name);
+  if (Plugin.empty())
     return 1;
-  }
 
   Invocation Call = parseInvocation(Arguments);
   appendQuietly(Command, compileFlags(Call, Plugin));
   append(Command, Call.Arguments);
-  if (Call.links()) {
-    Words Flags = linkTimePassFlags(Name, Call, Plugin);
-    if (Words Runtime = runtimeFlags(Call, Folder); !Runtime.empty()) {
-      append(Flags, Runtime);
-      append(Flags, syclFlags(Call));
-    }
-    appendQuietly(Command, Flags);
-  }
+  if (Call.links())
+    appendQuietly(Command, linkFlags(Name, Call, Plugin));
   if (Call.WantsHelp || Call.WantsVersion)
     return describe(Name, Call, Command);
   // Pragmas are refused for any other machine than these.

@@ -9,10 +9,8 @@
 #include <sys/stat.h>
 
 using namespace sluice;
-using Words = std::vector<std::string>;
 
-/// Whether Word is in List, whose words each have a space on both sides.
-static bool isAmong(const std::string &Word, std::string_view List) {
+bool sluice::isAmong(const std::string &Word, std::string_view List) {
   return Word.find(' ') == std::string::npos &&
          List.find(' ' + Word + ' ') != std::string_view::npos;
 }
@@ -31,7 +29,8 @@ static bool takesValue(const std::string &Flag) {
                  " -target -arch -rpath -resource-dir -working-directory"
                  " -dumpdir -dependency-file -serialize-diagnostics --config"
                  " --serialize-diagnostics --sysroot --param --output"
-                 " --language --include --include-directory --define-macro ");
+                 " --language --include --include-directory --define-macro"
+                 " -J -module-dir -fintrinsic-modules-path -mmlir ");
 }
 
 static bool stopsBeforeLink(const std::string &Flag) {
@@ -173,9 +172,11 @@ Invocation sluice::parseInvocation(const Words &Arguments) {
       noteFlag(Word, Call);
     } else {
       Call.HasLinkerInput |= !isHeader(Word, Language);
+      Call.Inputs.push_back({Call.Arguments.size() - 1, Language});
     }
   }
 
+  Call.Expanded = Call.Arguments;
   if (Call.IsNarrow)
     Call.Arch = "i386";
 

@@ -1,0 +1,240 @@
+// Turns each pair of marks into a marker round the code between them.
+//
+// Flang may make several loops of one array statement, with temporary arrays
+// between them. Extraction tries to make one kernel of the whole. In case it
+// cannot, each loop also gets a marker, and the host keeps the arrays.
+
+#include "Flang.h"
+#include "sluice/Extract/Fortran.h"
+#include "sluice/Support/FortranMarks.h"
+#include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+using namespace sluice;
+using namespace sluice::fortran;
+
+static constexpr StringLiteral PiecesMetadata = "sluice.pieces";
+
+namespace {
+/// The code between two unconditional branches, which are not part of it.
+struct Span {
+  MarkKind Kind;
+  DebugLoc Where;
+  /// End is null if the code has no normal end.
+  Instruction *Begin, *End;
+  Function *Team = nullptr;
+  bool HasPieces = false;
+};
+} // namespace
+
+/// Ends I's block with a branch, and returns that.
+static Instruction *splitBefore(Instruction &I) {
+  BasicBlock *First = I.getParent();
+  First->splitBasicBlock(&I);
+  return First->getTerminator();
+}
+
+/// With the saving of the stack that its `block` has brought.
+static void eraseMark(CallInst &Mark) {
+  auto *Save = dyn_cast_or_null<IntrinsicInst>(Mark.getPrevNode());
+  Instruction *Restore = Mark.getNextNode();
+  Mark.eraseFromParent();
+  if (Save && Save->getIntrinsicID() == Intrinsic::stacksave &&
+      Save->hasOneUse() && Save->user_back() == Restore) {
+    Restore->eraseFromParent();
+    Save->eraseFromParent();
+  }
+}
+
+static SmallVector<Span> takeMarks(Function &F) {
+  struct Mark {
+    uint64_t Code;
+    DebugLoc Where;
+    Instruction *Branch;
+  };
+  SmallVector<CallInst *> Calls;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallInst>(&I);
+        Call && isCallTo(I, MarkFunction) && Call->arg_size() == 1 &&
+        isa<ConstantInt>(Call->getArgOperand(0)) && Call->use_empty())
+      Calls.push_back(Call);
+  SmallVector<Mark> Marks;
+  for (CallInst *Call : Calls) {
+    Instruction *Next = Call->getNextNode();
+    if (boundsLifetime(*Next))
+      Next = Next->getNextNode();
+    Marks.push_back({cast<ConstantInt>(Call->getArgOperand(0))->getZExtValue(),
+                     Call->getDebugLoc(), splitBefore(*Next)});
+    eraseMark(*Call);
+  }
+
+  // Flang may have copied a loop with marks in it.
+  DominatorTree DT(F);
+  SmallVector<Span> Spans;
+  for (const Mark &Begin : Marks) {
+    auto Kind = MarkKind(Begin.Code % NumMarkKinds);
+    if (Kind == MarkKind::End)
+      continue;
+    Span &New = Spans.emplace_back(Span{Kind, Begin.Where, Begin.Branch});
+    for (const Mark &End : Marks)
+      if (End.Code == Begin.Code - unsigned(Kind) &&
+          DT.dominates(Begin.Branch->getParent(), End.Branch->getParent()))
+        New.End = End.Branch;
+  }
+  return Spans;
+}
+
+static SmallVector<BasicBlock *> blocksOf(const Span &S) {
+  df_iterator_default_set<BasicBlock *> Seen;
+  Seen.insert(S.Begin->getParent());
+  Seen.insert(S.End->getSuccessor(0));
+  BasicBlock *Entry = S.Begin->getSuccessor(0);
+  SmallVector<BasicBlock *> Blocks;
+  for (BasicBlock *BB : depth_first_ext(Entry, Seen))
+    Blocks.push_back(BB);
+  return Blocks;
+}
+
+static bool makesTemporary(const BasicBlock *BB) {
+  return any_of(*BB, [](const Instruction &I) {
+    return isCallTo(I, "malloc") || isa<AllocaInst>(I) ||
+           libraryCallee(I).starts_with("Cshift");
+  });
+}
+
+/// Adds a span for each greatest loop of S without a temporary, and for each
+/// call that can become loops. Inside a loop, a single row is not worth it.
+static void addPieces(Span &S, SmallVectorImpl<Span> &Pieces) {
+  SmallVector<BasicBlock *> Blocks = blocksOf(S);
+  if (none_of(Blocks, makesTemporary))
+    return;
+  DominatorTree DT(*S.Begin->getFunction());
+  LoopInfo Loops(DT);
+  Loop *Around = Loops.getLoopFor(S.Begin->getParent());
+  auto IsSplit = [&](Loop *L) {
+    return L == Around || (L && any_of(L->blocks(), makesTemporary));
+  };
+  SmallVector<std::pair<Instruction *, Instruction *>> Ranges;
+  for (BasicBlock *BB : Blocks) {
+    Loop *L = Loops.getLoopFor(BB);
+    if (L == Around) {
+      for (Instruction &I : *BB)
+        if (isArrayCall(I) && !libraryCallee(I).starts_with("Cshift"))
+          Ranges.push_back({&I, I.getNextNode()});
+    } else if (L && BB == L->getHeader() && !IsSplit(L) &&
+               IsSplit(L->getParentLoop()) && L->getExitingBlock() == BB &&
+               L->getExitBlock() &&
+               (L->getParentLoop() == Around || !L->isInnermost())) {
+      Ranges.push_back(
+          {InsertPreheaderForLoop(L, &DT, &Loops, nullptr, false)
+               ->getTerminator(),
+           SplitBlockPredecessors(L->getExitBlock(), BB, "", &DT, &Loops)
+               ->getTerminator()});
+    }
+  }
+  for (auto [First, End] : Ranges) {
+    Instruction *Begin = splitBefore(*First);
+    Pieces.push_back({S.Kind, S.Where, Begin, splitBefore(*End)});
+    S.HasPieces = true;
+  }
+}
+
+static bool hasReductionClause(Function &Team) {
+  return any_of(instructions(Team), [](Instruction &I) {
+    return isCallTo(I, "__kmpc_reduce") || isCallTo(I, "__kmpc_reduce_nowait");
+  });
+}
+
+/// As docs/pragmas.md has it. Until the marker is taken, a value of the code
+/// need not dominate its uses after the code.
+static void placeMarker(const Span &S) {
+  BasicBlock *Before = S.Begin->getParent();
+  LLVMContext &C = Before->getContext();
+  BasicBlock *Entry = Before->splitBasicBlock(S.Begin);
+  if (S.HasPieces)
+    S.Begin->setMetadata(PiecesMetadata, MDNode::get(C, {}));
+  IRBuilder<> B(BasicBlock::Create(C, "", Before->getParent()));
+  BasicBlock *Skipped = B.GetInsertBlock();
+  if (S.Team)
+    B.CreateIntrinsic(Intrinsic::fake_use, {}, {S.Team});
+  if (S.End)
+    B.CreateBr(S.End->getParent()->splitBasicBlock(S.End));
+  else
+    B.CreateUnreachable();
+
+  Before->getTerminator()->eraseFromParent();
+  B.SetInsertPoint(Before);
+  B.SetCurrentDebugLocation(S.Where);
+  std::string Words = S.Kind == MarkKind::Region ? "spd.region" : "spd.offload";
+  if (S.Team && hasReductionClause(*S.Team))
+    Words += " reassociate";
+  if (S.Kind == MarkKind::Implied)
+    Words += " directive";
+  GlobalVariable *Text = B.CreateGlobalString(Words);
+  Text->setSection("llvm.metadata");
+  Value *Marker =
+      B.CreateIntrinsic(Intrinsic::annotation, {B.getInt32Ty(), B.getPtrTy()},
+                        {B.getInt32(0), Text,
+                         Constant::getNullValue(B.getPtrTy()), B.getInt32(0)});
+  B.CreateCondBr(B.CreateIsNotNull(Marker), Skipped, Entry);
+}
+
+/// Flang's loops for array syntax count from 1, in 64 bits.
+static bool isArraySyntax(const Instruction &I) {
+  return isArrayCall(I) ||
+         (isa<PHINode>(I) && &I == &I.getParent()->front() &&
+          is_contained(I.operand_values(),
+                       ConstantInt::get(Type::getInt64Ty(I.getContext()), 1)));
+}
+
+/// Returns whether a nest has array syntax.
+static bool placeMarkersIn(Function &F) {
+  bool HasArraySyntax = false;
+  SmallVector<Span> Spans = takeMarks(F), Pieces;
+  for (Span &S : Spans) {
+    if (S.Kind == MarkKind::Region || !S.End)
+      continue;
+    for (BasicBlock *BB : blocksOf(S))
+      for (Instruction &I : *BB) {
+        S.Team = S.Team ? S.Team : teamBodyOf(I);
+        HasArraySyntax |= isArraySyntax(I);
+      }
+    addPieces(S, Pieces);
+  }
+  for (const Span &S : concat<Span>(Spans, Pieces))
+    placeMarker(S);
+  return HasArraySyntax;
+}
+
+void sluice::fortran::placeMarkers(Module &M, bool IsOptimised) {
+  Function *Mark = M.getFunction(MarkFunction);
+  if (!Mark || !Mark->isDeclaration())
+    return;
+  noteDeclarations(M);
+  bool HasArraySyntax = false;
+  for (Function &F : M.getFunctionDefs()) {
+    F.addFnAttr(FortranAttribute);
+    // As clang says it. Which constants are folded depends on that.
+    if (!IsOptimised && !F.hasFnAttribute(Attribute::AlwaysInline) &&
+        !F.hasOptSize()) {
+      F.addFnAttr(Attribute::OptimizeNone);
+      F.addFnAttr(Attribute::NoInline);
+    }
+    expandMoves(F);
+    HasArraySyntax |= placeMarkersIn(F);
+  }
+  if (HasArraySyntax)
+    noteLowerBounds(M);
+  if (Mark->use_empty())
+    Mark->eraseFromParent();
+}
+
+bool sluice::fortran::hasMarkedPieces(const MarkedCode &Code) {
+  return Code.Entry->getTerminator()->hasMetadata(PiecesMetadata);
+}

@@ -1,0 +1,76 @@
+! An array statement is one kernel, without flang's temporaries, unless its two sides overlap.
+! RUN: %same -O2 | FileCheck %s --implicit-check-not=general
+! RUN: %same -O0 | FileCheck %s --implicit-check-not=general
+
+include 'grids.inc'
+
+subroutine statements(a, b, p, n)
+  use grids
+  implicit none
+  real(8), allocatable, target :: a(:,:), b(:,:)
+  real(8), pointer :: p(:,:), q(:,:)
+  real(8) :: most, total
+  integer :: n
+! CHECK: 'arrays_[[@LINE+1]]' of rank 2
+!$spd offload
+  b = a
+! CHECK-NEXT: 'arrays_[[@LINE+1]]' of rank 2
+!$spd offload
+  a = a + 0.1d0 * b
+! CHECK-NEXT: 'arrays_[[@LINE+1]]' of rank 2
+!$spd offload
+  p(2:n,:) = a(1:n-1,:) - p(2:n,:)
+! CHECK-NEXT: 'arrays_[[@LINE+1]]' of rank 2
+!$spd offload
+  b = cshift(a, 1, 1) + cshift(a, -2, 1) - cshift(p, -1, 2)
+! CHECK-NEXT: 'arrays_[[@LINE+1]]' of rank 2
+!$spd offload
+  where (b > 0.5d0) b = 0.5d0
+! CHECK-NEXT: 'arrays_[[@LINE+1]]' of rank 2{{.*}} reduced in parallel
+!$spd offload
+  most = sqrt(maxval(abs(b - a))) / n
+! CHECK-NEXT: 'arrays_[[@LINE+1]]' of rank 2{{.*}} in source order
+!$spd offload
+  total = most + sum(a * b)
+  print *, most, total
+  call show(b, size(b))
+  q => b
+! CHECK-NEXT: 'arrays_[[@LINE+1]]' of rank 2
+!$spd offload
+  q = p
+! CHECK-NEXT: keeps its temporary arrays
+! CHECK-NEXT: 'arrays_[[@LINE+2]]' of rank 2
+! CHECK-NEXT: 'arrays_[[@LINE+1]]_{{.}}' of rank 2
+!$spd offload
+  a(2:n-1,:) = a(1:n-2,:) + a(3:n,:)
+  call show(a, size(a))
+  call show(b, size(b))
+  call show(p, size(p))
+end subroutine
+
+program arrays
+  use grids
+  implicit none
+  interface
+    subroutine statements(a, b, p, n)
+      real(8), allocatable, target :: a(:,:), b(:,:)
+      real(8), pointer :: p(:,:)
+      integer :: n
+    end subroutine
+  end interface
+  real(8), allocatable :: a(:,:), b(:,:)
+  real(8), pointer :: p(:,:)
+  real(8) :: odd(2)
+  integer :: k
+  odd = transfer([ishft(2047_8, 52), -1_8], odd)
+  allocate (a(19,0:11), b(19,12), p(19,12))
+  do k = 1, 4
+    call fill(a, size(a), k)
+    call fill(p, size(p), 5)
+    ! Infinity, then a NaN in the first cell, then nothing but NaN.
+    if (k == 2) a(4,4) = odd(1)
+    if (k == 3) a(1,0) = odd(2)
+    if (k == 4) a = odd(2)
+    call statements(a, b, p, 19)
+  end do
+end program

@@ -1,0 +1,81 @@
+"""The command line of tools/fuzz-fortran."""
+
+import argparse
+import re
+import shlex
+import sys
+import tempfile
+from pathlib import Path
+
+from .campaign import SetupError, Tally
+from .command import ROOT, positive
+from .fortran import source_file
+from .programs import choose_settings, compare, execute, last_words, parse_outputs
+
+FLANG = "flang-22"
+SHARED_FLAGS = re.compile(r"-march|-O[0-3]|-g$|-fopenmp|-flto|-fuse-ld|-fPIC")
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description="Compares random Fortran regions under Sluice with plain flang.",
+        formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    add = parser.add_argument
+    add("--device", default="cpu", help="the device to test")
+    add("--seed", type=int, default=1, help="with a region's number, decides the region")
+    add("--count", type=positive, default=100, help="how many regions")
+    add("--first", type=int, default=0, help="the number of the first region")
+    add("--per-file", type=positive, default=10, help="regions in a file; flags vary by file")
+    add("--flags", default="", help="more flags, which win over the random ones: --flags='-O2'")
+    add("--build", type=Path, default=ROOT / "build", help="the build or installation to test")
+    add("--failures", type=Path, default=Path("fuzz-failures"), help="gets each failing region")
+    add("--min-offloaded", type=int, default=0, metavar="N", help="fail if fewer are offloaded")
+    return parser.parse_args()
+
+
+def test_file(options: argparse.Namespace, numbers: list[int], scratch: Path, tally: Tally) -> None:
+    settings = choose_settings(options.seed, numbers[0], "-march=native", [])
+    common = [flag for flag in settings.common if SHARED_FLAGS.match(flag)] + ["-ffp-contract=off"]
+    own = [*settings.sluice, "--sluice-targets=" + options.device]
+    for flag in options.flags.split():
+        (own if flag.startswith("--sluice") else common).append(flag)
+    source, program = scratch / "regions.f90", scratch / "regions"
+    text, owners = source_file(options.seed, numbers)
+    source.write_text(text)
+
+    plain = execute([FLANG, *common, str(source), "-o", str(program)])
+    if not plain.returncode:
+        plain = execute([str(program)], {"OMP_NUM_THREADS": "1"})
+    if plain.returncode:
+        raise SetupError(f"regions from {numbers[0]} fail under plain flang: {last_words(plain)}")
+    built = execute([str(options.build / "bin" / "sluice-flang"), *common, *own, str(source),
+                     "-o", str(program)], {"LLVM_DISABLE_SYMBOLIZATION": "1"})
+    tally.regions += len(numbers)
+    tally.refusals.update(re.findall(r"warning: .* \[(\w+)\];", built.stderr))
+    if built.returncode:
+        failures = dict.fromkeys(numbers, "its file does not compile: " + last_words(built))
+    else:
+        outcome = compare(program, parse_outputs(plain.stdout), options.device, settings.threads, 1)
+        tally.add(outcome, options.device, owners)
+        failures = outcome.failures
+    for number, failure in failures.items():
+        tally.failed.add(number)
+        options.failures.mkdir(parents=True, exist_ok=True)
+        path = options.failures / f"region{number}.f90"
+        path.write_text(f"! {failure}\n! sluice-flang {shlex.join(common + own)}\n"
+                        + source_file(options.seed, [number])[0])
+        print(f"{path}: {failure}", flush=True)
+
+
+def main() -> int:
+    options, tally = parse_options(), Tally()
+    numbers = list(range(options.first, options.first + options.count))
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            for first in range(0, options.count, options.per_file):
+                test_file(options, numbers[first:first + options.per_file], Path(scratch), tally)
+    except (SetupError, OSError) as error:
+        print(f"fuzz-fortran: {error}", file=sys.stderr)
+        return 2
+    print(tally)
+    return int(bool(tally.failed) or len(tally.offloaded) < options.min_offloaded)

@@ -1,0 +1,38 @@
+// Tells from an item's text whether it opens or closes something that a
+// directive may stand before.
+
+#ifndef SLUICE_TOOLS_FLANG_CONSTRUCTS_H
+#define SLUICE_TOOLS_FLANG_CONSTRUCTS_H
+
+#include "Source.h"
+
+namespace sluice::fortran {
+
+enum class Construct {
+  None,
+  Do,
+  Block,
+  /// A `where` or `forall` construct, which cannot hold a call.
+  Masked,
+  /// An assignment, or a `where` or `forall` statement.
+  Assignment,
+  /// `!$omp parallel`, `!$acc parallel` and their kin, which have an end.
+  Team,
+  /// A directive that must stay right before its loop.
+  LoopDirective,
+  /// Its optional end.
+  LoopDirectiveEnd
+};
+
+struct Role {
+  Construct Opens = Construct::None, Closes = Construct::None;
+  /// For a `do` with a label: that, and where it is written.
+  unsigned EndLabel = 0;
+  std::vector<Position> EndLabelPlaces;
+};
+
+Role roleOf(const Item &What);
+
+} // namespace sluice::fortran
+
+#endif

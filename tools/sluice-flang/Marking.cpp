@@ -1,0 +1,324 @@
+// Finds the end of each statement that a directive stands before. No result
+// depends on that, as the plugin takes whatever lies between two marks.
+//
+// A loop that shares its last statement with the marked one gets its own end:
+//
+//         DO 10 J = 1, N                   DO    J = 1, N
+//   !$spd offload                          call sluice_mark(...)
+//         DO 10 I = 1, N        ->         DO 10 I = 1, N
+//      10 A(I,J) = 0                    10 A(I,J) = 0
+//                                          call sluice_mark(...)
+//                                          end do
+
+#include "Marking.h"
+#include "Constructs.h"
+#include "sluice/Support/FortranMarks.h"
+#include <algorithm>
+#include <map>
+#include <utility>
+
+using namespace sluice::fortran;
+
+static constexpr size_t None = std::string::npos;
+
+namespace {
+struct Message {
+  std::string_view Name, Problem, Fix;
+};
+#define SLUICE_REASON(Name, Problem, Fix)                                      \
+  constexpr Message Name = {#Name, Problem, Fix};
+#include "sluice/Support/Reasons/FortranDriver.def"
+
+struct Mark {
+  MarkKind Kind;
+  /// The directive's line, which also numbers the mark.
+  size_t Line;
+  /// The line that the call goes before.
+  size_t Before;
+};
+
+struct OpenConstruct {
+  Role Opened;
+  /// In Items.
+  size_t Start;
+  /// The directives before its loop, or the one that opens a team.
+  std::string Clauses;
+  std::vector<Mark> Marks;
+};
+
+/// What an #else goes back to.
+struct State {
+  std::vector<OpenConstruct> Open;
+  /// The directives since the last statement.
+  std::vector<Mark> Waiting;
+  std::string Clauses;
+  size_t FirstClauseLine = None;
+  /// Whether one of them says that the loop is parallel.
+  bool IsParallel = false;
+};
+
+class Marker {
+public:
+  Marker(std::vector<Line> Source, const Dialect &Form)
+      : Form(Form), Lines(std::move(Source)), Items(findItems(Lines, Form)) {}
+  MarkedSource run();
+
+private:
+  void visit(size_t Index);
+  void addDirective(const Item &Directive);
+  void open(size_t Index, const Role &Opened);
+  void close(size_t Index, Construct Which);
+  bool impliesNest(const OpenConstruct &New) const;
+  bool allowsCall() const;
+  bool mayLeaveLabel(size_t Index, unsigned Label) const;
+  void begin(const Mark &M, const Item &Statement);
+  void end(const std::vector<Mark> &Marks, size_t Index);
+  void blank(const std::vector<Position> &Places);
+  std::string callFor(MarkKind Kind, size_t Line) const;
+  void warn(size_t Line, const Message &Why);
+  std::string print();
+
+  const Dialect &Form;
+  std::vector<Line> Lines;
+  std::vector<Item> Items;
+  State Now;
+  std::vector<State> AtIf;
+  /// By line: what goes before it, and what goes in or after it, by column.
+  std::map<size_t, std::string> Before;
+  std::map<size_t, std::map<size_t, std::string>> Within;
+  MarkedSource Result;
+};
+} // namespace
+
+static std::string lineMarker(const Line &Next) {
+  return "# " + std::to_string(Next.Number) + " \"" + Next.File + "\"\n";
+}
+
+/// In both source forms, and in a pure procedure.
+std::string Marker::callFor(MarkKind Kind, size_t Line) const {
+  std::string Place = lineMarker(Lines[Line]), Name = MarkFunction;
+  return Place + "      block; interface; pure subroutine " + Name +
+         "(k) bind(c)\n" + Place +
+         "      integer(4), value :: k; end subroutine; end interface\n" +
+         Place + "      call " + Name + "(" +
+         std::to_string(Line * NumMarkKinds + unsigned(Kind)) +
+         "_4); end block\n";
+}
+
+void Marker::warn(size_t Line, const Message &Why) {
+  const auto &[Text, File, Number] = Lines[Line];
+  std::pair Problem(File + ":" + std::to_string(Number) + ":" +
+                        std::to_string(Text.find('$')),
+                    "directive ignored: " + std::string(Why.Problem) + " [" +
+                        std::string(Why.Name) + "]; " + std::string(Why.Fix));
+  if (!std::count(Result.Problems.begin(), Result.Problems.end(), Problem))
+    Result.Problems.push_back(Problem);
+}
+
+void Marker::blank(const std::vector<Position> &Places) {
+  for (auto [Line, Column] : Places)
+    Lines[Line].Text[Column] = ' ';
+}
+
+void Marker::addDirective(const Item &Directive) {
+  size_t Line = Directive.FirstLine;
+  if (Directive.Text != "region" && Directive.Text != "offload")
+    return warn(Line, UnknownDirective);
+  if (Directive.Interrupts)
+    return warn(Line, MisplacedDirective);
+  Now.Waiting.push_back(
+      {Directive.Text == "region" ? MarkKind::Region : MarkKind::Nest, Line,
+       std::min(Line, Now.FirstClauseLine)});
+}
+
+/// Under -fopenmp only a whole team can be a nest.
+bool Marker::impliesNest(const OpenConstruct &New) const {
+  auto IsNest = [](const Mark &M) { return M.Kind != MarkKind::Region; };
+  auto HasNest = [&](const std::vector<Mark> &Marks) {
+    return std::any_of(Marks.begin(), Marks.end(), IsNest);
+  };
+  if (!Form.TakesDirectives || HasNest(Now.Waiting) || !allowsCall() ||
+      std::any_of(Now.Open.begin(), Now.Open.end(),
+                  [&](const auto &Around) { return HasNest(Around.Marks); }))
+    return false;
+  if (New.Opened.Opens == Construct::Team)
+    return Form.HasOpenMP && Items[New.Start].Kind == Item::OpenMP &&
+           startsWith(New.Clauses, "parallel");
+  return New.Opened.Opens == Construct::Do &&
+         (Now.IsParallel || (New.Clauses.empty() && !Now.Open.empty() &&
+                             startsWith(Now.Open.back().Clauses, "kernels")));
+}
+
+bool Marker::allowsCall() const {
+  return std::none_of(Now.Open.begin(), Now.Open.end(), [](const auto &Around) {
+    return Around.Opened.Opens == Construct::Masked ||
+           contains(Around.Clauses, "collapse(") ||
+           contains(Around.Clauses, "tile") ||
+           contains(Around.Clauses, "workshare");
+  });
+}
+
+/// Whether the open loops that end at Label can get ends of their own. A jump
+/// to it from outside the inner loop at Index would then change its meaning.
+bool Marker::mayLeaveLabel(size_t Index, unsigned Label) const {
+  for (const OpenConstruct &Around : Now.Open)
+    if (Label && Around.Opened.EndLabel == Label)
+      for (size_t I = Around.Start; I < Index; ++I)
+        if (Construct Kind = roleOf(Items[I]).Opens;
+            Kind != Construct::Do && Kind != Construct::Assignment &&
+            contains(Items[I].Text, std::to_string(Label)))
+          return false;
+  return true;
+}
+
+/// A jump to the statement must pass the mark, so that takes the label.
+void Marker::begin(const Mark &M, const Item &Statement) {
+  std::string &Text = Before[M.Before];
+  if (Statement.Label && Text.empty()) {
+    std::string Label = std::to_string(Statement.Label);
+    Label.resize(6, ' ');
+    Text = lineMarker(Lines[M.Line]) + Label + "continue\n";
+    blank(Statement.LabelPlaces);
+  }
+  Text += callFor(M.Kind, M.Line);
+}
+
+void Marker::end(const std::vector<Mark> &Marks, size_t Index) {
+  if (Marks.empty())
+    return;
+  Position Where = Items[Index].End;
+  unsigned Label = Items[Index].Label;
+  std::string Text;
+  for (auto M = Marks.rbegin(); M != Marks.rend(); ++M)
+    Text += callFor(MarkKind::End, M->Line);
+  // Those that still hold marks add them as they are closed.
+  for (auto Around = Now.Open.rbegin();
+       Label && Around != Now.Open.rend() && Around->Opened.EndLabel == Label;
+       ++Around) {
+    blank(Around->Opened.EndLabelPlaces);
+    Text += "      end do\n";
+    for (; !Around->Marks.empty(); Around->Marks.pop_back())
+      Text += callFor(MarkKind::End, Around->Marks.back().Line);
+  }
+  if (Index + 1 < Items.size() &&
+      roleOf(Items[Index + 1]).Opens == Construct::LoopDirectiveEnd &&
+      !contains(Text, "end do"))
+    Where = Items[Index + 1].End;
+  Within[Where.Line][Where.Column] += Text;
+}
+
+void Marker::open(size_t Index, const Role &Opened) {
+  const Item &Statement = Items[Index];
+  Construct Kind = Opened.Opens;
+  OpenConstruct New = {Opened, Index, std::exchange(Now.Clauses, "")};
+  if (Kind == Construct::Team)
+    New.Clauses = Statement.Text;
+  if (size_t Line = std::min(Now.FirstClauseLine, Statement.FirstLine);
+      impliesNest(New) && mayLeaveLabel(Index, Opened.EndLabel) &&
+      (!Index || Items[Index - 1].End.Line < Statement.FirstLine))
+    Now.Waiting.push_back({MarkKind::Implied, Line, Line});
+  Now.FirstClauseLine = None;
+  Now.IsParallel = false;
+  // A region goes round a nest.
+  std::sort(Now.Waiting.begin(), Now.Waiting.end(),
+            [](const Mark &A, const Mark &B) {
+              return std::pair(A.Kind, A.Line) < std::pair(B.Kind, B.Line);
+            });
+  size_t First = None;
+  for (const Mark &M : Now.Waiting)
+    First = std::min(First, M.Before);
+  for (Mark M : std::exchange(Now.Waiting, {})) {
+    if (Kind == Construct::None) {
+      warn(M.Line, MisplacedDirective);
+    } else if (!allowsCall() || !mayLeaveLabel(Index, Opened.EndLabel)) {
+      warn(M.Line, EnclosedDirective);
+    } else {
+      M.Before = First;
+      begin(M, Statement);
+      New.Marks.push_back(M);
+    }
+  }
+  if (Kind == Construct::Assignment)
+    end(New.Marks, Index);
+  else if (Kind != Construct::None)
+    Now.Open.push_back(std::move(New));
+}
+
+void Marker::close(size_t Index, Construct Which) {
+  auto Pop = [&] {
+    std::vector<Mark> Marks = std::move(Now.Open.back().Marks);
+    Now.Open.pop_back();
+    end(Marks, Index);
+  };
+  unsigned Label = Items[Index].Label;
+  auto EndsHere = [&] {
+    return Label && !Now.Open.empty() &&
+           Now.Open.back().Opened.EndLabel == Label;
+  };
+  if (!Now.Open.empty() && !EndsHere() && Now.Open.back().Opened.Opens == Which)
+    Pop();
+  while (EndsHere())
+    Pop();
+}
+
+void Marker::visit(size_t Index) {
+  const Item &Next = Items[Index];
+  Role Found = roleOf(Next);
+  if (Next.Kind == Item::Sluice) {
+    addDirective(Next);
+  } else if (Next.Kind == Item::If) {
+    AtIf.push_back(Now);
+  } else if (Next.Kind == Item::Else && !AtIf.empty()) {
+    Now = AtIf.back();
+  } else if (Next.Kind == Item::EndIf && !AtIf.empty()) {
+    AtIf.pop_back();
+  } else if (Found.Opens == Construct::LoopDirective) {
+    Now.Clauses += Next.Text;
+    Now.IsParallel |=
+        Next.Kind == Item::OpenACC ? !contains(Next.Text, "loopseq")
+        : Next.Kind == Item::OpenMP && Form.HasOpenMP
+            ? startsWith(Next.Text, "paralleldo")
+            : Next.Kind == Item::OpenMP && !startsWith(Next.Text, "simd");
+    Now.FirstClauseLine = std::min(Now.FirstClauseLine, Next.FirstLine);
+  } else if (Found.Opens != Construct::LoopDirectiveEnd) {
+    open(Index, Found);
+    close(Index, Found.Closes);
+  }
+}
+
+std::string Marker::print() {
+  std::string Text;
+  const Line *Last = nullptr;
+  for (size_t Index = 0; Index < Lines.size(); ++Index) {
+    const Line &Next = Lines[Index];
+    // An #if may have skipped the marker of the line before.
+    if (Before.count(Index) || !Last || Last->File != Next.File ||
+        Last->Number + 1 != Next.Number || startsWith(Last->Text, "#e"))
+      Text += Before[Index] + lineMarker(Next);
+    Last = &Next;
+    std::string Rest = Next.Text;
+    for (const auto &[Column, Added] : Within[Index]) {
+      Text += Rest.substr(0, Column) + "\n" + Added + lineMarker(Next);
+      Rest = Column == None
+                 ? ""
+                 : std::string(Column + 1, ' ') + Rest.substr(Column + 1);
+    }
+    Text += Rest + "\n";
+  }
+  return Text;
+}
+
+MarkedSource Marker::run() {
+  for (size_t Index = 0; Index < Items.size(); ++Index)
+    visit(Index);
+  for (const Mark &M : Now.Waiting)
+    warn(M.Line, MisplacedDirective);
+  if (!Before.empty())
+    Result.Text = print();
+  return std::move(Result);
+}
+
+MarkedSource sluice::fortran::markSource(std::vector<Line> Lines,
+                                         const Dialect &Form) {
+  return Marker(std::move(Lines), Form).run();
+}
