@@ -3,6 +3,7 @@
 // Anything else might count the threads or tell them apart.
 
 #include "TeamCode.h"
+#include "Variables.h"
 #include "sluice/Support/CallEffects.h"
 #include "sluice/Support/Reasons/Directive.def"
 #include "llvm/ADT/DepthFirstIterator.h"
@@ -11,6 +12,7 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
 using namespace sluice;
@@ -37,6 +39,11 @@ bool sluice::choosesThread(const Instruction &I) {
   return isa<CallInst>(I) &&
          (Name == "__kmpc_single" || Name == "__kmpc_master" ||
           (Filter && Filter->isZero()));
+}
+
+bool sluice::asksThreadNumber(const Value &V) {
+  return isa<CallInst>(V) && calleeName(V) == "omp_get_thread_num" &&
+         !visibleCallee(cast<CallInst>(V));
 }
 
 bool sluice::pacesTeam(const Instruction &I) {
@@ -72,17 +79,52 @@ bool sluice::mayNoticeTeam(const CallBase &Call) {
   return false;
 }
 
-/// The branch whose first successor only the chosen thread takes.
-static const BranchInst *branchOn(const Instruction &Choice) {
-  auto *Branch = dyn_cast<BranchInst>(Choice.getParent()->getTerminator());
-  auto *Test = Branch && Branch->isConditional()
-                   ? dyn_cast<ICmpInst>(Branch->getCondition())
-                   : nullptr;
-  return Test && Test->getPredicate() == ICmpInst::ICMP_NE &&
-                 Test->getOperand(0) == &Choice &&
-                 Branch->getSuccessor(0)->getSinglePredecessor()
-             ? Branch
-             : nullptr;
+/// Whether V is the thread's number, directly or from a variable.
+static bool isThreadNumber(Value *V) {
+  auto *Load = dyn_cast<LoadInst>(V);
+  if (auto *Slot =
+          Load ? dyn_cast<AllocaInst>(Load->getPointerOperand()) : nullptr)
+    V = onlyValueOf(*Slot);
+  return V && asksThreadNumber(*V);
+}
+
+namespace {
+/// Code that one thread runs while the others go straight to its end.
+struct LoneCode {
+  SmallVector<BasicBlock *> Blocks;
+  BasicBlock *End = nullptr;
+};
+} // namespace
+
+/// What BB's branch keeps for one thread, as `single`, `master` and
+/// `if (omp_get_thread_num() == 0)` do. It has no blocks if there is nothing.
+static LoneCode findLoneCode(BasicBlock &BB, const DominatorTree &DT) {
+  using namespace PatternMatch;
+  CmpPredicate Predicate;
+  Instruction *Tested = nullptr;
+  BasicBlock *First = nullptr, *End = nullptr;
+  if (!match(BB.getTerminator(),
+             m_Br(m_ICmp(Predicate, m_Instruction(Tested), m_Zero()), First,
+                  End)) ||
+      !ICmpInst::isEquality(Predicate) ||
+      !(choosesThread(*Tested) || isThreadNumber(Tested)))
+    return {};
+  if ((Predicate == ICmpInst::ICMP_NE) != choosesThread(*Tested))
+    std::swap(First, End);
+  if (!First->getSinglePredecessor())
+    return {};
+  LoneCode Found = {{}, End};
+  DT.getDescendants(First, Found.Blocks);
+  for (BasicBlock *Part : Found.Blocks)
+    if (isa<ReturnInst>(Part->getTerminator()) ||
+        any_of(successors(Part), [&](BasicBlock *Next) {
+          return Next != End && !Next->isEHPad() && !DT.dominates(First, Next);
+        }))
+      return {};
+  // The others must not have code of their own, as they do if this never ends.
+  if (End->getSinglePredecessor() && !choosesThread(*Tested))
+    return {};
+  return Found;
 }
 
 Runner TeamCode::runnerOf(const BasicBlock &BB) {
@@ -100,11 +142,9 @@ Runner TeamCode::runnerOf(const BasicBlock &BB) {
   for (DomTreeNode *Node : depth_first(DT.getRootNode())) {
     if (!Of.try_emplace(Node->getBlock(), Runner{Runner::All}).second)
       continue;
-    for (Instruction &I : *Node->getBlock())
-      if (const BranchInst *Branch = choosesThread(I) ? branchOn(I) : nullptr)
-        for (DomTreeNode *Part : depth_first(DT[Branch->getSuccessor(0)]))
-          Of[Part->getBlock()] = {Runner::One, nullptr,
-                                  Branch->getSuccessor(1)};
+    LoneCode Lone = findLoneCode(*Node->getBlock(), DT);
+    for (BasicBlock *Part : Lone.Blocks)
+      Of[Part] = {Runner::One, nullptr, Lone.End};
   }
   return Of.lookup(&BB);
 }
@@ -126,7 +166,7 @@ TeamCode::withConstructs(const SetVector<Function *> &Functions) {
   SetVector<Function *> Found;
   for (Function *F : Functions)
     if (any_of(instructions(*F), [](const Instruction &I) {
-          return calleeName(I).starts_with("__kmpc_");
+          return calleeName(I).starts_with("__kmpc_") || asksThreadNumber(I);
         }))
       Found.insert(F);
   for (unsigned Index = 0; Index < Found.size(); ++Index)
@@ -185,6 +225,27 @@ static std::string describeLoneEffect(const Instruction &I) {
                                                           : "";
 }
 
+bool TeamCode::onlyChoosesThread(const Instruction &I) {
+  return all_of(I.users(), [&](const User *U) {
+    const BasicBlock *BB = cast<Instruction>(U)->getParent();
+    Runner::Kind Who = runnerOf(*BB).Who;
+    if (Who != Runner::All)
+      return Who != Runner::Shares;
+    if (isa<ICmpInst>(U))
+      return U->hasOneUse() && U->user_back() == BB->getTerminator() &&
+             any_of(successors(BB), [&](const BasicBlock *Next) {
+               return runnerOf(*Next).Who == Runner::One;
+             });
+    auto *Store = dyn_cast<StoreInst>(U);
+    auto *Slot = Store ? dyn_cast<AllocaInst>(Store->getOperand(1)) : nullptr;
+    return Slot && onlyValueOf(*Slot) == &I &&
+           all_of(Slot->users(), [&](const User *Access) {
+             return !isa<LoadInst>(Access) ||
+                    onlyChoosesThread(*cast<LoadInst>(Access));
+           });
+  });
+}
+
 Error TeamCode::checkEffects(Function &F) {
   for (BasicBlock &BB : F) {
     Runner::Kind Who = runnerOf(BB).Who;
@@ -193,7 +254,8 @@ Error TeamCode::checkEffects(Function &F) {
     // It is open how many threads get to say why the program stops.
     bool Stops = isa<UnreachableInst>(BB.getTerminator());
     for (Instruction &I : BB) {
-      if (Who == Runner::All && choosesThread(I) && branchOn(I))
+      if (Who == Runner::All && (choosesThread(I) || asksThreadNumber(I)) &&
+          onlyChoosesThread(I))
         continue;
       std::string Why = describeConstruct(I).str();
       if (Why.empty() && !Stops)

@@ -18,6 +18,7 @@ llvm::Function *visibleCallee(const llvm::CallBase &Call);
 /// Calls that let one thread of a team in, and those that only pace the team.
 bool choosesThread(const llvm::Instruction &I);
 bool pacesTeam(const llvm::Instruction &I);
+bool asksThreadNumber(const llvm::Value &V);
 
 /// Whether the call might do otherwise outside a team.
 bool mayNoticeTeam(const llvm::CallBase &Call);
@@ -55,6 +56,9 @@ public:
   const MarkedCode *ownerOf(const llvm::AllocaInst &Slot);
 
 private:
+  /// Whether the value of I does nothing but let one thread in.
+  bool onlyChoosesThread(const llvm::Instruction &I);
+
   llvm::ArrayRef<MarkedCode> Marked;
   std::map<const llvm::Function *,
            llvm::DenseMap<const llvm::BasicBlock *, Runner>>

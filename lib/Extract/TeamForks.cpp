@@ -76,8 +76,14 @@ TeamFunction::TeamFunction(IRBuilder<> &Host, const TeamShape &Shape,
   if (Result)
     Members.push_back(Result);
   auto *Layout = StructType::get(B.getContext(), Members);
-  Value *Struct = IRBuilder<>(&Parent.getEntryBlock().front())
-                      .CreateAlloca(Layout, nullptr, "team.inputs");
+  // As bytes, it is nothing for the splitter to speak of.
+  const DataLayout &DL = Parent.getDataLayout();
+  AllocaInst *Struct =
+      IRBuilder<>(&Parent.getEntryBlock().front())
+          .CreateAlloca(
+              ArrayType::get(B.getInt8Ty(), DL.getTypeAllocSize(Layout)),
+              nullptr, "team.inputs");
+  Struct->setAlignment(DL.getPrefTypeAlign(Layout));
   for (auto [Index, V] : enumerate(Passed)) {
     Host.CreateStore(V, Host.CreateStructGEP(Layout, Struct, Index));
     Inputs.push_back(B.CreateLoad(

@@ -213,7 +213,7 @@ void Dissolver::fillCopy(Function &F, Function &Copy, Value *Place) {
     if (!isa<CallBase>(Old) || (Who != Runner::All && Who != Runner::One))
       continue;
     auto &Call = *cast<CallBase>(Map[&Old]);
-    if (choosesThread(Old) || pacesTeam(Old)) {
+    if (choosesThread(Old) || pacesTeam(Old) || asksThreadNumber(Old)) {
       if (!Call.use_empty())
         Call.replaceAllUsesWith(
             ConstantInt::get(Call.getType(), choosesThread(Old)));

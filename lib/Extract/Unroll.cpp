@@ -108,6 +108,36 @@ void sluice::unrollShortLoops(Function &Body, CopyAnalyses &Analyses) {
     Analyses.simplify(Body);
 }
 
+/// The load that V is, if nothing is written between it and the end of BB.
+static LoadInst *asFreshLoad(Value *V, BasicBlock *BB) {
+  auto *Load = dyn_cast<LoadInst>(V);
+  for (; Load && Load->isSimple() && BB; BB = BB->getSinglePredecessor())
+    for (Instruction &I : reverse(*BB))
+      if (&I == Load || I.mayWriteToMemory())
+        return &I == Load ? Load : nullptr;
+  return nullptr;
+}
+
+/// Where the body shares a load with the loop's test, as of a bound behind a
+/// reference, rotation makes a value that seems to be carried. Loads it anew.
+static void reloadRotatedValues(Loop &L) {
+  BasicBlock *Header = L.getHeader();
+  for (PHINode &Phi : make_early_inc_range(Header->phis())) {
+    if (Phi.getNumIncomingValues() != 2)
+      continue;
+    LoadInst *One =
+                 asFreshLoad(Phi.getIncomingValue(0), Phi.getIncomingBlock(0)),
+             *Other =
+                 asFreshLoad(Phi.getIncomingValue(1), Phi.getIncomingBlock(1));
+    if (!One || !Other || !One->isIdenticalTo(Other))
+      continue;
+    Instruction *Again = One->clone();
+    Again->insertBefore(Header->getFirstInsertionPt());
+    Phi.replaceAllUsesWith(Again);
+    Phi.eraseFromParent();
+  }
+}
+
 void sluice::rotateLoops(Function &Body, CopyAnalyses &Analyses) {
   Analyses.canonicalizeLoops(Body);
   auto &Loops = Analyses.get<LoopAnalysis>(Body);
@@ -119,5 +149,7 @@ void sluice::rotateLoops(Function &Body, CopyAnalyses &Analyses) {
                    &Analyses.get<DominatorTreeAnalysis>(Body), nullptr, nullptr,
                    SimplifyQuery(Body.getDataLayout()), /*RotationOnly=*/true,
                    MaxNestInstructions, /*IsUtilMode=*/true);
+  for (Loop *L : Preorder)
+    reloadRotatedValues(*L);
   Analyses.canonicalizeLoops(Body);
 }

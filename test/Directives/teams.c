@@ -1,5 +1,5 @@
 // One thread stands in for a team where nothing can tell.
-// DEFINE: %{compare} = %compare --sluice-directives -Werror -fopenmp -Rpass-missed=sluice-offload
+// DEFINE: %{compare} = %compare --sluice-directives -Werror -fopenmp -Rpass=sluice-offload -Rpass-missed=sluice-offload
 // RUN: %{compare} -O2 | FileCheck %s
 // RUN: %{compare} -O0 -g | FileCheck %s
 #include "harness.h"
@@ -38,6 +38,31 @@ TEST(round_the_time_loop) {
   printf(" %d %d", above, last);
 }
 
+// Each thread swaps its own pointers, and the loops' bounds are shared.
+TEST(until_converged) {
+  float change = 1;
+  int taken = 0;
+#pragma omp parallel
+  {
+    float *from = a, *to = b;
+    while (change > 1e-3f && taken < steps) {
+#pragma omp barrier
+#pragma omp single
+      change = 0, taken++;
+      // CHECK-DAG: :[[#@LINE+1]]:{{.*}} stream kernel {{.*}} 'change' is reduced in parallel
+#pragma omp for reduction(max : change)
+      for (int i = 1; i < n - 1; i++)
+        for (int j = 1; j < m - 1; j++) {
+          to[i * m + j] = 0.5f * (from[i * m + j - 1] + from[i * m + j + 1]);
+          change = fmaxf(change, fabsf(to[i * m + j] - from[i * m + j]));
+        }
+      float *old = from;
+      from = to, to = old;
+    }
+  }
+  printf(" %a %d", change, taken);
+}
+
 static void smooth(int n, int m, float *to, const float *from) {
   float row[m];
   int j;
@@ -71,6 +96,7 @@ TEST(team_when_needed) {
   {
     const float weights[2] = {0.25f, (float)n};
     float *shifted = a + 1;
+    int me = omp_get_thread_num();
     // CHECK-DAG: :[[#@LINE+1]] partly
     for (int t = 0; t < steps; t++) {
 #pragma omp for
@@ -86,6 +112,8 @@ TEST(team_when_needed) {
         x[i] += weights[0] * (float)omp_get_thread_num();
 #pragma omp single
       size += omp_get_num_threads();
+      if (t > 0 && me == 0)
+        printf(" %d of %d", me, omp_get_num_threads());
     }
   }
   printf(" %d", size);
@@ -108,6 +136,15 @@ TEST(kept) {
     int thread = omp_get_thread_num();
     // CHECK-DAG: :[[#@LINE+1]]:{{.*}} each thread calls 'omp_get_thread_num' ({{.*}}teams.c:[[#@LINE-1]])
     FILL a[i] = (float)thread;
+  }
+#pragma omp parallel num_threads(2)
+  {
+    // CHECK-DAG: :[[#@LINE+1]]:{{.*}} each thread calls 'omp_get_thread_num'
+    FILL b[i] = 0;
+    if (omp_get_thread_num() == 0)
+      c[0] = 1;
+    else
+      c[1] = 1;
   }
 #pragma omp parallel
   {
