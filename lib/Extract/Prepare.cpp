@@ -17,6 +17,7 @@
 #include "sluice/Support/SourceNames.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/Loads.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -32,6 +33,16 @@ using namespace sluice;
 
 static constexpr unsigned MaxInlineDepth = 24;
 static constexpr uint64_t MaxStructCopyInBytes = 512;
+
+/// Keeps only that the loop must end, which gives a count to one up to `k + 1`.
+static void dropLoopHints(Instruction &I) {
+  MDNode *Hints = I.getMetadata(LLVMContext::MD_loop);
+  MDNode *Ends = findOptionMDForLoopID(Hints, "llvm.loop.mustprogress");
+  I.setMetadata(
+      LLVMContext::MD_loop,
+      Ends ? makePostTransformationMetadata(I.getContext(), nullptr, {}, {Ends})
+           : nullptr);
+}
 
 bool sluice::isCallTo(const Value &V, StringRef Name) {
   auto *Call = dyn_cast<CallBase>(&V);
@@ -211,7 +222,7 @@ Error sluice::copyNest(PreparedNest &Nest) {
     for (Instruction &I : *Copy) {
       I.dropDbgRecords();
       I.setMetadata(LLVMContext::MD_DIAssignID, nullptr);
-      I.setMetadata(LLVMContext::MD_loop, nullptr);
+      dropLoopHints(I);
       RemapInstruction(&I, Map,
                        RF_NoModuleLevelChanges | RF_IgnoreMissingLocals);
     }

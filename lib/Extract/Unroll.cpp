@@ -9,6 +9,8 @@
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/LoopRotationUtils.h"
 #include "llvm/Transforms/Utils/UnrollLoop.h"
 
@@ -76,6 +78,16 @@ static bool shouldUnroll(const Loop &L, unsigned Trips, ScalarEvolution &SE,
          indexesByCounter(L, SE);
 }
 
+/// The count of a loop from k to k + 1 is known too, although it would not run
+/// if that overflowed. Unrolling keeps its first test.
+static unsigned tripsOf(const Loop &L, ScalarEvolution &SE) {
+  unsigned Trips = SE.getSmallConstantTripCount(&L);
+  if (Trips || !SE.isBackedgeTakenCountMaxOrZero(&L))
+    return Trips;
+  Trips = SE.getSmallConstantMaxTripCount(&L);
+  return Trips <= ComponentTrips ? Trips : 0;
+}
+
 static bool unrollInnermostLoops(Function &Body, CopyAnalyses &Analyses) {
   Analyses.canonicalizeLoops(Body);
   auto &Loops = Analyses.get<LoopAnalysis>(Body);
@@ -84,7 +96,7 @@ static bool unrollInnermostLoops(Function &Body, CopyAnalyses &Analyses) {
   // Decide first: a loop's siblings are a reason even if they go before it.
   SmallVector<std::pair<Loop *, unsigned>> Chosen;
   for (Loop *L : Loops.getLoopsInPreorder()) {
-    unsigned Trips = L->isInnermost() ? SE.getSmallConstantTripCount(L) : 0;
+    unsigned Trips = L->isInnermost() ? tripsOf(*L, SE) : 0;
     if (shouldUnroll(*L, Trips, SE, DT))
       Chosen.push_back({L, Trips});
   }
@@ -104,8 +116,13 @@ static bool unrollInnermostLoops(Function &Body, CopyAnalyses &Analyses) {
 }
 
 void sluice::unrollShortLoops(Function &Body, CopyAnalyses &Analyses) {
-  while (unrollInnermostLoops(Body, Analyses))
+  while (unrollInnermostLoops(Body, Analyses)) {
     Analyses.simplify(Body);
+    // A test that only a loop without end would fail leaves one behind.
+    for (Instruction &I : make_early_inc_range(instructions(Body)))
+      if (isa<AssumeInst>(I))
+        I.eraseFromParent();
+  }
 }
 
 /// The load that V is, if nothing is written between it and the end of BB.

@@ -20,6 +20,22 @@ TEST(filter) {
   }
 }
 
+TEST(window_from_a_quotient) {
+  // CHECK: :[[#@LINE+1]] offloaded
+#pragma spd region
+  {
+#pragma spd offload
+    for (int cell = 0; cell < n * m; cell++) {
+      const int i = cell % n, j = cell / n;
+      float sum = 0;
+      for (int row = i; row <= i + 1; row++)
+        for (int column = j; column <= j + 1; column++)
+          sum += a[row * m + column];
+      b[cell] = sum;
+    }
+  }
+}
+
 TEST(filter_of_any_length) {
   // CHECK: :[[#@LINE+1]] offloaded
 #pragma spd region
