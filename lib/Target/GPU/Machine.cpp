@@ -116,6 +116,33 @@ Expected<std::string> Machine::compile(Module &M) const {
   return link(Code);
 }
 
+/// What a tool makes of Input. Its arguments end with `INPUT -o OUTPUT`.
+Expected<std::string> Machine::runTool(StringRef Path,
+                                       SmallVector<StringRef> Arguments,
+                                       StringRef Input, bool IsQuiet) const {
+  SmallString<128> From, To;
+  std::error_code Status = sys::fs::createTemporaryFile("sluice", "in", From);
+  FileRemover RemoveInput(From, !Status);
+  if (!Status)
+    Status = sys::fs::createTemporaryFile("sluice", "out", To);
+  FileRemover RemoveOutput(To, !Status);
+  if (!Status)
+    Status = errorToErrorCode(writeToOutput(From, [&](raw_ostream &OS) {
+      OS << Input;
+      return Error::success();
+    }));
+  if (Status)
+    return refuse(Reason::NoTemporaryFile, Where, {Status.message()});
+  Arguments.append({From, "-o", To});
+  SmallVector<std::optional<StringRef>> Streams(IsQuiet ? 3 : 0, StringRef());
+  if (sys::ExecuteAndWait(Path, Arguments, std::nullopt, Streams))
+    return fail(Path + " failed");
+  auto Made = MemoryBuffer::getFile(To);
+  if (!Made)
+    return fail(Made.getError().message());
+  return (*Made)->getBuffer().str();
+}
+
 /// HSA loads only shared objects, and libLLVM has no linker.
 Expected<std::string> Machine::link(StringRef Object) const {
   ErrorOr<std::string> Linker =
@@ -124,25 +151,23 @@ Expected<std::string> Machine::link(StringRef Object) const {
     Linker = sys::findProgramByName("ld.lld");
   if (!Linker)
     return refuse(Reason::NoLinker, Where);
+  return runTool(*Linker,
+                 {"ld.lld", "-shared", "--no-undefined", "--threads=1"}, Object,
+                 /*IsQuiet=*/false);
+}
 
-  SmallString<128> Input, Output;
-  std::error_code Status = sys::fs::createTemporaryFile("sluice", "o", Input);
-  FileRemover RemoveInput(Input, !Status);
-  if (!Status)
-    Status = sys::fs::createTemporaryFile("sluice", "hsaco", Output);
-  FileRemover RemoveOutput(Output, !Status);
-  if (!Status)
-    Status = errorToErrorCode(writeToOutput(Input, [&](raw_ostream &OS) {
-      OS << Object;
-      return Error::success();
-    }));
-  if (Status)
-    return refuse(Reason::NoTemporaryFile, Where, {Status.message()});
-  if (sys::ExecuteAndWait(*Linker, {"ld.lld", "-shared", "--no-undefined",
-                                    "--threads=1", Input, "-o", Output}))
-    return fail(*Linker + " failed");
-  auto Linked = MemoryBuffer::getFile(Output);
-  if (!Linked)
-    return fail(Linked.getError().message());
-  return (*Linked)->getBuffer().str();
+std::string Machine::withMachineCode(std::string Code) const {
+  // The default architecture stands for any GPU, and few are of just that one.
+  if (Kind != Family::NVPTX || numberOfSM(Name) == OldestSM)
+    return Code;
+  ErrorOr<std::string> Assembler = sys::findProgramByName("ptxas");
+  if (!Assembler)
+    return Code;
+  std::optional<std::string> Binary = expectedToOptional(runTool(
+      *Assembler, {"ptxas", "--gpu-name", Name}, Code, /*IsQuiet=*/true));
+  if (!Binary)
+    return Code;
+  constexpr unsigned Alignment = 16;
+  Code.resize(alignTo(Code.size() + 1, Alignment));
+  return Code + *Binary;
 }

@@ -32,6 +32,9 @@ public:
   llvm::Error optimize(llvm::Module &M) const;
   /// Gives PTX, or a linked code object.
   llvm::Expected<std::string> compile(llvm::Module &M) const;
+  /// Adds to PTX some zeros and its machine code, if ptxas is found and can
+  /// make that. The driver then need not compile it.
+  std::string withMachineCode(std::string Code) const;
   llvm::StringRef extension() const {
     return Kind == Family::NVPTX ? ".ptx" : ".hsaco";
   }
@@ -39,6 +42,9 @@ public:
 private:
   llvm::Error fail(const llvm::Twine &Why) const;
   llvm::Expected<std::string> link(llvm::StringRef Object) const;
+  llvm::Expected<std::string>
+  runTool(llvm::StringRef Path, llvm::SmallVector<llvm::StringRef> Arguments,
+          llvm::StringRef Input, bool IsQuiet) const;
 
   Family Kind = Family::NVPTX;
   std::string Name;

@@ -31,7 +31,7 @@ public:
     Expected<std::string> Code = P.Target.compile(*P.IR);
     if (!Code)
       return Code.takeError();
-    Packed.add(P.Entries, *Code, P.Plan);
+    Packed.add(P.Entries, P.Target.withMachineCode(*Code), P.Plan);
     return emitFile(Context, Name, P.Target.extension(), *Code);
   }
 

@@ -5,6 +5,7 @@
 #include "API.h"
 #include "GPU/Library.h"
 #include "Ranks.h"
+#include <algorithm>
 #include <vector>
 
 using namespace sluice;
@@ -27,7 +28,7 @@ public:
     int Wanted = atoi(Name + strlen("sm_"));
     return Wanted <= SM ? Wanted : 0;
   }
-  std::unique_ptr<gpu::Code> load(const char *Bytes, size_t) override;
+  std::unique_ptr<gpu::Code> load(const char *Bytes, size_t Size) override;
   std::unique_ptr<gpu::Device> open() override;
   void checkIntact() const override {
     if (wasReset())
@@ -253,11 +254,19 @@ void Driver::openContext(int Device, int Mode) {
   Witness = Memory;
 }
 
-std::unique_ptr<gpu::Code> Driver::load(const char *Bytes, size_t) {
+std::unique_ptr<gpu::Code> Driver::load(const char *Bytes, size_t Size) {
+  Handle Module = nullptr;
+  // Machine code may follow the PTX, after some zeros. The driver refuses it if
+  // it is for another GPU, or from a later toolkit.
+  const char *End = Bytes + Size;
+  const char *Binary =
+      std::find_if(Bytes + strlen(Bytes), End, [](char C) { return C; });
+  if (Binary != End &&
+      inContext(LoadModule, &Module, Binary, 0, nullptr, nullptr) == Success)
+    return std::make_unique<Code>(*this, Module);
   char Log[160] = "";
   int Options[] = {JitErrorLog, JitErrorLogSize};
   void *Values[] = {Log, reinterpret_cast<void *>(sizeof Log)};
-  Handle Module = nullptr;
   Result Status = inContext(LoadModule, &Module, Bytes, 2, Options, Values);
   Log[strcspn(Log, "\n")] = 0;
   check(Status, std::string("compiling PTX") + (*Log ? " (" : "") + Log +
