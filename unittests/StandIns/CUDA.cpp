@@ -18,6 +18,7 @@ enum Result {
   InvalidValue = 1,
   OutOfMemory = 2,
   NoDevice = 100,
+  NoBinaryForGPU = 209,
   InvalidPTX = 218,
   NotFound = 500,
   IllegalAddress = 700,
@@ -335,6 +336,10 @@ Result cuMemsetD32Async(uint32_t *To, unsigned Value, size_t Count, Stream *S) {
 Result cuModuleLoadDataEx(std::string **New, const char *PTX, unsigned, int *,
                           void **) {
   ENTER_CONTEXT();
+  if (!strncmp(PTX, "\177ELF", 4)) {
+    fails("binary");
+    return NoBinaryForGPU;
+  }
   const char *Target = strstr(PTX, "\n.target ");
   require(Target && strstr(PTX, "\n.version "), "a module is PTX");
   if (numberOfSM(Target + strlen("\n.target ")) > numberOfSM(architecture()))

@@ -145,6 +145,7 @@ Kernel standin::compileKernel(const std::string &Name,
 
   Function &F = *M->getFunction(Name);
   Kernel K;
+  K.Name = Name;
   K.NumWords = F.arg_size();
   rewrite(F, K);
   std::string Unique = "kernel" + std::to_string(Count++);

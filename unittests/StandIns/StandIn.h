@@ -9,8 +9,10 @@
 //   STANDIN_GPUS     how many GPUs CUDA has; it prints which is taken
 //   STANDIN_DISPLAY  if set, CUDA ends a kernel that runs for long
 //   STANDIN_EXCLUSIVE  if set, CUDA allows only one context
+//   STANDIN_LOG      a file that gets a line for each kernel that has run
 //   STANDIN_FAIL     NAME:N, to fail call N of that function; the name "kernel"
-//                    fails a kernel, and "copy" a copy, as it runs
+//                    fails a kernel, and "copy" a copy, as it runs. Machine
+//                    code is always refused; "binary" makes that show
 
 #ifndef SLUICE_UNITTESTS_STANDINS_STANDIN_H
 #define SLUICE_UNITTESTS_STANDINS_STANDIN_H
@@ -57,6 +59,7 @@ Heap &deviceHeap();
 /// made of. Every access is checked against deviceHeap and the shared memory.
 struct Kernel {
   void (*Entry)(const int64_t *Words) = nullptr;
+  std::string Name;
   unsigned NumWords = 0;
   bool Synchronizes = false;
 };
@@ -68,7 +71,7 @@ struct Grid {
   unsigned Blocks, ThreadsPerBlock, Lanes, SharedInBytes;
 };
 
-/// Returns the most accesses to device memory that one thread has made.
+/// Returns the most accesses to memory that one thread has made.
 uint64_t runKernel(const Kernel &K, const Grid &Size, const int64_t *Words);
 
 /// What compiled kernels call, on behalf of the thread that is running.

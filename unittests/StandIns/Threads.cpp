@@ -8,6 +8,7 @@
 #include "StandIn.h"
 #include <algorithm>
 #include <csetjmp>
+#include <cstdio>
 #include <cstring>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -115,6 +116,10 @@ uint64_t standin::runKernel(const Kernel &K, const Grid &Given,
         K.Entry(Words);
   }
   Thread = 0;
+  static FILE *Log = fopen(setting("STANDIN_LOG", "").c_str(), "w");
+  if (Log)
+    fprintf(Log, "%s: %u blocks, %llu accesses by one thread\n", K.Name.c_str(),
+            Size.Blocks, static_cast<unsigned long long>(MostAccesses));
   return MostAccesses;
 }
 
@@ -140,6 +145,7 @@ void device::checkGlobal(uint64_t Address, uint64_t Bytes, uint64_t Alignment) {
 }
 
 void device::checkShared(uint64_t Address, uint64_t Bytes, uint64_t Alignment) {
+  MostAccesses = std::max(MostAccesses, ++Accesses[Thread]);
   uint64_t Offset = Address - reinterpret_cast<uint64_t>(Shared);
   require(Offset < Size.SharedInBytes && Offset + Bytes <= Size.SharedInBytes,
           "a kernel stays inside its shared memory");

@@ -19,9 +19,12 @@ static Type commonType(Value A, Value B) {
 }
 
 Value device::apply(Operator O, Value A, Value B) {
-  if (O == Operator::Add || O == Operator::Mul)
+  if (O == Operator::Add || O == Operator::Mul) {
     if (int Neutral = O == Operator::Mul; A.is(Neutral) || B.is(Neutral))
       return B.is(Neutral) ? A : B;
+    if (!A.Owner && !B.Owner)
+      return O == Operator::Add ? A.Handle + B.Handle : A.Handle * B.Handle;
+  }
   if (O == Operator::Shr && B.is(0))
     return A;
   assert((A.Owner || B.Owner) && "both operands are literals");
@@ -44,6 +47,13 @@ Value device::toWord(Value V) {
   if (isFloat(V.Ty.Bits))
     V = V.Owner->operate({stream::Op::BitCast, Bits.Bits}, V);
   return V.to(ULong);
+}
+
+Value device::fromWord(Value Word, Type Ty) {
+  if (!isFloat(Ty.Bits))
+    return Word.to(Ty);
+  return Word.Owner->operate({stream::Op::BitCast, Ty.Bits},
+                             Word.to(bitsOf(Ty.Bits) == 32 ? UInt : ULong));
 }
 
 Ref::operator Value() const { return Base.Owner->load(*this); }

@@ -1,7 +1,7 @@
 // Kernels whose iterations are independent, and copies. Neighbouring threads
 // take neighbouring innermost iterations.
 
-#include "sluice/Target/Device/Kernels.h"
+#include "Stages.h"
 
 using namespace sluice;
 using namespace sluice::device;
@@ -57,8 +57,7 @@ static void buildGrid(Builder &B, const Kernel &K) {
   });
 }
 
-/// Enough loads in flight to hide their latency, and few enough registers.
-static unsigned iterationsPerThread(const Kernel &K) {
+unsigned device::iterationsPerThread(const Kernel &K) {
   auto Count = [&](Op O) {
     return llvm::count_if(K.Nodes, [&](auto &N) { return N.Opcode == O; });
   };
@@ -94,28 +93,48 @@ static void runThread(const BoundKernel &Nest, Value Number,
   });
 }
 
-/// Folds the Sums of a block's threads into its results. The tree is fixed, so
-/// that every run gives the same bits.
-static void foldBlock(const BoundKernel &Nest, unsigned Size) {
+stream::Node device::foldOf(const Kernel &K, const stream::Accumulator &A) {
+  return A.Fold ? K.Nodes[A.Next] : stream::Node{Op::FAdd, A.Ty};
+}
+
+Value device::identityOf(Builder &B, const stream::Accumulator &A) {
+  return B.constant(A.Ty, identityOf(A.Fold.value_or(Op::FAdd), A.Ty));
+}
+
+std::vector<Ref> device::foldBlock(const BoundKernel &Nest, unsigned Size,
+                                   llvm::ArrayRef<unsigned> Accumulators) {
   Builder &B = Nest.B;
   const Kernel &K = Nest.K;
   Value Me = B.let("me", B.id(Id::InBlock));
   std::vector<Ref> Trees;
-  for (auto [A, Sum] : llvm::zip(K.Accumulators, Nest.Sums))
-    Trees.emplace_back(B.local(A.Name + "_tree", A.Ty, Size))[Me].set(Sum);
+  for (unsigned Which : Accumulators) {
+    const stream::Accumulator &A = K.Accumulators[Which];
+    Trees.push_back(B.local(A.Name + "_tree", A.Ty, Size));
+    Trees.back()[Me].set(Nest.Sums[Which]);
+  }
   B.loop("level", 0, Value(llvm::Log2_32(Size)).to(UInt), 1, [&](Value Level) {
     Value Gap = B.let("gap", Size / 2 >> Level);
     B.barrier();
     B.ifThen(Me < Gap, [&] {
-      for (auto [A, Tree] : llvm::zip(K.Accumulators, Trees))
-        Tree[Me].set(B.operate(K.Nodes[A.Next], {Tree[Me], Tree[Me + Gap]}));
+      for (auto [Which, Tree] : llvm::zip(Accumulators, Trees))
+        Tree[Me].set(B.operate(foldOf(K, K.Accumulators[Which]),
+                               {Tree[Me], Tree[Me + Gap]}));
     });
   });
+  for (Ref &Tree : Trees)
+    Tree = Tree[0];
+  return Trees;
+}
+
+static void storePartialResults(const BoundKernel &Nest, unsigned Size) {
+  Builder &B = Nest.B;
+  unsigned Count = Nest.Sums.size();
+  std::vector<Ref> Partial =
+      foldBlock(Nest, Size, llvm::to_vector(llvm::seq(Count)));
   Ref Results = Nest.array(gpu::ResultsWord, "results", ULong);
-  B.ifThen(Me == 0, [&] {
-    unsigned Count = Trees.size();
+  B.ifThen(B.id(Id::InBlock) == 0, [&] {
     for (unsigned I = 0; I < Count; ++I)
-      Results[B.id(Id::Block) * Count + I].set(toWord(Trees[I][0]));
+      Results[B.id(Id::Block) * Count + I].set(toWord(Partial[I]));
   });
 }
 
@@ -139,14 +158,14 @@ static void buildParallel(Builder &B, const Kernel &K) {
                      Iteration I(Nest, Nest.counters(At));
                      Nest.advance(I, std::vector(K.Nodes.size(), true));
                    });
-      return foldBlock(Nest, Size);
+      return storePartialResults(Nest, Size);
     }
     Value Me = B.id(Id::InGrid), End = Nest.word(gpu::NumThreadsWord, "count");
     auto Run = [&](Value N) { runThread(Nest, N, S); };
     if (!Folds)
       return B.ifThen(Me < End, [&] { Run(Me); });
     B.loop("number", Me, End, GridSize, Run);
-    foldBlock(Nest, Size);
+    storePartialResults(Nest, Size);
   });
 }
 
@@ -157,7 +176,11 @@ std::string device::buildKernel(Builder &B, const stream::Kernel &K) {
     buildParallel(B, K);
   else if (!Independent || !buildOrderedFold(B, K))
     buildInOrder(B, K);
-  return gpu::bytesOfArray<gpu::TablePlan>(gpu::planTables(K)).str();
+  std::string Plan =
+      gpu::bytesOfArray<gpu::TablePlan>(gpu::planTables(K)).str();
+  if (std::optional<gpu::StagePlan> Shape = buildStages(B, K))
+    Plan += gpu::bytesOfArray<gpu::StagePlan>(*Shape);
+  return Plan;
 }
 
 /// The bytes at a point of the sluice_view at Word.

@@ -2,6 +2,7 @@
 
 #include "Builder.h"
 #include "Math.h"
+#include "sluice/Runtime/GPUStages.h"
 #include "sluice/Stream/Lowering.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
@@ -23,7 +24,8 @@ Program::~Program() = default;
 static StringRef suffixOf(EntryKind Kind) {
   static constexpr StringLiteral Suffixes[] = {
       "parallel", "fold", "ordered", "claim", "check", "pipeline", "copy"};
-  return Suffixes[unsigned(Kind)];
+  return isStage(Kind) ? nameOf(stageOf(Kind))
+                       : Suffixes[unsigned(Kind)].data();
 }
 
 Builder::Builder(Program &Into, EntryKind Kind, unsigned NumWords,
@@ -239,6 +241,16 @@ void Builder::emitLoop(Value *First, Value *End, Value *Step,
   Value *Next = CreateAdd(Counter, Step);
   Counter->addIncoming(Next, GetInsertBlock());
   CreateCondBr(CreateICmp(Less, Next, End), Head, After);
+  SetInsertPoint(After);
+}
+
+void Builder::emitWhile(function_ref<Value *()> Condition,
+                        function_ref<void()> Body) {
+  BasicBlock *Head = newBlock("while"), *After = newBlock("done");
+  CreateCondBr(Condition(), Head, After);
+  SetInsertPoint(Head);
+  Body();
+  CreateCondBr(Condition(), Head, After);
   SetInsertPoint(After);
 }
 

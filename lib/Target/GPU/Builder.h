@@ -80,6 +80,8 @@ public:
   /// an i64 signed.
   void emitLoop(Value *First, Value *End, Value *Step,
                 llvm::function_ref<void(Value *)> Body);
+  void emitWhile(llvm::function_ref<Value *()> Condition,
+                 llvm::function_ref<void()> Body);
 
   /// Emits a node that is neither a leaf nor a memory access. It never fuses,
   /// traps or sets errno.

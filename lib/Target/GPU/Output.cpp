@@ -64,7 +64,10 @@ public:
     B->emitLoop(ir(First.to(End.Ty)), ir(End), ir(Step.to(End.Ty)),
                 [&](llvm::Value *Counter) { Body(wrap(Counter, End.Ty)); });
   }
-  void barrier() override { B->barrier(); }
+  void loopWhile(const Ref &Condition, Statements Body) override {
+    B->emitWhile([&] { return ir(Condition); }, Body);
+  }
+  void barrier(Memory) override { B->barrier(); }
   Value operate(const Node &N, ArrayRef<Value> Operands) override {
     auto Lowered = llvm::map_range(Operands, [&](Value V) { return ir(V); });
     return wrap(B->emitOperation(N, llvm::to_vector(Lowered)), N.Ty);

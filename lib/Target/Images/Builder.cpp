@@ -1,5 +1,6 @@
 // Packs programs into an image.
 
+#include "sluice/Runtime/GPUStages.h"
 #include "sluice/Target/Images.h"
 #include "llvm/Support/xxhash.h"
 
@@ -36,7 +37,9 @@ void ImageBuilder::add(ArrayRef<Entry> More, StringRef Code, StringRef Plan) {
 }
 
 std::string ImageBuilder::bytes() const {
-  ImageHeader Header = {ImageVersion, uint32_t(Entries.size())};
+  bool HasStages = any_of(Entries, [](auto &E) { return isStage(E.Kind); });
+  ImageHeader Header = {HasStages ? StagedImageVersion : ImageVersion,
+                        uint32_t(Entries.size())};
   uint32_t Start =
       alignTo(sizeof Header + Entries.size() * sizeof(Entry), Alignment);
   std::vector<Entry> Placed = Entries;

@@ -67,6 +67,7 @@ Value operator&&(Value A, Value B);
 Value select(Value Condition, Value Then, Value Else);
 /// The bits of V, zero-extended to 64.
 Value toWord(Value V);
+Value fromWord(Value Word, Type Ty);
 
 /// Whether any thread of the function writes to an array.
 enum class Use { Read, Written };
@@ -91,6 +92,9 @@ using Point = std::array<Value, stream::NumDims>;
 
 /// The number of a thread in its block or in the grid, and that of its block.
 enum class Id { InBlock, InGrid, Block };
+
+/// The arrays of a block, or those and the device's.
+enum class Memory { Local, Device };
 
 /// What the algorithms need to know of a kind of device.
 struct Traits {
@@ -143,8 +147,9 @@ public:
   /// for (I = First; I < End; I += Step) Body(I), with the type of End.
   virtual void loop(const Twine &Name, Value First, Value End, Value Step,
                     llvm::function_ref<void(Value)> Body) = 0;
-  /// Waits for the block's threads, and for their writes to local arrays.
-  virtual void barrier() = 0;
+  virtual void loopWhile(const Ref &Condition, Statements Body) = 0;
+  /// Waits for the block's threads, and for their writes to this memory.
+  virtual void barrier(Memory Written = Memory::Local) = 0;
 
   /// Arithmetic of Stream IR, with the host's bits.
   virtual Value operate(const stream::Node &N,

@@ -8,16 +8,10 @@ using namespace sluice;
 using namespace sluice::gpu;
 using namespace sluice::rt;
 
-static constexpr double BusBytesPerSecond = 10e9, BytesPerSecond = 1e12;
-static constexpr double OperationsPerSecond = 4e12, LaunchSeconds = 4e-6;
-/// For one iteration: of a thread that waits for memory, and of an ordered sum.
-static constexpr double InOrderSeconds = 500e-9, FoldSeconds = 4e-9;
+static constexpr double BusBytesPerSecond = 20e9, BytesPerSecond = 1e12;
+static constexpr double OperationsPerSecond = 4e12;
 
-/// The most iterations that one thread runs, or folds, one after another.
-static double serialIterations(const sluice_job &Job, EntryKind Kind,
-                               bool Inspects) {
-  if (Kind == EntryKind::Parallel)
-    return 1;
+double gpu::serialIterations(const sluice_job &Job, bool Inspects) {
   unsigned Dims = parallelDims(Job, Inspects);
   double Iterations = 1;
   for (unsigned D = 0; D < NumDims; ++D)
@@ -36,20 +30,42 @@ double gpu::longestSecondsOf(const sluice_job &Job) {
   else
     Iteration += K.NumAccesses * InOrderSeconds;
   // An inspection may find that iterations meet.
+  double Serial = Kind == EntryKind::Parallel
+                      ? 1
+                      : serialIterations(Job, /*Inspects=*/false);
   return workOf(K, domainOf(Job.Args)) / SlowOperationsPerSecond +
-         serialIterations(Job, Kind, /*Inspects=*/false) * Iteration;
+         Serial * Iteration;
 }
 
-static double secondsFor(const sluice_job &Job, EntryKind Kind, double Bytes) {
-  Box Domain = domainOf(Job.Args);
-  double Seconds = std::max(Bytes / BytesPerSecond,
-                            workOf(*Job.Kernel, Domain) / OperationsPerSecond);
+/// The part of a job's time that more threads would not shorten.
+static double serialSecondsOf(const sluice_job &Job,
+                              const sluice_image &Image) {
+  std::vector<Entry> Entries = entriesOf(Image);
+  EntryKind Kind = Entries.front().Kind;
+  if (Kind == EntryKind::Parallel || Kind == EntryKind::Grid)
+    return 0;
+  if (isStage(Entries.back().Kind))
+    if (StagedRun Run({static_cast<const char *>(Image.Data), Entries.back()},
+                      Job);
+        Run.paysOff())
+      return Run.serialSeconds();
   if (Kind == EntryKind::OrderedFold)
-    return volumeOf(Domain) * FoldSeconds;
-  if (Kind == EntryKind::Parallel)
-    return Seconds;
-  return Seconds +
-         serialIterations(Job, Kind, Kind == EntryKind::Claim) * InOrderSeconds;
+    return volumeOf(domainOf(Job.Args)) * FoldSeconds;
+  return serialIterations(Job, Kind == EntryKind::Claim) * InOrderSeconds;
+}
+
+bool gpu::isFasterOnCpu(const sluice_job &Job, size_t ResidentInBytes) {
+  // Of one core. And a short nest is not worth ending a batch for.
+  constexpr double CpuOperationsPerSecond = 2e9, LeastGainInSeconds = 5e-3;
+  const sluice_kernel &K = *Job.Kernel;
+  if (!(K.Flags & (SLUICE_KERNEL_ORDERED | SLUICE_KERNEL_ORDERED_FOLD)))
+    return false;
+  double Bytes = ResidentInBytes;
+  for (Range Hull : hullsOfSources(Job))
+    Bytes += Hull.size();
+  return serialSecondsOf(Job, *findImage(K.Images, K.NumImages)) >
+         workOf(K, domainOf(Job.Args)) / CpuOperationsPerSecond +
+             2 * Bytes / BusBytesPerSecond + LeastGainInSeconds;
 }
 
 bool gpu::estimate(const sluice_batch &Batch, sluice_cost &Cost) {
@@ -71,7 +87,9 @@ bool gpu::estimate(const sluice_batch &Batch, sluice_cost &Cost) {
     for (uint32_t I = 0; I < Job->NumFootprints; ++I)
       if (Job->Footprints[I].Flags & SLUICE_ACCESS_WRITES)
         Written.add({Job->Footprints[I].First, Job->Footprints[I].End});
-    Seconds += secondsFor(*Job, entriesOf(*Image).front().Kind, Bytes);
+    Seconds += std::max(Bytes / BytesPerSecond,
+                        workOf(K, domainOf(Job->Args)) / OperationsPerSecond) +
+               serialSecondsOf(*Job, *Image);
   }
   double Moved = 0;
   for (const RangeSet *Set : {&Reached, &Written})

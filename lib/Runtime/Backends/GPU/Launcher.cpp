@@ -11,7 +11,24 @@ using namespace sluice::rt;
 static constexpr double MaxThreads = INT32_MAX;
 /// A constant, so that the tree of a sum depends only on its domain.
 static constexpr int64_t MaxFoldBlocks = 1024;
-static constexpr size_t KeptOwnersInBytes = 16 << 20;
+static constexpr size_t KeptInBytes = 16 << 20;
+
+/// Bit d: a written stream has a stride of 0 in dimension d.
+static unsigned ignoredDims(const sluice_job &Job) {
+  const sluice_kernel &K = *Job.Kernel;
+  unsigned Ignored = 0;
+  for (const sluice_access *A = K.Accesses; A != K.Accesses + K.NumAccesses;
+       ++A)
+    for (unsigned Dim = 0; Dim < SLUICE_DIMS; ++Dim)
+      if (A->Flags & SLUICE_ACCESS_WRITES &&
+          !viewOf(Job.Args, A->Stream).Stride[Dim])
+        Ignored |= 1 << Dim;
+  return Ignored;
+}
+
+bool gpu::keepsDistances(const sluice_job &Job) {
+  return ignoredDims(Job) == (1U << (SLUICE_DIMS - Job.Kernel->Rank)) - 1;
+}
 
 unsigned gpu::parallelDims(const sluice_job &Job, bool Inspects) {
   const sluice_kernel &K = *Job.Kernel;
@@ -23,20 +40,17 @@ unsigned gpu::parallelDims(const sluice_job &Job, bool Inspects) {
   const sluice_access *End = K.Accesses + K.NumAccesses;
   constexpr unsigned All = (1 << SLUICE_DIMS) - 1;
   unsigned Stated = K.Flags / SLUICE_KERNEL_CARRIES & All, OfTaps = 0;
-  unsigned Ignored = 0, Unused = (1 << (SLUICE_DIMS - K.Rank)) - 1;
   for (const sluice_access *Write = K.Accesses; Write != End; ++Write) {
     if (!(Write->Flags & SLUICE_ACCESS_WRITES))
       continue;
-    sluice_view View = viewOf(Job.Args, Write->Stream);
     for (const sluice_access *Other = K.Accesses; Other != End; ++Other)
-      for (unsigned Dim = 0; Dim < SLUICE_DIMS; ++Dim) {
-        Ignored |= !View.Stride[Dim] << Dim;
+      for (unsigned Dim = 0; Dim < SLUICE_DIMS; ++Dim)
         if (Other->Stream == Write->Stream)
           OfTaps |= (Other->Tap[Dim] != Write->Tap[Dim]) << Dim;
-      }
   }
-  // The compiler's distances take no stride to be 0, and not all are stated.
-  return All & ~Ignored & ~(Stated && Ignored == Unused ? Stated : OfTaps);
+  // Not all distances are stated.
+  return All & ~ignoredDims(Job) &
+         ~(Stated && keepsDistances(Job) ? Stated : OfTaps);
 }
 
 /// The granules of a written table that a job may reach.
@@ -72,10 +86,25 @@ Launcher::Kernel &Launcher::kernelOf(const sluice_job &Job) {
   if (!Image)
     throw Failure(std::string("the nest has no code for ") + platform().Name +
                   "; add that to -sluice-targets, or see the build's warning");
-  Kernel Fresh = {Shared.choose(*Image)};
-  for (Routine &R : Fresh.Routines)
-    Shared.load(Job.KernelId, R);
+  Kernel Fresh;
+  for (const Routine &R : Shared.choose(*Image))
+    if (isStage(R.Info.Kind))
+      Fresh.Stages.emplace(stageOf(R.Info.Kind), R);
+    else
+      Shared.load(Job.KernelId, Fresh.Routines.emplace_back(R));
   return Kernels.emplace(Job.KernelId, std::move(Fresh)).first->second;
+}
+
+std::optional<StagedRun> Launcher::stagedRunOf(const sluice_job &Job) {
+  std::map<Stage, Routine> &Stages = kernelOf(Job).Stages;
+  if (Stages.empty())
+    return std::nullopt;
+  StagedRun Run(Stages.begin()->second, Job);
+  if (!Run.paysOff())
+    return std::nullopt;
+  for (auto &[Which, R] : Stages)
+    Shared.load(Job.KernelId, R);
+  return Run;
 }
 
 void Launcher::check(const sluice_job &Job) {
@@ -102,6 +131,7 @@ void Launcher::check(const sluice_job &Job) {
       throw Failure("an access is conditional, and copying its data safely "
                     "needs process_vm_readv, which is not allowed here");
   }
+  stagedRunOf(Job);
 }
 
 void Launcher::prepare(const sluice_job &Job) {
@@ -111,6 +141,12 @@ void Launcher::prepare(const sluice_job &Job) {
     LongWords.grow(D, Main.Info.NumWords * sizeof(int64_t));
   Results.grow(D,
                MaxFoldBlocks * Job.Kernel->NumAccumulators * sizeof(int64_t));
+  if (std::optional<StagedRun> Run = stagedRunOf(Job)) {
+    Scratch.grow(D, Run->scratchInBytes());
+    if (uint32_t Words = Main.Info.NumWords + NumStageWords;
+        Words > platform().DirectWords)
+      LongWords.grow(D, Words * sizeof(int64_t));
+  }
   if (!Code.find(EntryKind::Claim))
     return;
   int64_t Granules = 1;
@@ -160,7 +196,34 @@ void Launcher::placeOwners(const sluice_job &Job, const Routine &R,
   }
 }
 
+void Launcher::runStages(const sluice_job &Job, const StagedRun &Run) {
+  std::vector<int64_t> Words = wordsOf(Job, domainOf(Job.Args));
+  Words[ArgumentLayout(*Job.Kernel).Watches + NumThreadsWord] =
+      volumeOf(domainOf(Job.Args));
+  Words.resize(Words.size() + NumStageWords);
+  std::map<Stage, Routine> &Stages = kernelOf(Job).Stages;
+  bool HasBegun = false;
+  auto Start = [&](Stage Which, int64_t Blocks, const int64_t *Own) {
+    Routine &R = Stages.at(Which);
+    std::copy_n(Own, NumStageWords, Words.end() - NumStageWords);
+    launch(Shared.load(Job.KernelId, R), R.Info, Blocks, Words);
+    HasBegun = true;
+  };
+  try {
+    Run.run(Scratch.address(), Start, [&](std::vector<int64_t> &Into) {
+      Bus.read(Into.data(), Results.address(), Into.size() * sizeof(int64_t));
+    });
+  } catch (const std::exception &Why) {
+    if (HasBegun)
+      throw Loss(Why.what());
+    throw;
+  }
+}
+
 void Launcher::run(const sluice_job &Job, const sluice_box &Box) {
+  if (std::optional<StagedRun> Run = stagedRunOf(Job);
+      Run && contains(Box, domainOf(Job.Args)))
+    return runStages(Job, *Run);
   const sluice_kernel &K = *Job.Kernel;
   Kernel &Code = kernelOf(Job);
   Routine &Main = Code.Routines.back();
@@ -266,6 +329,7 @@ bool Launcher::takeDomainError() {
 }
 
 void Launcher::trim() {
-  if (Owners.size() > KeptOwnersInBytes)
-    Owners = Buffer();
+  for (Buffer *Each : {&Owners, &Scratch})
+    if (Each->size() > KeptInBytes)
+      *Each = Buffer();
 }

@@ -6,12 +6,17 @@
 #include "Geometry/Arguments.h"
 #include "Programs.h"
 #include "Residency.h"
+#include "Stages.h"
+#include <optional>
 
 namespace sluice::gpu {
 
 /// Bit d: an InOrder function may give iterations that differ in dimension d to
 /// different threads. Inspects tells whether it has a Claim.
 unsigned parallelDims(const sluice_job &Job, bool Inspects);
+/// Whether the distances that the compiler has found between dependent
+/// iterations hold. They take no stride of a written stream to be 0.
+bool keepsDistances(const sluice_job &Job);
 
 class Launcher {
 public:
@@ -44,10 +49,14 @@ public:
 private:
   struct Kernel {
     std::vector<Routine> Routines;
+    std::map<Stage, Routine> Stages;
     Routine *find(EntryKind Kind);
   };
 
   Kernel &kernelOf(const sluice_job &Job);
+  /// Empty if the job is better off without stages.
+  std::optional<StagedRun> stagedRunOf(const sluice_job &Job);
+  void runStages(const sluice_job &Job, const StagedRun &Run);
   std::vector<int64_t> wordsOf(const sluice_job &Job, const sluice_box &Box);
   /// The words themselves, or if they are too many their address.
   std::vector<int64_t> parametersFor(std::vector<int64_t> Words);
@@ -60,7 +69,7 @@ private:
   Programs &Shared;
   Residency &Data;
   std::map<uint64_t, Kernel> Kernels;
-  Buffer Flags, Results, Owners, LongWords;
+  Buffer Flags, Results, Owners, LongWords, Scratch;
   /// Above every number that Owners holds; 0 if it has not been cleared.
   int64_t NextOwner = 0;
   bool MayHaveDomainError = false;

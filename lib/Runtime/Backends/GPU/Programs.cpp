@@ -2,6 +2,7 @@
 
 #include "Programs.h"
 #include "Stopwatch.h"
+#include "sluice/Runtime/GPUStages.h"
 
 using namespace sluice;
 using namespace sluice::gpu;
@@ -13,7 +14,7 @@ const sluice_image *gpu::findImage(const sluice_image *Images,
 
 std::vector<Entry> gpu::entriesOf(const sluice_image &Image) {
   const auto *Header = static_cast<const ImageHeader *>(Image.Data);
-  if (Header->Version != ImageVersion)
+  if (Header->Version > StagedImageVersion)
     throw Failure("the device code is from a newer Sluice; update the runtime");
   const auto *Entries = reinterpret_cast<const Entry *>(Header + 1);
   return {Entries, Entries + Header->NumEntries};

@@ -30,7 +30,7 @@ private:
 
 /// This platform's image among these, or null.
 const sluice_image *findImage(const sluice_image *Images, uint32_t NumImages);
-/// Throws for an image of another version.
+/// Throws for an image of a later version.
 std::vector<Entry> entriesOf(const sluice_image &Image);
 
 class Programs {

@@ -104,6 +104,8 @@ ByteRuns ByteRuns::cover() const {
 }
 
 bool ByteRuns::contains(const ByteRuns &Other) const {
+  if (Other.First < First || Other.hull().End > hull().End)
+    return false;
   // Where the first run of Other may start, if all its repeats are to fit.
   rt::Footprint Corners = {{First}, rt::UnitBox, Run - Other.Run + 1};
   for (unsigned Level = 0; Level < rt::NumDims; ++Level) {

@@ -32,6 +32,7 @@ public:
   void touch(const sluice_footprint &F);
   void sync();
   bool holds() const { return !Present.empty(); }
+  size_t sizeInBytes() const { return Place.sizeInBytes(); }
   bool isStale(Range R) const { return Stale.meets(R); }
   /// Whether the host has spent more on touches since the last job than it
   /// would on fetching everything.

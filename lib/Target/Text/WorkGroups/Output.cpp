@@ -3,6 +3,7 @@
 // get a variable.
 
 #include "Function.h"
+#include "sluice/Runtime/GPUStages.h"
 #include "sluice/Target/Text/Body.h"
 
 using namespace sluice;
@@ -32,9 +33,11 @@ public:
 
   void function(const Signature &S, const Twine &Purpose,
                 Statements Body) override {
-    StringRef Suffix = S.Kind == gpu::EntryKind::Claim   ? "_claim"
-                       : S.Kind == gpu::EntryKind::Check ? "_check"
-                                                         : "";
+    std::string Suffix = S.Kind == gpu::EntryKind::Claim   ? "_claim"
+                         : S.Kind == gpu::EntryKind::Check ? "_check"
+                                                           : "";
+    if (isStage(S.Kind))
+      Suffix.append("_").append(nameOf(stageOf(S.Kind)));
     F.emplace(D, Into, Suffix, S.Kind, S.NumWords, S.ThreadsPerBlock);
     Body();
     F->finish(Purpose);
@@ -79,7 +82,13 @@ public:
     Expr Call = {formatv(Form, element(To).Text, expr(V).Text)};
     return let("before", wrap(Call, UInt));
   }
-  void barrier() override { F->barrier(); }
+  void barrier(Memory Written) override {
+    // That of SYCL always covers both.
+    if (D == Dialect::OpenCL && Written == Memory::Device)
+      return F->Out.line(
+          "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
+    F->barrier();
+  }
   Value operate(const Node &N, ArrayRef<Value> Operands) override {
     auto Printed = llvm::map_range(Operands, [&](Value V) { return expr(V); });
     return wrap(
@@ -127,6 +136,11 @@ public:
     Body(wrap({Counter}, End.Ty));
     F->Out.close();
     F->Scope.release(Counter);
+  }
+  void loopWhile(const Ref &Condition, Statements Body) override {
+    F->open("while ({0})", expr(Condition).Text);
+    Body();
+    F->Out.close();
   }
   Value binary(Operator O, Value Left, Value Right, Type Common) override {
     static constexpr StringRef Spellings[] = {"+", "-", "*",  "/",  "%",  ">>",

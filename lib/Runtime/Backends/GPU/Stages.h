@@ -1,0 +1,50 @@
+// Runs a large nest whose order matters, through the stages of its image.
+
+#ifndef SLUICE_LIB_RUNTIME_BACKENDS_GPU_STAGES_H
+#define SLUICE_LIB_RUNTIME_BACKENDS_GPU_STAGES_H
+
+#include "Memory.h"
+#include "Programs.h"
+#include "sluice/Runtime/GPUStages.h"
+#include <functional>
+
+namespace sluice::gpu {
+
+/// How the stages would run a job.
+class StagedRun {
+public:
+  /// Any is one of the kernel's stages.
+  StagedRun(const Routine &Any, const sluice_job &Job);
+
+  /// Whether they are right for the job, and faster than its other entries.
+  bool paysOff() const;
+  /// The part of their time that more threads would not shorten.
+  double serialSeconds() const;
+  size_t scratchInBytes() const;
+
+  /// Starts a stage with this many blocks. Its own words follow the kernel's.
+  using Starter =
+      std::function<void(Stage, int64_t Blocks, const int64_t *OwnWords)>;
+  /// Waits, and reads the first results.
+  using Reader = std::function<void(std::vector<int64_t> &Results)>;
+  /// Leaves the accumulators' results in the job.
+  void run(DeviceAddress Scratch, const Starter &Start,
+           const Reader &Read) const;
+
+private:
+  int64_t numWaves() const;
+  int64_t windowFrom(int64_t FirstTile) const;
+  /// Sets the addresses among the words, and returns the end of the last array.
+  DeviceAddress layOut(DeviceAddress Scratch, int64_t *Words) const;
+
+  const sluice_job &Job;
+  const sluice_box Box;
+  const StagePlan &Plan;
+  const bool HasWaves;
+  int64_t WaveTiles[SLUICE_DIMS] = {};
+  int64_t NumTiles = 0;
+};
+
+} // namespace sluice::gpu
+
+#endif
