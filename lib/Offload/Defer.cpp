@@ -6,6 +6,7 @@
 
 #include "CascadeEnds.h"
 #include "Copies.h"
+#include "CxxLibrary.h"
 #include "Descriptors.h"
 #include "DirectCalls.h"
 #include "Effects.h"
@@ -311,8 +312,10 @@ void Announcer::announce(Instruction &I, State Now) {
     return;
   if (E.Kind == Effect::Checked && matchMPICall(I)) {
     Messages->announce(*Call);
+  } else if (E.Kind == Effect::Checked && !Call) {
+    announceTest(cast<LoadInst>(I));
   } else if (E.Kind == Effect::Checked) {
-    Wrap.check(*Call, Opts);
+    editsString(*Call) ? announceEdit(*Call) : Wrap.check(*Call, Opts);
     letReachAnyMemory(*Call);
   }
   if (E.Kind == Effect::Anything) {
@@ -398,7 +401,8 @@ bool sluice::deferLaunches(Module &M, const Options &Opts,
     noteCascadeEnds(*Begin, Ends);
   for (CallInst *Begin : callsTo(M, RuntimeFunction::RegionBegin))
     Begin->addFnAttr(Attribute::get(M.getContext(), DoneAttribute));
-  if (!Hosts.empty())
-    unmarkHiddenArrays(M);
-  return !Hosts.empty();
+  if (Hosts.empty())
+    return false;
+  unmarkHiddenArrays(M);
+  return true;
 }

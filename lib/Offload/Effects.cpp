@@ -1,6 +1,7 @@
 // Classifies the host's instructions. What is not understood may do anything.
 
 #include "Effects.h"
+#include "CxxLibrary.h"
 #include "Harmless.h"
 #include "HiddenArrays.h"
 #include "Launchers.h"
@@ -264,6 +265,8 @@ Effect EffectAnalysis::effectOfCall(CallBase &Call) {
     return Result;
   if (matchMPICall(Call) && !startsUnknownRequests(Call))
     return {Effect::Checked};
+  if (editsString(Call) && !missesArrays(Call))
+    return {Effect::Checked};
   if (std::optional<LibraryCall> Library = matchLibraryCall(Call))
     Result = effectOfLibraryCall(Call, *Library);
   else if (Callee && !Callee->isDeclarationForLinker() &&
@@ -287,6 +290,8 @@ Effect EffectAnalysis::effectOf(Instruction &I) {
     return effectOfCall(*Call);
   if (!I.mayReadOrWriteMemory() || I.hasMetadata(OwnErrnoMetadata))
     return {};
+  if (testsGuard(I))
+    return {Effect::Checked};
   Value *Address = getLoadStorePointerOperand(&I);
   if (!Address || I.isAtomic() || Address->getType()->getPointerAddressSpace())
     return {Effect::Anything};

@@ -20,7 +20,7 @@ struct Effect {
   enum {
     /// It reaches the bytes in Touches, if any, and no others.
     Known,
-    /// A library call that is Known only if a check at run time passes.
+    /// Library code that is Known only if a check at run time passes.
     Checked,
     /// A call that reaches the bytes in Touches, and otherwise nothing that a
     /// launch uses. Launches are suspended while it runs.

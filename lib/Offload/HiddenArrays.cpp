@@ -1,6 +1,7 @@
 // The analysis runs only if a region calls unknown code.
 
 #include "HiddenArrays.h"
+#include "CxxLibrary.h"
 #include "Effects.h"
 #include "PointsTo.h"
 #include "sluice/Support/RuntimeFunctions.h"
@@ -43,7 +44,8 @@ static RegionCalls callsOf(CallInst &Begin) {
         Found.Launches.push_back(Call);
       else if (Kind == Effect::Visible)
         Starts.insert(&Call->getCalledFunction()->front().front());
-      else if (Kind == Effect::Anything && canSuspendFor(*Call))
+      else if ((Kind == Effect::Anything || editsString(*Call)) &&
+               canSuspendFor(*Call))
         Found.Unknown.push_back(Call);
     }
   }

@@ -8,6 +8,7 @@ add_subdirectory(Isolation)
 add_library(SluiceRuntimeObjects OBJECT
   Allocation.cpp
   Calls.cpp
+  CxxLibrary.cpp
   Entry.cpp
   Forecast.cpp
   Hooks.cpp

@@ -3,8 +3,10 @@
 //
 // Output to the stdout or stderr that the process was started with goes to
 // another process, which sees only the memory that it shares with this one.
-// Output to a log file is seen by nobody while it stays in the stream's buffer.
-// Any other output may reach memory, a callback or a thread of the program's.
+// Output to a log file is seen by nobody while it stays in the stream's buffer,
+// and then too only by other processes, unless this one has it open for
+// reading. Any other output may reach memory, a callback or a thread of the
+// program's.
 
 #include "sluice/Runtime/Calls.h"
 #include "Hooks.h"
@@ -55,6 +57,20 @@ static Destination destinationOf(FILE *Stream) {
                                           : Destination::Other;
 }
 
+/// Whether only other processes can read this log file. Finding out takes
+/// longer than a step on the CPU may, but far less than a device's transfers.
+static bool isForOthers(FILE *Log) {
+  if (!Session::current()->usesDevice())
+    return false;
+  NoCancellation Uncancelled;
+  int Saved = errno;
+  struct stat File;
+  bool Result =
+      !fstat(fileno(Log), &File) && isWriteOnlyFile(fileno(Log), File);
+  errno = Saved;
+  return Result;
+}
+
 static bool staysInBuffer(const FILE &Stream, Text &Written) {
   int64_t Room = Stream._IO_write_end - Stream._IO_write_ptr;
   if (Room <= 0 || Written.SizeInBytes >= uint64_t(Room))
@@ -78,7 +94,8 @@ static std::optional<SharedMappings::Range> bufferIfHarmless(FILE *Stream,
   SharedMappings::Range Buffer = {Stream->_IO_buf_base, Stream->_IO_buf_end};
   funlockfile(Stream);
   errno = Saved;
-  return IsHarmless ? std::optional(Buffer) : std::nullopt;
+  return IsHarmless || isForOthers(Stream) ? std::optional(Buffer)
+                                           : std::nullopt;
 }
 
 /// Buffer is that of a stream whose output is harmless, or else none.
@@ -116,7 +133,8 @@ static void announceOstream(void *Ostream, uint64_t SizeInBytes,
   Destination To = destinationOf(Sink->File);
   bool IsHarmless =
       To == Destination::OwnOutput ||
-      (To == Destination::LogFile && Written.SizeInBytes < Sink->RoomInBytes);
+      (To == Destination::LogFile &&
+       (Written.SizeInBytes < Sink->RoomInBytes || isForOthers(Sink->File)));
   announceOutput(IsHarmless ? Sink->Buffer : std::nullopt);
 }
 

@@ -7,7 +7,9 @@
 #include <cstdlib>
 #include <cstring>
 #include <dirent.h>
+#include <linux/magic.h>
 #include <sys/socket.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -75,6 +77,13 @@ static void note(int Descriptor, struct stat &Output) {
 
 bool sluice::rt::isOwnOutput(const struct stat &File) {
   return isSameFile(Stdout, File) || isSameFile(Stderr, File);
+}
+
+bool sluice::rt::isWriteOnlyFile(int Descriptor, const struct stat &File) {
+  // One of the kernel's own files is the process's memory.
+  struct statfs System;
+  return S_ISREG(File.st_mode) && !syscall(SYS_fstatfs, Descriptor, &System) &&
+         System.f_type != PROC_SUPER_MAGIC && !mayReadBack(File);
 }
 
 std::FILE *sluice::rt::standardStreamAt(const char *Path) {

@@ -12,6 +12,9 @@ namespace sluice::rt {
 /// process had no way open to read it back.
 bool isOwnOutput(const struct stat &File);
 
+/// Whether this is a file on a disk, which the process has no way open to read.
+bool isWriteOnlyFile(int Descriptor, const struct stat &File);
+
 /// The stream for /dev/stdout or /dev/stderr, and else null. Opening these anew
 /// would empty a log that they are redirected to.
 std::FILE *standardStreamAt(const char *Path);

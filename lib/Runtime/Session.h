@@ -96,6 +96,10 @@ public:
     Reach.HasLocalArrays |= (Flags & SLUICE_LAUNCH_LOCAL_ARRAYS) != 0;
   }
 
+  bool usesDevice() const {
+    return Link.holds() || (!Waiting.empty() && Target != Cpu);
+  }
+
   HeldBlocks &heldBlocks() { return Freed; }
   ActiveRequests &requests() { return Requests; }
   Matcher &matcher() { return Matches; }
@@ -134,9 +138,6 @@ private:
   void takeOverThread();
   void syncInOldMode();
   void unlist();
-  bool usesDevice() const {
-    return Link.holds() || (!Waiting.empty() && Target != Cpu);
-  }
   /// Whether some wait, or are expected to come again.
   bool hasLaunches() const { return !Waiting.empty() || Expected.isOn(); }
   bool hasPending() const {
@@ -206,6 +207,11 @@ private:
   /// Runs the queue round by round, if it can (Rounds.cpp).
   bool flushByRounds();
   uint32_t flushToDevice(const sluice_batch &Batch);
+  /// Whether the choice of a GPU rests on the time of the CPU's next batch.
+  bool isTimed(const sluice_kernel &First) const {
+    return !Options.Device && !Owner->Failed && Owner->Chosen == Cpu &&
+           DeviceChooser::hasChoice(First);
+  }
   void flushToCpu(uint32_t First, uint32_t End);
   void collectErrno();
   void updatePending() {
