@@ -16,6 +16,7 @@
 #include "LoopAccesses.h"
 #include "PersistentRequests.h"
 #include "Statements.h"
+#include "StepCounts.h"
 #include "Variants.h"
 #include "Wrappers.h"
 #include "sluice/Extract/Constants.h"
@@ -404,5 +405,8 @@ bool sluice::deferLaunches(Module &M, const Options &Opts,
   if (Hosts.empty())
     return false;
   unmarkHiddenArrays(M);
+  // The runtime chooses only these by itself.
+  if (Opts.hasTarget("cuda") || Opts.hasTarget("hsa"))
+    countSteps(M, *Library);
   return true;
 }

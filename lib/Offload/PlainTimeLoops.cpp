@@ -13,6 +13,7 @@
 #include "PlainTimeLoops.h"
 #include "Descriptors.h"
 #include "PlainLaunch.h"
+#include "StepCounts.h"
 #include "sluice/Support/Definitions.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
@@ -65,7 +66,8 @@ static void silence(ArrayRef<BasicBlock *> Blocks) {
     for (Instruction &I : *BB)
       if (is_contained({RuntimeFunction::Launch, RuntimeFunction::Step,
                         RuntimeFunction::Touch, RuntimeFunction::Sync},
-                       runtimeCallee(I)))
+                       runtimeCallee(I)) ||
+          isStepCount(I))
         Calls.push_back(cast<CallInst>(&I));
   for (CallInst *Call : Calls) {
     if (runtimeCallee(*Call) == RuntimeFunction::Launch) {

@@ -59,6 +59,7 @@ add_library(SluiceRuntimeObjects OBJECT
   Devices/Devices.cpp
   Devices/Drivers.cpp
   Devices/Services.cpp
+  Devices/Starter.cpp
   MPI/Call.cpp
   MPI/Datatypes.cpp
   MPI/Library.cpp

@@ -209,6 +209,8 @@ const char *Session::refusalOf(Launch &L) {
   if (L.Geometry->IsInPlace && !Link.runsInPlace())
     return "it cannot take one array as both an input and an output";
   L.JobFlags |= floatModeFlags();
+  if (!Options.Device || Options.Mode != Offload::Mandatory)
+    L.JobFlags |= SLUICE_JOB_OPTIONAL;
   return Link.refusalOf(
       makeJob(L.Kernel, L.Args, *L.Geometry, L.JobFlags, Step));
 }

@@ -80,6 +80,11 @@ bool Session::isBatchDue() {
   constexpr uint32_t DepthWithCones = 16;
   if (IsFree && Waiting.hasRunAhead())
     Depth = std::min(Depth, DepthWithCones);
+  constexpr uint32_t DepthWhileChoosing = 8;
+  if (Waiting.numSteps() == DepthWhileChoosing && Target == Cpu &&
+      isTimed(*Waiting.jobs()->Kernel) && !isTuned(*Owner->Region) &&
+      Chooser.isWaiting(*Owner))
+    return true;
   return Waiting.numSteps() >= Depth;
 }
 
@@ -265,6 +270,10 @@ uint32_t Session::flushToDevice(const sluice_batch &Batch) {
     if (Options.Mode == Offload::Mandatory)
       Waiting.clear();
     leaveDevice(*Owner, Target, Link.lastMessage());
+  } else if (!Options.Device) {
+    Chooser.review(*Owner, Batch, Link.takeSeconds());
+    if (Owner->Chosen == Cpu)
+      Link.sync();
   }
   return Done;
 }
@@ -273,8 +282,7 @@ void Session::flushToCpu(uint32_t First, uint32_t End) {
   sluice_batch Batch = waitingBatch();
   Batch.Jobs += First;
   Batch.NumJobs = End - First;
-  bool Timed = !Options.Device && !Owner->Failed && Owner->Chosen == Cpu &&
-               DeviceChooser::hasChoice(*Batch.Jobs[0].Kernel);
+  bool Timed = isTimed(*Batch.Jobs[0].Kernel);
   double Start = Timed || Owner->Report ? nowInSeconds() : 0;
   errno = 0;
   Scheduler.run(Batch, Waiting.geometries() + First, Waiting.done() + First);

@@ -3,6 +3,7 @@
 // end lies beside this program as "mock" and as "cuda".
 
 #include "Program.h"
+#include "sluice/Runtime/Choice.h"
 #include <gtest/gtest.h>
 
 using namespace sluice::rt::test;
@@ -158,6 +159,7 @@ TEST(Device, KeepsTheHostsViewOfRandomPrograms) {
 }
 
 TEST(Device, IsChosenOnceItWouldHavePaid) {
+  static uint64_t StepsLeft;
   auto RunLong = [](Program &P) {
     static const sluice_image Image = {"cuda"};
     for (Nest &N : P.Nests) {
@@ -165,8 +167,11 @@ TEST(Device, IsChosenOnceItWouldHavePaid) {
       N.Kernel.NumImages = 1;
     }
     for (std::clock_t Start = std::clock();
-         std::clock() - Start < CLOCKS_PER_SEC / 10;)
+         std::clock() - Start < CLOCKS_PER_SEC / 10;) {
+      if (StepsLeft)
+        sluice_steps_left(--StepsLeft);
       P.runOffloaded();
+    }
   };
   Environment Variables = {{"OMP_NUM_THREADS", "1"}, {"MOCK_FAULT", ""}};
   expectExit(Variables, 0, R"("device": "cuda")", RunLong);
@@ -174,4 +179,13 @@ TEST(Device, IsChosenOnceItWouldHavePaid) {
   expectExit(Variables, 0, R"("device": "cpu".*"reason": "")", RunLong);
   Variables.back().second = "Probe";
   expectExit(Variables, 0, R"("device": "cpu".*"cuda: mock Probe")", RunLong);
+  Variables.back().second = "Speed";
+  expectExit(Variables, 0, "cuda: it was timed, and is slower", RunLong);
+
+  // Enough steps pay for any start.
+  Variables.back().second = "Estimate";
+  expectExit(Variables, 0, R"("device": "cuda")", [&](Program &P) {
+    StepsLeft = UINT64_MAX / 2;
+    RunLong(P);
+  });
 }

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <set>
+#include <unistd.h>
 
 using namespace sluice::rt;
 
@@ -45,6 +46,8 @@ static void flipAll(Device &D) {
 static uint32_t run(void *Context, const sluice_batch *Batch,
                     sluice_message *Why) {
   Device &D = *static_cast<Device *>(Context);
+  if (!works("Speed"))
+    usleep(600000);
   flipAll(D);
   uint32_t Done = 0;
   for (; Done != Batch->NumJobs && (++D.NumJobs < 7 || works("Run", Why));

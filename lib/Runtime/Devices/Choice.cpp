@@ -1,10 +1,16 @@
 #include "Devices/Choice.h"
 #include "Geometry/Arguments.h"
 #include "Process.h"
+#include "sluice/Runtime/Choice.h"
 
 using namespace sluice::rt;
 
 static std::atomic<bool> Absent[MaxDevices];
+
+static constexpr uint64_t Unknown = UINT64_MAX;
+static thread_local uint64_t StepsLeft = Unknown;
+
+void sluice_steps_left(uint64_t NumSteps) { StepsLeft = NumSteps; }
 
 static DeviceId candidateFor(const sluice_kernel &K) {
   for (DeviceId Id : {Cuda, Hsa})
@@ -25,40 +31,133 @@ static double greatestWorkOf(const sluice_batch &Batch) {
   return Work;
 }
 
-void DeviceChooser::observe(RegionState &Region, const sluice_batch &Batch,
-                            double Seconds) {
+static double totalWorkOf(const sluice_batch &Batch) {
+  double Work = 0;
+  for (uint32_t J = 0; J != Batch.NumJobs; ++J)
+    Work += workOf(*Batch.Jobs[J].Kernel, domainOf(Batch.Jobs[J].Args));
+  return Work;
+}
+
+double DeviceChooser::savingOf(RegionState &Region, History &Own,
+                               const sluice_batch &Batch, double Seconds,
+                               const sluice_cost &Cost) {
+  double Transfer =
+      std::max(0.0, Cost.TransferInSeconds - PaidForTransferInSeconds);
+  PaidForTransferInSeconds += Transfer;
+  double Gain = Seconds - Cost.RunInSeconds - Transfer;
+  double Before = Region.RegretInSeconds;
+  // A long run of losses must not hide that the work has changed.
+  double Regret = std::max(-PaidForTransferInSeconds, Before + Gain);
+  Region.RegretInSeconds = Regret;
+
+  uint64_t Step = Batch.Jobs[Batch.NumJobs - 1].Step;
+  // A count that stands still is left over from another loop.
+  bool WasCounted = Own.IsCounted;
+  Own.IsCounted =
+      StepsLeft != Unknown &&
+      (StepsLeft != Own.LastLeft || (WasCounted && Step == Own.LastStep));
+  if (!WasCounted || StepsLeft > Own.LastLeft) {
+    Own.FirstLeft = StepsLeft + (Step - Batch.Jobs[0].Step);
+    Own.EarlierRegret = std::max(0.0, Before);
+    Own.GainInSeconds = Own.FirstTransferInSeconds = 0;
+  }
+  Own.LastLeft = StepsLeft;
+  Own.LastStep = Step;
+  if (!Own.IsCounted)
+    return Regret;
+  Own.GainInSeconds += Gain;
+  Own.FirstTransferInSeconds =
+      std::min(Own.FirstTransferInSeconds + Transfer, PaidForTransferInSeconds);
+  double InStep = (Own.GainInSeconds + Own.FirstTransferInSeconds) /
+                  (double(Own.FirstLeft - StepsLeft) + 1);
+  // The loop may run again as often as it has.
+  return Own.EarlierRegret + InStep * double(StepsLeft) -
+         PaidForTransferInSeconds;
+}
+
+void DeviceChooser::consider(RegionState &Region, const sluice_batch &Batch,
+                             double Seconds) {
   // A short program does not even load the module.
   constexpr double PatienceInSeconds = 0.02;
   CpuSeconds += Seconds;
   DeviceId Id = candidateFor(*Batch.Jobs[0].Kernel);
   if (CpuSeconds < PatienceInSeconds || Id == Cpu)
     return;
+  History &Own = Histories[Region.Id];
+  Own.AwaitsStart = false;
+  double Greatest = greatestWorkOf(Batch);
+  if (Greatest <= 2 * Own.RejectedForWork)
+    return;
+  Own.CpuSeconds += Seconds;
+  Own.CpuWork += totalWorkOf(Batch);
+  Seen.add(Batch);
   const sluice_backend *Backend = loadBackend(Id);
   if (Backend && Backend->Estimate) {
     sluice_cost Cost = {};
     if (!Backend->Estimate(&Batch, &Cost))
       Cost.RunInSeconds = 2 * Seconds;
-    double Transfer =
-        std::max(0.0, Cost.TransferInSeconds - PaidForTransferInSeconds);
-    PaidForTransferInSeconds += Transfer;
-    // A long run of losses must not hide that the work has changed.
-    double Regret =
-        std::max(-PaidForTransferInSeconds, Region.RegretInSeconds + Seconds -
-                                                Cost.RunInSeconds - Transfer);
-    Region.RegretInSeconds = Regret;
-    if (Regret <= Cost.StartInSeconds)
+    if (savingOf(Region, Own, Batch, Seconds, Cost) <= Cost.StartInSeconds)
       return;
   }
   lookForExit();
   if (isEnding())
     return;
+  // In the child of a fork, it may never end.
+  if (!startAside(Id, Seen)) {
+    Own.AwaitsStart = !hasLostThreads();
+    return;
+  }
   Probe Result = probeDevice(Id);
   if (Result.Backend && Result.Backend->Estimate) {
-    Region.ChosenForWork = greatestWorkOf(Batch);
+    // More code may have to be loaded, and the bus may be slower than thought.
+    constexpr double SetupInSeconds = 0.5;
+    Own.LossInSeconds = 0;
+    Own.AllowanceInSeconds = SetupInSeconds + 2 * PaidForTransferInSeconds;
+    Region.ChosenForWork = Greatest;
     Region.Chosen = Id;
     return;
   }
   Absent[Id] = true;
   if (Region.Report)
     Region.Report->explain(nameOf(Id), Result.Message, /*Minor=*/true);
+}
+
+void DeviceChooser::observe(RegionState &Region, const sluice_batch &Batch,
+                            double Seconds) noexcept {
+  try {
+    consider(Region, Batch, Seconds);
+  } catch (const std::bad_alloc &) {
+    // The region stays on the CPU for now.
+  }
+}
+
+bool DeviceChooser::isWaiting(const RegionState &Region) const {
+  auto Found = Histories.find(Region.Id);
+  return Found == Histories.end() || Found->second.AwaitsStart;
+}
+
+void DeviceChooser::review(RegionState &Region, const sluice_batch &Batch,
+                           double Seconds) {
+  // A GPU's time shows only when the thread waits for it, perhaps much later.
+  constexpr double MaxLeadInSeconds = 30;
+  auto Found = Histories.find(Region.Id);
+  DeviceId Id = Region.Chosen;
+  if (Found == Histories.end() || !Found->second.AllowanceInSeconds ||
+      Id == Cpu)
+    return;
+  History &Own = Found->second;
+  double OnCpu = totalWorkOf(Batch) * Own.CpuSeconds / Own.CpuWork;
+  Own.LossInSeconds =
+      std::max(-MaxLeadInSeconds, Own.LossInSeconds + Seconds - OnCpu);
+  if (Own.LossInSeconds <= Own.AllowanceInSeconds)
+    return;
+  Own = {};
+  Own.RejectedForWork =
+      std::max<double>(Region.ChosenForWork, greatestWorkOf(Batch));
+  Region.RegretInSeconds = 0;
+  Region.Chosen = Cpu;
+  if (Region.Report)
+    Region.Report->explain(nameOf(Id),
+                           "it was timed, and is slower than the CPU",
+                           /*Minor=*/true);
 }

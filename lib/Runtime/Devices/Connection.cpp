@@ -1,5 +1,6 @@
 #include "Devices/Connection.h"
 #include "Devices/Drivers.h"
+#include "Report.h"
 #include "Settings.h"
 #include <cfenv>
 #ifdef __x86_64__
@@ -23,6 +24,23 @@ uint32_t sluice::rt::floatModeFlags() {
   return (Flushes ? SLUICE_JOB_FLUSHES_SUBNORMALS : 0) |
          (Rounds ? SLUICE_JOB_OTHER_ROUNDING : 0);
 }
+
+namespace {
+/// Adds its lifetime to a total, unless the user has named the device.
+class BusyScope {
+public:
+  explicit BusyScope(double &Total) : Total(Total) { add(-1); }
+  ~BusyScope() { add(1); }
+
+private:
+  void add(double Sign) {
+    if (!settings().Device)
+      Total += Sign * nowInSeconds();
+  }
+
+  double &Total;
+};
+} // namespace
 
 bool Connection::claim(DeviceId Id) {
   const sluice_backend *Wanted = isOpenTo(Id) ? Backend : loadBackend(Id);
@@ -89,6 +107,7 @@ uint32_t Connection::depthFor(const sluice_region &Region) {
 }
 
 uint32_t Connection::run(const sluice_batch &Batch) {
+  BusyScope Busy(BusySeconds);
   uint32_t Done = Backend->Run(Context, &Batch, &Message);
   Holds = Backend->Holds && Backend->Holds(Context);
   return Done;
@@ -107,6 +126,7 @@ void Connection::touch(const Footprint *Footprints, size_t Count) {
     return;
   sluice_message Why;
   *Why.Text = 0;
+  BusyScope Busy(BusySeconds);
   afterTransfer(Backend->Touch(Context, Footprints, Count, &Why), Why);
 }
 
@@ -115,6 +135,7 @@ void Connection::sync() {
     return;
   sluice_message Why;
   *Why.Text = 0;
+  BusyScope Busy(BusySeconds);
   afterTransfer(Backend->Sync(Context, &Why), Why);
   Holds = false;
 }

@@ -58,6 +58,10 @@ public:
   void touch(const Footprint *Footprints, size_t Count);
   void sync();
 
+  /// Under the automatic choice: the time that running jobs and moving data
+  /// have taken since the last call.
+  double takeSeconds() { return std::exchange(BusySeconds, 0); }
+
 private:
   void afterTransfer(bool Succeeded, const sluice_message &Why);
 
@@ -67,6 +71,7 @@ private:
   bool Holds = false, IsClaimed = false;
   /// Some drivers start only with the first job.
   bool AwaitsFirstJob = false;
+  double BusySeconds = 0;
   sluice_message Message = {};
 };
 

@@ -2,6 +2,7 @@
 #include "CPU/Machine.h"
 #include "Devices/Drivers.h"
 #include "Devices/Services.h"
+#include "Devices/Starter.h"
 #include <atomic>
 #include <cerrno>
 #include <climits>
@@ -79,6 +80,7 @@ struct Module {
   bool IsInherited = false;
   const sluice_backend *Backend = nullptr;
   decltype(&sluice_backend_describe) Describe = nullptr;
+  decltype(&sluice_backend_prepare) Prepare = nullptr;
   bool Usable = false;
   sluice_message Message = {};
 };
@@ -136,6 +138,8 @@ static const sluice_backend *openModule(const char *Name, Module &M) {
     return Refuse("not a Sluice back end", Path);
   M.Describe = reinterpret_cast<decltype(M.Describe)>(
       dlsym(Handle, "sluice_backend_describe"));
+  M.Prepare = reinterpret_cast<decltype(M.Prepare)>(
+      dlsym(Handle, "sluice_backend_prepare"));
   return Backend;
 }
 
@@ -170,6 +174,10 @@ Probe sluice::rt::probeDevice(DeviceId Id) {
       std::atexit(noteExit);
   });
   return {M.Usable ? M.Backend : nullptr, M.Message.Text};
+}
+
+decltype(&sluice_backend_prepare) sluice::rt::preparerOf(DeviceId Id) {
+  return loadBackend(Id) ? Modules[Id].Prepare : nullptr;
 }
 
 void sluice::rt::resetDevicesAfterFork() {

@@ -27,7 +27,7 @@
   X(posix_spawn_file_actions_destroy) X(posix_spawn_file_actions_init) \
   X(posix_spawnp) X(prctl) X(process_vm_readv) X(pthread_attr_destroy) \
   X(pthread_attr_getstack) X(pthread_attr_init) X(pthread_attr_setstacksize) \
-  X(pthread_create) X(pthread_getattr_np) X(pthread_join) \
+  X(pthread_create) X(pthread_detach) X(pthread_getattr_np) X(pthread_join) \
   X(pthread_key_create) X(pthread_mutex_lock) X(pthread_mutex_unlock) \
   X(pthread_once) X(pthread_self) X(pthread_setaffinity_np) \
   X(pthread_setcancelstate) X(pthread_setspecific) X(pthread_sigmask) X(read) \

@@ -3,6 +3,7 @@
 #include "Cascader.h"
 #include "Estimate.h"
 #include "Stopwatch.h"
+#include "sluice/Runtime/Choice.h"
 #include <atomic>
 #include <cerrno>
 
@@ -81,6 +82,10 @@ void Context::accept(const sluice_job &Job) {
       longestSecondsOf(Job) > Owner.MaxKernelSeconds)
     throw Failure("the nest could outlast the time limit of a GPU that drives "
                   "a display; use another GPU, or turn that limit off");
+  if (Job.Flags & SLUICE_JOB_OPTIONAL && Owner.Lanes > 1 &&
+      !Owner.IsProcessor && isFasterOnCpu(Job, Data.sizeInBytes()))
+    throw Failure(
+        "the nest would run on few threads of the GPU, so the CPU is faster");
 }
 
 void Context::runJobs(const sluice_batch &Batch, uint32_t &Done) {
@@ -209,6 +214,17 @@ static sluice_backend makeTable() {
     return Runs;
   };
   return Table;
+}
+
+void sluice_backend_prepare(const sluice_image *Images, uint32_t NumImages,
+                            uint64_t Id) {
+  // A failure is met again by the job that needs the code.
+  sluice_message Ignored;
+  attempt(&Ignored, [&] {
+    Programs &Shared = TheProcess.load()->Shared;
+    if (const sluice_image *Image = findImage(Images, NumImages))
+      Shared.load(Id, Shared.choose(*Image).front());
+  });
 }
 
 const sluice_backend *gpu::openBackend(const sluice_services *Given,
