@@ -182,11 +182,14 @@ SetVector<Value *> Flow::usedPointers(const Object &O, bool WithStored) const {
   for (const Root &R : O.Roots)
     if (R.IsReallocation)
       Used.insert(R.Base);
-  // A variable that is taken apart leaves no address to pass.
-  if (!O.isAllOnHeap() && O.Homes.empty())
-    for (const auto &[V, At] : O.Pointers)
-      if (isa<Argument>(V))
-        Used.insert(V);
+  // A variable that is taken apart leaves no address to pass. Another file's
+  // copy of an inline function may have reads that this one has lost.
+  bool MayLoseAddress = !O.isAllOnHeap() && O.Homes.empty();
+  for (const auto &[V, At] : O.Pointers)
+    if (auto *Parameter = dyn_cast<Argument>(V);
+        Parameter &&
+        (MayLoseAddress || !Parameter->getParent()->isDefinitionExact()))
+      Used.insert(V);
   for (unsigned I = 0; I < Used.size(); ++I)
     if (!O.rootAt(Used[I]))
       for (Value *Source : sources(Used[I]))

@@ -32,6 +32,16 @@ static bool mayCompareOldAndNew(Instruction &Comparison) {
           any_of(Blocks[1], IsaPred<CallBase>));
 }
 
+/// The linker may keep another file's copy of an inline function. That can
+/// still read through Holder, although nothing uses the result.
+static bool reachesOtherCopy(const Object &Holder, const Flow &Pointers) {
+  return any_of(make_first_range(Holder.Pointers), [&](Value *V) {
+    auto *Parameter = dyn_cast<Argument>(V);
+    return Parameter && !Parameter->getParent()->isDefinitionExact() &&
+           Pointers.originOf(V) != Origin::Known;
+  });
+}
+
 std::optional<Fault> checkOrigins(Plan &P, Flow &Pointers) {
   const Object &O = *P.Subject;
   for (Value *V : reverse(P.Used)) {
@@ -43,6 +53,8 @@ std::optional<Fault> checkOrigins(Plan &P, Flow &Pointers) {
   }
   // Code that can reach a holder, however indirectly, can reach the object.
   P.NeedsSpecialising |= Pointers.isReachedByShared(O);
+  for (const Object *Holder : Pointers.withHolders(&O))
+    P.NeedsSpecialising |= reachesOtherCopy(*Holder, Pointers);
   // A realloc is rewritten as a root, and only a heap block can be given to it.
   for (CallBase *Free : O.Frees)
     if (reallocatedBy(*Free) && !P.NeedsSpecialising &&
