@@ -5,5 +5,5 @@ sluice_add_library(SluiceOffload
     Launchers.cpp Boundaries.cpp PlainLaunch.cpp Predict.cpp PlainTimeLoops.cpp Regions.cpp SymbolicRun.cpp
     CascadeEnds.cpp SkipCalls.cpp Statements.cpp Variants.cpp Watches.cpp Wrappers.cpp
     Lines.cpp CxxLibrary.cpp StepCounts.cpp
-    LoopAccesses.cpp Messages.cpp PersistentRequests.cpp
+    AddressBoxes.cpp GuardedLoads.cpp LoopAccesses.cpp Messages.cpp PersistentRequests.cpp
   DEPENDS SluiceExtract SluiceTargetCPU)

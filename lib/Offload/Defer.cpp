@@ -10,6 +10,7 @@
 #include "Descriptors.h"
 #include "DirectCalls.h"
 #include "Effects.h"
+#include "GuardedLoads.h"
 #include "Harmless.h"
 #include "HiddenArrays.h"
 #include "HostLoops.h"
@@ -220,6 +221,10 @@ void Announcer::explainLoop(const Loop &L) {
 
 void Announcer::summariseLoops() {
   DenseMap<Instruction *, State> States(from_range, flow());
+  hoistGuardedLoads(F, Library, [&](BasicBlock &Header) {
+    return States.lookup(Header.getTerminator()).Pending;
+  });
+  States = DenseMap<Instruction *, State>(from_range, flow());
   announceLoopsAtOnce(
       F, Library,
       [&](Instruction &I) { return effectOf(I, States.lookup(&I)); },

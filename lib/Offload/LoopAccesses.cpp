@@ -2,11 +2,12 @@
 // a condition skips costs time at worst.
 
 #include "LoopAccesses.h"
+#include "AddressBoxes.h"
 #include "HostLoops.h"
-#include "sluice/Runtime/ABI.h"
 #include "sluice/Support/RuntimeFunctions.h"
+#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -41,28 +42,20 @@ struct Summary {
 
 static std::optional<Fields> describe(const Touch &T, const Loop &Nest,
                                       ScalarEvolution &SE) {
-  Type *Word = Type::getInt64Ty(SE.getContext());
-  if (T.Extent != Touch::Bytes)
+  std::optional<AddressBox> Box = T.Extent == Touch::Bytes
+                                      ? boxOfAddress(T.Address, Nest, SE)
+                                      : std::nullopt;
+  if (!Box)
     return std::nullopt;
-  Fields F;
-  std::fill_n(&F[Strides], SLUICE_DIMS, SE.getZero(Word));
-  std::fill_n(&F[Counts], SLUICE_DIMS, SE.getOne(Word));
-  F[Base] = SE.getSCEV(T.Address);
-  F[Size] = SE.getTruncateOrZeroExtend(SE.getSCEV(T.SizeInBytes), Word);
+  Type *Word = Box->MayWrap->getType();
+  Fields F = {Box->Base};
+  copy(Box->Strides, &F[Strides]);
+  copy(Box->Counts, &F[Counts]);
+  // A size beyond any memory makes everything run.
+  F[Size] = SE.getUMaxExpr(
+      SE.getTruncateOrZeroExtend(SE.getSCEV(T.SizeInBytes), Word),
+      SE.getNegativeSCEV(Box->MayWrap));
   F[Writes] = SE.getConstant(Word, T.Writes);
-  for (unsigned D = SLUICE_DIMS; D--;) {
-    auto *Moving = dyn_cast<SCEVAddRecExpr>(F[Base]);
-    if (!Moving || !Nest.contains(Moving->getLoop()))
-      break;
-    const SCEV *Last = SE.getSymbolicMaxBackedgeTakenCount(Moving->getLoop());
-    if (!Moving->isAffine() || isa<SCEVCouldNotCompute>(Last) ||
-        SE.getTypeSizeInBits(Last->getType()) > 64)
-      return std::nullopt;
-    F[Base] = Moving->getStart();
-    F[Strides + D] = Moving->getStepRecurrence(SE);
-    F[Counts + D] =
-        SE.getAddExpr(SE.getNoopOrZeroExtend(Last, Word), SE.getOne(Word));
-  }
   return F;
 }
 
@@ -130,6 +123,9 @@ void sluice::announceLoopsAtOnce(Function &F, const TargetLibraryInfo &Library,
                                  function_ref<void(const Loop &)> Explain) {
   DominatorTree DT(F);
   LoopInfo Loops(DT);
+  if (ReversePostOrderTraversal<Function *> Order(&F);
+      containsIrreducibleCFG<BasicBlock *>(Order, Loops))
+    return;
   for (Loop *L : Loops.getLoopsInPreorder())
     ensurePreheader(*L, Loops, DT);
   SmallVector<std::pair<Summary, Instruction *>, 0> Found;

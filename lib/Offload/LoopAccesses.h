@@ -6,7 +6,8 @@
 //     n});
 //                                 for (i = 0; i < n; i++) buffer[i] = u[i * w];
 //
-// That is done for each host loop whose addresses are affine.
+// That is done for each host loop whose addresses are affine, or follow a
+// running counter.
 
 #ifndef SLUICE_OFFLOAD_LOOPACCESSES_H
 #define SLUICE_OFFLOAD_LOOPACCESSES_H

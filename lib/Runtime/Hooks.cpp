@@ -87,8 +87,9 @@ static std::string_view dynamicNames(const dl_phdr_info &Object) {
 
 /// These are the starts of names, as each binding has endings of its own.
 static bool setsHookOfMPI(const char *File, std::string_view Names) {
-  for (const char *Own : {"libmpi.", "libmpi_", "libmpich", "libmpifort",
-                          "libmpicxx", "libmca_", "mca_"})
+  for (const char *Own :
+       {"libmpi.", "libmpi_", "libmpich", "libmpifort", "libmpicxx", "libmca_",
+        "libopen-", "libpmix", "mca_"})
     if (!std::strncmp(File, Own, std::strlen(Own)))
       return false;
   static constexpr std::string_view Setters[] = {"MPI_Win_create",

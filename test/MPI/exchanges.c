@@ -6,8 +6,10 @@
 // RUN: %mpi-compare openmpi 4 %t | FileCheck %s --implicit-check-not=depth
 // RUN: %mpi-build mpich %t %s %{flags} -O2 -fno-pic -no-pie
 // RUN: %mpi-compare mpich 1 %t | FileCheck %s --implicit-check-not=depth
-// CHECK-COUNT-16: ); depth 4 to 4
+// CHECK-COUNT-18: ); depth 4 to 4
 
+// A side has more cells than the host may touch one by one.
+#define N 160
 #include "Inputs/plate.h"
 
 static double out[4][N], in[4][N];
@@ -68,6 +70,46 @@ static void host_loops(double *u) {
   swap_buffers();
   for (int d = 0; d < 4; d++)
     copy(u + ghost[d], d < LEFT ? 1 : W, in[d], 1, N);
+}
+
+/// A nest that waits uses the last cell of each buffer.
+static void counters(double *u) {
+  for (int d = 0; d < 4; d++) {
+    const int rows = d < LEFT ? 1 : N;
+    int next = 0;
+    for (int i = 0; i < rows; i++)
+      for (int j = 0; j <= N - rows; j++)
+        out[d][next++] = u[face[d] + i * W + j];
+  }
+  swap_buffers();
+  for (int d = 0; d < 4; d++) {
+    const int rows = d < LEFT ? 1 : N;
+    const double *next = in[d];
+    for (int i = 0; i < rows; i++)
+      for (int j = 0; j <= N - rows; j++)
+        u[ghost[d] + i * W + j] = *next++;
+  }
+#pragma spd offload
+  for (int i = 0; i < 4; i++)
+    in[i][N - 1] = u[i] += out[i][N - 1];
+}
+
+struct Buffers {
+  double *out, *in;
+  int rows, width, pitch;
+} *buffers = &(struct Buffers){out[0], in[0], N, 1, W};
+
+/// The addresses need loads that an empty row would skip, and wrap round.
+static void awkward_loops(double *u) {
+  const struct Buffers *b = buffers;
+  const int rows = b->rows, width = b->width, pitch = b->pitch;
+  for (unsigned i = 0; i != rows; i++)
+    for (unsigned j = 0; j != width; j++)
+      b->out[i * width + j] = u[(i + 2) * pitch + j - (pitch - 1)];
+  swap_buffers();
+  for (unsigned i = 0; i != rows; i++)
+    for (unsigned j = 0; j != width; j++)
+      u[(i + 1) * pitch + j] = b->in[N + i * width + j];
 }
 
 static void nests(double *u) {
@@ -214,6 +256,8 @@ int main(int argc, char **argv) {
   SOLVE(polling);
   SOLVE(one_by_one);
   SOLVE(host_loops);
+  SOLVE(counters);
+  SOLVE(awkward_loops);
   SOLVE(nests);
   SOLVE(packed);
   SOLVE(subarrays);

@@ -18,6 +18,7 @@
 // CHECK: SOLVE(copied); depth 1 to 1
 // CHECK: SOLVE(by_own_function); depth 4 to 4
 // CHECK: SOLVE(by_mapping); depth 1 to 1
+// CHECK: SOLVE(wrapping); depth 1 to 1
 // WINDOW: SOLVE(by_window); depth 1 to 1
 
 #include "Inputs/plate.h"
@@ -69,6 +70,15 @@ static void by_own_function(double *u) {
 /// Another rank could look at it, once it has heard from this one.
 static void by_mapping(double *u) { MPI_Send(u, 0, MPI_DOUBLE, MPI_PROC_NULL, 0, torus); }
 
+/// The index wraps round, so the loop reads more than a range from its first cell.
+static void wrapping(double *u) {
+  static double line[256];
+  for (int i = 0; i < 40 + size; i++)
+    line[i] = u[(unsigned char)(250 + i) + MIDDLE];
+  for (int i = 0; i < N; i++)
+    u[face[UP] + i] = line[i];
+}
+
 #ifdef WINDOW
 static MPI_Win window;
 static double *base;
@@ -113,6 +123,8 @@ int main(int argc, char **argv) {
   SOLVE(by_own_function);
   grids = mmap(NULL, sizeof first, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   SOLVE(by_mapping);
+  grids = first;
+  SOLVE(wrapping);
 #endif
   MPI_Finalize();
 }

@@ -16,12 +16,11 @@
 // RUN: env SLUICE_DEVICE= %mpi-launch openmpi 2 %t
 // RUN: grep -o '"rank": .*"steps": [0-9]*' %t.trace | sed 's/,.*steps":/ steps/' \
 // RUN:   | sort -s -k 2,2 | FileCheck %s --check-prefix=BATCH --match-full-lines
-// BATCH: "rank": 0 steps 8
-// BATCH-NEXT: "rank": 0 steps 8
+// BATCH-COUNT-4: "rank": 0 steps 4
 // BATCH-NEXT: "rank": 0 steps 2
 // BATCH-NEXT: "rank": 1 steps 3
-// BATCH-NEXT: "rank": 1 steps 5
-// BATCH-NEXT: "rank": 1 steps 8
+// BATCH-NEXT: "rank": 1 steps 1
+// BATCH-COUNT-3: "rank": 1 steps 4
 // BATCH-NEXT: "rank": 1 steps 2
 
 // With as many ranks on the node as processors, none starts a worker.

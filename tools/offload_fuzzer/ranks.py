@@ -55,9 +55,15 @@ class RankedRegion:
         scale = "3u" if self.cell == "uint32_t" else f"({self.cell}){0.95 / len(terms):.3f}"
         return f"{scale} * ({' + '.join(terms)})"
 
+    def copy(self, by_place: str, *by_counter: str) -> str:
+        if self.dice.chance(0.6):
+            return self.function(self.loops(by_place, self.dice.chance(0.6)))
+        counter = self.dice.choice(["int", "unsigned", "long"]) + " next = 0; "
+        return self.function(counter + self.loops(self.dice.choice(by_counter), False))
+
     def packed(self, field: str) -> list[str]:
-        pack = self.function(self.loops("to[n] = from[at];", self.dice.chance(0.5)))
-        unpack = self.function(self.loops("to[at] = from[n];", self.dice.chance(0.5)))
+        pack = self.copy("to[n] = from[at];", "to[next++] = from[at];", "*to++ = from[at];")
+        unpack = self.copy("to[at] = from[n];", "to[at] = from[next++];", "to[at] = *from++;")
         own = self.dice.choice(["0", "f * g.cells"])
         out, into, cell = f"out + {own}", f"in + {own}", TYPES[self.cell]
         return [f"{FACES} {{", f"  {pack}g.face[f], {out}, {field});",

@@ -5,7 +5,7 @@
 using namespace sluice::rt;
 
 /// A shorter row takes as long as this one, as it misses the caches.
-constexpr int64_t CellsInShortRow = 16;
+constexpr int64_t CellsInShortRow = 32;
 
 const std::vector<Meeting> &Cone::meetings(const LaunchGeometry &From,
                                            const LaunchGeometry &To) {

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <string>
+#include <unistd.h>
 
 using namespace sluice;
 using namespace sluice::mpi;
@@ -110,8 +111,12 @@ bool Library::implements(Symbol Which, const void *Address) const {
          objectAt(symbol(Name.c_str())) == Own;
 }
 
+/// A forked child is no rank.
+static const pid_t FirstProcess = getpid();
+
 void mpi::abortJob(void (*BeforeEnd)()) {
-  std::optional<Library> L = findLibrary();
+  std::optional<Library> L =
+      getpid() == FirstProcess ? findLibrary() : std::nullopt;
   int HasBegun = 0, HasEnded = 1;
   if (!L || L->PMPI_Initialized(&HasBegun) || L->PMPI_Finalized(&HasEnded) ||
       !HasBegun || HasEnded)
