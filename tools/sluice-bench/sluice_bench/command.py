@@ -49,13 +49,14 @@ def parse_options(arguments: list[str], version: str) -> argparse.Namespace:
     add("--runs", type=positive, default=3, help="of each program; the best counts")
     add("--flags", default="-O3 -march=native", help="for every compiler: --flags='-O2'")
     add("--launcher", default="", help="starts each timed program: --launcher='taskset -c 3'")
+    add("--mpiexec", default="mpiexec -n 2", help="starts the ranks of " + ", ".join(suite.JOBS))
     add("--output", type=Path, default=Path("sluice-bench-results"),
         help="the folder that gets results.md, results.json and results.svg")
     add("--version", action="version", version=f"sluice-bench {version}")
     options = parser.parse_args(arguments)
     for name in options.names:
-        if name not in suite.NAMES:
-            parser.error(f"no benchmark is called '{name}'; there are {', '.join(suite.NAMES)}")
+        if name not in (known := [*suite.NAMES, *suite.JOBS]):
+            parser.error(f"no benchmark is called '{name}'; there are {', '.join(known)}")
     return options
 
 
@@ -65,7 +66,7 @@ def benchmark(options: argparse.Namespace, prefix: Path, clang: Path) -> int:
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         builder = rivals.Builder(prefix, clang, shlex.split(options.flags), Path(scratch),
-                                 shlex.split(options.launcher))
+                                 shlex.split(options.launcher), shlex.split(options.mpiexec))
         names = ["clang", "sluice",
                  *(name for name in options.rivals if name != "cuda" or builder.has_gpu())]
         machine = measure_machine(builder, options.threads)

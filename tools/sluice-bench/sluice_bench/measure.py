@@ -73,9 +73,10 @@ def measure(builder: Builder, threads: int, case: Case, rivals: Sequence[str], r
                 raise
             show_progress(f"skipping {rival}: {str(failure).splitlines()[-1]}")
     reference: list[str] = []
+    starter = builder.mpiexec if case.kind == "mpi" else []
     for _ in range(runs * case.repeats):
         for rival, (program, environment) in commands.items():
-            outcome = builder.start([program, *case.arguments], threads, environment)
+            outcome = builder.start([*starter, program, *case.arguments], threads, environment)
             hashes = outcome.stdout.split()
             reference = reference or hashes
             result = row.results.setdefault(rival, Result())
@@ -88,7 +89,7 @@ def measure(builder: Builder, threads: int, case: Case, rivals: Sequence[str], r
 def add_shares(row: Row, machine: Machine) -> None:
     case = row.case
     for rival, result in row.results.items():
-        if case.stencil and case.kind != "applications" and rival != "cuda":
+        if case.stencil and case.kind not in ("applications", "mpi") and rival != "cuda":
             bytes_a_second = 1e9 * result.rate * case.updated_share * TYPES[case.element]
             result.share_of_memory = bytes_a_second * case.stencil.moved / machine.bytes_per_second
             result.share_of_arithmetic = (bytes_a_second / TYPES["float"] * case.stencil.operations

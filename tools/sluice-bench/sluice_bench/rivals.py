@@ -1,12 +1,13 @@
 """The ways to build a benchmark."""
 
+import shlex
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from .process import Failure, Outcome, run
-from .suite import Case
+from .suite import JOBS, STENCILS, Case
 
 NAMES = ["clang", "sluice", "openmp", "gcc", "polly", "hand", "halide", "cuda"]
 OURS = ["sluice", "cuda"]
@@ -23,9 +24,9 @@ class Builder:
     """Compiles each program once, and starts it."""
 
     def __init__(self, prefix: Path, clang: Path, flags: Sequence[str], scratch: Path,
-                 launcher: Sequence[str]) -> None:
+                 launcher: Sequence[str], mpiexec: Sequence[str]) -> None:
         self.prefix, self.clang, self.flags, self.scratch = prefix, clang, flags, scratch
-        self.launcher = launcher
+        self.launcher, self.mpiexec = launcher, mpiexec
         self.sources = prefix / "share" / "sluice" / "benchmarks"
         self.programs: dict[str, Path] = {}
         self.openmp = ["-fopenmp", f"-Wl,-rpath,{clang.resolve().parents[1] / 'lib'}"]
@@ -61,6 +62,8 @@ class Builder:
     def recipe(self, rival: str, case: Case, threads: int) -> Recipe | None:
         """None if the rival is not installed, or has no version of this case."""
         source = self.sources / case.kind / f"{case.name}.c"
+        if case.kind == "mpi":
+            source = source.with_name("heat.c")
         if case.name == "laplace":
             source = self.sources.parent / "examples" / "laplace.c"
         flags: list[object] = [*self.flags, "-Wno-unknown-pragmas", {
@@ -77,6 +80,9 @@ class Builder:
             by_hand = Recipe([self.clang, *flags, self.sources / case.kind / "laplace_cascade.c"])
             return by_hand if case.name == "laplace" else None
         flags.append(source)
+        if case.kind == "mpi":
+            flags += [f"-DAXES={STENCILS[JOBS[case.name][0]].rank}", f"-DCUT={JOBS[case.name][1]}",
+                      *shlex.split(run(["mpicc", "-show"]).stdout)[1:]]
         if rival == "openmp":
             parallel = Recipe([self.clang, *flags, *self.openmp])
             return parallel if threads > 1 and case.kind == "stencils" else None

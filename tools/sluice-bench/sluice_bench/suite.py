@@ -42,6 +42,10 @@ APPLICATIONS = {
     "cg": Stencil(2, 6, 16, 13),
     "multigrid": Stencil(2, 4, 50, 28),
 }
+# One solver on several ranks: the stencil that it has, and how many axes are split. They run only
+# when named.
+JOBS = {"mpi-rows": ("heat2d", 1), "mpi-blocks": ("heat2d", 2), "mpi-slabs": ("heat3d", 1),
+        "mpi-cubes": ("heat3d", 3)}
 LAYOUTS = ["arcs", "lookup", "particles", "rays"]
 NAMES = ["laplace", *STENCILS, *APPLICATIONS, *LAYOUTS]
 
@@ -85,8 +89,8 @@ def cases(names: Sequence[str], elements: Sequence[str], sizes: Sequence[str]) -
         elif name == "laplace":
             yield Case(name, "yardsticks", "float", "memory", stencil=Stencil(2, 2, 4, 4))
         else:
-            stencil = (STENCILS | APPLICATIONS)[name]
-            kind = "stencils" if name in STENCILS else "applications"
+            stencil = (STENCILS | APPLICATIONS)[JOBS[name][0] if name in JOBS else name]
+            kind = "stencils" if name in STENCILS else "mpi" if name in JOBS else "applications"
             for element in elements:
                 for size in sizes:
                     side = side_of(stencil, element, size)
