@@ -70,11 +70,11 @@ variablesOf(const Value *Pointer, ArrayRef<Function *> Hosts) {
   return Variables;
 }
 
-/// The parameter that gets this use, if its code is sure to be this module's.
+/// The parameter that gets this use, if its source is sure to be this module's.
 static const Argument *parameterFor(const Use &U) {
   auto *Call = dyn_cast<CallBase>(U.getUser());
   const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-  return Callee && Callee->hasExactDefinition() && !mayBeReplaced(*Callee) &&
+  return Callee && !Callee->isDeclaration() && !mayBeReplaced(*Callee) &&
                  U.getOperandNo() < Callee->arg_size()
              ? Callee->getArg(U.getOperandNo())
              : nullptr;
@@ -94,26 +94,36 @@ static bool isHarmlessUse(const Use &U) {
 }
 
 /// Adds the stores that may put a request there. Returns false if other code
-/// may.
+/// may. Another file's build of an inline function would not tell the runtime.
 static bool findStores(ArrayRef<const Value *> Variables,
                        SmallVectorImpl<Instruction *> &Stores) {
-  SmallSetVector<const Value *, 16> Pointers(from_range, Variables);
-  for (unsigned I = 0; I != Pointers.size(); ++I)
-    for (const Use &U : Pointers[I]->uses()) {
+  // With whether it has passed through such a function.
+  SmallSetVector<std::pair<const Value *, unsigned>, 16> Pointers;
+  for (const Value *Variable : Variables)
+    Pointers.insert({Variable, false});
+  for (unsigned I = 0; I != Pointers.size(); ++I) {
+    const auto [Pointer, IsUnheard] = Pointers[I];
+    for (const Use &U : Pointer->uses()) {
       User *By = U.getUser();
       auto *Store = dyn_cast<StoreInst>(By);
+      if (IsUnheard && findParameter(*By, "Q") == U.getOperandNo())
+        return false;
       if (isHarmlessUse(U))
         continue;
       if (isa<GEPOperator, PHINode, SelectInst>(By))
-        Pointers.insert(By);
+        Pointers.insert({By, IsUnheard});
       else if (const Argument *Parameter = parameterFor(U))
-        Pointers.insert(Parameter);
-      else if (Store ? U.getOperandNo() != StoreInst::getPointerOperandIndex()
-                     : !isa<MemTransferInst>(By))
+        Pointers.insert(
+            {Parameter,
+             IsUnheard || !Parameter->getParent()->hasExactDefinition()});
+      else if (IsUnheard ||
+               (Store ? U.getOperandNo() != StoreInst::getPointerOperandIndex()
+                      : !isa<MemTransferInst>(By)))
         return false;
       else if (!Store || !isa<Constant>(Store->getValueOperand()))
         Stores.push_back(cast<Instruction>(By));
     }
+  }
   return true;
 }
 
