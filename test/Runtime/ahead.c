@@ -4,6 +4,13 @@
 // RUN: env SLUICE_DEVICE=cpu SLUICE_REPORT=%t.json OMP_NUM_THREADS=3 OMP_WAIT_POLICY=passive %t | diff - %t.expected
 // RUN: FileCheck %s < %t.json
 
+// Long rows are saved past the caches.
+// RUN: clang -O2 -w -DM=301 %s -o %t.plain -lm && %t.plain > %t.long
+// RUN: sluice-cc -O2 -DM=301 --sluice-unroll=4 %s -o %t.wide -lm
+// RUN: env SLUICE_DEVICE=cpu SLUICE_REPORT=%t.json OMP_NUM_THREADS=1 %t.wide | diff - %t.long
+// RUN: FileCheck %s --check-prefix=LONG < %t.json
+// LONG: "returns":
+
 // Under a limit, the copy of the cells could make the program's malloc fail.
 // RUN: env SLUICE_DEVICE=cpu SLUICE_REPORT=%t.json OMP_NUM_THREADS=1 sh -c 'ulimit -v 4000000 && %t' | diff - %t.expected
 // RUN: FileCheck %s --check-prefix=LIMITED --implicit-check-not=results_ahead < %t.json
@@ -17,7 +24,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { N = 40, M = 22 };
+#ifndef M
+#define M 22
+#endif
+enum { N = 40 };
 double a[N][M], b[N][M];
 int counts[N][M];
 struct {

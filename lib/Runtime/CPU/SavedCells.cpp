@@ -4,6 +4,9 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
 
 using namespace sluice::rt;
 
@@ -18,9 +21,34 @@ static void copyApart(char *To, int64_t ToStride, const char *From,
                 KnownSize ? KnownSize : Size);
 }
 
+/// For a copy that will most likely never be read: its lines are neither
+/// fetched nor kept.
+static void *copyPastCaches(void *To, const void *From, size_t Size) {
+  size_t Done = 0;
+  auto *Target = static_cast<char *>(To);
+  const auto *Source = static_cast<const char *>(From);
+#ifdef __x86_64__
+  // A shorter row would not repay the fence.
+  constexpr size_t Line = 64, ShortestRow = 2048;
+  if (Size >= ShortestRow) {
+    Done = -uintptr_t(To) % Line;
+    std::memcpy(To, From, Done);
+    for (size_t End = Size - (Size - Done) % Line; Done != End;
+         Done += sizeof(__m128i))
+      _mm_stream_si128(
+          reinterpret_cast<__m128i *>(Target + Done),
+          _mm_loadu_si128(reinterpret_cast<const __m128i *>(Source + Done)));
+    _mm_sfence();
+  }
+#endif
+  std::memcpy(Target + Done, Source + Done, Size - Done);
+  return To;
+}
+
 /// Leaves the bytes between the cells alone, as they may be another thread's.
 static void copyCells(const sluice_view &To, const sluice_view &From,
-                      const Box &Cells, int64_t Size) {
+                      const Box &Cells, int64_t Size,
+                      void *(*CopyRow)(void *, const void *, size_t)) {
   const int64_t Count = extentOf(Cells, InnerDim),
                 ToStride = To.Stride[InnerDim],
                 FromStride = From.Stride[InnerDim];
@@ -33,7 +61,7 @@ static void copyCells(const sluice_view &To, const sluice_view &From,
       auto *Target = reinterpret_cast<char *>(addressOf(To, Row));
       auto *Source = reinterpret_cast<const char *>(addressOf(From, Row));
       if (ToStride == Size && FromStride == Size)
-        std::memcpy(Target, Source, Count * Size);
+        CopyRow(Target, Source, Count * Size);
       else
         CopyApart(Target, ToStride, Source, FromStride, Count, Size);
     }
@@ -131,7 +159,7 @@ void SavedCells::addJobs(std::vector<sluice_job> &Jobs,
     sluice_kernel K = {};
     K.Run = [](const int64_t *Args, const Box *Cells, int64_t *) {
       const Copy &C = *reinterpret_cast<const Copy *>(Args);
-      copyCells(C.Saved, C.Original, *Cells, C.SizeInBytes);
+      copyCells(C.Saved, C.Original, *Cells, C.SizeInBytes, copyPastCaches);
     };
     return K;
   }();
@@ -143,5 +171,5 @@ void SavedCells::addJobs(std::vector<sluice_job> &Jobs,
 
 void SavedCells::restore() const {
   for (const Copy &C : Copies)
-    copyCells(C.Original, C.Saved, C.Domain, C.SizeInBytes);
+    copyCells(C.Original, C.Saved, C.Domain, C.SizeInBytes, std::memcpy);
 }
