@@ -192,7 +192,8 @@ static unsigned widestField(const Pipeline &P) {
 
 /// The cost is in stores for each vector and step: they are the scarcest
 /// resource. The cells of a tick take this many registers for each field.
-static Error layOut(Schedule &S, unsigned Vectors, unsigned NumRegisters) {
+static Error layOut(Schedule &S, unsigned Vectors, unsigned NumRegisters,
+                    double CostOfLine) {
   Block &Into = S.Storage.emplace<Block>();
   const char *Obstacle = checkStep(S, Into);
   unsigned NumLive =
@@ -214,7 +215,7 @@ static Error layOut(Schedule &S, unsigned Vectors, unsigned NumRegisters) {
   S.Fits = Rows * S.Depth == 1 ||
            Vectors * S.Depth * S.P.nodesInStep() <= MaxNodesInLoop;
   // Of equals, the one with the most rows wins, and then the deepest.
-  S.Cost = NumLines / Rows + double(NumLive) / S.Depth +
+  S.Cost = CostOfLine * NumLines / Rows + double(NumLive) / S.Depth +
            2 * Spilled / (Rows * S.Depth) - 1e-5 * Rows - 1e-6 * S.Depth;
   return Error::success();
 }
@@ -239,8 +240,12 @@ Description schedule::describeCPU(unsigned VectorInBytes, unsigned NumRegisters,
       Sizes[0].Cells *= 2;
     return Sizes;
   };
+  // A row from a line buffer is shifted once more. At 256 bits that takes a
+  // slow shuffle across the halves, as scarce as a store.
+  const double CostOfLine = VectorInBytes == 32 ? 2 : 1;
   On.LayOut = [=](Schedule &S) {
-    return layOut(S, S.Size.Rows * S.Size.Cells / LanesOf(S.P), NumRegisters);
+    return layOut(S, S.Size.Rows * S.Size.Cells / LanesOf(S.P), NumRegisters,
+                  CostOfLine);
   };
   On.Depths = {1, 2, 3, 4};
   On.RepeatsOneStep = true;
