@@ -16,7 +16,7 @@
 //
 // RUN: %if x86_64-host %{ sluice-cc -O0 -mavx2 -fno-discard-value-names -S -emit-llvm %s -o - | FileCheck %s --check-prefix=AVX %}
 //
-// CHECK-COUNT-27: "fallbacks":{{ ?}}0
+// CHECK-COUNT-28: "fallbacks":{{ ?}}0
 
 #include "Inputs/grids.h"
 
@@ -317,6 +317,18 @@ static void movedMembers(int n, int m, int steps) {
   }
 }
 
+// A sum that neighbouring columns share is shuffled. The last two only look alike.
+// AVX: define {{.*}} @sluice.run.kernels_[[#@LINE+5]].{{[0-9]+}}(
+// AVX: shufflevector <8 x double> {{.*}} <i32 0, i32 1, i32 2, i32 8, i32 9, i32 10, i32 11, i32 12>
+#define DOWN(J) (b AT(-1, J) + b AT(0, J) * 3 + b AT(1, J))
+static void twins(int n, int m, int steps) {
+  double *a = ARRAY(double, n * m, 1), *b = ARRAY(double, n * m, 1);
+  STEPS NEST(1, n - 1, 1, m - 2) {
+    double left = b AT(0, 0) + j + b AT(1, 0) + b AT(-1, 0), right = b AT(0, 1) + j + b AT(1, 1) + b AT(-1, 1);
+    a AT(0, 0) = a AT(0, 0) / 2 + DOWN(-1) * DOWN(0) - DOWN(2) + left / right;
+  }
+}
+
 int main(void) {
   RUN(smallTable);
   RUN(tableOfStructs);
@@ -345,4 +357,5 @@ int main(void) {
   RUN(wideUpdate);
   RUN(turningColours);
   RUN(movedMembers);
+  RUN(twins);
 }

@@ -18,5 +18,6 @@ sluice_add_library(SluiceTargetCPU
     OverlappingRows.cpp
     Run.cpp
     Skips.cpp
+    Twins.cpp
     Wavefront.cpp
   DEPENDS SluiceTarget)

@@ -9,15 +9,6 @@ using namespace sluice;
 using namespace sluice::cpu;
 using stream::NodeId;
 
-Body LoopEmitter::evaluate(ArrayRef<NodeId> Roots, const Position &At,
-                           unsigned Lanes) {
-  Body Values(B, Interior, Args, S.Set, Lanes, At, nullptr);
-  for (auto [Id, IsNeeded] : enumerate(Interior.slice(Roots)))
-    if (IsNeeded)
-      Values.emit(Id);
-  return Values;
-}
-
 Value *LoopEmitter::isOfColour(const Position &At, unsigned Lanes) {
   Body Values = evaluate(ColourTests, At, Lanes);
   Value *Passes = nullptr;

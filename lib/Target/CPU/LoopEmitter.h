@@ -37,6 +37,8 @@ private:
           llvm::Value *Active,
           llvm::function_ref<llvm::Value *(stream::NodeId)> Given = nullptr,
           unsigned Step = 1);
+  Body evaluate(llvm::ArrayRef<stream::NodeId> Roots, const Position &At,
+                unsigned Lanes);
   void prefetch(const Position &At);
   void emitRest(Position At, llvm::Value *First, llvm::Value *End);
   llvm::Value *toAligned(const Position &At, unsigned Lanes);
@@ -52,6 +54,7 @@ private:
   void emitOverlappingRow(const Position &At);
   void emitRows(llvm::function_ref<void(const Position &)> EmitRow);
   void joinRows();
+  llvm::DenseMap<stream::NodeId, llvm::Value *> shareTwins(const Position &At);
   llvm::SmallVector<llvm::Value *> updatesOf(const Position &At,
                                              unsigned Lanes);
   void emitOverlapping(const Position &At, unsigned Lanes,
@@ -64,8 +67,6 @@ private:
   void emitShortRows(llvm::Value *Length, unsigned Lanes);
 
   // ColourRows.cpp
-  Body evaluate(llvm::ArrayRef<stream::NodeId> Roots, const Position &At,
-                unsigned Lanes);
   llvm::Value *isOfColour(const Position &At, unsigned Lanes);
   llvm::Value *repeatsColours(Position At, llvm::Value *First,
                               llvm::Value *End);

@@ -181,6 +181,16 @@ Body LoopEmitter::iterate(const Kernel &Of, unsigned Lanes, const Position &At,
   return Values;
 }
 
+/// Computes only these nodes of the interior.
+Body LoopEmitter::evaluate(ArrayRef<NodeId> Roots, const Position &At,
+                           unsigned Lanes) {
+  Body Values(B, Interior, Args, S.Set, Lanes, At, nullptr);
+  for (auto [Id, IsNeeded] : enumerate(Interior.slice(Roots)))
+    if (IsNeeded)
+      Values.emit(Id);
+  return Values;
+}
+
 static bool masksTheRest(const Kernel &K, const Version &S) {
   return S.Set.HasMasks && hasOnlyDenseTaps(K);
 }

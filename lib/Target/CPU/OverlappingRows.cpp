@@ -2,6 +2,7 @@
 // end overlaps the aligned middle, and so nothing needs a mask.
 
 #include "LoopEmitter.h"
+#include "Twins.h"
 #include "llvm/Analysis/VectorUtils.h"
 
 using namespace llvm;
@@ -38,12 +39,33 @@ static bool runsPairs(const Kernel &Interior, const Version &S) {
              });
 }
 
+/// The values of twins in a pair of vectors. Only the last twin and half of the
+/// first are computed.
+DenseMap<NodeId, Value *> LoopEmitter::shareTwins(const Position &At) {
+  const int Lanes = 2 * S.Lanes;
+  DenseMap<NodeId, Value *> Shared;
+  for (const Twins &Each : findTwins(Interior, S.Lanes)) {
+    auto [Low, First] = *Each.begin();
+    auto [High, Last] = *Each.rbegin();
+    Body Ends = evaluate({First, Last}, At, Lanes);
+    for (auto [Column, Id] : Each) {
+      SmallVector<int, 32> Picks;
+      for (int64_t Cell = Column; Cell != Column + Lanes; ++Cell)
+        Picks.push_back(Cell < High ? Cell - Low : Lanes + Cell - High);
+      Shared[Id] = B.CreateShuffleVector(Ends[First], Ends[Last], Picks);
+    }
+  }
+  return Shared;
+}
+
 /// Runs a vector, but for its stores to arrays that are read. Returns its
 /// column, and then the value and any mask of each such store.
 SmallVector<Value *> LoopEmitter::updatesOf(const Position &At,
                                             unsigned Lanes) {
+  const DenseMap<NodeId, Value *> Shared =
+      Lanes > S.Lanes ? shareTwins(At) : DenseMap<NodeId, Value *>();
   Body Values = iterate(Interior, Lanes, At, nullptr, [&](NodeId Id) {
-    return is_contained(Updates, Id) ? At[InnerDim] : nullptr;
+    return is_contained(Updates, Id) ? At[InnerDim] : Shared.lookup(Id);
   });
   SmallVector<Value *> Own = {At[InnerDim]};
   for (NodeId Id : Updates)
