@@ -124,10 +124,10 @@ class Core(Module):
             i_aresetn=~ResetSignal(),
 @PINS@        )
 
-    def add_to(self, soc, name):
+    def add_to(self, soc, name, origin=None):
         """Through the main bus. For speed, give m_axi a port of the memory controller instead."""
         setattr(soc.submodules, name, self)
-        soc.bus.add_slave(name, self.s_axi, SoCRegion(size=@SPAN@, cached=False))
+        soc.bus.add_slave(name, self.s_axi, SoCRegion(origin, size=@SPAN@, cached=False))
         soc.bus.add_master(name, self.m_axi)
         if soc.irq.enabled:
             soc.irq.add(name, use_loc_if_exists=True)

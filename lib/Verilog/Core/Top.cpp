@@ -102,6 +102,9 @@ private:
   localparam DEPTH = 512;
   localparam [31:0] SIZE = $clog2(BUS);
   wire reset = !aresetn;
+  // Most of the reset's load can wait a cycle, and the design's ready and valid follow its own.
+  reg was_reset, design_resetn;
+  always @(posedge aclk) {was_reset, design_resetn} <= {reset, aresetn};
   wire write, start, failed, writing, read_fails, write_fails, take;
   wire s_valid, s_last, s_ready, m_valid, m_last, m_ready;
   wire [31:0] data;
@@ -163,7 +166,7 @@ private:
     }
     OS << "  reg " << range(NumWords)
        << " bad;\n  always @(posedge aclk) begin\n    misfit <= |bad;\n"
-       << "    if (reset) begin\n      bad <= 0;\n"
+       << "    if (was_reset) begin\n      bad <= 0;\n"
        << Resets << "    end else if (write)\n      case (write_at)\n"
        << Writes << "        default: ;\n      endcase\n  end\n";
   }
@@ -384,7 +387,7 @@ private:
   }
 
   void printDesign() {
-    OS << "  " << topNameOf(C.Net) << " pipeline (aclk, aresetn, "
+    OS << "  " << topNameOf(C.Net) << " pipeline (aclk, design_resetn, "
        << (hasSettings(C.Net) ? "cfg_write, cfg_addr, cfg_data," : "")
        << "\n    s_data, s_valid, s_last, s_ready, m_data, m_valid, m_last, "
           "m_ready);\n";

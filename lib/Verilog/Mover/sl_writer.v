@@ -31,7 +31,7 @@ module sl_writer #(parameter BITS = 24, parameter LANES = 1, parameter BYTES = 4
   reg [VECTOR-1:0] earlier, vector;
   reg [W-1:0] slot;
   reg [LANES-1:0] used5;
-  reg [8*BUS-1:0] word;
+  reg [8*BUS-1:0] word = 0;
   reg [BUS-1:0] strobes;
   reg ends5, ends6, any;
   wire [2*VECTOR-1:0] joined = {beat, earlier} << {offset & SKEW[W-1:0], 3'b0};
@@ -44,7 +44,7 @@ module sl_writer #(parameter BITS = 24, parameter LANES = 1, parameter BYTES = 4
     {ends6, ends5} <= {ends5, valid && ends_word};
     any <= |used5 || (any && !ends6);
     if (ends6 || reset) strobes <= 0;
-    if (reset) {ends5, ends6, any, used5, word} <= 0;
+    if (reset) {ends5, ends6, any, used5} <= 0;
     else for (c = 0; c < BUS; c = c + BYTES)
       if (used5[c % SPAN / BYTES] && slot == (c[W-1:0] & ~IN_VECTOR[W-1:0])) begin
         word[8*c +: 8*BYTES] <= vector[8*(c % SPAN) +: 8*BYTES];
