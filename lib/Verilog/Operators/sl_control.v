@@ -23,8 +23,9 @@ module sl_control #(parameter WIDTH = 32, parameter COUNT = 8,
   reg [R-1:0] rest;
   reg [WIDTH-1:0] spare_data;
   reg offering, spare_valid, spare_last;
+  // tail != 0, but ce has too far to go to wait for that.
+  reg draining;
   wire resting = INTERVAL > 1 && rest != 0;
-  wire draining = tail != 0;
   wire done = tail == LATENCY;
   wire push = ce && head >= LATENCY;
   assign s_ready = !reset && !spare_valid && !resting && !draining;
@@ -40,10 +41,10 @@ module sl_control #(parameter WIDTH = 32, parameter COUNT = 8,
   always @(posedge clk)
     if (reset || (ce && done)) begin
       head <= 0;
-      tail <= 0;
+      {draining, tail} <= 0;
     end else if (ce) begin
       if (!(&head)) head <= head + 1'b1;
-      if (draining || s_last) tail <= tail + 1'b1;
+      if (draining || s_last) {draining, tail} <= {1'b1, tail + 1'b1};
     end
 
   always @(posedge clk) begin
