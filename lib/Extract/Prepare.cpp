@@ -365,23 +365,9 @@ static Error refuseCall(const PreparedNest &Nest, CallBase &Call) {
   if (!Callee)
     return refuseCallThrough(Nest, Call, Call.getCalledOperand());
 
-  if (StringRef Construct = Callee->getName();
-      Construct.consume_front("__kmpc_"))
-    return refuse(
-        Reason::OpenMPConstruct, Where,
-        {Construct.starts_with("for_") || Construct.starts_with("dispatch_")
-             ? "do"
-             : Construct.str()},
-        "put the directive before '!$omp parallel do' or '!$omp parallel', "
-        "with no other "
-        "construct inside, and no chunk size in a static schedule");
-  if (StringRef Routine = fortran::libraryCallee(Call); !Routine.empty())
-    return refuse(
-        Reason::UnknownCall, Where,
-        {Routine.starts_with("io") ? "input or output" : Routine.str()},
-        Routine.starts_with("io")
-            ? MoveOut
-            : "move it out of the loop, or write it as a 'do' loop");
+  if (fortran::isFortran(*Nest.Body))
+    if (Error E = fortran::refuseLibraryCall(Call, Where))
+      return E;
 
   std::string Name = Callee->getName().starts_with("_Q")
                          ? declaredName(*Callee)

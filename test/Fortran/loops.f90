@@ -51,6 +51,23 @@ contains
     end do; end do; print *, j, 'end do; do'
   end subroutine
 
+  subroutine blur(new, old, n)
+    integer, intent(in) :: n
+    real(8), intent(inout) :: new(n,n), old(n,n)
+    integer :: i, j, k, l
+! CHECK: stream kernel {{.*}} of rank 2
+!$spd offload
+    do j = 2, n - 1
+      do i = 1, n - 1
+        do l = j - 1, j + 1
+          do k = i, i + 1
+            new(i,j) = new(i,j) + old(k,l)
+          end do
+        end do
+      end do
+    end do
+  end subroutine
+
   subroutine turn(z, w)
     complex(8), intent(inout) :: z(:), w(:)
     integer :: i
@@ -59,7 +76,7 @@ contains
     do i = 2, size(z)
       w(i) = z(i-1) * conjg(z(i)) / (z(i) + (2, 1)) + abs(z(i))
     end do
-! CHECK: stream kernel {{.*}} of rank 1
+! CHECK-NEXT: stream kernel 'loops_[[@LINE+1]]' of rank 1
 !$spd offload
     forall (i = 2:size(z))
       z(i) = w(i-1)
@@ -103,6 +120,7 @@ program loops
   call any_order(g%level(1:n:2,:), g%flux(n:1:-2,:))
   call red_black(g%flux, n, 0)
   call red_black(g%flux, n, 1)
+  call blur(g%level, g%flux, n)
   call show(g%level, n * n)
   call show(g%flux, n * n)
   z = cmplx(g%flux(:,2), g%flux(:,3), 8)

@@ -57,5 +57,11 @@ program openmp
     u(i,1) = 2 * u(i,1)
   end do
   call show(u, n * n)
+
+!$omp master
+!$spd offload
+  u = u + v
+  call show(u, n * n)
+!$omp end master
 end program
 ! CHECK: "openmp.f90:17", {{.*}}"unroll": 4

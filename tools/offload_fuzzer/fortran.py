@@ -97,10 +97,16 @@ class Generator:
             body = f"if (abs({self.cell(self.array(), centre)}) > 1) {body}"
         return self.loops([body], all(name != target or at == centre for name, at in reads))
 
+    def shifted(self) -> str:
+        along = self.dice.randint(1, self.rank)
+        # Flang 22 reads the wrong columns if their lower bound is not 1 and rows may have gaps.
+        if along == 1 and self.low != 1 and self.kind in ("assumed", "pointer"):
+            return self.array()
+        return f"cshift({self.array()}, {self.dice.randint(-2, 2)}, {along})"
+
     def whole(self) -> Lines:
         dice, target = self.dice, self.array()
-        operands = [dice.weighted({self.array(): 3, f"cshift({self.array()}, "
-                                   f"{dice.randint(-2, 2)}, {dice.randint(1, self.rank)})": 1})
+        operands = [dice.weighted({self.array(): 3, self.shifted(): 1})
                     for _ in range(dice.randint(1, 3))]
         assignment = f"{target} = {dice.choice([self.value(operands), operands[0]])}"
         mask = f"where (abs({self.array()}) > 1)"

@@ -94,11 +94,13 @@ static std::string lineMarker(const Line &Next) {
   return "# " + std::to_string(Next.Number) + " \"" + Next.File + "\"\n";
 }
 
-/// In both source forms, and in a pure procedure.
+/// In both source forms, and in a pure procedure. OpenMP would take a `block`
+/// that comes first for the whole of a construct.
 std::string Marker::callFor(MarkKind Kind, size_t Line) const {
   std::string Place = lineMarker(Lines[Line]), Name = MarkFunction;
-  return Place + "      block; interface; pure subroutine " + Name +
-         "(k) bind(c)\n" + Place +
+  return Place + "      continue\n" + Place +
+         "      block; interface; pure subroutine " + Name + "(k) bind(c)\n" +
+         Place +
          "      integer(4), value :: k; end subroutine; end interface\n" +
          Place + "      call " + Name + "(" +
          std::to_string(Line * NumMarkKinds + unsigned(Kind)) +

@@ -48,11 +48,11 @@ bool sluice::fortran::isFirstStride(const PreparedNest &Nest, Value *V) {
 /// Whether Condition asks only if strides in descriptors have given values.
 static bool testsStrides(const PreparedNest &Nest, Value *Condition) {
   Value *Left = nullptr, *Right = nullptr;
+  Condition = Nest.hostValue(Condition);
   if (match(Condition, m_And(m_Value(Left), m_Value(Right))))
     return testsStrides(Nest, Left) && testsStrides(Nest, Right);
-  return match(Nest.hostValue(Condition),
-               m_SpecificICmp(ICmpInst::ICMP_EQ, m_Value(Left),
-                              m_ConstantInt())) &&
+  return match(Condition, m_SpecificICmp(ICmpInst::ICMP_EQ, m_Value(Left),
+                                         m_ConstantInt())) &&
          isFirstStride(Nest, Left);
 }
 
@@ -65,6 +65,24 @@ static void dropVersions(PreparedNest &Nest) {
         Branch && Branch->isConditional() &&
         testsStrides(Nest, Branch->getCondition()))
       Branch->setCondition(ConstantInt::getFalse(BB.getContext()));
+}
+
+/// `cshift` has such versions too, but compares the stride with another member.
+/// In flang 22 they can differ, so the kernel takes the one that the original
+/// would.
+static void assumeDenseShifts(PreparedNest &Nest) {
+  for (BasicBlock &BB : *Nest.Body) {
+    auto *Branch = dyn_cast<BranchInst>(BB.getTerminator());
+    Value *Step = nullptr;
+    if (!Branch || !Branch->isConditional() ||
+        !match(Nest.hostValue(Branch->getCondition()),
+               m_SpecificICmp(ICmpInst::ICMP_EQ, m_Value(), m_Value(Step))) ||
+        !isFirstStride(Nest, Step))
+      continue;
+    IRBuilder<> B(Branch);
+    assume(Nest, B, Branch->getCondition());
+    Branch->setCondition(B.getTrue());
+  }
 }
 
 /// `cshift` starts with modulo(shift, max(extent, 1)). With a constant shift
@@ -105,6 +123,7 @@ void sluice::fortran::expandCopy(PreparedNest &Nest, Variant &Which) {
   assumePresent(Nest);
   serialiseTeams(Nest);
   dropVersions(Nest);
+  assumeDenseShifts(Nest);
   assumeSmallShifts(Nest);
   expandArrayCalls(Nest);
   splitDescriptorCopies(Nest, Which);

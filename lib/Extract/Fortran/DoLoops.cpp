@@ -6,6 +6,7 @@
 
 #include "Flang.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
@@ -101,7 +102,38 @@ Value *Sum::emit(IRBuilderBase &B, Type *Narrow, Type *Wide) {
   return Total;
 }
 
-static void respell(const DoLoop &Do, const Loop &L) {
+/// For a loop such as `do k = j - 1, j + 1`.
+static std::optional<int64_t> constantTrips(const DoLoop &Do,
+                                            ScalarEvolution &SE) {
+  Value *Last = nullptr;
+  if (Do.Step != 1 ||
+      !match(Do.NumTrips,
+             m_Add(m_Sub(m_SExt(m_Value(Last)), m_SExt(m_Specific(Do.Start))),
+                   m_One())) ||
+      Last->getType() != Do.Start->getType())
+    return std::nullopt;
+  // Bounds that are a whole period further apart would have overflowed.
+  std::optional<APInt> Gap =
+      SE.computeConstantDifference(SE.getSCEV(Last), SE.getSCEV(Do.Start));
+  auto NeverWraps = [](Value *V) {
+    auto *Step = dyn_cast<OverflowingBinaryOperator>(V);
+    return !Step || Step->hasNoSignedWrap();
+  };
+  if (!Gap || !Gap->isIntN(16) || !NeverWraps(Last) || !NeverWraps(Do.Start))
+    return std::nullopt;
+  return Gap->getSExtValue() + 1;
+}
+
+static void respell(const DoLoop &Do, const Loop &L, ScalarEvolution &SE) {
+  // The unroller would not find their number from the bounds.
+  if (std::optional<int64_t> Known = constantTrips(Do, SE)) {
+    auto *Left =
+        cast<PHINode>(cast<User>(Do.Test->getCondition())->getOperand(0));
+    return Left->setIncomingValueForBlock(
+        L.getLoopPreheader(), ConstantInt::get(Left->getType(), *Known));
+  }
+  if (isa<Constant>(Do.NumTrips) && !isa<Constant>(Do.Start))
+    return;
   Value *Trips = Do.NumTrips, *Inner = nullptr;
   // Fewer trips than none are none.
   while (match(Trips, m_SMax(m_Value(Inner), m_Zero())))
@@ -131,6 +163,6 @@ void sluice::fortran::respellDoLoops(Function &Body, CopyAnalyses &Analyses) {
   Analyses.canonicalizeLoops(Body);
   for (Loop *L : Analyses.get<LoopAnalysis>(Body).getLoopsInPreorder())
     if (std::optional<DoLoop> Do = matchDoLoop(*L))
-      respell(*Do, *L);
+      respell(*Do, *L, Analyses.get<ScalarEvolutionAnalysis>(Body));
   Analyses.simplify(Body);
 }

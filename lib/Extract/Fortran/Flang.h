@@ -40,6 +40,9 @@ void expandMoves(llvm::Function &F);
 /// Whether the library's function works on whole arrays, and may become loops.
 bool isArrayCall(const llvm::Value &V);
 void expandArrayCalls(PreparedNest &Nest);
+/// Succeeds unless the callee is flang's or OpenMP's.
+llvm::Error refuseLibraryCall(const llvm::CallBase &Call,
+                              const llvm::DebugLoc &Where);
 
 /// Runs each `!$omp parallel` as a team of one thread would (Teams.cpp).
 void serialiseTeams(PreparedNest &Nest);

@@ -7,6 +7,8 @@
 #include "Descriptors.h"
 #include "Flang.h"
 #include "sluice/Extract/Fortran.h"
+#include "sluice/Support/Reasons/Nest.def"
+#include "sluice/Support/Reasons/Pragma.def"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -293,4 +295,26 @@ void sluice::fortran::expandArrayCalls(PreparedNest &Nest) {
                                      : E.reduce(Name))
       Call->eraseFromParent();
   }
+}
+
+Error sluice::fortran::refuseLibraryCall(const CallBase &Call,
+                                         const DebugLoc &Where) {
+  if (StringRef Construct = Call.getCalledOperand()->getName();
+      Construct.consume_front("__kmpc_")) {
+    bool IsLoop =
+        Construct.starts_with("for_") || Construct.starts_with("dispatch_");
+    return refuse(Reason::OpenMPConstruct, Where,
+                  {IsLoop ? "do" : Construct.str()},
+                  "put the directive before '!$omp parallel do' or '!$omp "
+                  "parallel', with no other "
+                  "construct inside, and no chunk size in a static schedule");
+  }
+  StringRef Routine = libraryCallee(Call);
+  if (Routine.empty())
+    return Error::success();
+  if (Routine.starts_with("io"))
+    return refuse(Reason::UnknownCall, Where, {Routine.drop_front(2).str()},
+                  "move it out of the loop");
+  return refuse(Reason::UnknownCall, Where, {Routine.str()},
+                "move it out of the loop, or write it as a 'do' loop");
 }

@@ -4,6 +4,7 @@
 // between them. Extraction tries to make one kernel of the whole. In case it
 // cannot, each loop also gets a marker, and the host keeps the arrays.
 
+#include "Descriptors.h"
 #include "Flang.h"
 #include "sluice/Extract/Fortran.h"
 #include "sluice/Support/FortranMarks.h"
@@ -99,6 +100,49 @@ static SmallVector<BasicBlock *> blocksOf(const Span &S) {
   for (BasicBlock *BB : depth_first_ext(Entry, Seen))
     Blocks.push_back(BB);
   return Blocks;
+}
+
+/// Flang shares what statements have in common. The address of a member goes
+/// back to each use, where it tells what is read.
+static void repeatMemberAddresses(Function &F) {
+  SmallVector<Instruction *> Steps;
+  for (Instruction &I : instructions(F))
+    if (auto *Step = dyn_cast<GetElementPtrInst>(&I);
+        Step && Step->hasAllConstantIndices())
+      Steps.push_back(Step);
+  for (Instruction *Step : reverse(Steps))
+    for (Use &U : make_early_inc_range(Step->uses()))
+      if (auto *By = cast<Instruction>(U.getUser());
+          !isa<PHINode>(By) && By->getParent() != Step->getParent()) {
+        Instruction *Copy = Step->clone();
+        Copy->insertBefore(By->getIterator());
+        Copy->setName(Step->getName());
+        U = Copy;
+      }
+}
+
+/// Other arithmetic is done again after a nest, so that it is no result of
+/// that.
+static void repeatArithmetic(const Span &S) {
+  SmallVector<BasicBlock *> Blocks = blocksOf(S);
+  SmallPtrSet<BasicBlock *, 16> Inside(from_range, Blocks);
+  auto IsAfter = [&](Use &U) {
+    return !Inside.contains(cast<Instruction>(U.getUser())->getParent());
+  };
+  // Flang shares a read only if it is of a descriptor that never changes.
+  auto MayRepeat = [](Instruction &I) {
+    auto *Step =
+        isa<LoadInst>(I) ? dyn_cast<GEPOperator>(I.getOperand(0)) : nullptr;
+    return Step ? rankOf(Step->getSourceElementType()).has_value()
+                : !isa<PHINode, AllocaInst>(I) && !I.mayReadOrWriteMemory();
+  };
+  for (BasicBlock *BB : reverse(Blocks))
+    for (Instruction &I : reverse(*BB))
+      if (MayRepeat(I) && any_of(I.uses(), IsAfter)) {
+        Instruction *Copy = I.clone();
+        I.replaceUsesWithIf(Copy, IsAfter);
+        Copy->insertBefore(S.End->getSuccessor(0)->begin());
+      }
 }
 
 static bool makesTemporary(const BasicBlock *BB) {
@@ -197,6 +241,8 @@ static bool isArraySyntax(const Instruction &I) {
 static bool placeMarkersIn(Function &F) {
   bool HasArraySyntax = false;
   SmallVector<Span> Spans = takeMarks(F), Pieces;
+  if (!Spans.empty())
+    repeatMemberAddresses(F);
   for (Span &S : Spans) {
     if (S.Kind == MarkKind::Region || !S.End)
       continue;
@@ -205,6 +251,7 @@ static bool placeMarkersIn(Function &F) {
         S.Team = S.Team ? S.Team : teamBodyOf(I);
         HasArraySyntax |= isArraySyntax(I);
       }
+    repeatArithmetic(S);
     addPieces(S, Pieces);
   }
   for (const Span &S : concat<Span>(Spans, Pieces))
