@@ -62,7 +62,7 @@ class Generator:
             forms += ["abs({})", "max({}, gain)", "sign(gain, {})", "merge({0}, gain, {0} > 1)"]
         if self.is_real:
             forms += ["sqrt(abs({}))", "sin({})**3", "mod({}, gain)", "floor({})",
-                      "nint(merge({0}, gain, abs({0}) < 9))"]
+                      "modulo({}, 4 * gain)", "nint(merge({0}, gain, abs({0}) < 9))"]
         terms = [first] + [f"({self.dice.choice(forms).format(each)})" for each in others]
         return "(" + " &\n + ".join(terms) + f") / {len(terms)}"
 

@@ -29,6 +29,32 @@ static Value *saturate(IRBuilderBase &B, Value *X, IntegerType *Ty) {
                         Capped);
 }
 
+/// As flang's library has it, but for stopping at a divisor of zero. It takes
+/// another way for whole numbers, which shows in the sign of a zero.
+static Value *emitRemainder(IRBuilderBase &B, Value *X, Value *Divisor,
+                            bool IsModulo) {
+  auto Number = [&](double N) { return ConstantFP::get(X->getType(), N); };
+  Value *AreWhole = B.getTrue(), *Rest = B.CreateFRem(X, Divisor);
+  for (Value *Each : {X, Divisor})
+    AreWhole = B.CreateAnd(
+        {AreWhole,
+         B.CreateFCmpOEQ(B.CreateUnaryIntrinsic(Intrinsic::trunc, Each), Each),
+         B.CreateFCmpOGE(Each, Number(-0x1p63)),
+         B.CreateFCmpOLT(Each, Number(0x1p63))});
+  if (!IsModulo)
+    return B.CreateSelect(B.CreateAnd(AreWhole, B.CreateFCmpOEQ(X, Number(0))),
+                          Number(-0.0), Rest);
+
+  Value *IsNegative = B.CreateFCmpOLT(X, Number(0));
+  Value *SignsDiffer =
+      B.CreateXor(IsNegative, B.CreateFCmpOLT(Divisor, Number(0)));
+  Value *Zero = B.CreateSelect(SignsDiffer, B.CreateFNeg(Rest), Rest);
+  Zero = B.CreateSelect(AreWhole, B.CreateCopySign(Number(0), Divisor), Zero);
+  Value *Other = B.CreateSelect(SignsDiffer, B.CreateFAdd(Rest, Divisor), Rest);
+  Other = B.CreateSelect(B.CreateFCmpOEQ(Rest, Number(0)), Zero, Other);
+  return B.CreateSelect(B.createIsFPClass(Divisor, fcInf), Number(NAN), Other);
+}
+
 /// The C library defines `cabs` so. Null if the number is passed in another
 /// way.
 static Value *emitHypot(IRBuilderBase &B, CallBase &Call) {
@@ -152,9 +178,11 @@ void sluice::fortran::respellArithmetic(Function &Body,
     if (match(&I, m_Intrinsic<Intrinsic::fptosi_sat>(m_Value(X))) &&
         I.getType()->isIntegerTy())
       Same = saturate(B, X, cast<IntegerType>(I.getType()));
-    // It differs only in stopping the program for a divisor of zero.
-    else if (is_contained({"ModReal4", "ModReal8"}, libraryCallee(I)))
-      Same = B.CreateFRem(I.getOperand(0), I.getOperand(1));
+    else if (is_contained(
+                 {"ModReal4", "ModReal8", "ModuloReal4", "ModuloReal8"},
+                 libraryCallee(I)))
+      Same = emitRemainder(B, I.getOperand(0), I.getOperand(1),
+                           libraryCallee(I).starts_with("Modulo"));
     else if (isCallTo(I, "cabs") || isCallTo(I, "cabsf"))
       Same = emitHypot(B, cast<CallBase>(I));
     else
