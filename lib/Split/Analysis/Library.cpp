@@ -132,7 +132,7 @@ static bool isWithinString(Value *Count, Value *Text,
 }
 
 /// Whether the callee only takes U for a string. That ends at its first zero,
-/// so it cannot carry a pointer.
+/// so it cannot carry a pointer unless it starts in one.
 static bool isText(Use &U, FunctionAnalysisManager &FAM) {
   auto &Call = cast<CallBase>(*U.getUser());
   auto &Library = FAM.getResult<TargetLibraryAnalysis>(*Call.getFunction());
@@ -226,7 +226,9 @@ std::optional<int64_t> bytesUsedInPlace(Use &U, FunctionAnalysisManager &FAM) {
     return std::nullopt;
   if (isString(U, Name))
     return offsetOfStringBuffer(Call) + StringBufferBytes;
-  if (isText(U, FAM) || isHandle(U, Name))
+  if (isText(U, FAM))
+    return 1;
+  if (isHandle(U, Name))
     return 0;
   return std::nullopt;
 }

@@ -41,7 +41,7 @@ bool startsThread(const llvm::Use &U);
 constexpr unsigned ThreadStateMethods[] = {1, 2};
 
 /// If the call keeps no pointer to what U points at: the bytes there in which
-/// it may read or write a pointer. Text and locks have none.
+/// it may read or write a pointer. Text has its first, and a lock none.
 std::optional<int64_t> bytesUsedInPlace(llvm::Use &U,
                                         llvm::FunctionAnalysisManager &FAM);
 
