@@ -62,6 +62,37 @@ static NOINLINE long keep(void) {
   return SUM(a[unknown / 8]);
 }
 
+// The same, where another function compares the two.
+// CHECK-DAG: heap array of struct stayed not split: {{.*}}before a realloc
+RECORD(stayed);
+static NOINLINE int has_moved(const void *from, const void *to) { return from != to; }
+static NOINLINE long keep_by_callee(void) {
+  struct stayed *a = malloc(unknown * sizeof *a);
+  for (int i = 0; i < unknown; i++)
+    SET(a[i], i);
+  struct stayed *moved = realloc(a, unknown / 4 * sizeof *a);
+  if (has_moved(a, moved))
+    a = moved;
+  SET(moved[unknown / 8], 7);
+  return SUM(a[unknown / 8]);
+}
+
+// The same, where both come from one call in a loop.
+// CHECK-DAG: heap array of struct looped not split: {{.*}}before a realloc
+RECORD(looped);
+static NOINLINE long keep_in_loop(void) {
+  struct looped *a = 0, *seen = 0;
+  long sum = 0;
+  for (int count = unknown; count > 16; count /= 4) {
+    a = realloc(a, count * sizeof *a);
+    if (a != seen)
+      seen = a, fflush(stdout);
+    SET(a[count / 2], count);
+    sum += SUM(seen[count / 2]);
+  }
+  return sum;
+}
+
 // A prefetch goes to each column that is used.
 // CHECK-DAG: heap array of struct aligned split
 // IR-LABEL: define {{.*}} @align(
@@ -97,5 +128,6 @@ NOINLINE float round_length(void) {
 }
 
 int main(void) {
-  printf("%ld %ld %ld %ld %ld %g\n", push_and_pop(), adopt(), keep(), align(64), align(3), round_length());
+  printf("%ld %ld %ld %ld %ld %ld %ld %g\n", push_and_pop(), adopt(), keep(), keep_by_callee(), keep_in_loop(),
+         align(64), align(3), round_length());
 }

@@ -14,22 +14,30 @@ static Instruction *firstUseOf(Value *V) {
 }
 
 /// A program that finds that realloc has not moved its block may go on with the
-/// old pointers, although the columns have moved.
-static bool mayCompareOldAndNew(Instruction &Comparison) {
+/// old pointers, although the columns have moved. It compares the result of a
+/// call, or two starts of blocks, however they got there.
+static bool mayCompareOldAndNew(const Object &O, Instruction &Comparison) {
   SmallPtrSet<const Value *, 4> Blocks[2];
+  bool AreStarts = true;
   for (auto [Side, Operand] : zip(Blocks, Comparison.operand_values())) {
     SmallVector<const Value *> Starts;
+    auto Add = [&](Value *Pointer) {
+      getUnderlyingObjects(Pointer, Starts);
+      AreStarts &=
+          O.Pointers.contains(Pointer) && O.offsetOf(Pointer).isConstant();
+    };
     if (Operand->getType()->isPointerTy())
-      getUnderlyingObjects(Operand, Starts);
+      Add(Operand);
     else
       for (AddressOperand A : addressOperands(Operand))
-        getUnderlyingObjects(A.Pointer, Starts);
+        Add(A.Pointer);
     erase_if(Starts, IsaPred<ConstantPointerNull, UndefValue>);
     Side.insert_range(Starts);
   }
-  return !Blocks[0].empty() && !Blocks[1].empty() && Blocks[0] != Blocks[1] &&
-         (any_of(Blocks[0], IsaPred<CallBase>) ||
-          any_of(Blocks[1], IsaPred<CallBase>));
+  return !Blocks[0].empty() && !Blocks[1].empty() &&
+         (AreStarts ||
+          (Blocks[0] != Blocks[1] && (any_of(Blocks[0], IsaPred<CallBase>) ||
+                                      any_of(Blocks[1], IsaPred<CallBase>))));
 }
 
 /// The linker may keep another file's copy of an inline function. That can
@@ -62,7 +70,7 @@ std::optional<Fault> checkOrigins(Plan &P, Flow &Pointers) {
       return Fault{Reason::MixedPointers, Free};
   if (any_of(O.Roots, [](const Root &R) { return R.IsReallocation; }))
     for (Instruction *I : O.Comparisons)
-      if (mayCompareOldAndNew(*I))
+      if (mayCompareOldAndNew(O, *I))
         return Fault{Reason::ComparedAcrossRealloc, I};
   if (!O.Form.ElementSize || (O.Form.LeadInBytes && !O.isAllOnHeap()))
     return Fault{Reason::MixedPointers};
