@@ -19,6 +19,8 @@ public:
   virtual void release(const sluice_services &Services) = 0;
 
   virtual void write(uint32_t Offset, uint32_t Value) = 0;
+  /// For a register that only keeps its word, and so may have it already.
+  virtual void set(uint32_t Offset, uint32_t Value) { write(Offset, Value); }
   virtual uint32_t read(uint32_t Offset) = 0;
   /// For a trip that takes at most Cycles if memory keeps up.
   virtual bool waitUntilDone(uint64_t Cycles, std::string &Why) = 0;

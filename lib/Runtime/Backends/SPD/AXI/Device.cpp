@@ -3,6 +3,7 @@
 
 #include "../Environment.h"
 #include "Board.h"
+#include <map>
 #include <unistd.h>
 #include <utility>
 
@@ -88,6 +89,11 @@ public:
   void write(uint32_t Offset, uint32_t Value) override {
     Model->write(Offset, Value);
   }
+  /// Nobody else uses this core, and each write costs it some cycles.
+  void set(uint32_t Offset, uint32_t Value) override {
+    if (std::exchange(Kept[Offset], Value) != Value)
+      write(Offset, Value);
+  }
   uint32_t read(uint32_t Offset) override { return Model->read(Offset); }
 
   bool waitUntilDone(uint64_t Cycles, string &) override {
@@ -105,6 +111,8 @@ public:
 private:
   std::unique_ptr<verilog::CoreModel> Model;
   std::vector<uint64_t> Words;
+  /// By offset; 0 as after a reset.
+  std::map<uint32_t, uint32_t> Kept;
 };
 
 } // namespace

@@ -175,7 +175,10 @@ private:
                    R.What == Register::Setting);
     uint32_t At = R.OffsetInBytes;
     for (uint64_t Value : valuesOf(R)) {
-      On.write(At, Value);
+      if (R.isBox())
+        On.set(At, Value);
+      else
+        On.write(At, Value);
       if (IsWide)
         On.write(At + 4, Value >> 32);
       At += IsWide ? 8 : 4;
