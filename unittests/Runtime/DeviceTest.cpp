@@ -122,7 +122,7 @@ TEST(Environment, MandatoryStopsAtAFailedGuard) {
 
 TEST(Device, RunsTheRegionAndAddsToTheReport) {
   expectExit({{"SLUICE_DEVICE", "mock"}}, 0,
-             R"("mock", "launches": 16, "fallbacks": 0, .*"cycles": 240\})",
+             R"("mock", "launches": 16, "fallbacks": 0, .*"cycles": 240,)",
              [](Program &P) { P.source(0); });
 }
 
