@@ -122,7 +122,7 @@ void Forecast::count(const sluice_job &Job) const {
   Owner->Report->count("vector_length", lanesOf(K), SLUICE_COUNT_MAX);
 }
 
-/// Each batch costs a copy and a trip through memory, as much as two steps in
+/// Each batch costs a copy and a trip through memory, as much as a step in
 /// tiles, and the last one runs in vain. The sum is least at about this depth.
 uint32_t Forecast::depth() const {
   if (Owner->Region->Unroll)
@@ -132,7 +132,7 @@ uint32_t Forecast::depth() const {
   const double NumSteps = double(NumLaunches) / Seen.size() * Period;
   if (NumSteps < LeastSteps && NumLaunches > Past->Length)
     return 0;
-  return std::clamp<double>(2 * std::sqrt(NumSteps), FirstDepth, MostDepth);
+  return std::clamp<double>(std::sqrt(2 * NumSteps), FirstDepth, MostDepth);
 }
 
 bool Forecast::runBatch(uint32_t NumWaiting) {
