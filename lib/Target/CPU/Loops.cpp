@@ -236,7 +236,10 @@ static SmallVector<const Node *> tapsToPrefetch(const Kernel &K) {
         (!Leading[N.Index] || Leading[N.Index]->Offset < N.Offset))
       Leading[N.Index] = &N;
   erase(Leading, nullptr);
-  if (Leading.size() * NodesForPrefetch > K.Nodes.size())
+  const size_t Work = count_if(K.Nodes, [](const Node &N) {
+    return classOf(N.Opcode) != stream::OpClass::Leaf;
+  });
+  if (Leading.size() * NodesForPrefetch > Work)
     Leading.clear();
   return Leading;
 }
