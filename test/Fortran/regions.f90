@@ -25,7 +25,7 @@ program regions
       end do
     end do
     call move_alloc(u, spare)
-    call move_alloc(next, u)
+    call move(next, u)
     call move_alloc(spare, next)
     call cpu_time(seconds)
     call system_clock(ticks)
@@ -46,6 +46,11 @@ program regions
     if (t == 20) goto 20
   end do
 20 call show(u, size(u))
+contains
+  subroutine move(from, to)
+    real(8), allocatable :: from(:,:), to(:,:)
+    call move_alloc(from, to)
+  end subroutine
 end program
 ! CHECK: "regions.f90:19", {{.*}}"unroll": 4{{.*}}"fused_steps": 16
 ! CHECK: "regions.f90:38", {{.*}}"unroll": 4

@@ -68,6 +68,11 @@ void sluice::fortran::expandMoves(Function &F) {
     Value *To = Call->getArgOperand(0), *From = Call->getArgOperand(1);
     unsigned NumDims = std::max(rankOf(pointeeOf(To)).value_or(0),
                                 rankOf(pointeeOf(From)).value_or(0));
+    // A dummy argument has no type in the IR.
+    uint64_t TripleInBytes =
+        F.getDataLayout().getTypeAllocSize(descriptorType(F.getContext(), 0));
+    if (uint64_t Bytes = bytesBehind(*To); !NumDims && Bytes > TripleInBytes)
+      NumDims = Bytes / TripleInBytes - 1;
     if (!NumDims || !Call->use_empty() ||
         !isa<ConstantPointerNull>(Call->getArgOperand(2)))
       continue;
