@@ -85,30 +85,49 @@ static std::string_view dynamicNames(const dl_phdr_info &Object) {
   return {reinterpret_cast<const char *>(Table), Size};
 }
 
-/// These are the starts of names, as each binding has endings of its own.
-static bool setsHookOfMPI(const char *File, std::string_view Names) {
+/// Only the start of a name is compared, as each binding has endings of its
+/// own.
+static bool namesFunctionOfMPI(std::string_view Names, const char *Function) {
+  for (const char *Prefix : {"MPI_", "MPIX_"}) {
+    char Name[64];
+    char *End = stpcpy(stpcpy(Name, Prefix), Function);
+    if (Names.find(Name) != Names.npos)
+      return true;
+    std::transform(Name, End, Name, [](char C) {
+      return 'A' <= C && C <= 'Z' ? char(C - 'A' + 'a') : C;
+    });
+    if (Names.find(Name) != Names.npos)
+      return true;
+  }
+  return false;
+}
+
+static unsigned hooksOfMPI(const char *File, std::string_view Names) {
   for (const char *Own :
        {"libmpi.", "libmpi_", "libmpich", "libmpifort", "libmpicxx", "libmca_",
         "libopen-", "libpmix", "mca_"})
     if (!std::strncmp(File, Own, std::strlen(Own)))
-      return false;
-  static constexpr std::string_view Setters[] = {"MPI_Win_create",
-                                                 "mpi_win_create",
-                                                 "MPI_Win_allocate",
-                                                 "mpi_win_allocate",
-                                                 "shmem_init",
-                                                 "MPI_Comm_create_errhandler",
-                                                 "mpi_comm_create_errhandler",
-                                                 "MPI_Errhandler_create",
-                                                 "mpi_errhandler_create",
-                                                 "3MPI4Comm17Create_errhandler",
-                                                 "MPI_Grequest_start",
-                                                 "mpi_grequest_start",
-                                                 "MPI_Type_create_keyval",
-                                                 "mpi_type_create_keyval"};
-  return std::any_of(std::begin(Setters), std::end(Setters), [&](auto Start) {
-    return Names.find(Start) != Names.npos;
-  });
+      return 0;
+  auto Has = [&](const char *Part) { return Names.find(Part) != Names.npos; };
+  unsigned Found = Has("shmem_init") || Has("3MPI4Comm17Create_errhandler")
+                       ? bitOf(Hook::Messages)
+                       : 0;
+  if (!Has("MPI") && !Has("mpi"))
+    return Found;
+  auto Add = [&](Hook Which, std::initializer_list<const char *> Functions) {
+    for (const char *Function : Functions)
+      Found |= namesFunctionOfMPI(Names, Function) ? bitOf(Which) : 0;
+  };
+  Add(Hook::Messages,
+      {"Win_create", "Win_allocate", "Comm_create_errhandler",
+       "Errhandler_create", "Grequest_start", "Type_create_keyval"});
+  Add(Hook::Operations, {"Op_create"});
+  Add(Hook::LateReductions,
+      {"Iallreduce", "Ireduce", "Iscan", "Iexscan", "Allreduce_init",
+       "Reduce_init", "Reduce_scatter_init", "Reduce_scatter_block_init",
+       "Scan_init", "Exscan_init"});
+  Add(Hook::Attributes, {"Comm_create_keyval", "Keyval_create"});
+  return Found;
 }
 
 static unsigned hooksOf(const dl_phdr_info &Object) {
@@ -128,7 +147,7 @@ static unsigned hooksOf(const dl_phdr_info &Object) {
   for (auto [Name, Which] : Setters)
     if (Names.find(Name, 0, std::strlen(Name) + 1) != Names.npos)
       Found |= bitOf(Which);
-  return Found | (setsHookOfMPI(File, Names) ? bitOf(Hook::Messages) : 0);
+  return Found | hooksOfMPI(File, Names);
 }
 
 bool sluice::rt::mayUseHook(Hook Which) {

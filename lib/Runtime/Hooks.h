@@ -30,6 +30,12 @@ enum class Hook {
   Conversions,
   /// A window that other ranks can reach, or a function that MPI calls back.
   Messages,
+  /// An operation of the program's, and a reduction that outlasts its call.
+  /// With both, MPI may call back whenever it makes progress.
+  Operations,
+  LateReductions,
+  /// A function that MPI calls when it deletes a communicator.
+  Attributes,
 };
 
 /// Whether the program or one of its libraries imports a function that sets the

@@ -10,6 +10,8 @@
 // RUN: %mpi-compare mpich 1 %t | FileCheck %s
 // RUN: %mpi-build openmpi %t %s %t.so %{flags} -DWINDOW
 // RUN: %mpi-compare openmpi 2 %t | FileCheck %s --check-prefix=WINDOW
+// RUN: %mpi-build openmpi %t %s %t.so %{flags} -DLATE
+// RUN: %mpi-compare openmpi 2 %t | FileCheck %s --check-prefix=LATE
 
 // REMARK: this call of 'MPI_Start' may touch any array {{.*}} keep its requests in a local or static variable
 // CHECK: SOLVE(by_tool); depth 1 to 1
@@ -19,13 +21,16 @@
 // CHECK: SOLVE(by_own_function); depth 4 to 4
 // CHECK: SOLVE(by_mapping); depth 1 to 1
 // CHECK: SOLVE(wrapping); depth 1 to 1
+// CHECK: SOLVE(by_attribute);
 // WINDOW: SOLVE(by_window); depth 1 to 1
+// LATE: SOLVE(by_late_operation); depth 1 to 1
 
 #include "Inputs/plate.h"
 #include <sys/mman.h>
 
 enum { MIDDLE = W * W / 2 + W / 2 };
 extern double *watched, seen;
+static double *base;
 void replace(MPI_Request *request, double *cell);
 
 static void by_tool(double *u) {
@@ -79,9 +84,47 @@ static void wrapping(double *u) {
     u[face[UP] + i] = line[i];
 }
 
+static int key;
+
+static int deleted(MPI_Comm group, int which, void *cell, void *state) {
+  seen += *(double *)cell;
+  return MPI_SUCCESS;
+}
+
+/// MPICH calls back in the wait.
+static void by_attribute(double *u) {
+  MPI_Comm group;
+  MPI_Request requests[2];
+  MPI_Comm_dup(MPI_COMM_SELF, &group);
+  MPI_Comm_set_attr(group, key, u + MIDDLE);
+  MPI_Irecv(NULL, 0, MPI_INT, 0, 0, group, &requests[0]);
+  MPI_Isend(NULL, 0, MPI_INT, 0, 0, group, &requests[1]);
+  MPI_Comm_free(&group);
+  sweep(u + (u == base ? W * W : -W * W), u);
+  MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+  u[face[UP]] = seen;
+}
+
+#ifdef LATE
+/// Rank 0 cannot combine anything before it has swept.
+static void by_late_operation(double *u) {
+  static double cell;
+  MPI_Request request;
+  watched = u + MIDDLE;
+  if (rank)
+    MPI_Recv(NULL, 0, MPI_INT, 0, 0, torus, MPI_STATUS_IGNORE);
+  MPI_Iallreduce(MPI_IN_PLACE, &cell, 1, MPI_DOUBLE, operation, torus, &request);
+  if (!rank) {
+    sweep(u + (u == base ? W * W : -W * W), u);
+    MPI_Send(NULL, 0, MPI_INT, 1, 0, torus);
+  }
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  u[face[UP]] = cell;
+}
+#endif
+
 #ifdef WINDOW
 static MPI_Win window;
-static double *base;
 
 /// Rank 1 reads while rank 0 is between two messages.
 static void by_window(double *u) {
@@ -100,11 +143,14 @@ int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   join();
   static double first[2 * W * W];
-  double *grids = first;
+  double *grids = base = first;
 #ifdef WINDOW
-  MPI_Win_create(base = grids, sizeof first, 8, MPI_INFO_NULL, torus, &window);
+  MPI_Win_create(base, sizeof first, 8, MPI_INFO_NULL, torus, &window);
   SOLVE(by_window);
   MPI_Win_free(&window);
+#elif defined(LATE)
+  MPI_Op_create(combine, 1, &operation);
+  SOLVE(by_late_operation);
 #else
   SOLVE(by_tool);
   MPI_Op_create(combine, 0, &operation);
@@ -125,6 +171,8 @@ int main(int argc, char **argv) {
   SOLVE(by_mapping);
   grids = first;
   SOLVE(wrapping);
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, deleted, &key, NULL);
+  SOLVE(by_attribute);
 #endif
   MPI_Finalize();
 }

@@ -55,6 +55,15 @@ static bool announceShared(Session &Own, const Library &MPI) {
   return true;
 }
 
+/// MPICH deletes a freed communicator along with its last request. Freeing it
+/// has made us forget the requests that were active then.
+static bool mayDeleteAttributes(Session &Own, const Function &Row,
+                                Handle Request) {
+  return !library()->IsOpenMPI &&
+         (Row.Name == "Request_free" || !Own.requests().find(Request)) &&
+         mayUseHook(Hook::Attributes);
+}
+
 /// Returns false if everything must run.
 static bool announceCall(Session &Own, Symbol Which, const int64_t *Arguments) {
   const Function &Row = *Which.Row;
@@ -64,6 +73,7 @@ static bool announceCall(Session &Own, Symbol Which, const int64_t *Arguments) {
   if (Row.Is != Kind::Local)
     Own.noteMessage();
   if (mayUseHook(Hook::Messages) ||
+      (mayUseHook(Hook::Operations) && mayUseHook(Hook::LateReductions)) ||
       (Row.Is != Kind::Local && !announceShared(Own, *library())) ||
       !Made.announceArguments())
     return false;
@@ -82,8 +92,10 @@ static bool announceCall(Session &Own, Symbol Which, const int64_t *Arguments) {
         Own.requests().add(Request, *Buffers);
     });
   if (std::optional<size_t> Awaited = Row.find("eE"))
-    Made.forEachRequest(
-        *Awaited, [&](Handle Request, intptr_t) { Own.awaitRequest(Request); });
+    Made.forEachRequest(*Awaited, [&](Handle Request, intptr_t) {
+      AreKnown &= !mayDeleteAttributes(Own, Row, Request);
+      Own.awaitRequest(Request);
+    });
   return AreKnown;
 }
 
