@@ -415,6 +415,7 @@ bool Session::launch(sluice_kernel &K, int64_t *Args, uint32_t Flags,
                      uintptr_t Frame) {
   Small.lap();
   reach(locationOf(K));
+  HostWrites.clear();
   if (Held.Next)
     return holdPart(K, Args, Flags, Frame);
   bool Statement = isHostStatement(K);

@@ -145,6 +145,16 @@ void sluice::rt::countTime(Record &Region, const sluice_batch &Batch,
     });
 }
 
+void sluice::rt::countTimeOfPart(Record &Region, const sluice_job &Job,
+                                 double StartInSeconds) {
+  if (isHostStatement(*Job.Kernel))
+    return;
+  const double Seconds = nowInSeconds() - StartInSeconds;
+  Timed.StartInSeconds += Seconds;
+  Region.update(Detail::Nest, locationOf(*Job.Kernel),
+                [&](Line &, Detail &Nest) { Nest.Seconds += Seconds; });
+}
+
 void sluice::rt::countTransfer(Record &Region, const char *Key, double Bytes) {
   if (!strcmp(Key, "bytes_to_device"))
     Region.update([&](Line &L) {

@@ -35,6 +35,9 @@ void countLaunchAtOnce(Record &Region, const sluice_job &Job);
 /// Shares the time since the start among the nests of a batch that has run.
 void countTime(Record &Region, const sluice_batch &Batch, DeviceId Device,
                double StartInSeconds);
+/// The same for some cells of a job, which have run ahead of its batch.
+void countTimeOfPart(Record &Region, const sluice_job &Job,
+                     double StartInSeconds);
 
 /// Charges a figure that a device has counted to a line, if it is a transfer.
 void countTransfer(Record &Region, const char *Key, double Bytes);

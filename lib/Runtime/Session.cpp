@@ -126,7 +126,7 @@ bool Session::runAhead(const Footprint *Accesses, size_t Count,
     return false;
   }
   errno = 0;
-  const bool HasRun = Ahead.run(Waiting);
+  const bool HasRun = Ahead.run(Waiting, Owner->Report);
   if (Waiting.setsErrno())
     collectErrno();
   if (HasRun && Wanted == Cone::Faces)
@@ -140,6 +140,29 @@ bool Session::runAhead(const Footprint *Accesses, size_t Count,
   return true;
 }
 
+bool Session::noteWrites(const Footprint *Accesses, size_t Count) noexcept {
+  if (Target == Cpu || Waiting.empty())
+    return true;
+  try {
+    std::copy_if(Accesses, Accesses + Count, std::back_inserter(HostWrites),
+                 writes);
+  } catch (const std::bad_alloc &) {
+    return false;
+  }
+  constexpr size_t Capacity = 4096;
+  return HostWrites.size() <= Capacity;
+}
+
+/// One call may write in several places, and has done so in none until all are
+/// announced.
+void Session::flushForHost() {
+  if (Waiting.empty())
+    return;
+  flush();
+  Link.touch(HostWrites.data(), HostWrites.size());
+  HostWrites.clear();
+}
+
 void Session::makeCurrent(const Footprint *Accesses, size_t Count,
                           Cone::Extent Wanted) {
   auto ConflictsWith = [&](auto &Launches) {
@@ -149,8 +172,9 @@ void Session::makeCurrent(const Footprint *Accesses, size_t Count,
   };
   if (ConflictsWith(Expected))
     Expected.end();
-  if (ConflictsWith(Waiting) && !runAhead(Accesses, Count, Wanted))
-    flush();
+  if (ConflictsWith(Waiting) ? !runAhead(Accesses, Count, Wanted)
+                             : !noteWrites(Accesses, Count))
+    flushForHost();
   Link.touch(Accesses, Count);
   for (size_t I = 0; I != Count; ++I)
     Ranges.noteAccess(Accesses[I]);
@@ -158,7 +182,7 @@ void Session::makeCurrent(const Footprint *Accesses, size_t Count,
 
 void Session::giveWay() {
   Expected.end();
-  flush();
+  flushForHost();
   Listens = false;
   if (!Link.holds())
     Ranges.clear();

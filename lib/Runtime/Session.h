@@ -176,6 +176,10 @@ private:
   /// Runs only what the accesses conflict with, if that is worth it.
   bool runAhead(const Footprint *Accesses, size_t Count, Cone::Extent Wanted);
   void countTouches(uint32_t Count);
+  /// Returns false if there are too many.
+  bool noteWrites(const Footprint *Accesses, size_t Count) noexcept;
+  /// Runs the queue between the host's touches and its accesses.
+  void flushForHost();
 
   // LaunchParts.cpp
   bool holdPart(sluice_kernel &K, int64_t *Args, uint32_t Flags,
@@ -258,6 +262,9 @@ private:
   RegionState *Owner = nullptr;
   DeviceId Target = Cpu;
   uint32_t Depth = 0;
+  /// What the host has announced that it writes, since the last of the jobs for
+  /// a device. Those may yet take it along with their own data.
+  std::vector<Footprint> HostWrites;
   /// Whether faces have run ahead in this region, and the depth that suits
   /// them.
   bool RunsFaces = false;

@@ -6,7 +6,10 @@
 // RUN: %mpi-compare openmpi 4 %t | FileCheck %s --implicit-check-not=depth
 // RUN: %mpi-build mpich %t %s %{flags} -O2 -fno-pic -no-pie
 // RUN: %mpi-compare mpich 1 %t | FileCheck %s --implicit-check-not=depth
-// CHECK-COUNT-18: ); depth 4 to 4
+// CHECK-COUNT-19: ); depth 4 to 4
+
+// A nest that only ever runs for a send has its time too.
+// RUN: FileCheck %s --check-prefix=TIMED < %t.report
 
 // A side has more cells than the host may touch one by one.
 #define N 160
@@ -115,6 +118,7 @@ static void awkward_loops(double *u) {
 static void nests(double *u) {
   memcpy(out[UP], u + face[UP], sizeof *out);
   memcpy(out[DOWN], u + face[DOWN], sizeof *out);
+  // TIMED: exchanges.c:[[@LINE+1]]", "fallbacks": 0, "seconds": {{[0.]*[1-9]}}
 #pragma spd offload
   for (int i = 0; i < N; i++) {
     out[LEFT][i] = u[(i + 1) * W + 1];
@@ -158,8 +162,9 @@ static void subarrays(double *u) {
   }
 }
 
+enum { LINKS = 40 };
 static double *first_grid;
-static MPI_Datatype faces[2], ghosts[2], backwards, one_colour, listed;
+static MPI_Datatype faces[2], ghosts[2], backwards, one_colour, listed, chain;
 
 static void make_types(double *grids) {
   first_grid = grids;
@@ -177,6 +182,10 @@ static void make_types(double *grids) {
   MPI_Type_create_indexed_block(N, 1, rows, MPI_DOUBLE, &listed);
   MPI_Type_create_hvector(N, 1, -W * 8, MPI_DOUBLE, &backwards);
   MPI_Type_create_resized(MPI_DOUBLE, 0, 2L * W * 8, &one_colour);
+  chain = MPI_DOUBLE;
+  for (int i = 1; i < LINKS; i++)
+    MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, i * 8L}, (MPI_Datatype[]){chain, MPI_DOUBLE}, &chain);
+  MPI_Type_commit(&chain);
   MPI_Type_commit(&listed);
   MPI_Type_commit(&backwards);
   MPI_Type_commit(&one_colour);
@@ -192,6 +201,12 @@ static void other_types(double *u) {
                torus, MPI_STATUS_IGNORE);
   MPI_Sendrecv(u + face[RIGHT], N / 2, one_colour, peer[RIGHT], 0, u + ghost[LEFT], N / 2, one_colour, peer[LEFT], 0,
                torus, MPI_STATUS_IGNORE);
+}
+
+/// Each link of the type adds a cell to the one before.
+static void chained(double *u) {
+  MPI_Sendrecv(u + face[UP], 1, chain, peer[UP], 0, u + ghost[DOWN], LINKS, MPI_DOUBLE, peer[DOWN], 0, torus,
+               MPI_STATUS_IGNORE);
 }
 
 static void neighbours(double *u) {
@@ -263,6 +278,7 @@ int main(int argc, char **argv) {
   SOLVE(subarrays);
   SOLVE(from_bottom);
   SOLVE(other_types);
+  SOLVE(chained);
   SOLVE(neighbours);
   SOLVE(in_place);
   SOLVE(rooted);

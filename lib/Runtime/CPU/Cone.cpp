@@ -1,6 +1,7 @@
 #include "CPU/Cone.h"
 #include "CPU/Graph.h"
 #include "CPU/SingleLaunch.h"
+#include "Profile.h"
 
 using namespace sluice::rt;
 
@@ -201,14 +202,17 @@ uint32_t Cone::costInTouches() const {
                    size_t(std::min(NumRows / RowsInTouch, MostForRows))});
 }
 
-bool Cone::run(Queue &Waiting) {
+bool Cone::run(Queue &Waiting, Record *Report) {
   const sluice_job *Jobs = Waiting.jobs();
   NumRows = 0;
   for (uint32_t J = 0; J != Waiting.size(); ++J) {
     const LaunchGeometry &S = *Waiting.geometries()[J];
     const Progress Done = Waiting.done()[J];
     forEachNew(Done, Goals[J], S.Domain, [&](const Box &Part) {
+      const double Start = Report ? nowInSeconds() : 0;
       runOnThreads(Jobs[J], S, Part, {});
+      if (Report)
+        countTimeOfPart(*Report, Jobs[J], Start);
       NumRows = std::max(NumRows, volumeOf(Part) / extentOf(Part, InnerDim));
       Waiting.markDone(J, Goals[J]);
     });

@@ -13,6 +13,8 @@
 
 namespace sluice::rt {
 
+class Record;
+
 class Cone {
 public:
   /// What the host is likely to want.
@@ -29,7 +31,7 @@ public:
   uint32_t find(const Queue &Waiting, const Footprint *Accesses, size_t Count,
                 Extent Wanted);
   /// Runs what was found. Returns whether there was anything.
-  bool run(Queue &Waiting);
+  bool run(Queue &Waiting, Record *Report);
   /// How many plain touches take about as long as the last search and run did.
   uint32_t costInTouches() const;
 

@@ -120,8 +120,9 @@ struct Envelope {
 /// The arguments that a derived type was made with.
 class Layout::Decoder {
 public:
-  Decoder(const Library &MPI, Handle Type, const Envelope &Sizes)
-      : MPI(MPI), Sizes(Sizes), Ints(Sizes.NumInts + 1),
+  Decoder(const Library &MPI, Handle Type, const Envelope &Sizes,
+          unsigned &Budget)
+      : MPI(MPI), Sizes(Sizes), Budget(Budget), Ints(Sizes.NumInts + 1),
         Addresses(Sizes.NumAddresses + 1), Types(Sizes.NumTypes + 1) {
     IsValid = !MPI.PMPI_Type_get_contents(
         Type, Sizes.NumInts, Sizes.NumAddresses, Sizes.NumTypes, Ints.data(),
@@ -145,6 +146,7 @@ private:
 
   const Library &MPI;
   const Envelope &Sizes;
+  unsigned &Budget;
   std::vector<int> Ints;
   std::vector<int64_t> Addresses;
   std::vector<Handle> Types;
@@ -179,7 +181,7 @@ std::optional<Layout> Layout::Decoder::decodeBlocks(Layout Element) const {
     // Two may well lie in different arrays.
     Last -= Last == First + 1;
     std::optional<Layout> Run =
-        How == Struct ? of(MPI, TypeOf(First)) : Element;
+        How == Struct && First ? of(MPI, TypeOf(First), Budget) : Element;
     constexpr size_t MaxPieces = 64;
     if (!Run || All.Pieces.size() + Run->Pieces.size() > MaxPieces)
       return std::nullopt;
@@ -205,9 +207,9 @@ Layout Layout::Decoder::decodeSubarray(Layout Element) const {
 }
 
 std::optional<Layout> Layout::Decoder::decode() const {
-  std::optional<Layout> Element = IsValid && Sizes.NumTypes
-                                      ? of(MPI, MPI.handleAt(Types.data(), 0))
-                                      : std::nullopt;
+  std::optional<Layout> Element =
+      IsValid && Sizes.NumTypes ? of(MPI, MPI.handleAt(Types.data(), 0), Budget)
+                                : std::nullopt;
   if (!Element)
     return std::nullopt;
   const int64_t Extent = Element->ExtentInBytes;
@@ -236,14 +238,25 @@ std::optional<Layout> Layout::Decoder::decode() const {
 }
 
 std::optional<Layout> Layout::of(const Library &MPI, Handle Type) {
+  // Types may share their parts, so a few dozen can make a tree of any size.
+  constexpr unsigned MostTypes = 256;
+  unsigned Budget = MostTypes;
+  return of(MPI, Type, Budget);
+}
+
+std::optional<Layout> Layout::of(const Library &MPI, Handle Type,
+                                 unsigned &Budget) {
   int64_t Lowest, Extent, TrueLowest, TrueExtent;
   if (!Type || Type == MPI.NoType ||
       MPI.PMPI_Type_get_extent(Type, &Lowest, &Extent) ||
       MPI.PMPI_Type_get_true_extent(Type, &TrueLowest, &TrueExtent))
     return std::nullopt;
   std::optional<Layout> Found;
-  if (const Envelope Sizes(MPI, Type); !Sizes.isPredefined() && !Sizes.NumLarge)
-    Found = Decoder(MPI, Type, Sizes).decode();
+  if (const Envelope Sizes(MPI, Type);
+      Budget && !Sizes.isPredefined() && !Sizes.NumLarge) {
+    --Budget;
+    Found = Decoder(MPI, Type, Sizes, Budget).decode();
+  }
   if (!Found)
     Found = ofBytes(TrueLowest, TrueExtent);
   Found->ExtentInBytes = Extent;

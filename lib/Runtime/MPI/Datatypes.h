@@ -35,6 +35,10 @@ private:
   };
   class Decoder;
 
+  /// Looks into at most Budget derived types, and takes those off it.
+  static std::optional<Layout> of(const Library &MPI, Handle Type,
+                                  unsigned &Budget);
+
   /// The methods that make a type of another leave its extent alone.
   Layout &repeat(int64_t Count, int64_t StrideInBytes);
   Layout &shift(int64_t OffsetInBytes);
