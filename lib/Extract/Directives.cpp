@@ -1,6 +1,7 @@
 // Compares the two forms of an OpenMP nest.
 
 #include "sluice/Extract/Directives.h"
+#include "AddressFlow.h"
 #include "Variables.h"
 #include "sluice/Support/Reasons/Directive.def"
 #include "llvm/ADT/DepthFirstIterator.h"
@@ -44,6 +45,32 @@ static Error checkThreadLocals(const MarkedCode &Code) {
   return Error::success();
 }
 
+/// What a loop writes to a firstprivate variable may last from one of a
+/// thread's iterations to the next.
+static Error checkCopiesAreRead(const MarkedCode &Code) {
+  SmallPtrSet<const Value *, 8> Seen;
+  for (BasicBlock *First : Code.Blocks) {
+    // The block that first names a copy also fills it.
+    auto WhoRuns = [&](const BasicBlock &BB) {
+      return &BB == First || BB.getParent() != First->getParent()
+                 ? Runner::All
+                 : Runner::Shares;
+    };
+    for (Instruction &I : *First)
+      for (Value *Operand : I.operands()) {
+        auto *Slot = dyn_cast<AllocaInst>(Operand);
+        MDNode *Name = Slot ? Slot->getMetadata(CopyMetadata) : nullptr;
+        if (!Name || !Seen.insert(Slot).second)
+          continue;
+        if (auto *Culprit = AddressFlow(WhoRuns).findCulprit(*Slot))
+          return refuse(
+              Reason::ThreadVariable, Culprit->getDebugLoc(),
+              {cast<MDString>(Name->getOperand(0))->getString().str()});
+      }
+  }
+  return Error::success();
+}
+
 namespace {
 /// An address, and whether it is a reference that leads to the variable.
 using Variable = PointerIntPair<Value *, 1, bool>;
@@ -55,6 +82,19 @@ static Variable variableAt(Value *Address) {
           Reference != nullptr};
 }
 
+/// Whether I only takes the value at Address. A `target` gets a complex number
+/// by its address, and may copy it then.
+static bool takesValue(const Instruction &I, const Value &Address) {
+  const Type *Ty = nullptr;
+  if (auto *Slot = dyn_cast<AllocaInst>(&Address))
+    Ty = Slot->getAllocatedType();
+  else if (auto *Global = dyn_cast<GlobalVariable>(&Address))
+    Ty = Global->getValueType();
+  auto *Pair = dyn_cast_or_null<StructType>(Ty);
+  return isa<LoadInst>(I) || (Pair && Pair->isLiteral() &&
+                              calleeName(I).starts_with("__omp_offloading"));
+}
+
 /// `omp target` takes a scalar by value unless a clause maps it, and so forgets
 /// what the loop assigns to it.
 static Error checkCopiedScalars(const MarkedCode &Code,
@@ -63,21 +103,28 @@ static Error checkCopiedScalars(const MarkedCode &Code,
   for (BasicBlock *BB : OpenMP)
     for (Instruction &I : *BB)
       for (Value *Operand : I.operands())
-        (isa<LoadInst>(I) ? Loaded : Passed).insert(variableAt(Operand));
+        (takesValue(I, *Operand) ? Loaded : Passed).insert(variableAt(Operand));
 
+  auto WhoRuns = [&](const BasicBlock &BB) {
+    return Code.Blocks.contains(const_cast<BasicBlock *>(&BB)) ||
+                   BB.getParent() != &Code.parent()
+               ? Runner::Shares
+               : Runner::Nobody;
+  };
   for (BasicBlock *BB : Code.Blocks)
-    for (Instruction &I : *BB) {
-      auto *Store = dyn_cast<StoreInst>(&I);
-      Variable Written =
-          Store ? variableAt(Store->getPointerOperand()) : Variable();
-      if (!Loaded.contains(Written) || Passed.contains(Written))
-        continue;
-      auto *Slot = dyn_cast<AllocaInst>(Store->getPointerOperand());
-      if (!Slot || !isLocalScalar(*Slot) || isLiveAt(*Slot, Code.After))
-        return refuse(
-            Reason::CopiedVariable, I.getDebugLoc(),
-            {demangle(Written.getPointer()->getName().split('.').first)});
-    }
+    for (Instruction &I : *BB)
+      for (Use &Address : I.operands()) {
+        Variable Used = variableAt(Address);
+        if (!Loaded.contains(Used) || Passed.contains(Used))
+          continue;
+        auto *Slot = dyn_cast<AllocaInst>(Address);
+        const Instruction *Culprit = AddressFlow(WhoRuns).findCulprit(Address);
+        if (Culprit &&
+            (!Slot || !isLocalScalar(*Slot) || isLiveAt(*Slot, Code.After)))
+          return refuse(
+              Reason::CopiedVariable, Culprit->getDebugLoc(),
+              {demangle(Used.getPointer()->getName().split('.').first)});
+      }
   return Error::success();
 }
 
@@ -87,6 +134,8 @@ Error sluice::checkSerialForm(const MarkedCode &Code) {
     return Error::success();
   // Our own pragma promises only what a team of one thread gives.
   if (Error E = isImplied(Code) ? checkThreadLocals(Code) : Error::success())
+    return E;
+  if (Error E = checkCopiesAreRead(Code))
     return E;
   return checkCopiedScalars(Code, OpenMP);
 }

@@ -211,10 +211,28 @@ static void takeMarkersFrom(Function &F, std::vector<MarkedCode> &Into) {
     Entry->getTerminator()->setMetadata(Trait, MDNode::get(F.getContext(), {}));
 }
 
+/// Turns the annotations "spd.copy NAME" of variables into metadata.
+static void takeCopyMarks(Function &Annotate) {
+  LLVMContext &Context = Annotate.getContext();
+  for (User *U : make_early_inc_range(Annotate.users())) {
+    auto *Call = cast<CallBase>(U);
+    StringRef Name;
+    if (!getConstantStringInfo(Call->getArgOperand(1), Name) ||
+        !Name.consume_front("spd.copy "))
+      continue;
+    if (auto *Slot = dyn_cast<AllocaInst>(Call->getArgOperand(0)))
+      Slot->setMetadata(CopyMetadata,
+                        MDNode::get(Context, MDString::get(Context, Name)));
+    Call->eraseFromParent();
+  }
+}
+
 std::vector<MarkedCode> sluice::takeMarkers(Module &M) {
   SmallPtrSet<Function *, 8> Marked;
   SmallVector<Function *> Declarations;
   for (Function &F : M) {
+    if (F.getIntrinsicID() == Intrinsic::var_annotation)
+      takeCopyMarks(F);
     if (F.getIntrinsicID() != Intrinsic::annotation &&
         !F.getName().starts_with("sluice."))
       continue;

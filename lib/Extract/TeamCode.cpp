@@ -111,7 +111,8 @@ static LoneCode findLoneCode(BasicBlock &BB, const DominatorTree &DT) {
     return {};
   if ((Predicate == ICmpInst::ICMP_NE) != choosesThread(*Tested))
     std::swap(First, End);
-  if (!First->getSinglePredecessor())
+  // After `number == 0 && ...`, the threads go on with different values.
+  if (!First->getSinglePredecessor() || isa<PHINode>(End->front()))
     return {};
   LoneCode Found = {{}, End};
   DT.getDescendants(First, Found.Blocks);
@@ -217,6 +218,8 @@ static std::string describeEffect(const Instruction &I) {
 
 /// Why the code of a single thread cannot have I; or empty.
 static std::string describeLoneEffect(const Instruction &I) {
+  if ((I.isAtomic() || I.isVolatile()) && !I.getType()->isVoidTy())
+    return "one thread may wait for another, with an atomic or volatile read";
   // Unknown calls will be made from another frame, and through a fork.
   if (calleeName(I) == "__cxa_begin_catch")
     return "it catches exceptions";

@@ -4,123 +4,23 @@
 // of the scalars, reads the other variables where they are, and has fresh ones
 // for those that only this loop uses.
 
-#include "TeamCode.h"
+#include "AddressFlow.h"
 #include "Variables.h"
 #include "sluice/Support/Reasons/Directive.def"
 #include "llvm/ADT/DepthFirstIterator.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include <set>
 
 using namespace llvm;
 using namespace sluice;
-
-static constexpr unsigned MaxIndirections = 6;
 
 static const BasicBlock &blockOf(const User *U) {
   return *cast<Instruction>(U)->getParent();
 }
 
-namespace {
-/// Follows a variable's address, to find who may write through it.
-class AddressFlow {
-public:
-  explicit AddressFlow(TeamCode &Team) : Team(Team) {}
-
-  /// A use that loses the address, or writes inside a construct; or null.
-  const Instruction *findCulprit(const Value &Variable);
-
-private:
-  /// A pointer, the number of loads from it to the address, and whether its
-  /// function was called from inside a construct.
-  using Item = std::tuple<const Value *, unsigned, bool>;
-  using Frame = std::pair<const Function *, bool>;
-
-  bool follow(const Use &U, unsigned Depth, bool CalledInside);
-  bool followCall(const Use &U, unsigned Depth, bool CalledInside,
-                  bool IsInside);
-  bool noteHolder(const Value *Address, unsigned Depth, bool CalledInside);
-  void passResults(Frame Of);
-
-  TeamCode &Team;
-  SetVector<Item, std::vector<Item>, std::set<Item>> Items;
-  std::map<Frame, std::set<unsigned>> Results;
-  std::map<Frame, SmallVector<std::pair<const CallBase *, bool>>> Calls;
-};
-} // namespace
-
-bool AddressFlow::noteHolder(const Value *Address, unsigned Depth,
-                             bool CalledInside) {
-  const Value *Holder = getUnderlyingObject(Address);
-  if (!isa<AllocaInst>(Holder) || Depth > MaxIndirections)
-    return false;
-  Items.insert({Holder, Depth, CalledInside});
-  return true;
-}
-
-void AddressFlow::passResults(Frame Of) {
-  for (auto [Call, CalledInside] : Calls[Of])
-    for (unsigned Depth : Results[Of])
-      Items.insert({Call, Depth, CalledInside});
-}
-
-bool AddressFlow::followCall(const Use &U, unsigned Depth, bool CalledInside,
-                             bool IsInside) {
-  auto &Call = *cast<CallBase>(U.getUser());
-  if (auto *Copy = dyn_cast<MemTransferInst>(&Call);
-      Copy && &U == &Copy->getRawSourceUse())
-    return !Depth || noteHolder(Copy->getRawDest(), Depth, CalledInside);
-  if (isa<MemIntrinsic>(Call))
-    return Depth || !IsInside;
-  const Function *Callee = visibleCallee(Call);
-  // Outside the constructs that is a clock or libm, which keeps no address.
-  if (!Callee || U.getOperandNo() >= Callee->arg_size())
-    return !Callee && !IsInside;
-  if (Depth || !Call.isByValArgument(U.getOperandNo()))
-    Items.insert({Callee->getArg(U.getOperandNo()), Depth, IsInside});
-  Calls[{Callee, IsInside}].push_back({&Call, CalledInside});
-  passResults({Callee, IsInside});
-  return true;
-}
-
-bool AddressFlow::follow(const Use &U, unsigned Depth, bool CalledInside) {
-  auto &I = *cast<Instruction>(U.getUser());
-  Runner::Kind Who = Team.runnerOf(*I.getParent()).Who;
-  bool IsInside = CalledInside || Who != Runner::All;
-  if (Who == Runner::Nobody || isa<ICmpInst, LifetimeIntrinsic>(I))
-    return true;
-  if (isa<GetElementPtrInst, PHINode, SelectInst>(I)) {
-    Items.insert({&I, Depth, CalledInside});
-    return true;
-  }
-  if (isa<LoadInst>(I)) {
-    if (Depth && I.getType()->isPointerTy())
-      Items.insert({&I, Depth - 1, CalledInside});
-    return !Depth || !I.getType()->isAggregateType();
-  }
-  if (auto *Store = dyn_cast<StoreInst>(&I))
-    return U.getOperandNo() == StoreInst::getPointerOperandIndex()
-               ? Depth || !IsInside
-               : noteHolder(Store->getPointerOperand(), Depth + 1,
-                            CalledInside);
-  if (isa<ReturnInst>(I)) {
-    Results[{I.getFunction(), CalledInside}].insert(Depth);
-    passResults({I.getFunction(), CalledInside});
-    return true;
-  }
-  return isa<CallBase>(I) && followCall(U, Depth, CalledInside, IsInside);
-}
-
-const Instruction *AddressFlow::findCulprit(const Value &Variable) {
-  Items.insert({&Variable, 0, false});
-  for (unsigned Index = 0; Index < Items.size(); ++Index) {
-    auto [Pointer, Depth, CalledInside] = Items[Index];
-    for (const Use &U : Pointer->uses())
-      if (!follow(U, Depth, CalledInside))
-        return cast<Instruction>(U.getUser());
-  }
-  return nullptr;
+static const Instruction *findWriter(TeamCode &Team, const Value &Variable) {
+  auto WhoRuns = [&](const BasicBlock &BB) { return Team.runnerOf(BB).Who; };
+  return AddressFlow(WhoRuns).findCulprit(Variable);
 }
 
 /// Whether one run of the loop could leave something in Slot for the next.
@@ -186,7 +86,7 @@ static const Instruction *findCulprit(TeamCode &Team, const AllocaInst &Slot) {
                Team.runnerOf(blockOf(U)).Who == Runner::One;
       }))
     return nullptr;
-  return AddressFlow(Team).findCulprit(Slot);
+  return findWriter(Team, Slot);
 }
 
 Error TeamCode::checkVariables(Function &F) {
@@ -201,7 +101,7 @@ Error TeamCode::checkVariables(Function &F) {
   };
   for (Argument &Parameter : F.args())
     if (Parameter.hasByValAttr())
-      if (auto *Culprit = AddressFlow(*this).findCulprit(Parameter))
+      if (auto *Culprit = findWriter(*this, Parameter))
         return Refuse(Parameter, *Culprit);
   for (Instruction &I : instructions(F))
     if (auto *Slot = dyn_cast<AllocaInst>(&I))

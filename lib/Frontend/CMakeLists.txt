@@ -13,7 +13,7 @@ add_library(SluiceFrontend MODULE
   Prescan.cpp
   Rewriter.cpp
   SerialNest.cpp
-  Tokens.cpp)
+  Tokens.cpp Updates.cpp)
 sluice_configure_target(SluiceFrontend)
 sluice_use_llvm(SluiceFrontend)
 set_target_properties(SluiceFrontend PROPERTIES PREFIX "")

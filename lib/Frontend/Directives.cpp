@@ -2,6 +2,7 @@
 // directive, and with them the marker has to be there before the parser is.
 
 #include "Directives.h"
+#include "sluice/Support/Reasons/Directive.def"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace clang;
@@ -56,6 +57,39 @@ bool sluice::bindsToLoop(TokenReader &In, size_t I) {
                  {"for", "simd", "loop", "distribute", "taskloop", "tile",
                   "unroll", "reverse", "interchange", "stripe"}) ||
          goesOnInNextLine(In, I);
+}
+
+bool sluice::joinsLoops(ArrayRef<Token> Directives) {
+  return llvm::any_of(Directives, [](const Token &Tok) {
+    return isAmong(wordOf(Tok), {"collapse", "tile", "stripe", "interchange"});
+  });
+}
+
+bool sluice::unwrapLoneLoop(TokenReader &In, size_t I) {
+  if (directiveWords(In, I) != SmallVector<StringRef>{"parallel"} ||
+      llvm::none_of(In.lineOf(I), [](const Token &Tok) {
+        return wordOf(Tok) == "reduction";
+      }))
+    return false;
+  size_t Open = In.skipPragma(I), Loop = Open + 1;
+  if (In[Open].isNot(tok::l_brace) ||
+      In[Loop].isNot(tok::annot_pragma_openmp) ||
+      In[Loop + 1].isNot(tok::kw_for))
+    return false;
+  size_t Close = In.skipStatement(Loop);
+  // Without the braces, an `else` might go to an `if` in the loop.
+  if (In[Close].is(tok::r_brace) && In[Close + 1].isNot(tok::kw_else)) {
+    In.drop(Close);
+    In.drop(Open);
+    return true;
+  }
+  // The loop has been read ahead, so no pass will hear of it.
+  In.Warnings.IsImplied = true;
+  In.Warnings.warn(In[Loop].getLocation(), "loop not offloaded",
+                   Reason::TeamIsNeeded,
+                   {"it has a reduction over its threads"});
+  In.Warnings.IsImplied = false;
+  return false;
 }
 
 static StringRef wordAt(ArrayRef<Token> Line, size_t I) {

@@ -24,6 +24,14 @@ bool goesOnInNextLine(TokenReader &In, size_t I);
 /// loop directive, in one line or more.
 bool bindsToLoop(TokenReader &In, size_t I);
 
+/// Whether the directives join a loop to those inside it, so that no marker may
+/// come between them.
+bool joinsLoops(llvm::ArrayRef<clang::Token> Directives);
+
+/// Takes the braces from `omp parallel reduction(...) { omp for LOOP }` at I,
+/// which leaves one directive in two lines. Returns whether it did.
+bool unwrapLoneLoop(TokenReader &In, size_t I);
+
 enum class Implication {
   None,
   Nest,

@@ -4,10 +4,12 @@
 
 #include "OpenMP.h"
 #include "Directives.h"
+#include "Updates.h"
 #include "sluice/Support/Reasons/Directive.def"
 #include "sluice/Support/Reasons/Pragma.def"
 #include "clang/Basic/OperatorPrecedence.h"
 #include "clang/Lex/Preprocessor.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -20,10 +22,6 @@ template <tok::TokenKind Kind> static bool isOf(const Token &Tok) {
 
 static bool isAssignment(const Token &Tok) {
   return getBinOpPrecedence(Tok.getKind(), true, true) == prec::Assignment;
-}
-
-static bool isCount(const Token &Tok) {
-  return Tok.isOneOf(tok::plusplus, tok::minusminus);
 }
 
 /// Whether Name is one of the functions that OpenMP reserves for
@@ -100,8 +98,12 @@ public:
     for (size_t I = Loop.Body; I < Loop.End && Left; ++I) {
       if (In[I].isNot(tok::kw_for))
         continue;
-      if (In[I + 2].is(tok::identifier) && In[I + 3].is(tok::equal))
-        Counters.insert(wordOf(In[I + 2]));
+      size_t Name = I + 2;
+      while (In[Name].is(tok::l_paren))
+        ++Name;
+      if (In[Name].is(tok::identifier) &&
+          In[Name + 1 + (Name - I - 2)].is(tok::equal))
+        Counters.insert(wordOf(In[Name]));
       if (!--Left) {
         Loop.IterationBegin = In.skipBrackets(I + 1);
         Loop.IterationEnd = In.skipStatement(Loop.IterationBegin);
@@ -117,20 +119,46 @@ public:
     });
   }
 
-  /// Reports and returns false if the loop assigns to a firstprivate variable,
-  /// whose value may then last from one of a thread's iterations to the next.
-  bool checkCopiesAreRead(const SerialPlan::Loop &Loop) {
-    for (size_t I = Loop.Body; I < Loop.End; ++I) {
-      bool IsWhole = !In[I - 1].isOneOf(tok::period, tok::arrow, tok::star);
-      if (FirstPrivate.contains(wordOf(In[I])) &&
-          ((IsWhole && isAssignment(In[I + 1])) || isCount(In[I + 1]) ||
-           (isCount(In[I - 1]) && In[I + 1].isNot(tok::l_square)))) {
-        In.Warnings.warn(In[I].getLocation(), "loop not offloaded",
-                         Reason::ThreadVariable, {wordOf(In[I]).str()});
-        return false;
-      }
-    }
+  /// Reports and returns false if the loop's result may depend on which
+  /// iterations a thread gets. Copies are checked later, in the IR.
+  bool checkAnyTeamWillDo(const SerialPlan::Loop &Loop) {
+    auto Refuse = [&](size_t I, StringRef Name) {
+      In.Warnings.warn(In[I].getLocation(), "loop not offloaded",
+                       Reason::ThreadVariable, {Name.str()});
+      return false;
+    };
+    for (StringRef Name : FirstPrivate)
+      if (keepsLastValue(Name))
+        return Refuse(Loop.Body, Name);
+    for (SerialPlan::Reduction Variable : Reductions)
+      if (isAmong(Variable.Operator, {"+", "*", "^"}))
+        if (size_t Use = findOtherUse(In, Variable, Loop); Use < Loop.End)
+          return Refuse(Use, Variable.Name);
     return true;
+  }
+
+  /// Whether the loop may need a firstprivate variable to be a constant. Only
+  /// an integer's copy is one.
+  bool mayNeedConstantCopy(const SerialPlan::Loop &Loop) const {
+    bool IsConstant = false;
+    for (size_t I = Loop.Body; I < Loop.End; ++I) {
+      if (In[I].isOneOf(tok::kw_constexpr, tok::kw_static_assert, tok::semi))
+        IsConstant = In[I].isNot(tok::semi) && In[I - 1].isNot(tok::kw_if);
+      if (IsConstant && FirstPrivate.contains(wordOf(In[I])))
+        return true;
+    }
+    return false;
+  }
+
+  /// Whether the loop names a private variable as `this->x` or `space::x`,
+  /// which a local copy does not hide.
+  bool qualifiesPrivate(const SerialPlan::Loop &Loop) const {
+    return llvm::any_of(llvm::seq(Loop.Body, Loop.End), [&](size_t I) {
+      return ((In[I - 1].is(tok::coloncolon) && wordOf(In[I - 2]) != "std") ||
+              (In[I - 1].is(tok::arrow) && In[I - 2].is(tok::kw_this))) &&
+             (Private.contains(wordOf(In[I])) ||
+              FirstPrivate.contains(wordOf(In[I])));
+    });
   }
 
   void privatiseCounters() { Private.insert_range(Counters); }
@@ -154,12 +182,13 @@ public:
         Loop.Linears.push_back(Variable);
     // Without a copy of its own, a sum goes on through the loops round this.
     for (SerialPlan::Reduction Variable : Reductions) {
-      if (findUpdates(Variable, Loop, /*IsArray=*/true))
+      if (findUpdates(In, Variable, Loop, /*IsArray=*/true))
         continue;
       if (auto Section = Sections.find(Variable.Name);
           Section != Sections.end())
         return refuse(Section->second, "reduction");
-      if (Loop.IsOutermost || !findUpdates(Variable, Loop, /*IsArray=*/false))
+      if (Loop.IsOutermost ||
+          !findUpdates(In, Variable, Loop, /*IsArray=*/false))
         Loop.Reductions.push_back(Variable);
     }
     if (!PP.getLangOpts().OpenMPSimd)
@@ -183,63 +212,6 @@ private:
       else if (Tok.isNot(tok::comma))
         return false;
     return true;
-  }
-
-  /// Where the expression at I ends, if it can be written a second time.
-  size_t skipPlainTerm(size_t I, size_t End) const {
-    for (unsigned Depth = 0; I < End; ++I) {
-      bool Closes = In[I].isOneOf(tok::r_paren, tok::r_square);
-      if (In[I].isOneOf(tok::semi, tok::l_brace) ||
-          (!Depth && (Closes || In[I].is(tok::comma))))
-        break;
-      Depth += In[I].isOneOf(tok::l_paren, tok::l_square) - Closes;
-    }
-    return I;
-  }
-
-  /// Whether a statement starts at I, which is in Loop.
-  bool startsStatement(size_t I, const SerialPlan::Loop &Loop) const {
-    if (In[I - 1].isNot(tok::r_paren))
-      return In[I - 1].isOneOf(tok::semi, tok::l_brace, tok::r_brace,
-                               tok::kw_else);
-    size_t Open = I - 1;
-    for (int Depth = 1; Depth && Open > Loop.Body;) {
-      --Open;
-      Depth += In[Open].is(tok::r_paren) - In[Open].is(tok::l_paren);
-    }
-    return In[Open - 1].isOneOf(tok::kw_if, tok::kw_for, tok::kw_while);
-  }
-
-  /// Lists the uses of the variable, if each is a statement such as
-  /// `sum += ...;` or `sum++;`. In an array they must be those of elements.
-  bool findUpdates(SerialPlan::Reduction Variable, SerialPlan::Loop &Loop,
-                   bool IsArray) const {
-    bool Adds = Variable.Operator == "+";
-    auto Counts = [&](size_t I) { return Adds && isCount(In[I]); };
-    std::vector<SerialPlan::Update> Found;
-    for (size_t I = Loop.Body; I < Loop.End; I = In.skipPragma(I)) {
-      if (wordOf(In[I]) != Variable.Name)
-        continue;
-      size_t Sign = I + 1;
-      unsigned Rank = 0;
-      for (; In[Sign].is(tok::l_square); ++Rank)
-        Sign = In.skipBrackets(Sign);
-      bool IsPrefix = Counts(I - 1);
-      size_t Term = Sign + !IsPrefix, End = skipPlainTerm(Term, Loop.End);
-      if (!startsStatement(I - IsPrefix, Loop) || In[End].isNot(tok::semi) ||
-          IsArray != (Rank > 0))
-        return false;
-      bool IsCount = IsPrefix || Counts(Sign);
-      if (IsCount
-              ? End != Term
-              : PP.getSpelling(In[Sign]) != (Variable.Operator + "=").str() &&
-                    !(Adds && In[Sign].is(tok::minusequal)))
-        return false;
-      if (!IsCount || IsArray)
-        Found.push_back({Variable, Term, End, Rank});
-    }
-    llvm::append_range(Loop.Updates, Found);
-    return !IsArray || !Found.empty();
   }
 
   bool keepsLastValue(StringRef Name) const {
@@ -313,7 +285,9 @@ private:
       return readNames(Arguments, FirstPrivate);
     if (Name == "lastprivate") {
       bool HasModifier = Arguments.size() > 2 && Arguments[1].is(tok::colon);
-      return readNames(Arguments.drop_front(HasModifier ? 2 : 0), LastPrivate);
+      // Clang's `conditional` remembers earlier runs of the loop.
+      return !(HasModifier && In.Warnings.IsImplied) &&
+             readNames(Arguments.drop_front(HasModifier ? 2 : 0), LastPrivate);
     }
     if (Name == "linear")
       return readLinear(Arguments);
@@ -331,6 +305,9 @@ private:
                        "dist_schedule"}))
       return !hasCall(Arguments) || onlyAsks(Arguments);
     // Without a device, clang maps nothing.
+    if (Name == "defaultmap" && !Arguments.empty() &&
+        isAmong(wordOf(Arguments[0]), {"firstprivate", "private"}))
+      return false;
     MapsAll |= Name == "defaultmap";
     if (Name == "map")
       Mapped.insert_range(llvm::map_range(Arguments, wordOf));
@@ -412,8 +389,12 @@ static bool planLoop(Preprocessor &PP, TokenReader &In, size_t I,
     return Found.refuse(I, Name);
   if (IsTarget || (!IsSimd && !IsIgnored))
     Found.privatiseCounters();
-  if (In.Warnings.IsImplied && HasThreads && !Found.checkCopiesAreRead(Loop))
+  if (In.Warnings.IsImplied && HasThreads && !Found.checkAnyTeamWillDo(Loop))
     return false;
+  if (HasThreads && Found.mayNeedConstantCopy(Loop))
+    return Found.refuse(I, "firstprivate");
+  if (Found.qualifiesPrivate(Loop))
+    return Found.refuse(I, "private");
   Found.declarePrivatesIn(Loop);
   return IsIgnored || Found.declareRestIn(Loop);
 }

@@ -242,13 +242,13 @@ private:
     // The watcher has not seen what an outer statement has read ahead.
     Asked.BraceIsBlock = Starts.MayStart || !Rewriting.empty();
     TokenReader In(Warnings);
-    size_t Statement = 0;
+    size_t Statement = 0, LastLine = 0;
     {
       llvm::SaveAndRestore Guard(Reading, &In);
       for (; In[Statement].isOneOf(tok::annot_pragma_openmp,
                                    tok::annot_pragma_openacc,
                                    tok::annot_pragma_loop_hint);
-           Statement = In.skipPragma(Statement))
+           Statement = In.skipPragma(LastLine = Statement))
         if (Token First = In[Statement];
             Guess == Pragmas::Implied &&
             First.isNot(tok::annot_pragma_loop_hint) && !isReadAhead())
@@ -257,8 +257,18 @@ private:
                            : implicationOfOpenACC)(In.lineOf(Statement)),
                       First.getLocation(), Statement);
     }
+    bool MayImply = Guess == Pragmas::Implied && !isReadAhead();
     Rewriting.push_back(&In);
-    rewriteStatement(PP, std::exchange(Asked, {}), In, Statement);
+    Requests Own = std::exchange(Asked, {});
+    if (MayImply && Own.Offload.isInvalid() && unwrapLoneLoop(In, LastLine)) {
+      Own.imply(Implication::Nest, In[Statement].getLocation(), Statement);
+      Statement = In.skipPragma(Statement);
+    }
+    // What is read ahead implies nothing, and so gets no marker.
+    if (Guess == Pragmas::Implied &&
+        joinsLoops(In.taken().take_front(Statement)))
+      In.skipStatement(Statement);
+    rewriteStatement(PP, Own, In, Statement);
     Rewriting.pop_back();
   }
 

@@ -15,7 +15,6 @@
 #include "OpenMP.h"
 #include "sluice/Support/Reasons/Pragma.def"
 #include "clang/Lex/Preprocessor.h"
-#include "llvm/ADT/Sequence.h"
 
 using namespace clang;
 using namespace sluice;
@@ -122,10 +121,7 @@ static size_t writeNests(Preprocessor &PP, TokenReader &In, size_t Begin,
     while (bindsToLoop(In, Loop))
       Loop = In.skipPragma(Loop);
     Next = std::min(In.skipPragma(Loop), End);
-    // No marker may come between loops that a clause joins.
-    bool IsJoined = llvm::any_of(llvm::seq(I, Loop), [&](size_t J) {
-      return isAmong(wordOf(In[J]), {"collapse", "tile"});
-    });
+    bool IsJoined = joinsLoops(In.taken().slice(I, Loop - I));
     if (In[Loop].is(tok::kw_for) && (IsJoined || !onlyRepeats(In, Loop))) {
       Next = endOfStatement(In, Loop);
       Out.moveTo(In[Loop].getLocation());

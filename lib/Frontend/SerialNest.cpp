@@ -24,8 +24,8 @@ struct Arithmetic {
 
 class SerialWriter {
 public:
-  SerialWriter(const LangOptions &Language, TokenWriter &Out)
-      : Language(Language), Out(Out) {}
+  SerialWriter(const LangOptions &Language, TokenWriter &Out, bool IsImplied)
+      : Language(Language), Out(Out), IsImplied(IsImplied) {}
 
   /// These two go round a loop, and for the outermost also round its marker:
   /// the host combines, so that the nest ends with its loop.
@@ -46,10 +46,12 @@ private:
   /// The variable of a reduction, or a stand-in for one of another type.
   std::string reduced() const;
   void startReduction(SerialPlan::Reduction Variable);
+  void declareCopy(StringRef Name);
   void declarePrivates(const SerialPlan::Loop &Loop);
 
   const LangOptions &Language;
   TokenWriter &Out;
+  bool IsImplied;
 };
 } // namespace
 
@@ -126,17 +128,38 @@ void SerialWriter::combineReductions(const SerialPlan::Loop &Loop) {
   write("} }");
 }
 
-void SerialWriter::declarePrivates(const SerialPlan::Loop &Loop) {
-  // The type may be an array, so C copies bytes and C++ copies a struct.
-  for (StringRef Name : Loop.FirstPrivate)
-    write(Language.CPlusPlus
-              ? "struct __spd_box_@ { __typeof__(@) __spd_value; } "
-                "__spd_copy_@ = (const __spd_box_@ &)@; "
-                "__typeof__(@) &@ = __spd_copy_@.__spd_value;"
-              : "const void *__spd_from_@ = (const void *)&@; "
-                "__typeof_unqual__(@) @; "
-                "__builtin_memcpy(&@, __spd_from_@, sizeof @);",
+// The type may be an array, so C copies bytes and C++ copies a struct.
+void SerialWriter::declareCopy(StringRef Name) {
+  StringRef Mark = IsImplied ? "__attribute__((annotate(\"spd.copy @\")))" : "";
+  if (!Language.CPlusPlus) {
+    // Only an array is sure to have an address, as others may be `register`.
+    write("const void *__spd_from_@ = (const void *)__builtin_choose_expr("
+          "__builtin_types_compatible_p(__typeof_unqual__(@), "
+          "__typeof__((void)0, @)), (__typeof__((void)0, @)[1]){@}, @); "
+          "__typeof_unqual__(@) @ " +
+              Mark +
+              "; "
+              "__builtin_memcpy(&@, __spd_from_@, sizeof @);",
           Name);
+    return;
+  }
+  // A constant integer is taken by value, so that it stays a constant.
+  StringRef IsConstant = "(__builtin_classify_type(@) <= 4 && "
+                         "__is_same(__typeof__(@), const __typeof__(@)))";
+  write("struct __spd_box_@ { __typeof__(@) __spd_value; } __spd_copy_@ " +
+            Mark + " = (const __spd_box_@ &)@; __type_pack_element<" +
+            IsConstant +
+            ", __typeof__(@) &, __typeof__(@)> __spd_own_@ = "
+            "__builtin_choose_expr(" +
+            IsConstant +
+            ", @, __spd_copy_@.__spd_value); "
+            "__decltype(__spd_own_@) @ = __spd_own_@;",
+        Name);
+}
+
+void SerialWriter::declarePrivates(const SerialPlan::Loop &Loop) {
+  for (StringRef Name : Loop.FirstPrivate)
+    declareCopy(Name);
   for (StringRef Name : Loop.Private)
     write("__typeof__(@) @;", Name);
   // Its copy would be constructed, assigned from and destroyed.
@@ -207,7 +230,7 @@ void sluice::writeSerialNest(const Preprocessor &PP, const SerialPlan &Plan,
                              TokenReader &In, size_t Begin, size_t End,
                              TokenWriter &Out,
                              llvm::function_ref<void()> WriteChoice) {
-  SerialWriter Writer(PP.getLangOpts(), Out);
+  SerialWriter Writer(PP.getLangOpts(), Out, In.Warnings.IsImplied);
   const SerialPlan::Loop &First = Plan.Loops.front();
   if (First.IsOutermost)
     Writer.declareReductions(First);

@@ -50,6 +50,7 @@ public:
   clang::Token operator[](size_t I);
   /// All that has been taken. The caller must give it back.
   llvm::ArrayRef<clang::Token> taken() const { return Taken; }
+  void drop(size_t I) { Taken.erase(Taken.begin() + I); }
 
   /// Each of these returns the position after what starts at I.
   size_t skipBrackets(size_t I);

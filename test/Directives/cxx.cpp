@@ -56,3 +56,32 @@ TEST(members) {
   };
   run();
 }
+
+template <int N> static float twice() { return 2 * N; }
+
+struct Scaler {
+  float old = 5;
+
+  void run(int n, float *a) {
+#pragma omp parallel for private(old)
+    for (int i = 0; i < n; i++)
+      a[i] = 2 * (this->old = 1);
+  }
+};
+
+TEST(copies) {
+  const int taps = 2;
+  constexpr float h = 0.5f;
+  // CHECK: :[[#@LINE+1]] offloaded
+#pragma omp parallel for firstprivate(taps)
+  for (int i = 0; i < n; i++)
+    a[i] *= twice<taps>();
+#pragma omp parallel for firstprivate(h)
+  for (int i = 0; i < n; i++) {
+    constexpr float area = h * h;
+    b[i] *= area;
+  }
+  Scaler scaler;
+  scaler.run(n, c);
+  printf(" %g", scaler.old);
+}

@@ -125,3 +125,66 @@ TEST(kept) {
     total += i;
   printf(" %d %d", found, total);
 }
+
+static unsigned draw(unsigned *seed) { return *seed = *seed * 69069 + 1; }
+static void raise_flag(int *flag) { *flag = 1; }
+
+// The same, where no plain assignment shows it.
+TEST(kept_unseen) {
+  unsigned seed = 1;
+  int counts[2] = {0}, threads = 0, found = 0;
+  _Complex double z = 0;
+  // KEPT-DAG: remark: {{.*}} its own 'seed'
+#pragma omp parallel for firstprivate(seed) schedule(static)
+  for (int i = 0; i < n; i++)
+    a[i] = (float)(draw(&seed) >> 20);
+#pragma omp parallel for firstprivate(counts) schedule(static)
+  for (int i = 0; i < n; i++)
+    // KEPT-DAG: :[[#@LINE+1]]:{{.*}} remark: {{.*}} its own 'counts'
+    b[i] = (float)counts[1]++;
+#pragma omp parallel for reduction(+ : threads) schedule(static)
+  for (int i = 0; i < n; i++)
+    // KEPT-DAG: :[[#@LINE+1]]:{{.*}} remark: {{.*}} its own 'threads'
+    threads = 1;
+#pragma omp target teams distribute
+  for (int i = 0; i < n; i++)
+    if (i == 2)
+      raise_flag(&found);
+#pragma omp target teams distribute
+  for (int i = 0; i < n; i++)
+    if (i == 2)
+      z = 1;
+  printf(" %d %d %g", threads, found, __real__ z);
+}
+
+#define EACH(i, n) for ((i) = 0; (i) < (n); (i)++)
+
+TEST(spellings) {
+  register float weight = 0.5f;
+  int i = -1, above = 0;
+  // CHECK-DAG: :[[#@LINE+1]] offloaded
+#pragma omp parallel for firstprivate(weight)
+  EACH(i, n) a[i] *= weight;
+#pragma omp parallel reduction(+ : above)
+  {
+    // CHECK-DAG: :[[#@LINE+1]] offloaded
+#pragma omp for nowait
+    for (int k = 0; k < n; k++)
+      above = above + (a[k] > 0.3f);
+  }
+  if (n > 2)
+#pragma omp parallel reduction(+ : above)
+  {
+#pragma omp for
+    for (int k = 0; k < n; k++)
+      if (id[k])
+        above++;
+  } else
+    above = -1;
+#pragma omp simd collapse(2)
+  for (int k = 0; k < n; k++)
+#pragma acc loop
+    for (int j = 0; j < m; j++)
+      b[k * m + j] = 0;
+  printf(" %d %d", i, above);
+}

@@ -205,6 +205,23 @@ TEST(kept) {
     // CHECK-DAG: :[[#@LINE+1]]:{{.*}} 'scale' may come to differ
     FILL c[i] *= scale;
   }
+#pragma omp parallel
+  {
+    int leads = omp_get_thread_num() == 0 && n > 1;
+    // CHECK-DAG: :[[#@LINE+1]]:{{.*}} each thread calls 'omp_get_thread_num'
+    FILL x[i] = leads;
+  }
+  int ready = 0;
+#pragma omp parallel num_threads(2)
+  {
+    // CHECK-DAG: :[[#@LINE+1]]:{{.*}} may wait for another
+    FILL y[i] = 0;
+#pragma omp master
+    while (!__atomic_load_n(&ready, __ATOMIC_ACQUIRE))
+      ;
+#pragma omp single
+    __atomic_store_n(&ready, 1, __ATOMIC_RELEASE);
+  }
   omp_destroy_lock(&lock);
   printf(" %d", total);
 }

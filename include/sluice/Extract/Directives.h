@@ -21,6 +21,10 @@ namespace sluice {
 constexpr llvm::StringLiteral ImpliedMetadata = "sluice.implied",
                               SharedMetadata = "sluice.shared";
 
+/// And this on an implied nest's copy of a firstprivate variable. It holds the
+/// variable's name.
+constexpr llvm::StringLiteral CopyMetadata = "sluice.firstprivate";
+
 inline bool isImplied(const MarkedCode &Code) {
   return Code.Entry->getTerminator()->hasMetadata(ImpliedMetadata);
 }
