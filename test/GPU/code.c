@@ -33,6 +33,12 @@
 // RUN:   2>&1 | FileCheck %s --check-prefix=DEEP
 // DEEP: remark: {{.*}}[CascadeTooLargeForGPU]
 
+// What a broken ptxas makes is left out.
+// RUN: mkdir %t/bin && printf '#!/bin/sh\necho no machine code >"$5"\n' > %t/bin/ptxas
+// RUN: chmod +x %t/bin/ptxas && env PATH="%t/bin:$PATH" sluice-cc -O2 -c -o %t.o %s \
+// RUN:   --sluice-targets=cuda --sluice-cuda-arch=sm_90 --sluice-unroll=1
+// RUN: not grep -q 'no machine code' %t.o
+
 void relax(int n, int steps, float (*u)[512], float (*v)[512]) {
 #pragma spd region
   for (int t = 0; t < steps; t++) {

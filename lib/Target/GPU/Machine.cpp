@@ -165,7 +165,8 @@ std::string Machine::withMachineCode(std::string Code) const {
     return Code;
   std::optional<std::string> Binary = expectedToOptional(runTool(
       *Assembler, {"ptxas", "--gpu-name", Name}, Code, /*IsQuiet=*/true));
-  if (!Binary)
+  // The driver is not told the size, and would take anything else for text.
+  if (!Binary || !StringRef(*Binary).starts_with("\177ELF"))
     return Code;
   constexpr unsigned Alignment = 16;
   Code.resize(alignTo(Code.size() + 1, Alignment));
