@@ -130,6 +130,14 @@ static unsigned hooksOfMPI(const char *File, std::string_view Names) {
   return Found;
 }
 
+/// Whether the object is a system library or this runtime.
+static bool isKnown(const dl_phdr_info &Object) {
+  dl_find_object Own;
+  return isInSystemLibrary(Object.dlpi_phdr) ||
+         (!_dl_find_object(&Imported, &Own) && *Object.dlpi_name &&
+          Own.dlfo_link_map->l_addr == Object.dlpi_addr);
+}
+
 static unsigned hooksOf(const dl_phdr_info &Object) {
   // The one defines the functions. The other's conversions only print.
   const char *File = basename(Object.dlpi_name);
@@ -140,13 +148,19 @@ static unsigned hooksOf(const dl_phdr_info &Object) {
       {"initstate", Hook::RandomState},
       {"setstate", Hook::RandomState},
       {"register_printf_function", Hook::Conversions},
-      {"register_printf_specifier", Hook::Conversions}};
+      {"register_printf_specifier", Hook::Conversions},
+      {"setenv", Hook::Environment},
+      {"putenv", Hook::Environment},
+      {"clearenv", Hook::Environment}};
   std::string_view Names = dynamicNames(Object);
   unsigned Found = 0;
   // A linker may store a name as the end of a longer one.
   for (auto [Name, Which] : Setters)
     if (Names.find(Name, 0, std::strlen(Name) + 1) != Names.npos)
       Found |= bitOf(Which);
+  // Some of these have fesetenv, and OpenMP's changes it only as it starts.
+  if (isKnown(Object))
+    Found &= ~bitOf(Hook::Environment);
   return Found | hooksOfMPI(File, Names);
 }
 

@@ -36,6 +36,8 @@ enum class Hook {
   LateReductions,
   /// A function that MPI calls when it deletes a communicator.
   Attributes,
+  /// A new environment, given by setenv and its kin, which free the old one.
+  Environment,
 };
 
 /// Whether the program or one of its libraries imports a function that sets the

@@ -3,6 +3,7 @@
 #include "CPU/OpenMP.h"
 #include "CPU/Pool.h"
 #include "Devices/Drivers.h"
+#include "Devices/Starter.h"
 #include "Session.h"
 #include "Trace.h"
 #include "Traps.h"
@@ -35,6 +36,7 @@ void sluice::rt::watchThread() {
 static void beforeFork() {
   int Saved = errno;
   Session::runSuspended();
+  awaitStarts();
   prepareProcessForFork();
   Record::prepareForFork();
   prepareTraceForFork();

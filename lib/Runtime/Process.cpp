@@ -97,14 +97,18 @@ void sluice::rt::lookForExit() {
 
 void sluice::rt::noteThreadEnd() { ThreadEnds = true; }
 
+void sluice::rt::waitForOthers(bool (*AreBusy)()) {
+  NoCancellation Uncancelled;
+  constexpr timespec Pause = {0, 1000000};
+  for (unsigned PausesLeft = 5000; AreBusy() && PausesLeft; --PausesLeft)
+    nanosleep(&Pause, nullptr);
+}
+
 void sluice::rt::noteExit() {
   if (Exiting.exchange(true))
     return;
   allowExit();
-  NoCancellation Uncancelled;
-  constexpr timespec Pause = {0, 1000000};
-  for (unsigned PausesLeft = 5000; NumDelays && PausesLeft; --PausesLeft)
-    nanosleep(&Pause, nullptr);
+  waitForOthers([] { return NumDelays != 0; });
 }
 
 bool sluice::rt::delayExit() {

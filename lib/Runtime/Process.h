@@ -69,6 +69,9 @@ void watchForEnd();
 /// Finds an exit that began before watchForEnd was called. It walks the stack.
 void lookForExit();
 void noteThreadEnd();
+/// Gives up after a few seconds, as this thread may hold a lock that the others
+/// need.
+void waitForOthers(bool (*AreBusy)());
 /// Waits a few seconds at most for the threads that delay the exit.
 void noteExit();
 

@@ -3,10 +3,14 @@
 
 #include "StandIn.h"
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <deque>
+#include <fstream>
 #include <functional>
 #include <set>
+#include <thread>
+#include <unistd.h>
 #include <utility>
 #include <vector>
 
@@ -116,6 +120,20 @@ static Result copy(void *To, const Heap &ToHeap, const void *From,
   if (State.Sticky)                                                            \
   return State.Sticky
 
+static std::atomic<bool> IsStarting;
+
+static void startSlowly(const char *Path) {
+  IsStarting = true;
+  std::ofstream File(Path);
+  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  File << (gettid() == getpid() ? "main" : "other") << " thread\n";
+  IsStarting = false;
+}
+
+[[gnu::destructor]] static void unload() {
+  require(!IsStarting, "no destructor runs during cuInit");
+}
+
 // NOLINTBEGIN(readability-identifier-naming): the names are the driver's.
 #pragma GCC visibility push(default)
 extern "C" {
@@ -123,6 +141,8 @@ extern "C" {
 Result cuInit(unsigned Flags) {
   ENTER();
   require(!Flags, "cuInit has no flags");
+  if (const char *Path = getenv("STANDIN_SLOW"))
+    startSlowly(Path);
   State.Started = architecture() != "none";
   return State.Started ? Success : NoDevice;
 }

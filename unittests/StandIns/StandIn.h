@@ -9,6 +9,8 @@
 //   STANDIN_GPUS     how many GPUs CUDA has; it prints which is taken
 //   STANDIN_DISPLAY  if set, CUDA ends a kernel that runs for long
 //   STANDIN_EXCLUSIVE  if set, CUDA allows only one context
+//   STANDIN_SLOW     a file that is empty while CUDA starts, which takes long.
+//                    Then it says which thread has started it
 //   STANDIN_LOG      a file that gets a line for each kernel that has run
 //   STANDIN_FAIL     NAME:N, to fail call N of that function; the name "kernel"
 //                    fails a kernel, and "copy" a copy, as it runs. Machine

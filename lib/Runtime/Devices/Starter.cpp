@@ -1,8 +1,11 @@
 // An exit waits for the thread, as the driver's exit handlers would pull its
-// state away. In the child of a fork the start never ends, so the CPU runs.
+// state away. So does a fork, whose child would get a loader and a driver that
+// are halfway through a change.
 
 #include "Devices/Starter.h"
 #include "Devices/Drivers.h"
+#include "Hooks.h"
+#include <algorithm>
 #include <atomic>
 #include <dlfcn.h>
 #include <link.h>
@@ -20,6 +23,7 @@ struct Task {
 } // namespace
 
 static std::atomic<Progress> Starts[MaxDevices];
+static thread_local bool IsStarter;
 
 void WantedCode::add(uint64_t Id, const sluice_image *Images,
                      uint32_t NumImages) {
@@ -47,6 +51,7 @@ void WantedCode::load(DeviceId Id) const {
 
 static void *run(void *Given) {
   std::unique_ptr<Task> Own(static_cast<Task *>(Given));
+  IsStarter = true;
   if (delayExit() && probeDevice(Own->Id).Backend)
     Own->Code.load(Own->Id);
   Starts[Own->Id] = Progress::Over;
@@ -55,16 +60,26 @@ static void *run(void *Given) {
   return nullptr;
 }
 
+/// The loader and the driver allocate, and read the environment. A program that
+/// knows of no other thread need not make either safe.
+static bool isSafeBesideProgram() {
+  sluice_allocator OnlyMalloc = {};
+  return !hasLostThreads() && isSystemAllocator(OnlyMalloc) &&
+         !mayUseHook(Hook::Environment);
+}
+
 bool sluice::rt::startAside(DeviceId Id, const WantedCode &Code) {
   Progress Now = Starts[Id];
   if (Now != Progress::None)
     return Now == Progress::Over;
-  if (!preparerOf(Id))
+  if (!preparerOf(Id) || !isSafeBesideProgram())
     return true;
   auto New = std::make_unique<Task>(Task{Id, Code});
   if (!Starts[Id].compare_exchange_strong(Now, Progress::Begun))
     return false;
   watchForEnd();
+  // For an exit by a thread that has never been in a region.
+  std::atexit(noteExit);
   BlockedSignals Blocked;
   pthread_t Thread;
   if (pthread_create(&Thread, nullptr, run, New.get())) {
@@ -74,4 +89,12 @@ bool sluice::rt::startAside(DeviceId Id, const WantedCode &Code) {
   [[maybe_unused]] Task *OwnedByThread = New.release();
   pthread_detach(Thread);
   return false;
+}
+
+void sluice::rt::awaitStarts() {
+  // A driver may fork too. In a child, a start that has begun never ends.
+  if (!IsStarter && !hasLostThreads())
+    waitForOthers([] {
+      return std::count(Starts, std::end(Starts), Progress::Begun) != 0;
+    });
 }

@@ -28,6 +28,8 @@ private:
 /// whether it is time to call probeDevice: the start is over, or cannot be made
 /// in this way.
 bool startAside(DeviceId Id, const WantedCode &Code);
+/// Before a fork.
+void awaitStarts();
 
 } // namespace sluice::rt
 
