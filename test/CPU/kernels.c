@@ -16,7 +16,7 @@
 //
 // RUN: %if x86_64-host %{ sluice-cc -O0 -mavx2 -fno-discard-value-names -S -emit-llvm %s -o - | FileCheck %s --check-prefix=AVX %}
 //
-// CHECK-COUNT-28: "fallbacks":{{ ?}}0
+// CHECK-COUNT-30: "fallbacks":{{ ?}}0
 
 #include "Inputs/grids.h"
 
@@ -329,6 +329,26 @@ static void twins(int n, int m, int steps) {
   }
 }
 
+// Only the middle sum needs more than 16 bits.
+#define TALL(J) (b AT(-1, J) + b AT(0, J) + b AT(1, J))
+static void twinsOfTwoWidths(int n, int m, int steps) {
+  uint16_t *a = ARRAY(uint16_t, n * m, 9), *b = ARRAY(uint16_t, n * m, 65536);
+  STEPS NEST(1, n - 1, 1, m - 1) a AT(0, 0) = (TALL(-1) ^ TALL(1)) + (TALL(0) >> 3);
+}
+
+// Members move one by one in the middle, where the taps of the edge are dead.
+static void movedButForTheEdge(int n, int m, int steps) {
+  struct Cell {
+    float F[5];
+  } *a = (struct Cell *)ARRAY(float, 5 * n * m, 1), *b = (struct Cell *)ARRAY(float, 5 * n * m, 1);
+  float *c = ARRAY(float, n * m, 1);
+  STEPS NEST(0, n, 1, m - 1) {
+    float edge = c AT(0, -1) + c AT(0, 0) + c AT(0, 1);
+    b AT(0, 0).F[0] = i < 1 ? edge : a AT(0, 0).F[4];
+    b AT(0, 0).F[3] = a AT(0, 0).F[1];
+  }
+}
+
 int main(void) {
   RUN(smallTable);
   RUN(tableOfStructs);
@@ -358,4 +378,6 @@ int main(void) {
   RUN(turningColours);
   RUN(movedMembers);
   RUN(twins);
+  RUN(twinsOfTwoWidths);
+  RUN(movedButForTheEdge);
 }

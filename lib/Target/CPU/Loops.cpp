@@ -151,7 +151,7 @@ Body LoopEmitter::iterate(const Kernel &Of, unsigned Lanes, const Position &At,
     const Node &N = Of.Nodes[Id];
     if (Values[Id])
       return;
-    if (&Of == &Interior && Shuffled[Id]) {
+    if (&Of == &Interior && Lanes == S.Lanes && Shuffled[Id]) {
       Value *First = Loaded(Shuffled[Id]->First);
       Values[Id] = B.CreateShuffleVector(First, Loaded(Shuffled[Id]->Last),
                                          Shuffled[Id]->Lanes);
