@@ -152,6 +152,51 @@ static std::optional<uint64_t> parseWord(StringRef Text, WordType Type) {
          maskOf(Type.Width);
 }
 
+/// The first Mark that is not between quotes.
+static size_t findUnquoted(StringRef Line, StringRef Mark) {
+  bool IsQuoted = false;
+  for (size_t At = 0; At < Line.size(); IsQuoted ^= Line[At++] == '"')
+    if (!IsQuoted && Line.substr(At).starts_with(Mark))
+      return At;
+  return StringRef::npos;
+}
+
+/// 0 for white space.
+static char separatorOf(StringRef Line) {
+  for (StringRef Mark : {"\t", ";", ","})
+    if (findUnquoted(Line, Mark) != StringRef::npos)
+      return Mark[0];
+  return 0;
+}
+
+static SmallVector<StringRef> fieldsOf(StringRef Line, char Separator) {
+  SmallVector<StringRef> Fields;
+  if (!Separator)
+    SplitString(Line, Fields);
+  for (size_t End = 0; Separator && End != StringRef::npos;
+       Line = Line.substr(End + 1))
+    Fields.push_back(
+        Line.take_front(End = findUnquoted(Line, {&Separator, 1})));
+  for (StringRef &Field : Fields)
+    Field = Field.trim(" \t\"");
+  return Fields;
+}
+
+static bool isName(StringRef Field) {
+  StringRef Word =
+      Field.take_while([](char C) { return isAlnum(C) || C == '_'; });
+  return !Word.empty() && !isDigit(Word[0]) &&
+         !parseFloat(Word.str(), std::strtod);
+}
+
+/// Without a separator, a name after a number is a mistake in the data.
+static bool isHeader(StringRef Line) {
+  char Separator = separatorOf(Line);
+  SmallVector<StringRef> Fields = fieldsOf(Line, Separator);
+  return any_of(ArrayRef(Fields).take_front(Separator ? Fields.size() : 1),
+                isName);
+}
+
 namespace {
 
 /// Reads a line at a time. Until a header has been seen, every field counts.
@@ -168,18 +213,16 @@ public:
     if (MayBeHeader && Line.starts_with("# cycle "))
       return readHeader(Line.drop_front(2));
     // In a table, #N/A is a cell.
-    Line = Line.take_front(Line.find(Header.empty() ? "#" : "# "));
+    Line = Line.take_front(findUnquoted(Line, Header.empty() ? "#" : "# "));
     if (Line.trim(" \t,;").empty())
       return Error::success();
     if (any_of(Line, [](unsigned char C) { return C < ' ' && C != '\t'; }))
       return createStringError(Name + " is not text in UTF-8");
-    if (StringRef First = Line.ltrim(" \t,;\"").take_while(isAlnum);
-        MayBeHeader && !First.empty() && isAlpha(First[0]) &&
-        !parseFloat(First.str(), std::strtod))
+    if (MayBeHeader && isHeader(Line))
       return readHeader(Line);
     if (Header.empty() && !Column.empty())
       return fail("there is no header to find '" + Column + "' in");
-    SmallVector<StringRef> Fields = fieldsOf(Line);
+    SmallVector<StringRef> Fields = fieldsOf(Line, Separator);
     if (!Header.empty() && Fields.size() != Header.size())
       return fail("this row has " + Twine(Fields.size()) +
                   " fields, and the header has " + Twine(Header.size()));
@@ -190,8 +233,8 @@ public:
         return fail("'" + Field.take_front(40) + "' is not a " +
                     Twine(Type.Width) + "-bit " +
                     (Type.What == WordType::Float ? "float" : "integer") +
-                    "; write numbers as in C, or 0x bits, with spaces between "
-                    "or under a CSV header");
+                    "; write numbers as printf does, or 0x bits, with spaces "
+                    "between or under a CSV header");
       Words.push_back(*Word);
     }
     return Error::success();
@@ -204,25 +247,9 @@ private:
     return createStringError(Name + ":" + Twine(LineNumber) + ": " + Why);
   }
 
-  SmallVector<StringRef> fieldsOf(StringRef Line) const {
-    SmallVector<StringRef> Fields;
-    if (!Separator)
-      SplitString(Line, Fields);
-    for (size_t From = 0, At = 0, Quotes = 0; Separator && At <= Line.size();
-         ++At)
-      if (At == Line.size() || (Line[At] == Separator && Quotes % 2 == 0))
-        Fields.push_back(Line.slice(std::exchange(From, At + 1), At));
-      else
-        Quotes += Line[At] == '"';
-    for (StringRef &Field : Fields)
-      Field = Field.trim(" \t\"");
-    return Fields;
-  }
-
   Error readHeader(StringRef Line) {
-    for (char Mark : {',', ';', '\t'})
-      Separator = Line.contains(Mark) ? Mark : Separator;
-    for (StringRef Field : fieldsOf(Line))
+    Separator = separatorOf(Line);
+    for (StringRef Field : fieldsOf(Line, Separator))
       Header.push_back(Field.str());
     StringRef Wanted = Column.empty() ? Port : Column;
     auto Found = find(Header, Wanted);
@@ -245,7 +272,6 @@ private:
   WordType Type;
   size_t LineNumber = 0, Chosen = 0;
   std::vector<std::string> Header;
-  /// 0 for white space.
   char Separator = 0;
 };
 
