@@ -81,7 +81,7 @@ float steps(int n, int steps, float *a, float *b) {
       for (int i = 0; i < n; i++)
         norm += b[i];
     if (t % 10 == 6)
-    // CHECK-DAG: :[[#@LINE+1]]:{{.*}} a cascade ends here: {{.*}}[GeneralKernel]
+    // CHECK-DAG: :[[#@LINE+1]]:{{.*}} a cascade ends here: {{.*}} unless an FPGA design streams it [GeneralKernel]
 #pragma spd offload
       for (int i = 0; i < n; i++)
         a[(int)b[i]] = 0;
