@@ -19,7 +19,6 @@
 #include "llvm/Analysis/Loads.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
@@ -369,9 +368,7 @@ static Error refuseCall(const PreparedNest &Nest, CallBase &Call) {
     if (Error E = fortran::refuseLibraryCall(Call, Where))
       return E;
 
-  std::string Name = Callee->getName().starts_with("_Q")
-                         ? declaredName(*Callee)
-                         : demangle(Callee->getName());
+  std::string Name = unmangled(Callee->getName());
   std::optional<LibraryCall> Known = matchLibraryCall(Call);
   bool IsMath = Known && Known->Effects->Kind == CallKind::Math;
   if (isa<ConstrainedFPIntrinsic>(Call) || (IsMath && Call.isStrictFP()))

@@ -1,6 +1,7 @@
 // Unions and class names are recognised by the names that clang gives types.
 
 #include "Types.h"
+#include "sluice/Support/SourceNames.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -64,6 +65,8 @@ Type *soleScalarType(Type *Ty) {
 }
 
 std::string sourceName(Type *Ty) {
+  if (isFlangName(irName(Ty)))
+    return "type " + unmangled(irName(Ty).split('.').first);
   auto [Keyword, Name] = irName(Ty).split('.');
   if (Name.empty() || isDigit(Name.front()))
     return Keyword.empty() ? "struct" : Keyword.str();

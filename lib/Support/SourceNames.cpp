@@ -54,12 +54,22 @@ static StringRef withoutNumber(StringRef Name, const Instruction &I) {
   return Name;
 }
 
+bool sluice::isFlangName(StringRef Name) { return Name.starts_with("_Q"); }
+
+std::string sluice::unmangled(StringRef Name) {
+  if (!isFlangName(Name))
+    return demangle(Name);
+  // Flang puts a capital before each scope and before the name: _QMfieldEu. The
+  // kinds of a type come last: _QMfieldTcellK8.
+  Name = Name.split('K').first;
+  return Name.substr(find_if(reverse(Name), isUpper).base() - Name.begin())
+      .str();
+}
+
 std::string sluice::declaredName(const Value &V) {
   StringRef Name = V.getName();
-  // Flang puts a capital before each scope and before the name: _QMfieldEu.
-  if (isa<GlobalValue>(V) && Name.starts_with("_Q"))
-    return Name.substr(find_if(reverse(Name), isUpper).base() - Name.begin())
-        .str();
+  if (isa<GlobalValue>(V) && isFlangName(Name))
+    return unmangled(Name);
   if (isa<GlobalValue>(V)) {
     // C's static local is "function.name", and a second one "function.name.1".
     auto [First, Rest] = Name.split('.');

@@ -26,6 +26,12 @@ constexpr unsigned AllMembers = 0;
 /// and no suffix of LLVM's.
 std::string declaredName(const llvm::Value &V);
 
+/// Whether flang has mangled this name of a symbol or a type.
+bool isFlangName(llvm::StringRef Name);
+
+/// Undoes the mangling of C++ or of flang.
+std::string unmangled(llvm::StringRef Name);
+
 } // namespace sluice
 
 #endif

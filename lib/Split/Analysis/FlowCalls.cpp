@@ -6,8 +6,8 @@
 #include "Analysis/Loans.h"
 #include "sluice/Support/Definitions.h"
 #include "sluice/Support/Reasons/Split.def"
+#include "sluice/Support/SourceNames.h"
 #include "llvm/Analysis/LazyValueInfo.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -16,7 +16,7 @@ using namespace llvm;
 namespace sluice::splitting {
 
 std::string Flow::nameOf(const Function &F) {
-  return "'" + demangle(F.getName()) + "'";
+  return "'" + unmangled(F.getName()) + "'";
 }
 
 void Flow::visitReturn(Object &O, ReturnInst &Return) {

@@ -4,7 +4,6 @@
 #include "Analysis/Phase.h"
 #include "Types.h"
 #include "sluice/Support/SourceNames.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/PatternMatch.h"
 #include <numeric>
@@ -48,7 +47,7 @@ bool Object::isCandidate() const {
 
 static std::string variableName(Value &Base) {
   if (auto *Global = dyn_cast<GlobalVariable>(&Base))
-    return demangle(Global->getName());
+    return unmangled(Global->getName());
   SmallVector<DbgVariableRecord *> Records;
   findDbgUsers(&Base, Records);
   if (!Records.empty())

@@ -9,8 +9,8 @@
 #include "Types.h"
 #include "sluice/Support/Reasons/Nest.def"
 #include "sluice/Support/Reasons/Split.def"
+#include "sluice/Support/SourceNames.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -132,14 +132,14 @@ std::variant<Plan, Fault> planSplit(const Object &O, PlanContext &Context) {
   for (const auto &[Address, A] : O.Accesses)
     if (Function &F = *A.instruction().getFunction(); isInstrumented(F))
       return Fault{Reason::InstrumentedCode, &A.instruction(),
-                   demangle(F.getName())};
+                   unmangled(F.getName())};
   // A nest that waits for the link is in such a function, and its variables
   // carry marks that their parts would not.
   for (const Root &R : O.Roots)
     if (auto *Variable = dyn_cast<AllocaInst>(R.Base);
         Variable && isInstrumented(*Variable->getFunction()))
       return Fault{Reason::InstrumentedCode, Variable,
-                   demangle(Variable->getFunction()->getName())};
+                   unmangled(Variable->getFunction()->getName())};
 
   Plan P;
   P.Subject = &O;

@@ -8,6 +8,7 @@
 #include "sluice/Support/CallEffects.h"
 #include "sluice/Support/Definitions.h"
 #include "sluice/Support/Reasons/Split.def"
+#include "sluice/Support/SourceNames.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -103,6 +104,9 @@ static bool concernsUser(const Object &O, const Walk *Loops) {
   if (Name.starts_with("sluice.") || Name.starts_with("_ZT") ||
       Name.starts_with("__const.") || Name.starts_with(".omp") ||
       Name.starts_with(".offload"))
+    return false;
+  // Flang's constants, and its descriptions of types.
+  if (isFlangName(Name) && (Name.starts_with("_QQ") || Name.contains('X')))
     return false;
   const Outline &Form = O.Form;
   if (Form.Element)
