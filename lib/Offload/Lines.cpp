@@ -31,11 +31,24 @@ static bool mayEndCascade(const Instruction &I) {
   return calleeOf(&I).starts_with("sluice_") && calleeOf(&I) != At;
 }
 
+/// Our own function round a library call, which stands for its caller's line.
+static bool isWrapper(const Function &F) {
+  return F.hasLocalLinkage() && !F.getSubprogram() &&
+         any_of(instructions(F), mayEndCascade);
+}
+
 bool sluice::nameLines(Module &M) {
+  SmallPtrSet<const Value *, 8> Wrappers;
+  for (const Function &F : M)
+    if (isWrapper(F))
+      Wrappers.insert(&F);
   StringMap<Constant *> Names;
   for (Function &F : M)
     for (Instruction &I : instructions(F)) {
-      if (!mayEndCascade(I) || calleeOf(I.getPrevNode()) == At)
+      auto *Call = dyn_cast<CallBase>(&I);
+      if (!Call || Wrappers.contains(&F) ||
+          (!mayEndCascade(I) && !Wrappers.contains(Call->getCalledOperand())) ||
+          calleeOf(I.getPrevNode()) == At)
         continue;
       const DILocation *Where = I.getDebugLoc();
       std::string Text =

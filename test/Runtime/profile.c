@@ -7,12 +7,14 @@
 void look(float *cells);
 
 #ifdef MAIN
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { N = 1 << 16 };
 
 int main(int argc, char **argv) {
   float *a = calloc(N, sizeof *a), *b = calloc(N, sizeof *b);
+  FILE *sink = fopen("/dev/null", "w");
   float *same = argc == 1 ? a + 1 : b;
 #pragma spd region
   for (int t = 0; t < 12; t++) {
@@ -31,7 +33,11 @@ int main(int argc, char **argv) {
     // TABLE-DAG: cascades ended at {{.*}}profile.c:[[#@LINE+2]]: 3, with 9 launches in
     if (t % 3 == 2 && t < 9)
       look(b);
+    // CHECK-DAG: profile.c:[[#@LINE+2]]","cascades":1,"launches":1,
+    if (t == 9)
+      fwrite(b, sizeof *b, 2, sink);
   }
+  fclose(sink);
   free(a);
   free(b);
 }
