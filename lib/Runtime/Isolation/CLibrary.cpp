@@ -21,7 +21,7 @@
   X(getrusage) X(gettext) X(gettid) X(iconv) X(iconv_close) X(iconv_open) \
   X(ioctl) X(isatty) X(kill) X(lseek) X(lseek64) X(lstat) \
   X(malloc_usable_size) X(mbsnrtowcs) X(memfd_create) X(mkdir) X(mkdtemp) \
-  X(mmap) X(nanosleep) X(open) X(openat) X(opendir) X(pipe2) X(poll) \
+  X(mmap) X(munmap) X(nanosleep) X(open) X(openat) X(opendir) X(pipe2) X(poll) \
   X(posix_spawn) X(posix_spawn_file_actions_addchdir_np) \
   X(posix_spawn_file_actions_adddup2) X(posix_spawn_file_actions_addopen) \
   X(posix_spawn_file_actions_destroy) X(posix_spawn_file_actions_init) \
