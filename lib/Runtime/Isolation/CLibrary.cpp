@@ -33,7 +33,8 @@
   X(pthread_setcancelstate) X(pthread_setspecific) X(pthread_sigmask) X(read) \
   X(readdir) X(readlink) X(realpath) X(sbrk) X(sched_getaffinity) \
   X(sched_getcpu) X(sched_setaffinity) X(sched_yield) X(secure_getenv) \
-  X(sigaction) X(sigdelset) X(sigfillset) X(sigismember) X(stat) X(strcasecmp) \
+  X(sigaction) X(sigdelset) X(sigfillset) X(sigismember) X(stat) X(stpcpy) \
+  X(strcasecmp) \
   X(strcasestr) X(strdup) X(strtold_l) X(syscall) X(sysconf) X(unlink) \
   X(unlinkat) X(waitpid) X(wcsnrtombs) X(write) X(writev)
 // clang-format on
