@@ -17,13 +17,6 @@
 using namespace llvm;
 using namespace sluice;
 
-StringRef sluice::calleeName(const Value &V) {
-  auto *Call = dyn_cast<CallBase>(&V);
-  return Call && isa<Function>(Call->getCalledOperand())
-             ? Call->getCalledOperand()->getName()
-             : "";
-}
-
 Function *sluice::visibleCallee(const CallBase &Call) {
   Function *Callee = Call.getCalledFunction();
   return Callee && !Callee->isDeclaration() && !Callee->isInterposable()
@@ -54,6 +47,15 @@ bool sluice::pacesTeam(const Instruction &I) {
                       calleeName(I));
 }
 
+static bool isClock(const CallEffects &Row) {
+  static constexpr StringLiteral Clocks[] = {
+#define SLUICE_CALL(...)
+#define SLUICE_CLOCK(Name, ...) Name,
+#include "sluice/Support/CallEffects.def"
+  };
+  return is_contained(Clocks, Row.Name);
+}
+
 bool sluice::mayNoticeTeam(const CallBase &Call) {
   SmallSetVector<const CallBase *, 16> Calls;
   SmallPtrSet<const Function *, 8> Seen;
@@ -64,7 +66,7 @@ bool sluice::mayNoticeTeam(const CallBase &Call) {
       StringRef Name = Library->Effects->Name;
       if (Library->Effects->Kind == CallKind::Sorts ||
           Name.starts_with("__kmpc_") ||
-          (Name.starts_with("omp_") && Name != "omp_get_wtime"))
+          (Name.starts_with("omp_") && !isClock(*Library->Effects)))
         return true;
     } else if (const Function *Callee = visibleCallee(Next)) {
       if (Seen.insert(Callee).second)
@@ -181,8 +183,7 @@ TeamCode::withConstructs(const SetVector<Function *> &Functions) {
 static bool isMathOrClock(const CallBase &Call) {
   std::optional<LibraryCall> Library = matchLibraryCall(Call);
   const CallEffects *Row = Library ? Library->Effects : nullptr;
-  return Row && (Row->Kind == CallKind::Math || Row->has(CallRole::Time) ||
-                 Row->Name.contains("clock") || Row->Name == "omp_get_wtime");
+  return Row && (Row->Kind == CallKind::Math || isClock(*Row));
 }
 
 /// In words; empty if I is no construct that matters.

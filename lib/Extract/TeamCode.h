@@ -5,13 +5,12 @@
 #define SLUICE_EXTRACT_TEAMCODE_H
 
 #include "sluice/Extract/Directives.h"
+#include "sluice/Support/Callees.h"
 #include "llvm/IR/Instructions.h"
 #include <map>
 
 namespace sluice {
 
-/// The name of the function that V calls; or empty.
-llvm::StringRef calleeName(const llvm::Value &V);
 /// The callee, if it is sure to be the code that is here.
 llvm::Function *visibleCallee(const llvm::CallBase &Call);
 

@@ -6,6 +6,7 @@
 
 #include "StepCounts.h"
 #include "Launchers.h"
+#include "sluice/Support/Callees.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/AssumptionCache.h"
@@ -18,10 +19,7 @@ using namespace sluice;
 
 static constexpr StringLiteral Name = "sluice_steps_left";
 
-bool sluice::isStepCount(const Instruction &I) {
-  auto *Call = dyn_cast<CallInst>(&I);
-  return Call && Call->getCalledOperand()->getName() == Name;
-}
+bool sluice::isStepCount(const Instruction &I) { return calleeName(I) == Name; }
 
 /// Whether the block only leads to an exception or to the program's end.
 static bool isFailure(const BasicBlock &Exit) {

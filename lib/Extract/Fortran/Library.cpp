@@ -7,6 +7,7 @@
 #include "Descriptors.h"
 #include "Flang.h"
 #include "sluice/Extract/Fortran.h"
+#include "sluice/Support/Callees.h"
 #include "sluice/Support/Reasons/Nest.def"
 #include "sluice/Support/Reasons/Pragma.def"
 #include "llvm/IR/InstIterator.h"
@@ -54,8 +55,7 @@ private:
 } // namespace
 
 StringRef sluice::fortran::libraryCallee(const Value &V) {
-  auto *Call = dyn_cast<CallInst>(&V);
-  StringRef Name = Call ? Call->getCalledOperand()->getName() : "";
+  StringRef Name = isa<CallInst>(V) ? calleeName(V) : "";
   return Name.consume_front("_FortranA") ? Name : "";
 }
 
@@ -304,7 +304,7 @@ void sluice::fortran::expandArrayCalls(PreparedNest &Nest) {
 
 Error sluice::fortran::refuseLibraryCall(const CallBase &Call,
                                          const DebugLoc &Where) {
-  if (StringRef Construct = Call.getCalledOperand()->getName();
+  if (StringRef Construct = calleeName(Call);
       Construct.consume_front("__kmpc_")) {
     bool IsLoop =
         Construct.starts_with("for_") || Construct.starts_with("dispatch_");

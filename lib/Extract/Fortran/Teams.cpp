@@ -4,6 +4,7 @@
 // meaning, and a construct that is not known here stays as a call.
 
 #include "Flang.h"
+#include "sluice/Support/Callees.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -15,8 +16,7 @@ using namespace sluice;
 using namespace sluice::fortran;
 
 static StringRef openMPCallee(const Value &V) {
-  auto *Call = dyn_cast<CallInst>(&V);
-  StringRef Name = Call ? Call->getCalledOperand()->getName() : "";
+  StringRef Name = isa<CallInst>(V) ? calleeName(V) : "";
   return Name.consume_front("__kmpc_") ? Name : "";
 }
 
