@@ -41,12 +41,14 @@ static std::string findLibraryFolder() {
   return Path.substr(0, Path.rfind('/')) + "/lib";
 }
 
-std::string sluice::findCompiler(const std::string &Compiler) {
+/// The program of that name in Sluice's release of LLVM.
+static std::string findCompiler(const std::string &Compiler) {
   std::string Configured = SLUICE_LLVM_BIN "/" + Compiler;
   return exists(Configured) ? Configured : Compiler + "-" SLUICE_LLVM_MAJOR;
 }
 
-std::string sluice::findPlugin(const std::string &Name) {
+/// Empty, after an error message, if it is missing.
+static std::string findPlugin(const std::string &Name) {
   std::string Plugin = findLibraryFolder() + "/Sluice.so";
   if (exists(Plugin))
     return Plugin;
@@ -213,19 +215,22 @@ int sluice::describe(const std::string &Name, const Invocation &Call,
   return Status;
 }
 
-int sluice::runDriver(const std::string &Name, const std::string &Clang,
-                      const Words &Arguments) {
-  Words Command = {findCompiler(Clang)};
-  if (!Arguments.empty() && Arguments[0].rfind("-cc1", 0) == 0) {
+int sluice::runCompiler(const std::string &Name, const std::string &Compiler,
+                        const Words &Arguments, Completion Complete) {
+  Words Command = {findCompiler(Compiler)};
+  if (!Arguments.empty() &&
+      (Arguments[0].rfind("-cc1", 0) == 0 || Arguments[0] == "-fc1")) {
     append(Command, Arguments);
     return replaceProcess(Name, Command);
   }
-
   std::string Plugin = findPlugin(Name);
-  if (Plugin.empty())
-    return 1;
+  return Plugin.empty()
+             ? 1
+             : Complete(Name, Command, parseInvocation(Arguments), Plugin);
+}
 
-  Invocation Call = parseInvocation(Arguments);
+static int runClang(const std::string &Name, Words Command, Invocation Call,
+                    const std::string &Plugin) {
   appendQuietly(Command, compileFlags(Call, Plugin));
   append(Command, Call.Arguments);
   if (Call.links())
@@ -237,4 +242,9 @@ int sluice::runDriver(const std::string &Name, const std::string &Clang,
       (Call.Arch == "x86_64" || Call.Arch == "aarch64"))
     return linkForOtherMachine(Name, Call, Command);
   return replaceProcess(Name, Command);
+}
+
+int sluice::runDriver(const std::string &Name, const std::string &Clang,
+                      const Words &Arguments) {
+  return runCompiler(Name, Clang, Arguments, runClang);
 }

@@ -13,11 +13,14 @@ namespace sluice {
 int runDriver(const std::string &Name, const std::string &Clang,
               const Words &Arguments);
 
+/// Completes Command, which has only the compiler's path, and runs it.
+using Completion = int (*)(const std::string &Name, Words Command,
+                           Invocation Call, const std::string &Plugin);
+/// Leaves all to Complete, unless Arguments are for the compiler's front end.
+int runCompiler(const std::string &Name, const std::string &Compiler,
+                const Words &Arguments, Completion Complete);
+
 void append(Words &To, const Words &More);
-/// The program of that name in Sluice's release of LLVM.
-std::string findCompiler(const std::string &Compiler);
-/// Empty, after an error message, if it is missing.
-std::string findPlugin(const std::string &Name);
 /// For the passes at a link, and the runtime.
 Words linkFlags(const std::string &Name, const Invocation &Call,
                 const std::string &Plugin);

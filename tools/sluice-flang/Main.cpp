@@ -14,7 +14,7 @@ using namespace sluice;
 using namespace sluice::fortran;
 namespace fs = std::filesystem;
 
-static constexpr char Name[] = "sluice-flang";
+static constexpr char DriverName[] = "sluice-flang";
 
 namespace {
 /// What flang's options say, beyond an Invocation.
@@ -74,8 +74,11 @@ static Settings readSettings(const Words &Arguments) {
       Found.Form.LineLength = Length ? Length : INT32_MAX;
     } else if (startsWith(Flag, "-fd-lines-as-")) {
       Found.Form.ReadsDebugLines = Flag == "-fd-lines-as-code";
-    } else if (Flag == "-fopenmp" || Flag == "-fno-openmp") {
-      Found.Form.HasOpenMP = Flag == "-fopenmp";
+    } else if (Flag == "-fopenmp" || startsWith(Flag, "-fopenmp=") ||
+               Flag == "-fno-openmp") {
+      // Flang makes no code for libgomp.
+      Found.Form.HasOpenMP =
+          Flag != "-fno-openmp" && Flag != "-fopenmp=libgomp";
     } else if (Flag == "-g0") {
       Found.DebugInfo = "none";
     } else if (Flag == "-g1" || startsWith(Flag, "-gline-")) {
@@ -138,7 +141,7 @@ static bool markSources(Invocation &Call, Settings Given, Scratch &Copies,
       std::fprintf(stderr,
                    "%s: error: cannot write a marked copy of %s; set TMPDIR to "
                    "a folder that has room\n",
-                   Name, Path.c_str());
+                   DriverName, Path.c_str());
       return false;
     }
     Path = Copy;
@@ -147,18 +150,8 @@ static bool markSources(Invocation &Call, Settings Given, Scratch &Copies,
   return Succeeds;
 }
 
-int main(int Argc, char **Argv) {
-  Words Arguments(Argv + 1, Argv + Argc);
-  Words Command = {findCompiler("flang")};
-  if (!Arguments.empty() && Arguments[0] == "-fc1") {
-    append(Command, Arguments);
-    return replaceProcess(Name, Command);
-  }
-  std::string Plugin = findPlugin(Name);
-  if (Plugin.empty())
-    return 1;
-
-  Invocation Call = parseInvocation(Arguments);
+static int runFlang(const std::string &Name, Words Command, Invocation Call,
+                    const std::string &Plugin) {
   Settings Given = readSettings(Call.Expanded);
   for (const std::string &Option : Call.Options)
     if (startsWith(Option, "-sluice-directives"))
@@ -194,4 +187,9 @@ int main(int Argc, char **Argv) {
     return describe(Name, Call, Command);
   return Copies.Root.empty() ? replaceProcess(Name, Command)
                              : runAndWait(Name, Command);
+}
+
+int main(int Argc, char **Argv) {
+  return runCompiler(DriverName, "flang", Words(Argv + 1, Argv + Argc),
+                     runFlang);
 }
