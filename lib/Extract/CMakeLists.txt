@@ -12,7 +12,8 @@ sluice_add_library(SluiceExtract
     Unblock.cpp
     Colours.cpp Dependences.cpp Interchange.cpp PolyhedralText.cpp
     Fortran/Arithmetic.cpp Fortran/Assumptions.cpp Fortran/Declarations.cpp Fortran/Descriptors.cpp
-    Fortran/DoLoops.cpp Fortran/Library.cpp Fortran/Marks.cpp Fortran/Teams.cpp Fortran/Temporaries.cpp
+    Fortran/DoLoops.cpp Fortran/Library.cpp Fortran/Marks.cpp Fortran/TeamVariables.cpp Fortran/Teams.cpp
+    Fortran/Temporaries.cpp
   DEPENDS SluiceStream)
 set_source_files_properties(Polyhedral.cpp PolyhedralText.cpp
   PROPERTIES COMPILE_OPTIONS "-isystem${SLUICE_POLLY_DIR}")

@@ -131,6 +131,8 @@ void sluice::fortran::expandCopy(PreparedNest &Nest, Variant &Which) {
 
 Error sluice::fortran::respellCopy(PreparedNest &Nest, CopyAnalyses &Analyses) {
   Function &Body = *Nest.Body;
+  if (Error E = checkTeams(*Nest.Code))
+    return E;
   if (Nest.Code->Outlined)
     restoreTeamLoops(Body, Analyses);
   // This takes from `maxval` the one read of its temporary that is in no loop.

@@ -46,6 +46,8 @@ llvm::Error refuseLibraryCall(const llvm::CallBase &Call,
 
 /// Runs each `!$omp parallel` as a team of one thread would (Teams.cpp).
 void serialiseTeams(PreparedNest &Nest);
+/// Refuses if a larger team might give something else (TeamVariables.cpp).
+llvm::Error checkTeams(const MarkedCode &Code);
 /// The function that V hands to a team, or null.
 llvm::Function *teamBodyOf(const llvm::Value &V);
 /// Gives the loops of such a team the shape of the source's.

@@ -1,0 +1,166 @@
+// A team can tell its size by its private variables. So none may carry a value
+// out of a shared loop, or from the thread's start through its iterations. That
+// of a reduction may, if nothing but its updates can see it.
+//
+// Other ways to tell, such as `omp_get_thread_num`, are calls, which no nest
+// may keep.
+
+#include "../AddressFlow.h"
+#include "../Variables.h"
+#include "Flang.h"
+#include "sluice/Support/Reasons/Directive.def"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+using namespace sluice;
+using namespace sluice::fortran;
+
+namespace {
+/// Each function returns an instruction that may tell threads apart, or null.
+class Team {
+public:
+  explicit Team(Function &Body);
+  const Instruction *findCulprit() const;
+
+private:
+  const Instruction *checkPartialResult(const Value &Slot) const;
+  const Instruction *checkScalar(const AllocaInst &Slot) const;
+  const Instruction *checkAggregate(const AllocaInst &Slot) const;
+  const Loop *sharedLoopOf(const Value *I) const {
+    return Shared.lookup(cast<Instruction>(I)->getParent());
+  }
+
+  Function &Body;
+  LoopInfo Loops;
+  DenseMap<const BasicBlock *, const Loop *> Shared;
+  SmallSetVector<const Value *, 4> PartialResults;
+};
+} // namespace
+
+/// With the users of its members and elements in the place of those.
+static SmallVector<const Instruction *> accessesOf(const Value &Slot) {
+  SmallVector<const Instruction *> Found;
+  for (const User *U : Slot.users())
+    if (isa<GetElementPtrInst>(U))
+      append_range(Found, accessesOf(*U));
+    else
+      Found.push_back(cast<Instruction>(U));
+  return Found;
+}
+
+Team::Team(Function &Body) : Body(Body), Loops(DominatorTree(Body)) {
+  for (Instruction &I : instructions(Body)) {
+    StringRef Name = calleeName(I);
+    if (Name.starts_with("__kmpc_for_static_init_") ||
+        Name.starts_with("__kmpc_dispatch_init_")) {
+      if (BasicBlock *Next = I.getParent()->getSingleSuccessor();
+          Next && Loops.isLoopHeader(Next))
+        for (BasicBlock *BB : Loops.getLoopFor(Next)->blocks())
+          Shared[BB] = Loops.getLoopFor(Next);
+    } else if (Name.starts_with("__kmpc_reduce")) {
+      constexpr unsigned ListOfAddresses = 4;
+      for (const Instruction *Use : accessesOf(*I.getOperand(ListOfAddresses)))
+        if (auto *Store = dyn_cast<StoreInst>(Use))
+          PartialResults.insert(Store->getValueOperand());
+    }
+  }
+}
+
+/// The store that ends `s = s + ...`, where Read is the second s; or null.
+static const User *endOfUpdate(const Value &Read, unsigned Opcode) {
+  for (const Value *V = &Read; V->hasOneUse(); V = V->user_back()) {
+    auto *By = cast<Instruction>(V->user_back());
+    if (isa<StoreInst>(By))
+      return By;
+    unsigned Own = By->getOpcode();
+    bool Subtracts = (Opcode == Instruction::Add && Own == Instruction::Sub) ||
+                     (Opcode == Instruction::FAdd && Own == Instruction::FSub);
+    if (Own != Opcode && !(Subtracts && By->getOperand(0) == V) &&
+        !isa<FPExtInst, FPTruncInst, SExtInst, TruncInst>(By))
+      break;
+  }
+  return nullptr;
+}
+
+const Instruction *Team::checkPartialResult(const Value &Slot) const {
+  SmallVector<const Instruction *> Inside, Outside;
+  for (const Instruction *I : accessesOf(Slot))
+    (sharedLoopOf(I) ? Inside : Outside).push_back(I);
+  // Flang starts it, hands its address to libomp, and reads it to combine it.
+  const auto *Read = find_if(Outside, IsaPred<LoadInst>);
+  if (!isa<AllocaInst>(Slot) || Outside.size() != 3 || Read == Outside.end())
+    return Outside.front();
+  auto *Combines = (*Read)->hasOneUse()
+                       ? dyn_cast<BinaryOperator>((*Read)->user_back())
+                       : nullptr;
+  if (!Combines || Combines->isIdempotent())
+    return nullptr;
+  SmallPtrSet<const User *, 4> Updates;
+  for (const Instruction *I : make_filter_range(Inside, IsaPred<LoadInst>))
+    if (const User *End = endOfUpdate(*I, Combines->getOpcode());
+        !End || End->getOperand(1) != &Slot || !Updates.insert(End).second)
+      return I;
+  for (const Instruction *I : Inside)
+    if (!isa<LoadInst>(I) && !Updates.contains(I))
+      return I;
+  return nullptr;
+}
+
+const Instruction *Team::checkScalar(const AllocaInst &Slot) const {
+  SmallVector<const Instruction *> Stores = accessesOf(Slot);
+  erase_if(Stores, std::not_fn(IsaPred<StoreInst>));
+  for (const Instruction *Store : Stores) {
+    const Loop *L = sharedLoopOf(Store);
+    if (!L)
+      continue;
+    // Otherwise its first value is undefined, and no iteration can rely on it.
+    bool HasStart =
+        any_of(Stores, [&](const User *U) { return sharedLoopOf(U) != L; });
+    if (!L->getExitBlock() || isLiveAt(Slot, L->getExitBlock()) ||
+        (HasStart && isLiveAt(Slot, L->getHeader())))
+      return Store;
+  }
+  return nullptr;
+}
+
+const Instruction *Team::checkAggregate(const AllocaInst &Slot) const {
+  SmallVector<const Instruction *> Accesses = accessesOf(Slot);
+  if (any_of(Accesses,
+             [](auto *I) { return calleeName(*I).starts_with("__kmpc_"); }) ||
+      all_of(Accesses, [&](auto *I) {
+        return sharedLoopOf(I) == sharedLoopOf(Accesses.front());
+      }))
+    return nullptr;
+  auto WhoRuns = [&](const BasicBlock &BB) {
+    return Shared.contains(&BB) ? Runner::Shares : Runner::All;
+  };
+  return AddressFlow(WhoRuns).findCulprit(Slot);
+}
+
+const Instruction *Team::findCulprit() const {
+  for (const Value *Slot : PartialResults)
+    if (const Instruction *Culprit = checkPartialResult(*Slot))
+      return Culprit;
+  for (const Instruction &I : instructions(Body))
+    if (auto *Slot = dyn_cast<AllocaInst>(&I);
+        Slot && !PartialResults.contains(Slot))
+      if (const Instruction *Culprit =
+              isLocalScalar(*Slot) ? checkScalar(*Slot) : checkAggregate(*Slot))
+        return Culprit;
+  return nullptr;
+}
+
+Error sluice::fortran::checkTeams(const MarkedCode &Code) {
+  for (const BasicBlock *BB : Code.Blocks)
+    for (const Instruction &I : *BB)
+      if (Function *Body = teamBodyOf(I); Body && !Body->isDeclaration())
+        if (const Instruction *Culprit = Team(*Body).findCulprit())
+          return refuse(
+              Reason::TeamIsNeeded,
+              Culprit->getDebugLoc() ? Culprit->getDebugLoc() : I.getDebugLoc(),
+              {"a private variable may come to differ between the threads"},
+              "let each iteration of '!$omp do' assign to it first, or use it "
+              "only there, in a reduction such as 's = s + ...'");
+  return Error::success();
+}
