@@ -48,6 +48,22 @@ subroutine statements(a, b, p, n)
   call show(p, size(p))
 end subroutine
 
+! What `second` is made from changes before it is read.
+subroutine reused(a, b, n)
+  real(8) :: a(n), b(n)
+! CHECK: keeps its temporary arrays
+!$spd offload
+  block
+    real(8), allocatable :: first(:), second(:)
+    allocate (first(n), second(n))
+    first(:) = a
+    second(:) = 2 * first
+    first(:) = b
+    a = second
+    deallocate (first, second)
+  end block
+end subroutine
+
 program arrays
   use grids
   implicit none
@@ -73,4 +89,8 @@ program arrays
     if (k == 4) a = odd(2)
     call statements(a, b, p, 19)
   end do
+  call fill(a, size(a), 1)
+  call fill(b, size(b), 2)
+  call reused(a, b, size(a))
+  call show(a, size(a))
 end program

@@ -126,16 +126,26 @@ bool Fuser::mayMove(Loop *From) const {
         range_size(L->getHeader()->phis()) != 2)
       return false;
   }
+  SmallVector<const Value *> Sources;
   for (BasicBlock *BB : From->blocks())
-    for (Instruction &I : *BB)
+    for (Instruction &I : *BB) {
       if (isa<StoreInst>(I) &&
           none_of(Stores, [&](const Walk &W) { return W.Access == &I; }))
         return false;
+      if (auto *Load = dyn_cast<LoadInst>(&I))
+        getUnderlyingObjects(Load->getPointerOperand(), Sources);
+    }
+  auto MayChangeSource = [&](Instruction &I) {
+    auto *Store = dyn_cast<StoreInst>(&I);
+    return writesVariable(I) ||
+           (Store && is_contained(Sources, getUnderlyingObject(
+                                               Store->getPointerOperand())));
+  };
   df_iterator_default_set<BasicBlock *> Seen;
   Seen.insert(To->getHeader());
   BasicBlock *Start = From->getHeader();
   return none_of(depth_first_ext(Start, Seen),
-                 [](BasicBlock *BB) { return any_of(*BB, writesVariable); });
+                 [&](BasicBlock *BB) { return any_of(*BB, MayChangeSource); });
 }
 
 bool Fuser::analyse() {
