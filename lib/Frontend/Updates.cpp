@@ -1,6 +1,8 @@
 #include "Updates.h"
+#include "clang/Basic/OperatorPrecedence.h"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace clang;
 using namespace sluice;
@@ -65,8 +67,51 @@ bool sluice::findUpdates(TokenReader &In, SerialPlan::Reduction Variable,
   return !IsArray || !Found.empty();
 }
 
+/// Whether the tokens from Begin to End only apply Operator to the one at Use,
+/// as those of `x + sum - y` do.
+static bool onlyCombines(TokenReader &In, size_t Begin, size_t End, size_t Use,
+                         tok::TokenKind Operator) {
+  auto LevelOf = [](tok::TokenKind Kind) {
+    return getBinOpPrecedence(Kind, true, true);
+  };
+  size_t First = Begin, Last = End;
+  bool FollowsOperand = false;
+  for (size_t I = Begin; I < End;) {
+    const Token &Tok = In[I];
+    bool IsOperator = LevelOf(Tok.getKind()) != prec::Unknown;
+    if (IsOperator && FollowsOperand) {
+      if (LevelOf(Tok.getKind()) == LevelOf(Operator)) {
+        // In integers, `product * x / y` depends on the product so far.
+        if (Tok.isOneOf(tok::slash, tok::percent))
+          return false;
+        if (I > Use)
+          Last = std::min(Last, I);
+        else if (Tok.is(Operator))
+          First = I + 1;
+      } else if (LevelOf(Tok.getKind()) < LevelOf(Operator)) {
+        return false;
+      }
+    }
+    FollowsOperand = !IsOperator;
+    if (Tok.is(tok::kw_static_cast))
+      while (I + 1 < End && In[I].isNot(tok::greater))
+        ++I;
+    I = Tok.isOneOf(tok::l_paren, tok::l_square) ? In.skipBrackets(I) : I + 1;
+  }
+  if (In[First].is(tok::l_paren))
+    return In.skipBrackets(First) == Last &&
+           onlyCombines(In, First + 1, Last - 1, Use, Operator);
+  size_t Next = Use + 1;
+  while (In[Next].is(tok::l_square))
+    Next = In.skipBrackets(Next);
+  return First == Use && Next == Last;
+}
+
 size_t sluice::findOtherUse(TokenReader &In, SerialPlan::Reduction Variable,
                             const SerialPlan::Loop &Loop) {
+  tok::TokenKind Operator = Variable.Operator == "+"   ? tok::plus
+                            : Variable.Operator == "*" ? tok::star
+                                                       : tok::caret;
   auto IsUse = [&](size_t I) {
     return wordOf(In[I]) == Variable.Name &&
            !In[I - 1].isOneOf(tok::period, tok::arrow);
@@ -79,14 +124,17 @@ size_t sluice::findOtherUse(TokenReader &In, SerialPlan::Reduction Variable,
       Sign = In.skipBrackets(Sign);
     size_t End = skipPlainTerm(In, Sign, Loop.End);
     bool Repeats = In[Sign].is(tok::equal);
-    bool Fits = Repeats ||
-                In.Warnings.PP.getSpelling(In[Sign]) ==
-                    (Variable.Operator + "=").str() ||
-                (Variable.Operator == "+" && (Start < I || isCount(In[Sign]) ||
-                                              In[Sign].is(tok::minusequal)));
-    if (!Fits || llvm::count_if(llvm::seq(Sign, End), IsUse) != Repeats ||
-        !(startsStatement(In, Start, Loop) ||
-          In[Start - 1].isOneOf(tok::comma, tok::colon)))
+    auto Uses = llvm::filter_to_vector(llvm::seq(Sign, End), IsUse);
+    if (Uses.size() != Repeats)
+      return I;
+    bool Fits = Repeats ? onlyCombines(In, Sign + 1, End, Uses[0], Operator)
+                        : In.Warnings.PP.getSpelling(In[Sign]) ==
+                                  (Variable.Operator + "=").str() ||
+                              (Operator == tok::plus &&
+                               (Start < I || isCount(In[Sign]) ||
+                                In[Sign].is(tok::minusequal)));
+    if (!Fits || !(startsStatement(In, Start, Loop) ||
+                   In[Start - 1].isOneOf(tok::comma, tok::colon)))
       return I;
     I = End;
   }

@@ -188,3 +188,31 @@ TEST(spellings) {
       b[k * m + j] = 0;
   printf(" %d %d", i, above);
 }
+
+// Only the reduction's own operator may be applied to its variable.
+TEST(updates) {
+  unsigned sum = 0, product = 1;
+#pragma omp parallel for reduction(+ : sum) schedule(static)
+  for (int i = 0; i < n; i++)
+    // KEPT-DAG: :[[#@LINE+1]]:{{.*}} remark: {{.*}} its own 'sum'
+    sum = 2 * sum + i;
+#pragma omp parallel for reduction(+ : sum) schedule(static)
+  for (int i = 0; i < n; i++)
+    // KEPT-DAG: :[[#@LINE+1]]:{{.*}} remark: {{.*}} its own 'sum'
+    sum = i - sum;
+#pragma omp parallel for reduction(+ : sum) schedule(static)
+  for (int i = 0; i < n; i++)
+    // KEPT-DAG: :[[#@LINE+1]]:{{.*}} remark: {{.*}} its own 'sum'
+    sum = (sum + i) >> 1;
+#pragma omp parallel for reduction(* : product) schedule(static)
+  for (int i = 0; i < n; i++)
+    // KEPT-DAG: :[[#@LINE+1]]:{{.*}} remark: {{.*}} its own 'product'
+    product = product * 3 + 2;
+  // CHECK-DAG: :[[#@LINE+1]] offloaded
+#pragma omp parallel for reduction(+ : sum) reduction(* : product)
+  for (int i = 0; i < n; i++) {
+    sum = (2 * i + (sum)) - id[i];
+    product = -(2 * i + 1) * product;
+  }
+  printf(" %u %u", sum, product);
+}
