@@ -8,14 +8,20 @@
 #include <cstdlib>
 #include <optional>
 
+/// Null in a process without MPI. The reference also finds a static library.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::weak, gnu::visibility("default")]] int PMPI_Finalize();
+
 namespace sluice::rt {
 
 struct Rank {
   int InJob, OnNode, NumOnNode;
 };
 
-/// None if no launcher has started the process.
+/// None if no launcher has started the process, or if that has no MPI.
 inline std::optional<Rank> findRank() {
+  if (!PMPI_Finalize)
+    return std::nullopt;
   // Each launcher's names for the fields. A batch script has Slurm's first two.
   static constexpr const char *Names[][3] = {
       {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK",

@@ -29,6 +29,11 @@
 // RUN:   | FileCheck %s --check-prefix=THREADS
 // THREADS: 0 new threads
 
+// A program without MPI is no rank.
+// RUN: echo 'float a[9999]; int main() { _Pragma("spd offload") for (int i = 0; i < 9999; i++) a[i]++; }' \
+// RUN:   | sluice-cc -O2 -xc - -o %t.alone
+// RUN: %mpi-launch openmpi 1 %t.alone && grep launches %t.report && not grep '"rank"' %t.report
+
 // One rank stops, and its exit handler would wait for the other.
 // RUN: %mpi-launch openmpi 2 %t stop 2> %t.log; test $? = 1
 // RUN: FileCheck %s --check-prefix=STOP < %t.log
