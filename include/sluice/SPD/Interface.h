@@ -96,7 +96,7 @@ struct Stage {
 };
 
 struct Interface {
-  static constexpr unsigned Version = 2;
+  static constexpr unsigned Version = 3;
 
   std::string Top;
   unsigned Rank = 1, Lanes = 1, Steps = 1, NumBuffers = 0;
