@@ -7,6 +7,7 @@
 #include "Memory/Readable.h"
 #include "Memory/Rows.h"
 #include "sluice/Runtime/Calls.h"
+#include "sluice/Runtime/Messages.h"
 
 using namespace sluice::rt;
 
@@ -101,6 +102,27 @@ void sluice_touch(const void *Address, uint64_t SizeInBytes, int32_t Writes) {
     return;
   EntryScope Scope;
   Session::current()->touch(F);
+}
+
+void sluice_touch_loop(const sluice_loop_access *Accesses,
+                       uint32_t NumAccesses) {
+  if (!sluice_pending)
+    return;
+  syncUnless([&] {
+    std::vector<Footprint> All;
+    for (const auto *A = Accesses; A != Accesses + NumAccesses; ++A) {
+      Footprint F = {A->View, {}, A->SizeInBytes};
+      std::copy_n(A->Count, NumDims, F.Box.Hi);
+      F.Flags = A->Writes ? SLUICE_ACCESS_WRITES : 0;
+      if (!F.SizeInBytes || std::count(F.Box.Hi, F.Box.Hi + NumDims, 0))
+        continue;
+      if (isEmpty(F.Box) || !setBounds(F))
+        return false;
+      All.push_back(F);
+    }
+    Session::current()->touchInLoop(All);
+    return true;
+  });
 }
 
 void sluice_sync(void) {

@@ -25,6 +25,19 @@ private:
   int Saved = Errno;
 };
 
+/// Runs everything if Action fails, or has no memory.
+template <typename Function> void syncUnless(Function Action) {
+  EntryScope Scope;
+  bool Succeeded = false;
+  try {
+    Succeeded = Action();
+  } catch (const std::bad_alloc &) {
+    Succeeded = false;
+  }
+  if (!Succeeded && sluice_pending)
+    Session::current()->sync();
+}
+
 } // namespace sluice::rt
 
 #endif

@@ -29,17 +29,27 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def parse_options() -> argparse.Namespace:
+def common_parser(description: str, per_file: int) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        description="Compares random regions under Sluice with plain clang and the interpreter.",
-        formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+        description=description, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     add = parser.add_argument
     add("--device", default="cpu", help="the device to test")
     add("--seed", type=int, default=1, help="with a region's number, decides the region")
     add("--count", type=positive, default=100, help="how many regions")
     add("--first", type=int, default=0, help="the number of the first region")
-    add("--per-file", type=positive, default=20, help="regions in a file; flags vary by file")
+    add("--per-file", type=positive, default=per_file,
+        help="regions in a file; flags vary by file")
     add("--flags", default="", help="more flags, which win over the random ones: --flags='-O2'")
+    add("--build", type=Path, default=ROOT / "build", help="the build or installation to test")
+    add("--failures", type=Path, default=Path("fuzz-failures"), help="gets each failing region")
+    add("--min-offloaded", type=int, default=0, metavar="N", help="fail if fewer are offloaded")
+    return parser
+
+
+def parse_options() -> argparse.Namespace:
+    parser = common_parser(
+        "Compares random regions under Sluice with plain clang and the interpreter.", per_file=20)
+    add = parser.add_argument
     add("--types", nargs="+", choices=[element.name for element in ELEMENTS], metavar="TYPE",
         help="only these element types, such as float or int32_t")
     add("--plain", action="store_true", help="only steps of one update, which fused code can take")
@@ -50,10 +60,7 @@ def parse_options() -> argparse.Namespace:
     add("--scale", type=positive, default=1, help="multiplies the extents of the largest grids")
     add("--interpreter", action=argparse.BooleanOptionalAction, default=True,
         help="also run each region in the interpreter")
-    add("--build", type=Path, default=ROOT / "build", help="the build or installation to test")
-    add("--failures", type=Path, default=Path("fuzz-failures"), help="gets each failing region")
     add("--shrink", type=int, default=5, metavar="N", help="shrink the first N failures")
-    add("--min-offloaded", type=int, default=0, metavar="N", help="fail if fewer are offloaded")
     add("--min-cascaded", type=int, default=0, metavar="N", help="fail if fewer cascade")
     add("--min-fused", type=int, default=0, metavar="N", help="fail if fewer run fused code")
     mode = parser.add_mutually_exclusive_group().add_argument

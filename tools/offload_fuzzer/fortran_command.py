@@ -8,29 +8,12 @@ import tempfile
 from pathlib import Path
 
 from .campaign import SetupError, Tally
-from .command import ROOT, positive
+from .command import common_parser
 from .fortran import source_file
 from .programs import choose_settings, compare, execute, last_words, parse_outputs
 
 FLANG = "flang-22"
 SHARED_FLAGS = re.compile(r"-march|-O[0-3]|-g$|-fopenmp|-flto|-fuse-ld|-fPIC")
-
-
-def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        description="Compares random Fortran regions under Sluice with plain flang.",
-        formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    add = parser.add_argument
-    add("--device", default="cpu", help="the device to test")
-    add("--seed", type=int, default=1, help="with a region's number, decides the region")
-    add("--count", type=positive, default=100, help="how many regions")
-    add("--first", type=int, default=0, help="the number of the first region")
-    add("--per-file", type=positive, default=10, help="regions in a file; flags vary by file")
-    add("--flags", default="", help="more flags, which win over the random ones: --flags='-O2'")
-    add("--build", type=Path, default=ROOT / "build", help="the build or installation to test")
-    add("--failures", type=Path, default=Path("fuzz-failures"), help="gets each failing region")
-    add("--min-offloaded", type=int, default=0, metavar="N", help="fail if fewer are offloaded")
-    return parser.parse_args()
 
 
 def test_file(options: argparse.Namespace, numbers: list[int], scratch: Path, tally: Tally) -> None:
@@ -68,7 +51,9 @@ def test_file(options: argparse.Namespace, numbers: list[int], scratch: Path, ta
 
 
 def main() -> int:
-    options, tally = parse_options(), Tally()
+    parser = common_parser("Compares random Fortran regions under Sluice with plain flang.",
+                           per_file=10)
+    options, tally = parser.parse_args(), Tally()
     numbers = list(range(options.first, options.first + options.count))
     try:
         with tempfile.TemporaryDirectory() as scratch:

@@ -99,19 +99,6 @@ static bool announceCall(Session &Own, Symbol Which, const int64_t *Arguments) {
   return AreKnown;
 }
 
-/// Runs everything if Action fails, or has no memory.
-template <typename Function> static void syncUnless(Function Action) {
-  EntryScope Scope;
-  bool Succeeded = false;
-  try {
-    Succeeded = Action();
-  } catch (const std::bad_alloc &) {
-    Succeeded = false;
-  }
-  if (!Succeeded && sluice_pending)
-    Session::current()->sync();
-}
-
 int32_t sluice_before_mpi(sluice_mpi_function *Function,
                           const int64_t *Arguments) {
   countCall();
@@ -154,25 +141,4 @@ void sluice_after_mpi(sluice_mpi_function *Function, const int64_t *Arguments,
 
 void sluice_forget_requests(const void *Address, uint64_t SizeInBytes) {
   forgetPersistent(intptr_t(Address), SizeInBytes);
-}
-
-void sluice_touch_loop(const sluice_loop_access *Accesses,
-                       uint32_t NumAccesses) {
-  if (!sluice_pending)
-    return;
-  syncUnless([&] {
-    std::vector<Footprint> All;
-    for (const auto *A = Accesses; A != Accesses + NumAccesses; ++A) {
-      Footprint F = {A->View, {}, A->SizeInBytes};
-      std::copy_n(A->Count, NumDims, F.Box.Hi);
-      F.Flags = A->Writes ? SLUICE_ACCESS_WRITES : 0;
-      if (!F.SizeInBytes || std::count(F.Box.Hi, F.Box.Hi + NumDims, 0))
-        continue;
-      if (isEmpty(F.Box) || !setBounds(F))
-        return false;
-      All.push_back(F);
-    }
-    Session::current()->touchInLoop(All);
-    return true;
-  });
 }

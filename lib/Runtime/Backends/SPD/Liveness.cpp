@@ -86,15 +86,9 @@ Box spd::overwrittenFirst(const Cascade &C, unsigned Buffer) {
 }
 
 std::vector<Box> spd::without(Box All, const Box &Hole) {
-  Box Inside = All.intersected(Hole);
-  if (Inside.empty())
-    return {All};
   std::vector<Box> Parts;
-  for (unsigned D = 0; D < NumDims; ++D) {
-    Parts.emplace_back(All).Hi[D] = Inside.Lo[D];
-    Parts.emplace_back(All).Lo[D] = Inside.Hi[D];
-    All.Lo[D] = Inside.Lo[D];
-    All.Hi[D] = Inside.Hi[D];
-  }
+  rt::forEachSlab(
+      runtimeBox(All), runtimeBox(All.intersected(Hole)),
+      [&](const rt::Box &Slab) { Parts.push_back(frameBox(Slab)); });
   return Parts;
 }
