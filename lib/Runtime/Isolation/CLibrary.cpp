@@ -17,7 +17,7 @@
   X(close) X(closedir) X(dgettext) X(dirfd) X(dl_iterate_phdr) X(fdopendir) \
   X(fesetexcept) X(fileno) X(flock) X(flockfile) X(fopen64) X(fstat) \
   X(fstat64) X(ftruncate) X(funlockfile) X(getcwd) X(geteuid) X(getpid) \
-  X(getppid) X(munmap) X(open_memstream) X(stpcpy) X(truncate) \
+  X(getppid) X(open_memstream) X(truncate) \
   X(getrusage) X(gettext) X(gettid) X(iconv) X(iconv_close) X(iconv_open) \
   X(ioctl) X(isatty) X(kill) X(lseek) X(lseek64) X(lstat) \
   X(malloc_usable_size) X(mbsnrtowcs) X(memfd_create) X(mkdir) X(mkdtemp) \
