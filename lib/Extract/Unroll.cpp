@@ -1,6 +1,7 @@
 // Loop transformations on the copy of a nest.
 
 #include "Unroll.h"
+#include "Fortran/Flang.h"
 #include "Guesses.h"
 #include "sluice/Stream/IR.h"
 #include "llvm/Analysis/AssumptionCache.h"
@@ -21,6 +22,11 @@ static constexpr unsigned MaxTrips = 257, ComponentTrips = 5;
 /// A loop with more is rather a dimension of the grid than one over members.
 static constexpr unsigned MemberTrips = 33;
 
+static bool hasStores(const Loop &L) {
+  return any_of(L.blocks(),
+                [](BasicBlock *BB) { return any_of(*BB, IsaPred<StoreInst>); });
+}
+
 /// Whether unrolling is what makes the loop's accesses into taps.
 static bool indexesByCounter(const Loop &L, ScalarEvolution &SE) {
   bool Stores = false;
@@ -38,9 +44,7 @@ static bool indexesByCounter(const Loop &L, ScalarEvolution &SE) {
       Stores |= isa<StoreInst>(I) && !L.isLoopInvariant(Address);
     }
   // A loop that only sums, in a nest that stores, is a loop over taps.
-  return !Stores && any_of(L.getOutermostLoop()->blocks(), [](BasicBlock *BB) {
-    return any_of(*BB, IsaPred<StoreInst>);
-  });
+  return !Stores && hasStores(*L.getOutermostLoop());
 }
 
 /// Whether L runs over the cells of a block, whose start an outer loop gives.
@@ -62,11 +66,14 @@ static bool shouldUnroll(const Loop &L, unsigned Trips, ScalarEvolution &SE,
   const Loop *Parent = L.getParentLoop();
   if (!Parent || !Trips || Trips > MaxTrips)
     return false;
+  // Only the iterations of a kernel's loops are proved independent.
+  const Function &Body = *L.getHeader()->getParent();
+  if (Body.hasFnAttribute(fortran::IndependentAttribute) && hasStores(L))
+    return false;
   unsigned Size = 0;
   for (BasicBlock *BB : L.blocks())
     Size += BB->size();
-  if (Size * Trips + L.getHeader()->getParent()->getInstructionCount() >
-      MaxNestInstructions)
+  if (Size * Trips + Body.getInstructionCount() > MaxNestInstructions)
     return false;
   bool IsExtra =
       L.getLoopDepth() > stream::NumDims || Parent->getSubLoops().size() > 1;

@@ -43,6 +43,11 @@ subroutine statements(a, b, p, n)
 ! CHECK-NEXT: 'arrays_[[@LINE+1]]_{{.}}' of rank 2
 !$spd offload
   a(2:n-1,:) = a(1:n-2,:) + a(3:n,:)
+! Unrolled, the short loop would hide the overlap.
+! CHECK-NEXT: keeps its temporary arrays
+! CHECK-COUNT-2: nest offloaded
+!$spd offload
+  a(2:4,:) = a(1:3,:) + 1
   call show(a, size(a))
   call show(b, size(b))
   call show(p, size(p))
