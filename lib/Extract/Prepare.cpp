@@ -396,11 +396,17 @@ static Error refuseCall(const PreparedNest &Nest, CallBase &Call) {
                                                            : "");
 }
 
-static Error checkInstructions(const PreparedNest &Nest,
-                               const TargetLibraryInfo &Library) {
+static Error checkSize(const PreparedNest &Nest) {
   if (Nest.Body->getInstructionCount() > MaxNestInstructions)
     return refuse(Reason::TooLarge, Nest.Code->Where,
                   {std::to_string(MaxNestInstructions) + " operations"});
+  return Error::success();
+}
+
+static Error checkInstructions(const PreparedNest &Nest,
+                               const TargetLibraryInfo &Library) {
+  if (Error E = checkSize(Nest))
+    return E;
   // A call is the cause of any unwinding that follows it, so blame calls first.
   Instruction *Escape = nullptr;
   for (Instruction &I : instructions(*Nest.Body)) {
@@ -459,6 +465,9 @@ Expected<PreparedNest> sluice::prepareNest(const MarkedCode &Code,
     unsigned Before = Shared.size();
     inlineCalls(Nest, *Which, Analyses,
                 [&] { Shared.insert_range(FindInDoubt()); });
+    // Each further step would be slow, and would be done for each variant.
+    if (Error E = checkSize(Nest))
+      return std::move(E);
     if (IsFortran)
       if (Error E = fortran::respellCopy(Nest, Analyses))
         return std::move(E);
