@@ -1,6 +1,6 @@
 C     Fixed form: shared labels, jumps to them, tabs, and columns past 72.
 C     RUN: %same -O2 | FileCheck %s
-C     RUN: sed "s/$/\r/" %s > %t.crlf.f && sluice-flang -c %t.crlf.f -o %t.o -Rpass=sluice 2>&1 | grep -c "nest offloaded" | grep -x 3
+C     RUN: sed "s/$/\r/" %s > %t.crlf.f && sluice-flang -c %t.crlf.f -o %t.o -Rpass=sluice 2>&1 | grep -c "nest offloaded" | grep -x 4
       PROGRAM FIXED
       DOUBLE PRECISION A(9,9), B(9,9)
       N = 9 - IARGC()
@@ -28,7 +28,11 @@ C     CHECK-DAG: 'fixed_[[@LINE+1]]' of rank 1
 C     CHECK-DAG: 'fixed_[[@LINE+1]]' of rank 1
 !$spd offload
       DO 40 I = 1, N
+   35 FORMAT(7H;END DO, 1X)
       B(I,1) = DO5K
    40 END DO
-      PRINT *, A, B, I, J, K
+      PRINT *, B
+c$spd offload
+	B=A;L=2
+      PRINT *, A, B, I, J, K, L
       END

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <climits>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <dlfcn.h>
@@ -180,9 +181,15 @@ int sluice::replaceProcess(const std::string &Name, Words Command) {
 }
 
 int sluice::runAndWait(const std::string &Name, const Words &Command) {
-  pid_t Child = fork();
+  static volatile pid_t Child;
+  Child = fork();
   if (Child == 0)
     _exit(replaceProcess(Name, Command));
+  // So that an interrupt ends the compiler, and the caller still cleans up.
+  for (int Signal : {SIGINT, SIGTERM, SIGHUP})
+    if (Child > 0 &&
+        std::signal(Signal, [](int Which) { kill(Child, Which); }) == SIG_IGN)
+      std::signal(Signal, SIG_IGN);
   int Status = 0;
   if (Child < 0 || waitpid(Child, &Status, 0) < 0)
     return 1;

@@ -4,6 +4,7 @@
 
 #include "Constructs.h"
 #include <algorithm>
+#include <utility>
 
 using namespace sluice::fortran;
 
@@ -95,4 +96,70 @@ Role sluice::fortran::roleOf(const Item &What) {
   default:
     return {};
   }
+}
+
+/// The `f(` of `f(x,y)=...`; empty for any other statement.
+static std::string_view headOfFunction(std::string_view Text) {
+  constexpr char InName[] = "abcdefghijklmnopqrstuvwxyz0123456789_,";
+  size_t Open = Text.find_first_not_of(InName);
+  if (Open == None || Text[Open] != '(')
+    return "";
+  size_t Close = Text.find_first_not_of(InName, Open + 1);
+  return Close != None && Text.substr(Close, 2) == ")="
+             ? Text.substr(0, Open + 1)
+             : "";
+}
+
+bool sluice::fortran::definesFunction(const std::vector<Item> &Items,
+                                      size_t Index) {
+  std::string_view Head = headOfFunction(Items[Index].Text);
+  auto First = Items.rend() - Index;
+  auto Before = std::find_if(First, Items.rend(), [](const Item &Each) {
+    return Each.Kind == Item::Statement && headOfFunction(Each.Text).empty();
+  });
+  return !Head.empty() && Before != Items.rend() &&
+         roleOf(*Before).Opens == Construct::None &&
+         startsWithAny(Before->Text,
+                       {"integer", "real", "double", "complex", "logical",
+                        "character", "dimension", "common", "equivalence",
+                        "implicit", "parameter", "data", "save", "external",
+                        "intrinsic", "subroutine", "function", "program"}) &&
+         std::none_of(First, Items.rend(), [&](const Item &Each) {
+           return contains(Each.Text, Head) ||
+                  (contains(Each.Text, "dimension(") &&
+                   contains(Each.Text, Head.substr(0, Head.size() - 1)));
+         });
+}
+
+/// Goes from Index in the direction of Step, over directives that open Wanted.
+static size_t skipDirectives(const std::vector<Item> &Items, size_t Index,
+                             int Step, Construct Wanted) {
+  size_t Last = Index;
+  int Depth = 0;
+  bool HasWanted = false;
+  for (size_t I = Index + Step; I < Items.size(); I += Step) {
+    auto Kind = Items[I].Kind;
+    if (Kind == Item::If || Kind == Item::EndIf)
+      Depth += Kind == Item::If ? Step : -Step;
+    else if (roleOf(Items[I]).Opens == Wanted)
+      HasWanted = true;
+    else if (Kind != Item::Else || !Depth)
+      break;
+    // Outside of an #if round Index, there is no telling which branch ran.
+    if (Depth < 0)
+      break;
+    if (!Depth && std::exchange(HasWanted, false))
+      Last = I;
+  }
+  return Last;
+}
+
+size_t sluice::fortran::lastEndAfter(const std::vector<Item> &Items,
+                                     size_t Index) {
+  return skipDirectives(Items, Index, 1, Construct::LoopDirectiveEnd);
+}
+
+size_t sluice::fortran::firstClauseBefore(const std::vector<Item> &Items,
+                                          size_t Index) {
+  return skipDirectives(Items, Index, -1, Construct::LoopDirective);
 }

@@ -33,6 +33,16 @@ struct Role {
 
 Role roleOf(const Item &What);
 
+/// Whether what looks like an assignment, as `f(x) = 2 * x`, comes right after
+/// the declarations, and none of those makes an array of it.
+bool definesFunction(const std::vector<Item> &Items, size_t Index);
+
+/// The last of the items after Index that hold the end of a loop's directive,
+/// with any #if round them; else Index.
+size_t lastEndAfter(const std::vector<Item> &Items, size_t Index);
+/// Likewise the first of the loop's directives before Index.
+size_t firstClauseBefore(const std::vector<Item> &Items, size_t Index);
+
 } // namespace sluice::fortran
 
 #endif

@@ -5,7 +5,6 @@
 #include "Marking.h"
 #include "sluice/Support/FortranMarks.h"
 #include <algorithm>
-#include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -35,6 +34,9 @@ public:
   }
   /// Returns the copy's path, which is empty if it cannot be written.
   std::string write(const std::string &Original, const std::string &Text);
+  /// Lets flang find from a copy what it would from the original. Nothing may
+  /// be written after this, as it could go through a link.
+  void linkNeighbours(const fs::path &Copy) const;
 
   std::string Root;
 };
@@ -48,14 +50,19 @@ std::string Scratch::write(const std::string &Original,
     if (Failure || !mkdtemp(Pattern.data()))
       return "";
     Root = fs::absolute(Pattern).lexically_normal();
-    // So that an interrupt ends flang, and the folder is still removed.
-    for (int Signal : {SIGINT, SIGTERM, SIGHUP})
-      if (std::signal(Signal, [](int) {}) == SIG_IGN)
-        std::signal(Signal, SIG_IGN);
   }
   fs::path Copy = Root + fs::absolute(Original).lexically_normal().string();
   fs::create_directories(Copy.parent_path(), Failure);
   return std::ofstream(Copy) << Text << std::flush ? Copy : "";
+}
+
+void Scratch::linkNeighbours(const fs::path &Copy) const {
+  std::error_code Ignored;
+  for (fs::path Folder = Copy.parent_path(); Folder != Root;
+       Folder = Folder.parent_path())
+    for (const fs::path &Entry :
+         fs::directory_iterator(Folder.string().substr(Root.size()), Ignored))
+      fs::create_symlink(Entry, Folder / Entry.filename(), Ignored);
 }
 
 static Settings readSettings(const Words &Arguments) {
@@ -115,16 +122,19 @@ static bool isFortran(const std::string &Path, const std::string &Language) {
 static bool markSources(Invocation &Call, Settings Given, Scratch &Copies,
                         bool &HasMarks) {
   bool Succeeds = true;
+  Words NeedNeighbours;
   for (const auto &[Index, Language] : Call.Inputs) {
     std::string &Path = Call.Expanded[Index];
     if (!isFortran(Path, Language))
       continue;
     if (!Given.HasForm)
       Given.Form.IsFixedForm = isFixedForm(Path);
-    std::vector<Line> Lines = readLines(Path, Given.Form);
+    // As flang names it, in `__FILE__` too.
+    std::vector<Line> Lines = readLines(fs::path(".") / Path, Given.Form);
     HasMarks |= std::any_of(Lines.begin(), Lines.end(), [](const Line &Each) {
       return contains(Each.Text, MarkFunction);
     });
+    bool HidesIncludes = includesByMacro(Lines, Given.Form);
     MarkedSource Marked = markSource(std::move(Lines), Given.Form);
     if (Given.IsSilent)
       Marked.Problems.clear();
@@ -146,7 +156,11 @@ static bool markSources(Invocation &Call, Settings Given, Scratch &Copies,
     }
     Path = Copy;
     HasMarks = true;
+    if (HidesIncludes)
+      NeedNeighbours.push_back(Copy);
   }
+  for (const std::string &Copy : NeedNeighbours)
+    Copies.linkNeighbours(Copy);
   return Succeeds;
 }
 

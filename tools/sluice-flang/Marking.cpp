@@ -65,7 +65,8 @@ public:
 
 private:
   void visit(size_t Index);
-  void addDirective(const Item &Directive);
+  void addDirective(size_t Index);
+  void leaveIf();
   void open(size_t Index, const Role &Opened);
   void close(size_t Index, Construct Which);
   bool impliesNest(const OpenConstruct &New) const;
@@ -82,7 +83,8 @@ private:
   std::vector<Line> Lines;
   std::vector<Item> Items;
   State Now;
-  std::vector<State> AtIf;
+  /// For each open #if: the state before it, and after each earlier branch.
+  std::vector<std::vector<State>> AtIf;
   /// By line: what goes before it, and what goes in or after it, by column.
   std::map<size_t, std::string> Before;
   std::map<size_t, std::map<size_t, std::string>> Within;
@@ -99,9 +101,9 @@ static std::string lineMarker(const Line &Next) {
 std::string Marker::callFor(MarkKind Kind, size_t Line) const {
   std::string Place = lineMarker(Lines[Line]), Name = MarkFunction;
   return Place + "      continue\n" + Place +
-         "      block; interface; pure subroutine " + Name + "(k) bind(c)\n" +
-         Place +
-         "      integer(4), value :: k; end subroutine; end interface\n" +
+         "      block; interface; pure subroutine " + Name +
+         "(spd_k) bind(c)\n" + Place +
+         "      integer(4), value :: spd_k; end subroutine; end interface\n" +
          Place + "      call " + Name + "(" +
          std::to_string(Line * NumMarkKinds + unsigned(Kind)) +
          "_4); end block\n";
@@ -122,7 +124,8 @@ void Marker::blank(const std::vector<Position> &Places) {
     Lines[Line].Text[Column] = ' ';
 }
 
-void Marker::addDirective(const Item &Directive) {
+void Marker::addDirective(size_t Index) {
+  const Item &Directive = Items[Index];
   size_t Line = Directive.FirstLine;
   if (Directive.Text != "region" && Directive.Text != "offload")
     return warn(Line, UnknownDirective);
@@ -130,7 +133,8 @@ void Marker::addDirective(const Item &Directive) {
     return warn(Line, MisplacedDirective);
   Now.Waiting.push_back(
       {Directive.Text == "region" ? MarkKind::Region : MarkKind::Nest, Line,
-       std::min(Line, Now.FirstClauseLine)});
+       std::min(Items[firstClauseBefore(Items, Index)].FirstLine,
+                Now.FirstClauseLine)});
 }
 
 /// Under -fopenmp only a whole team can be a nest.
@@ -188,7 +192,6 @@ void Marker::begin(const Mark &M, const Item &Statement) {
 void Marker::end(const std::vector<Mark> &Marks, size_t Index) {
   if (Marks.empty())
     return;
-  Position Where = Items[Index].End;
   unsigned Label = Items[Index].Label;
   std::string Text;
   for (auto M = Marks.rbegin(); M != Marks.rend(); ++M)
@@ -202,10 +205,8 @@ void Marker::end(const std::vector<Mark> &Marks, size_t Index) {
     for (; !Around->Marks.empty(); Around->Marks.pop_back())
       Text += callFor(MarkKind::End, Around->Marks.back().Line);
   }
-  if (Index + 1 < Items.size() &&
-      roleOf(Items[Index + 1]).Opens == Construct::LoopDirectiveEnd &&
-      !contains(Text, "end do"))
-    Where = Items[Index + 1].End;
+  Position Where =
+      Items[contains(Text, "end do") ? Index : lastEndAfter(Items, Index)].End;
   Within[Where.Line][Where.Column] += Text;
 }
 
@@ -230,7 +231,7 @@ void Marker::open(size_t Index, const Role &Opened) {
   for (const Mark &M : Now.Waiting)
     First = std::min(First, M.Before);
   for (Mark M : std::exchange(Now.Waiting, {})) {
-    if (Kind == Construct::None) {
+    if (Kind == Construct::None || definesFunction(Items, Index)) {
       warn(M.Line, MisplacedDirective);
     } else if (!allowsCall() || !mayLeaveLabel(Index, Opened.EndLabel)) {
       warn(M.Line, EnclosedDirective);
@@ -263,17 +264,32 @@ void Marker::close(size_t Index, Construct Which) {
     Pop();
 }
 
+/// A loop with a head in each branch ends the marks of them all. An end without
+/// its start is ignored.
+void Marker::leaveIf() {
+  for (size_t Branch = 1; Branch < AtIf.back().size(); ++Branch) {
+    const std::vector<OpenConstruct> &Open = AtIf.back()[Branch].Open;
+    for (size_t I = 0; I < std::min(Open.size(), Now.Open.size()); ++I)
+      for (const Mark &M : Open[I].Marks)
+        if (std::vector<Mark> &Ours = Now.Open[I].Marks;
+            std::none_of(Ours.begin(), Ours.end(),
+                         [&](const Mark &Our) { return Our.Line == M.Line; }))
+          Ours.push_back(M);
+  }
+  AtIf.pop_back();
+}
+
 void Marker::visit(size_t Index) {
   const Item &Next = Items[Index];
   Role Found = roleOf(Next);
   if (Next.Kind == Item::Sluice) {
-    addDirective(Next);
+    addDirective(Index);
   } else if (Next.Kind == Item::If) {
-    AtIf.push_back(Now);
+    AtIf.push_back({Now});
   } else if (Next.Kind == Item::Else && !AtIf.empty()) {
-    Now = AtIf.back();
+    AtIf.back().push_back(std::exchange(Now, AtIf.back().front()));
   } else if (Next.Kind == Item::EndIf && !AtIf.empty()) {
-    AtIf.pop_back();
+    leaveIf();
   } else if (Found.Opens == Construct::LoopDirective) {
     Now.Clauses += Next.Text;
     Now.IsParallel |=
@@ -291,19 +307,23 @@ void Marker::visit(size_t Index) {
 std::string Marker::print() {
   std::string Text;
   const Line *Last = nullptr;
+  // An #if may have skipped the marker of the line before.
+  for (const Item &Each : Items)
+    if (Each.Kind == Item::Else || Each.Kind == Item::EndIf)
+      Before.try_emplace(Each.FirstLine + 1);
   for (size_t Index = 0; Index < Lines.size(); ++Index) {
     const Line &Next = Lines[Index];
-    // An #if may have skipped the marker of the line before.
     if (Before.count(Index) || !Last || Last->File != Next.File ||
-        Last->Number + 1 != Next.Number || startsWith(Last->Text, "#e"))
+        Last->Number + 1 != Next.Number)
       Text += Before[Index] + lineMarker(Next);
     Last = &Next;
     std::string Rest = Next.Text;
     for (const auto &[Column, Added] : Within[Index]) {
       Text += Rest.substr(0, Column) + "\n" + Added + lineMarker(Next);
-      Rest = Column == None
-                 ? ""
-                 : std::string(Column + 1, ' ') + Rest.substr(Column + 1);
+      // What follows a semicolon keeps its column, which a tab has a say in.
+      std::replace_if(
+          Rest.begin(), Column == None ? Rest.end() : Rest.begin() + Column + 1,
+          [](char C) { return C != '\t'; }, ' ');
     }
     Text += Rest + "\n";
   }

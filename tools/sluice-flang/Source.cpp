@@ -62,6 +62,10 @@ static std::string findIncluded(const std::string &Text,
                                 const Dialect &Form) {
   std::string Words =
       withoutBlanks(commandOf(Text, Form).value_or(lower(Text)));
+  if (std::string_view Code = trim(Text); Form.HasOpenMP && Code.size() > 2 &&
+                                          Code[1] == '$' &&
+                                          contains(Blanks, Code.substr(2, 1)))
+    Words.erase(0, 2);
   std::vector<std::string> Folders = {"."};
   if (startsWith(Words, "include'") || startsWith(Words, "include\""))
     Folders.insert(Folders.begin(), fs::path(Includer).parent_path());
@@ -123,6 +127,14 @@ std::vector<Line> sluice::fortran::readLines(const std::string &Path,
   if (!appendLines(Path, Form, {}, Lines))
     Lines.clear();
   return Lines;
+}
+
+bool sluice::fortran::includesByMacro(const std::vector<Line> &Lines,
+                                      const Dialect &Form) {
+  return std::any_of(Lines.begin(), Lines.end(), [&](const Line &Each) {
+    return startsWith(commandOf(Each.Text, Form).value_or(""), "include") &&
+           quotedIn(Each.Text).empty();
+  });
 }
 
 namespace {
@@ -225,6 +237,12 @@ bool Scanner::addDirective(std::string_view Text) {
   return true;
 }
 
+/// A semicolon there is part of a Hollerith constant.
+static bool isInParentheses(std::string_view Before) {
+  return std::count(Before.begin(), Before.end(), '(') >
+         std::count(Before.begin(), Before.end(), ')');
+}
+
 bool Scanner::addCode(std::string_view Text, size_t Column) {
   for (size_t I = Current + 1; I < Items.size(); ++I)
     Items[I].Interrupts = true;
@@ -240,7 +258,7 @@ bool Scanner::addCode(std::string_view Text, size_t Column) {
       Quote = C == Quote ? 0 : Quote;
     } else if (C == '!') {
       break;
-    } else if (C == ';') {
+    } else if (C == ';' && !isInParentheses(Statement.Text)) {
       Statement.End = {Row, Column};
       beginStatement();
     } else if (isDigit(C) && Statement.Text.empty()) {

@@ -65,6 +65,9 @@ struct Item {
 /// places. None if it cannot be read.
 std::vector<Line> readLines(const std::string &Path, const Dialect &Form);
 
+/// Whether a line is `#include MACRO`, which only flang can follow.
+bool includesByMacro(const std::vector<Line> &Lines, const Dialect &Form);
+
 std::vector<Item> findItems(const std::vector<Line> &Lines, Dialect Form);
 
 inline bool startsWith(std::string_view Text, std::string_view Prefix) {
