@@ -49,10 +49,16 @@ static void release(CallBase &Call) {
   Call.removeFnAttr(HeldAttribute);
 }
 
-/// The name of the libm function that I calls, if it has no node of its own and
-/// no fast-math flag leaves its result open.
-static std::string libmNameOf(const Instruction &I,
-                              const TargetLibraryInfo &Library) {
+bool sluice::isIntegerPower(const Instruction &I) {
+  auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return Call && Call->getIntrinsicID() == Intrinsic::powi &&
+         !Call->hasApproxFunc();
+}
+
+std::string sluice::libmNameOf(const Instruction &I,
+                               const TargetLibraryInfo &Library) {
+  if (isIntegerPower(I))
+    return "powi";
   std::optional<stream::Node> N = mathOperationOf(I, Library);
   return N && isa<CallInst>(I) && !I.hasApproxFunc() ? N->Callee : "";
 }
@@ -259,20 +265,37 @@ Constant *sluice::foldCall(CallInst &Call, ArrayRef<Constant *> Arguments,
   return Folded;
 }
 
+/// What an integer power gives when it is not folded.
+static APFloat bySquaring(APFloat Base, int64_t Exponent) {
+  const APFloat One = APFloat::getOne(Base.getSemantics());
+  APFloat Power = One;
+  for (uint64_t Left = AbsoluteValue(Exponent); Left; Left /= 2) {
+    Power = Left % 2 ? Power * Base : Power;
+    Base = Base * Base;
+  }
+  return Exponent < 0 ? One / Power : Power;
+}
+
 Error sluice::checkFold(CallInst &Call, ArrayRef<Constant *> Arguments,
                         const PreparedNest &Nest,
                         const TargetLibraryInfo &Library) {
   auto *Folded =
       dyn_cast_or_null<ConstantFP>(foldCall(Call, Arguments, Library));
-  if (!Folded || Folded->isNaN() || !all_of(Arguments, IsaPred<ConstantFP>))
+  if (!Folded || Folded->isNaN() ||
+      !all_of(Arguments, IsaPred<ConstantFP, ConstantInt>))
     return Error::success();
   auto BitsOf = [](const Constant *C) {
     return cast<ConstantFP>(C)->getValue().bitcastToAPInt().getZExtValue();
   };
-  stream::Node N = *mathOperationOf(Call, Library);
-  if (evaluate(N, N.Ty, map_to_vector(Arguments, BitsOf)) == BitsOf(Folded))
+  std::optional<stream::Node> N = mathOperationOf(Call, Library);
+  if (N ? evaluate(*N, N->Ty, map_to_vector(Arguments, BitsOf)) ==
+              BitsOf(Folded)
+        : Folded->isExactlyValue(
+              bySquaring(cast<ConstantFP>(Arguments[0])->getValue(),
+                         cast<ConstantInt>(Arguments[1])->getSExtValue())))
     return Error::success();
-  return refuse(Reason::FoldedCall, Nest.placeOf(Call), {N.Callee});
+  return refuse(Reason::FoldedCall, Nest.placeOf(Call),
+                {libmNameOf(Call, Library)});
 }
 
 Error sluice::foldHeldCalls(const PreparedNest &Nest,
@@ -286,7 +309,7 @@ Error sluice::foldHeldCalls(const PreparedNest &Nest,
         Calls.push_back(&I);
   for (Value *Remaining : Calls) {
     auto *Call = cast_or_null<CallInst>(Remaining);
-    if (!Call || !all_of(Call->args(), IsaPred<ConstantFP>))
+    if (!Call || !all_of(Call->args(), IsaPred<ConstantFP, ConstantInt>))
       continue;
     auto Arguments =
         map_to_vector(Call->args(), [](Value *V) { return cast<Constant>(V); });
@@ -308,7 +331,8 @@ void sluice::releaseHeldCalls(Function &Stub) {
       continue;
     for (Use &Argument : Call->args()) {
       Call->removeParamAttr(Argument.getOperandNo(), DoubtfulAttribute);
-      if (isHeld(*Call) && isa<Constant>(Argument))
+      if (isHeld(*Call) && isa<Constant>(Argument) &&
+          Argument->getType()->isFloatingPointTy())
         Argument = IRBuilder<>(Call).CreateArithmeticFence(Argument,
                                                            Argument->getType());
     }

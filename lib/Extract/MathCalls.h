@@ -18,6 +18,14 @@ namespace sluice {
 class AffineModel;
 class Stub;
 
+/// Whether I is `__builtin_powi` or Fortran's `x**n`. It runs by squaring, but
+/// the optimiser folds it by pow.
+bool isIntegerPower(const llvm::Instruction &I);
+/// "powi", or the name of the libm function that I calls, if it has no node of
+/// its own. Empty if a fast-math flag leaves the result open.
+std::string libmNameOf(const llvm::Instruction &I,
+                       const llvm::TargetLibraryInfo &Library);
+
 /// Whether Call is `nobuiltin` only because it is held.
 bool isHeld(const llvm::CallBase &Call);
 bool isDoubtful(const llvm::CallBase &Call, unsigned Argument);

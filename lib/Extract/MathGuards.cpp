@@ -262,14 +262,23 @@ bool MathGuards::usesHostConstant(CallInst &Call) {
 Error MathGuards::forbid(Value *Condition, CallInst &Call, StringRef Why) {
   if (Condition == B.getTrue())
     return refuse(Reason::FoldedCall, Nest.placeOf(Call),
-                  {mathOperationOf(Call, Library)->Callee});
+                  {libmNameOf(Call, Library)});
   if (Condition)
     Host.require(B.CreateNot(Condition), Why);
   return Error::success();
 }
 
+/// Whether the optimiser at once turns an integer power into plain arithmetic.
+static bool isRewrittenAtOnce(const CallInst &Power) {
+  auto *Exponent = dyn_cast<ConstantInt>(Power.getArgOperand(1));
+  return Exponent && !isDoubtful(Power, 1) &&
+         is_contained({-1, 0, 1, 2}, Exponent->getSExtValue());
+}
+
 Error MathGuards::guardFolding(CallInst &Call, bool IsMoved) {
-  if (!foldsByOtherFunction(*mathOperationOf(Call, Library)))
+  if (isIntegerPower(Call)
+          ? isRewrittenAtOnce(Call)
+          : !foldsByOtherFunction(*mathOperationOf(Call, Library)))
     return Error::success();
   bool Differs = false;
   Value *Others = combine(sourcesOf(Call), [&](ArrayRef<Constant *> Arguments) {
@@ -356,8 +365,8 @@ Error MathGuards::run(ArrayRef<CallInst *> Calls, ArrayRef<CallInst *> Moved) {
       continue;
     if (Error E = guardFolding(*Call, IsMoved))
       return E;
-    if (IsOptimised &&
-        StringRef(mathOperationOf(*Call, Library)->Callee).starts_with("pow"))
+    if (IsOptimised && !isIntegerPower(*Call) &&
+        StringRef(libmNameOf(*Call, Library)).starts_with("pow"))
       for (unsigned Argument : {0, 1})
         if (Error E = guardPower(*Call, Argument, IsMoved))
           return E;
@@ -374,14 +383,14 @@ Error sluice::guardMathCalls(const PreparedNest &Nest, Stub &Host,
   for (Instruction &I : instructions(*Nest.Body)) {
     std::optional<stream::Node> N = mathOperationOf(I, Library);
     auto *Call = dyn_cast<CallInst>(&I);
-    if (!N || !Call || Call->hasApproxFunc() ||
-        (N->Opcode != Op::Call && !N->SetsErrno))
+    if (!Call || (!N && !isIntegerPower(I)) || Call->hasApproxFunc())
       continue;
     StringRef Name = Call->getCalledFunction()->getName();
-    if (IsOptimised && HostLibrary && hasVectorForm(*Call, *N, *HostLibrary))
+    if (N && (N->Opcode == Op::Call || N->SetsErrno) && IsOptimised &&
+        HostLibrary && hasVectorForm(*Call, *N, *HostLibrary))
       return refuse(Reason::VectorLibrary, Nest.placeOf(I),
                     {N->Callee.empty() ? Name.str() : N->Callee});
-    if (N->Opcode != Op::Call)
+    if (N && N->Opcode != Op::Call)
       continue;
     // A call that moves to the stub as it is meets the same optimiser there,
     // unless its function is no longer inlined.

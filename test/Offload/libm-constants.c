@@ -5,9 +5,10 @@
 // RUN: %compare -O2 -flto -fuse-ld=lld | FileCheck %s --check-prefixes=CHECK,LINK --implicit-check-not=warning:
 #include "harness.h"
 
-// CHECK: :[[#@LINE+6]]:{{.*}} warning: {{.*}} 'tanhf'{{.*}} [FoldedCall]
-// CHECK: :[[#@LINE+10]]:{{.*}} warning: {{.*}} 'pow'{{.*}} [FoldedCall]
-// CHECK: :[[#@LINE+15]]:{{.*}} warning: {{.*}} 'pow'{{.*}} [FoldedCall]
+// CHECK: :[[#@LINE+7]]:{{.*}} warning: {{.*}} 'tanhf'{{.*}} [FoldedCall]
+// CHECK: :[[#@LINE+11]]:{{.*}} warning: {{.*}} 'pow'{{.*}} [FoldedCall]
+// CHECK: :[[#@LINE+16]]:{{.*}} warning: {{.*}} 'pow'{{.*}} [FoldedCall]
+// CHECK: warning: {{.*}} 'powi'{{.*}} [FoldedCall]
 void scale(int cells, float *out, float gain) {
 #pragma spd offload
   for (int k = 0; k < cells; k++)
@@ -85,4 +86,15 @@ TEST(integer_power_of_two) {
 #pragma spd offload
   for (int k = 0; k < n * m; k++)
     x[k] *= pow(2, id[k] * 537 - 1074);
+}
+
+// An integer power runs by squaring, but is folded by pow.
+TEST(integer_powers) {
+  // CHECK: :[[#@LINE+1]] offloaded
+#pragma spd offload
+  for (int k = 0; k < n * m; k++)
+    x[k] = __builtin_powi(x[k] > 0.5 ? x[k] : 0, 3) + __builtin_powi(1.37, 13);
+#pragma spd offload
+  for (int k = 0; k < n * m; k++)
+    y[k] = __builtin_powi(y[k] > 0.5 ? 1.1 : 1.37, 13);
 }
