@@ -91,10 +91,11 @@ public:
     return true;
   }
 
-  /// Finds the iteration of the collapsed loops, and those of their counters
-  /// that are declared outside.
+  /// Finds the iteration of the collapsed loops, those of their counters that
+  /// are declared outside, and the other names in their heads.
   void readLoops(SerialPlan::Loop &Loop) {
     uint64_t Left = Collapse;
+    Names Assigned;
     for (size_t I = Loop.Body; I < Loop.End && Left; ++I) {
       if (In[I].isNot(tok::kw_for))
         continue;
@@ -104,8 +105,17 @@ public:
       if (In[Name].is(tok::identifier) &&
           In[Name + 1 + (Name - I - 2)].is(tok::equal))
         Counters.insert(wordOf(In[Name]));
+      size_t Body = In.skipBrackets(I + 1);
+      for (; Name < Body; ++Name) {
+        StringRef Word = wordOf(In[Name]);
+        if (In[Name + 1].is(tok::equal))
+          Assigned.insert(Word);
+        if (!Assigned.contains(Word) && !Counters.contains(Word) &&
+            !In[Name - 1].isOneOf(tok::period, tok::arrow))
+          Bounds.insert(Word);
+      }
       if (!--Left) {
-        Loop.IterationBegin = In.skipBrackets(I + 1);
+        Loop.IterationBegin = Body;
         Loop.IterationEnd = In.skipStatement(Loop.IterationBegin);
       }
     }
@@ -159,6 +169,18 @@ public:
              (Private.contains(wordOf(In[I])) ||
               FirstPrivate.contains(wordOf(In[I])));
     });
+  }
+
+  /// The clause, if any, whose fresh copy would hide a variable from the loop's
+  /// bounds. Clang computes them from the original.
+  StringRef clauseOfBound() const {
+    for (StringRef Name : Private)
+      if (Bounds.contains(Name))
+        return "private";
+    for (SerialPlan::Reduction Variable : Reductions)
+      if (Bounds.contains(Variable.Name))
+        return "reduction";
+    return "";
   }
 
   void privatiseCounters() { Private.insert_range(Counters); }
@@ -321,7 +343,7 @@ private:
 
   Preprocessor &PP;
   TokenReader &In;
-  Names Private, FirstPrivate, LastPrivate, Counters, Mapped;
+  Names Private, FirstPrivate, LastPrivate, Counters, Bounds, Mapped;
   bool MapsAll = false;
   std::vector<SerialPlan::Reduction> Reductions;
   /// The reductions of array sections, and where their clauses are.
@@ -395,6 +417,8 @@ static bool planLoop(Preprocessor &PP, TokenReader &In, size_t I,
     return Found.refuse(I, "firstprivate");
   if (Found.qualifiesPrivate(Loop))
     return Found.refuse(I, "private");
+  if (StringRef Clause = Found.clauseOfBound(); !Clause.empty())
+    return Found.refuse(I, Clause.str());
   Found.declarePrivatesIn(Loop);
   return IsIgnored || Found.declareRestIn(Loop);
 }

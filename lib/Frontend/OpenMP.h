@@ -45,6 +45,8 @@ struct SerialPlan {
   std::vector<Loop> Loops;
   /// Whether the outermost is a lone `for`, which a team round it shares.
   bool IsShared = false;
+  /// Whether the nest is also written with its directives, to fall back to.
+  bool HasOpenMPForm = true;
 
   /// Whether the outermost loop has a reduction clause.
   bool reassociates() const {

@@ -85,7 +85,7 @@ static size_t writeNest(Preprocessor &PP, TokenReader &In, size_t Begin,
   Words += Plan->IsShared ? " shared" : "";
   Words += Plan->reassociates() ? " reassociate" : "";
   Tokens Nest = In.taken().slice(Begin, End - Begin);
-  bool HasOpenMPForm = canDuplicate(Nest);
+  Plan->HasOpenMPForm = canDuplicate(Nest);
   // A serial reduction leaves empty loops and other types to the OpenMP form.
   // Only that form knows what a team or a target does with the variables.
   bool IsPlainLoop =
@@ -93,14 +93,14 @@ static size_t writeNest(Preprocessor &PP, TokenReader &In, size_t Begin,
         return Loop.Reductions.empty() &&
                wordOf(In[Loop.Begin + 1]) != "target";
       });
-  if (!HasOpenMPForm &&
+  if (!Plan->HasOpenMPForm &&
       (!IsPlainLoop || Plan->IsShared || In.Warnings.IsImplied)) {
     In.Warnings.warn(In[Begin].getLocation(), "loop not offloaded",
                      Reason::OpenMPLabel);
     return Begin;
   }
   writeSerialNest(PP, *Plan, In, Begin, End, Out, [&] {
-    if (!HasOpenMPForm)
+    if (!Plan->HasOpenMPForm)
       return writeMarker(PP, "spd.offload" + Words, Out);
     writeCondition(PP, "spd.offload openmp" + Words, Out);
     Out.write("{");

@@ -24,8 +24,10 @@ struct Arithmetic {
 
 class SerialWriter {
 public:
-  SerialWriter(const LangOptions &Language, TokenWriter &Out, bool IsImplied)
-      : Language(Language), Out(Out), IsImplied(IsImplied) {}
+  SerialWriter(const LangOptions &Language, TokenWriter &Out, bool IsImplied,
+               bool HasOpenMPForm)
+      : Language(Language), Out(Out), IsImplied(IsImplied),
+        HasOpenMPForm(HasOpenMPForm) {}
 
   /// These two go round a loop, and for the outermost also round its marker:
   /// the host combines, so that the nest ends with its loop.
@@ -51,7 +53,7 @@ private:
 
   const LangOptions &Language;
   TokenWriter &Out;
-  bool IsImplied;
+  bool IsImplied, HasOpenMPForm;
 };
 } // namespace
 
@@ -143,17 +145,36 @@ void SerialWriter::declareCopy(StringRef Name) {
           Name);
     return;
   }
+  auto Choose = [](StringRef Test, StringRef Then, StringRef Else) {
+    return ("__builtin_choose_expr(" + Test + ", " + Then + ", " + Else + ")")
+        .str();
+  };
+  // No struct can hold a variable-length array or a pointer to one. The array
+  // is left to the OpenMP form.
+  StringRef IsScalar = "__is_scalar(__typeof__(@))";
+  StringRef IsVariable =
+      HasOpenMPForm ? "!__builtin_constant_p(sizeof(__typeof__(@)))" : "0";
+  std::string Scalar = Choose(IsScalar, "@", "'0'");
+  std::string Boxed =
+      Choose((IsScalar + " || " + IsVariable).str(), "\"\"", "@");
+  write("__typeof__(" + Scalar + ") __spd_scalar_@ " + Mark + " = " + Scalar +
+            "; struct __spd_box_@ { __typeof__(" + Boxed +
+            ") __spd_value; } __spd_copy_@ " + Mark + " = (__spd_box_@ &)" +
+            Boxed + "; (void)" +
+            Choose(IsVariable,
+                   "__builtin_annotation(0, \"spd.clause firstprivate\")",
+                   "0") +
+            ";",
+        Name);
   // A constant integer is taken by value, so that it stays a constant.
-  StringRef IsConstant = "(__builtin_classify_type(@) <= 4 && "
-                         "__is_same(__typeof__(@), const __typeof__(@)))";
-  write("struct __spd_box_@ { __typeof__(@) __spd_value; } __spd_copy_@ " +
-            Mark + " = (const __spd_box_@ &)@; __type_pack_element<" +
-            IsConstant +
-            ", __typeof__(@) &, __typeof__(@)> __spd_own_@ = "
-            "__builtin_choose_expr(" +
-            IsConstant +
-            ", @, __spd_copy_@.__spd_value); "
-            "__decltype(__spd_own_@) @ = __spd_own_@;",
+  std::string Own =
+      Choose("__builtin_classify_type(@) <= 4 && "
+             "__is_same(__typeof__(@), const __typeof__(@))",
+             "(__typeof__(__spd_scalar_@))__spd_scalar_@",
+             Choose(IsScalar, "__spd_scalar_@",
+                    Choose(IsVariable, "@", "__spd_copy_@.__spd_value")));
+  write("const __decltype((" + Own + ")) __spd_own_@ = " + Own +
+            "; __decltype(__spd_own_@) @ = __spd_own_@;",
         Name);
 }
 
@@ -230,7 +251,8 @@ void sluice::writeSerialNest(const Preprocessor &PP, const SerialPlan &Plan,
                              TokenReader &In, size_t Begin, size_t End,
                              TokenWriter &Out,
                              llvm::function_ref<void()> WriteChoice) {
-  SerialWriter Writer(PP.getLangOpts(), Out, In.Warnings.IsImplied);
+  SerialWriter Writer(PP.getLangOpts(), Out, In.Warnings.IsImplied,
+                      Plan.HasOpenMPForm);
   const SerialPlan::Loop &First = Plan.Loops.front();
   if (First.IsOutermost)
     Writer.declareReductions(First);

@@ -1,5 +1,5 @@
 // Directives in templates and lambdas, and teams with exceptions about.
-// RUN: %compare --sluice-directives -Werror -fopenmp -O2 -g | FileCheck %s
+// RUN: %compare --sluice-directives -Werror -Wno-vla-cxx-extension -fopenmp -O2 -g | FileCheck %s
 #include "harness.h"
 #include <algorithm>
 #include <omp.h>
@@ -84,4 +84,53 @@ TEST(copies) {
   Scaler scaler;
   scaler.run(n, c);
   printf(" %g", scaler.old);
+}
+
+struct Weight {
+  float value = 3;
+  Weight() = default;
+  Weight(Weight &) = default;
+};
+
+struct Shifter {
+  int shift : 4;
+
+  void run(int n, float *a) {
+#pragma omp parallel for firstprivate(shift)
+    for (int i = 0; i < n; i++)
+      a[i] += float(shift);
+  }
+};
+
+TEST(copies_of_other_types) {
+  float taps[steps + 1];
+  for (int t = 0; t <= steps; t++)
+    taps[t] = float(t);
+#pragma omp parallel for firstprivate(taps)
+  for (int i = 0; i < n; i++)
+    a[i] = taps[steps] = float(i);
+  printf(" %g", taps[steps]);
+
+  typedef float Row[m + 1];
+  Row *rows = (Row *)b;
+  Weight weight;
+  // CHECK: :[[#@LINE+1]] offloaded
+#pragma omp parallel for firstprivate(rows, weight)
+  for (int i = 0; i < n / 2; i++)
+    for (int j = 0; j < m; j++)
+      rows[i][j] *= weight.value;
+  Shifter{-3}.run(n, c);
+}
+
+TEST(bounds) {
+  int first = n / 2;
+#pragma omp parallel for private(first)
+  for (int i = first; i < n; i++) {
+    first = 2 * i;
+    a[i] = float(first);
+  }
+#pragma omp parallel for reduction(max : first)
+  for (int i = first; i < n; i++)
+    first = std::max(first, int(id[i]));
+  printf(" %d", first);
 }
