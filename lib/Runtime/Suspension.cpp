@@ -34,8 +34,11 @@ static std::mutex ListLock;
 static Session *FirstListed;
 
 void Session::takeOverThread() {
-  if (Session *Old = std::exchange(Current, this))
+  if (Session *Old = std::exchange(Current, this)) {
     std::swap(Regions, Old->Regions);
+    Old->Aside.Line = CurrentLine;
+  }
+  CurrentLine = Aside.Line;
   if (std::exchange(Aside.NumForks, NumForks) != NumForks)
     Link.resetAfterFork();
   if (Owner)

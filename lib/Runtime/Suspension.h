@@ -22,6 +22,8 @@ struct Suspension {
   Session *Next = nullptr;
   /// Whether a launch may yet set errno.
   bool WatchesErrno = false;
+  /// Its CurrentLine. The stand-in's may lie in a library that has since gone.
+  const char *Line = nullptr;
 };
 
 } // namespace sluice::rt
