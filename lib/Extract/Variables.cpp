@@ -2,6 +2,7 @@
 // SROA then removes.
 
 #include "Variables.h"
+#include "Fortran/Flang.h"
 #include "Names.h"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/MapVector.h"
@@ -313,6 +314,13 @@ bool sluice::promoteWrittenScalars(PreparedNest &Nest, CopyAnalyses *Unrolled) {
       continue;
     // Unrolling may yet turn up more accesses of an array's element.
     if (!Unrolled && Indexed.contains(Base))
+      continue;
+    // Carried in a register, it would hide that the iterations depend.
+    if (Body.hasFnAttribute(fortran::IndependentAttribute) &&
+        any_of(Accesses, [&](const Instruction *I) {
+          const Loop *L = Loops.getLoopFor(I->getParent());
+          return isa<StoreInst>(I) && L && L->isInnermost();
+        }))
       continue;
     // The end of a scratch row is part of that row.
     if (HasSiblings && Filled.contains(Base))

@@ -1,6 +1,8 @@
 ! An array statement is one kernel, without flang's temporaries, unless its two sides overlap.
 ! RUN: %same -O2 | FileCheck %s --implicit-check-not=general
 ! RUN: %same -O0 | FileCheck %s --implicit-check-not=general
+! RUN: %t.plain all > %t.expected
+! RUN: env SLUICE_DEVICE=cpu %t all | diff %t.expected -
 
 include 'grids.inc'
 
@@ -69,8 +71,66 @@ subroutine reused(a, b, n)
   end block
 end subroutine
 
+! Each temporary is made from a scalar that its reader changes.
+module offsets
+  real(8) :: offset = 0.5d0, cells(12) = 1
+  integer(8) :: gap
+contains
+  elemental real(8) function raised(x)
+    real(8), intent(in) :: x
+    raised = x + offset
+  end function
+
+  elemental real(8) function lifted(x)
+    real(8), intent(in) :: x
+    lifted = x + cells(1)
+  end function
+
+  subroutine carried(a, b, n)
+    real(8) :: a(n,n), b(n,n)
+    integer(8) :: i, j
+! CHECK: keeps its temporary arrays
+!$spd offload
+    block
+      associate (old => raised(a(:,1)))
+        do i = 1, n
+          offset = old(i)
+        end do
+      end associate
+    end block
+    print *, offset
+! CHECK: keeps its temporary arrays
+!$spd offload
+    block
+      associate (old => raised(a))
+        do j = 1, n
+          offset = j
+          do i = 1, n
+            b(i,j) = old(i,j)
+          end do
+        end do
+      end associate
+    end block
+    if (command_argument_count() == 0) return
+! This cell only seems to move. The original runs.
+! CHECK: keeps its temporary arrays
+!$spd offload
+    block
+      gap = 0
+      b(1,1) = 2
+      associate (old => lifted(a(:,1)))
+        do i = 1, n
+          cells(1 + gap * i) = old(i)
+        end do
+      end associate
+    end block
+    print *, cells
+  end subroutine
+end module
+
 program arrays
   use grids
+  use offsets
   implicit none
   interface
     subroutine statements(a, b, p, n)
@@ -98,4 +158,6 @@ program arrays
   call fill(b, size(b), 2)
   call reused(a, b, size(a))
   call show(a, size(a))
+  call carried(a, b, 12)
+  call show(b, size(b))
 end program

@@ -6,7 +6,8 @@
 //   for (i) a[i] = g(t[i]);
 //
 // Now f may see what has been stored in a. So if the reading loops store
-// anything, the kernel must turn out to have independent iterations.
+// anything, each iteration must have a cell of its own, and the kernel must
+// turn out to have independent iterations.
 
 #include "Flang.h"
 #include "sluice/Support/Reasons/Fortran.def"
@@ -49,6 +50,7 @@ private:
   bool findAccesses();
   std::optional<Walk> walkOf(Instruction &Access);
   bool mayMove(Loop *From) const;
+  bool writesOwnCell(Instruction &Write) const;
 
   PreparedNest &Nest;
   CallInst &Array;
@@ -148,6 +150,24 @@ bool Fuser::mayMove(Loop *From) const {
                  [&](BasicBlock *BB) { return any_of(*BB, MayChangeSource); });
 }
 
+/// An independent kernel may still hand a reduction or a counter from one
+/// iteration to the next, and a row's iterations see what is stored before it.
+bool Fuser::writesOwnCell(Instruction &Write) const {
+  ArrayRef<Loop *> Reading = Loads[0].Loops;
+  if (Loops.getLoopFor(Write.getParent()) != Reading[0])
+    return false;
+  auto *Block = dyn_cast<MemIntrinsic>(&Write);
+  const SCEV *At = SE.getSCEV(Block ? Block->getRawDest()
+                                    : getLoadStorePointerOperand(&Write));
+  // Under a mask, the descriptor is read in the loop, so At is no recurrence.
+  return all_of(Reading, [&](Loop *L) {
+    return SCEVExprContains(At, [&](const SCEV *Part) {
+      auto *Moves = dyn_cast<SCEVAddRecExpr>(Part);
+      return Moves && Moves->getLoop() == L;
+    });
+  });
+}
+
 bool Fuser::analyse() {
   if (!findAccesses())
     return false;
@@ -174,6 +194,10 @@ bool Fuser::analyse() {
   if (!all_of(Read.Steps, IsFixed) || !all_of(Loads, ReadsAll) ||
       !all_of(Stores, FillsPart))
     return false;
+  for (BasicBlock *BB : Read.Loops.back()->blocks())
+    for (Instruction &I : *BB)
+      if (writesVariable(I) && !writesOwnCell(I))
+        return false;
   for (const Walk &W : Stores)
     Fillers.insert(W.Loops.back());
   return true;
