@@ -9,15 +9,18 @@
 // RUN: %{build} -DTHEN=exits
 // RUN: %{run} && grep other %t.mark
 
-// It is not made if the program may change the environment, or has its own malloc.
+// It is not made if the program may change the environment, or has its own allocator.
 // RUN: %{build} -DTHEN=sets_variable -DSETENV
 // RUN: %{run}
 // RUN: %{build} -DTHEN=is_alone -DMALLOC
+// RUN: %{run}
+// RUN: %{build} -DTHEN=is_alone -DNEW -rdynamic
 // RUN: %{run}
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -59,6 +62,16 @@ void sets_variable(void) {
 #ifdef MALLOC
 void *__libc_malloc(size_t);
 void *malloc(size_t size) { return __libc_malloc(size); }
+#endif
+
+#ifdef NEW
+// An operator new for one thread, which a driver in C++ calls too.
+void *operator_new(size_t) __asm__("_Znwm");
+void *operator_new(size_t size) {
+  if (syscall(SYS_gettid) != getpid())
+    _exit(3);
+  return malloc(size);
+}
 #endif
 
 int main(int argc, char **argv) {

@@ -64,8 +64,12 @@ static void *run(void *Given) {
 /// knows of no other thread need not make either safe.
 static bool isSafeBesideProgram() {
   sluice_allocator OnlyMalloc = {};
-  return !hasLostThreads() && isSystemAllocator(OnlyMalloc) &&
-         !mayUseHook(Hook::Environment);
+  if (hasLostThreads() || !isSystemAllocator(OnlyMalloc) ||
+      mayUseHook(Hook::Environment))
+    return false;
+  // A driver in C++ gets the program's operator new.
+  const void *New = dlsym(RTLD_DEFAULT, "_Znwm");
+  return !New || isInSystemLibrary(New);
 }
 
 bool sluice::rt::startAside(DeviceId Id, const WantedCode &Code) {
