@@ -5,8 +5,8 @@
 #include "sluice/Extract/Translate.h"
 #include "sluice/Support/Reasons/Nest.def"
 #include "sluice/Support/Reasons/Offload.def"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
 using namespace sluice;
@@ -57,12 +57,38 @@ static const Function *findFusingCaller(const Function &F) {
   return nullptr;
 }
 
-HostCheck::HostCheck(const Module &M) : JumpingHandler(findJumpingHandler(M)) {}
+/// The program's replacements for the C library's allocator, and the functions
+/// that they name. The runtime would call the allocator from within itself.
+static SetVector<const Function *> findAllocatorCode(const Module &M) {
+  SetVector<const Function *> Found;
+  if (!findOwnAllocator(M))
+    return Found;
+  auto Add = [&](const Value *Named) {
+    if (auto *Global = dyn_cast_or_null<GlobalValue>(Named))
+      if (auto *F = dyn_cast_or_null<Function>(Global->getAliaseeObject()))
+        Found.insert(F);
+  };
+  for (StringRef Name :
+       {"malloc", "calloc", "realloc", "reallocarray", "free", "aligned_alloc",
+        "posix_memalign", "memalign", "valloc", "pvalloc"})
+    Add(M.getNamedValue(Name));
+  for (unsigned I = 0; I < Found.size(); ++I)
+    for (const Instruction &Each : instructions(Found[I]))
+      for_each(Each.operand_values(), Add);
+  return Found;
+}
+
+HostCheck::HostCheck(const Module &M)
+    : JumpingHandler(findJumpingHandler(M)), InAllocator(findAllocatorCode(M)) {
+}
 
 Error HostCheck::check(const Function &F, const DebugLoc &Where) const {
   if (std::string Missing = missingFromHost(F, JumpingHandler);
       !Missing.empty())
     return refuse(Reason::UnsupportedHost, Where, {Missing});
+  if (InAllocator.contains(&F))
+    return refuse(Reason::UnsupportedHost, Where,
+                  {"a function that the program's malloc and free do not use"});
   if (const Function *Caller = findFusingCaller(F))
     return refuse(Reason::OtherTarget, Where,
                   {"the caller '" + demangle(Caller->getName()) + "'"});

@@ -3,6 +3,7 @@
 #ifndef SLUICE_OFFLOAD_HOSTCHECK_H
 #define SLUICE_OFFLOAD_HOSTCHECK_H
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/DebugLoc.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Error.h"
@@ -18,6 +19,7 @@ public:
 
 private:
   const llvm::Function *JumpingHandler;
+  llvm::SetVector<const llvm::Function *> InAllocator;
 };
 
 } // namespace sluice
