@@ -1,7 +1,7 @@
 // Kernels whose iterations are independent, and copies. Neighbouring threads
 // take neighbouring innermost iterations.
 
-#include "Stages.h"
+#include "Phases.h"
 
 using namespace sluice;
 using namespace sluice::device;
@@ -178,8 +178,8 @@ std::string device::buildKernel(Builder &B, const stream::Kernel &K) {
     buildInOrder(B, K);
   std::string Plan =
       gpu::bytesOfArray<gpu::TablePlan>(gpu::planTables(K)).str();
-  if (std::optional<gpu::StagePlan> Shape = buildStages(B, K))
-    Plan += gpu::bytesOfArray<gpu::StagePlan>(*Shape);
+  if (std::optional<gpu::PhasePlan> Shape = buildPhases(B, K))
+    Plan += gpu::bytesOfArray<gpu::PhasePlan>(*Shape);
   return Plan;
 }
 

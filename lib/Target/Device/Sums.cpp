@@ -1,4 +1,4 @@
-// Sums in source order, on the whole device. A round has four stages:
+// Sums in source order, on the whole device. A round has four phases:
 //
 //   Guess  adds up the estimates of the tiles, to guess the sum before each.
 //   Try    takes each tile's steps from its guess, and so finds a shortcut
@@ -11,12 +11,12 @@
 // bad guess only costs time. If Walk meets many, it stops, and the next round
 // guesses from there. No block ever waits for another.
 
+#include "Phases.h"
 #include "Shortcut.h"
-#include "Stages.h"
 
 using namespace sluice;
 using namespace sluice::device;
-using gpu::Stage;
+using gpu::Phase;
 using stream::Op;
 
 namespace {
@@ -24,7 +24,7 @@ namespace {
 class Round {
 public:
   /// Each sum has this many blocks.
-  Round(const BoundStage &Nest, Value BlocksForSum)
+  Round(const BoundPhase &Nest, Value BlocksForSum)
       : Nest(Nest), B(Nest.B), Plan(Nest.Plan),
         Ty(Nest.K.Accumulators[Plan.Sums.front().Accumulator].Ty),
         Me(B.let("me", B.id(Id::InBlock))),
@@ -70,7 +70,7 @@ private:
   void takeShortcuts(const Ref &Tile, Value End, const Ref &Bits,
                      const Ref &Misses) const;
 
-  const BoundStage &Nest;
+  const BoundPhase &Nest;
   Builder &B;
   const Folds &Plan;
   const Type Ty;
@@ -338,19 +338,19 @@ void Round::walk() {
 void device::buildRound(Builder &B, const stream::Kernel &K,
                         const Folds &Plan) {
   unsigned Group = B.Device.FoldBlockSize;
-  auto Window = [](const BoundStage &Nest) {
+  auto Window = [](const BoundPhase &Nest) {
     return Nest.word(gpu::WindowWord, "window");
   };
-  buildStage(B, K, Plan, Stage::Guess, Group,
+  buildPhase(B, K, Plan, Phase::Guess, Group,
              "guesses each sum before each tile.",
              [&](auto &Nest) { Round(Nest, Window(Nest) / Group).guess(); });
-  buildStage(B, K, Plan, Stage::Try, ThreadsForTile,
+  buildPhase(B, K, Plan, Phase::Try, ThreadsForTile,
              "finds a shortcut through each tile.",
              [&](auto &Nest) { Round(Nest, Window(Nest)).tryTile(); });
-  buildStage(B, K, Plan, Stage::Join, Group,
+  buildPhase(B, K, Plan, Phase::Join, Group,
              "joins the shortcuts of neighbouring tiles.",
              [&](auto &Nest) { Round(Nest, Window(Nest) / Group).join(); });
-  buildStage(B, K, Plan, Stage::Walk, ThreadsForTile,
+  buildPhase(B, K, Plan, Phase::Walk, ThreadsForTile,
              "takes each sum through the tiles.",
              [&](auto &Nest) { Round(Nest, 1).walk(); });
 }

@@ -1,8 +1,8 @@
-// The stages that run a nest with accumulators. Each accumulator starts from
+// The phases that run a nest with accumulators. Each accumulator starts from
 // its identity in each thread, which gives the result of a tile for those with
 // a Fold, and an estimate of it for a sum.
 
-#include "Stages.h"
+#include "Phases.h"
 
 using namespace sluice;
 using namespace sluice::device;
@@ -43,8 +43,8 @@ static std::vector<std::optional<Value>> pathOf(Iteration &I, NodeId Last) {
   return Taken;
 }
 
-/// Keeps the terms of the sums that no earlier stage has.
-static void keepTerms(const BoundStage &Nest, Iteration &I, Value Number) {
+/// Keeps the terms of the sums that no earlier phase has.
+static void keepTerms(const BoundPhase &Nest, Iteration &I, Value Number) {
   const Folds &Plan = Nest.Plan;
   std::vector<bool> IsKept(Plan.Terms.size());
   std::fill_n(IsKept.begin(), Plan.NumFromWaves, true);
@@ -65,7 +65,7 @@ static void keepTerms(const BoundStage &Nest, Iteration &I, Value Number) {
 
 /// Runs Count iterations that are Spacing apart. Those past the end repeat the
 /// first, and do not count.
-static void runSome(const BoundStage &Nest, Value First, Value Total,
+static void runSome(const BoundPhase &Nest, Value First, Value Total,
                     unsigned Count, unsigned Spacing) {
   Builder &B = Nest.B;
   const Kernel &K = Nest.K;
@@ -90,7 +90,7 @@ static void runSome(const BoundStage &Nest, Value First, Value Total,
   }
 }
 
-static void runTile(const BoundStage &Nest, unsigned Size) {
+static void runTile(const BoundPhase &Nest, unsigned Size) {
   Builder &B = Nest.B;
   const Folds &Plan = Nest.Plan;
   Value Me = B.let("me", B.id(Id::InBlock));
@@ -122,7 +122,7 @@ static void runTile(const BoundStage &Nest, unsigned Size) {
 }
 
 /// Gives the accumulators that have a Fold their results.
-static void foldTiles(const BoundStage &Nest) {
+static void foldTiles(const BoundPhase &Nest) {
   Builder &B = Nest.B;
   const stream::Kernel &K = Nest.K;
   size_t NumSums = Nest.Plan.Sums.size();
@@ -150,10 +150,10 @@ static void foldTiles(const BoundStage &Nest) {
 
 void device::buildTerms(Builder &B, const Kernel &K, const Folds &Plan) {
   unsigned Size = std::min(2 * ThreadsForTile, Plan.TileSize);
-  buildStage(B, K, Plan, gpu::Stage::Terms, Size,
+  buildPhase(B, K, Plan, gpu::Phase::Terms, Size,
              "each work-group finds the terms of a tile, and about their sum.",
-             [&](const BoundStage &Nest) { runTile(Nest, Size); });
+             [&](const BoundPhase &Nest) { runTile(Nest, Size); });
   if (Plan.Order.size() > Plan.Sums.size())
-    buildStage(B, K, Plan, gpu::Stage::Total, ThreadsForTile,
+    buildPhase(B, K, Plan, gpu::Phase::Total, ThreadsForTile,
                "joins the results of the tiles that need no order.", foldTiles);
 }

@@ -6,7 +6,7 @@
 // holds for the iterations of a tile. There a thread takes each row, one step
 // behind its neighbours, and a barrier ends each step.
 
-#include "Stages.h"
+#include "Phases.h"
 
 using namespace sluice;
 using namespace sluice::device;
@@ -34,7 +34,7 @@ static std::optional<stream::Tap> leastAt(const stream::Offsets &D,
 /// A greater skew only makes distances greater, so each level keeps what the
 /// others have reached.
 static bool skewFor(const stream::Tap &Least, unsigned Level,
-                    gpu::StagePlan &Plan) {
+                    gpu::PhasePlan &Plan) {
   int64_t Skewed[NumDims] = {};
   Skewed[Level] = Least[Level];
   for (unsigned Dim = Level + 1; Dim < NumDims; ++Dim) {
@@ -50,7 +50,7 @@ static bool skewFor(const stream::Tap &Least, unsigned Level,
   return true;
 }
 
-bool device::planWaves(const Kernel &K, gpu::StagePlan &Into) {
+bool device::planWaves(const Kernel &K, gpu::PhasePlan &Into) {
   if (K.Rank < 2 || K.Distances.empty() ||
       llvm::any_of(K.Nodes, [](auto &N) { return N.Opcode == Op::Scatter; }))
     return false;
@@ -69,7 +69,7 @@ bool device::planWaves(const Kernel &K, gpu::StagePlan &Into) {
   return Carried > 1 || !K.Accumulators.empty();
 }
 
-static void runIteration(const BoundStage &Nest, const Point &At,
+static void runIteration(const BoundPhase &Nest, const Point &At,
                          const Point &Extents) {
   const Kernel &K = Nest.K;
   Iteration I(Nest, Nest.counters(At));
@@ -87,7 +87,7 @@ static void runIteration(const BoundStage &Nest, const Point &At,
     Nest.keep(T, Number, I[T.Id], true);
 }
 
-static void runTile(const BoundStage &Nest, const gpu::StagePlan &Shape) {
+static void runTile(const BoundPhase &Nest, const gpu::PhasePlan &Shape) {
   Builder &B = Nest.B;
   const uint32_t *Size = Shape.WaveTile;
   Value Block = B.id(Id::Block), Me = B.id(Id::InBlock);
@@ -120,9 +120,9 @@ static void runTile(const BoundStage &Nest, const gpu::StagePlan &Shape) {
 }
 
 void device::buildWave(Builder &B, const Kernel &K, const Folds &Plan,
-                       const gpu::StagePlan &Shape) {
-  buildStage(B, K, Plan, gpu::Stage::Wave,
+                       const gpu::PhasePlan &Shape) {
+  buildPhase(B, K, Plan, gpu::Phase::Wave,
              Shape.WaveTile[0] * Shape.WaveTile[1],
              "each work-group runs a tile of one wave, by diagonals.",
-             [&](const BoundStage &Nest) { runTile(Nest, Shape); });
+             [&](const BoundPhase &Nest) { runTile(Nest, Shape); });
 }

@@ -2,7 +2,7 @@
 
 #include "Builder.h"
 #include "Math.h"
-#include "sluice/Runtime/GPUStages.h"
+#include "sluice/Runtime/GPUPhases.h"
 #include "sluice/Stream/Lowering.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
@@ -24,7 +24,7 @@ Program::~Program() = default;
 static StringRef suffixOf(EntryKind Kind) {
   static constexpr StringLiteral Suffixes[] = {
       "parallel", "fold", "ordered", "claim", "check", "pipeline", "copy"};
-  return isStage(Kind) ? nameOf(stageOf(Kind))
+  return isPhase(Kind) ? nameOf(phaseOf(Kind))
                        : Suffixes[unsigned(Kind)].data();
 }
 

@@ -1,6 +1,6 @@
 // Packs programs into an image.
 
-#include "sluice/Runtime/GPUStages.h"
+#include "sluice/Runtime/GPUPhases.h"
 #include "sluice/Target/Images.h"
 #include "llvm/Support/xxhash.h"
 
@@ -37,8 +37,8 @@ void ImageBuilder::add(ArrayRef<Entry> More, StringRef Code, StringRef Plan) {
 }
 
 std::string ImageBuilder::bytes() const {
-  bool HasStages = any_of(Entries, [](auto &E) { return isStage(E.Kind); });
-  ImageHeader Header = {HasStages ? StagedImageVersion : ImageVersion,
+  bool HasPhases = any_of(Entries, [](auto &E) { return isPhase(E.Kind); });
+  ImageHeader Header = {HasPhases ? PhasedImageVersion : ImageVersion,
                         uint32_t(Entries.size())};
   uint32_t Start =
       alignTo(sizeof Header + Entries.size() * sizeof(Entry), Alignment);

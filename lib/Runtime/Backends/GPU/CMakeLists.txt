@@ -13,7 +13,7 @@ add_library(SluiceRuntimeGPU STATIC
   Programs.cpp
   Ranges.cpp
   Residency.cpp
-  Stages.cpp
+  Phases.cpp
   Staging.cpp)
 sluice_configure_target(SluiceRuntimeGPU)
 target_compile_options(SluiceRuntimeGPU PRIVATE -O2)

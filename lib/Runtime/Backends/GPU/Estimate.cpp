@@ -44,8 +44,8 @@ static double serialSecondsOf(const sluice_job &Job,
   EntryKind Kind = Entries.front().Kind;
   if (Kind == EntryKind::Parallel || Kind == EntryKind::Grid)
     return 0;
-  if (isStage(Entries.back().Kind))
-    if (StagedRun Run({static_cast<const char *>(Image.Data), Entries.back()},
+  if (isPhase(Entries.back().Kind))
+    if (PhasedRun Run({static_cast<const char *>(Image.Data), Entries.back()},
                       Job);
         Run.paysOff())
       return Run.serialSeconds();

@@ -88,21 +88,21 @@ Launcher::Kernel &Launcher::kernelOf(const sluice_job &Job) {
                   "; add that to -sluice-targets, or see the build's warning");
   Kernel Fresh;
   for (const Routine &R : Shared.choose(*Image))
-    if (isStage(R.Info.Kind))
-      Fresh.Stages.emplace(stageOf(R.Info.Kind), R);
+    if (isPhase(R.Info.Kind))
+      Fresh.Phases.emplace(phaseOf(R.Info.Kind), R);
     else
       Shared.load(Job.KernelId, Fresh.Routines.emplace_back(R));
   return Kernels.emplace(Job.KernelId, std::move(Fresh)).first->second;
 }
 
-std::optional<StagedRun> Launcher::stagedRunOf(const sluice_job &Job) {
-  std::map<Stage, Routine> &Stages = kernelOf(Job).Stages;
-  if (Stages.empty())
+std::optional<PhasedRun> Launcher::phasedRunOf(const sluice_job &Job) {
+  std::map<Phase, Routine> &Phases = kernelOf(Job).Phases;
+  if (Phases.empty())
     return std::nullopt;
-  StagedRun Run(Stages.begin()->second, Job);
+  PhasedRun Run(Phases.begin()->second, Job);
   if (!Run.paysOff())
     return std::nullopt;
-  for (auto &[Which, R] : Stages)
+  for (auto &[Which, R] : Phases)
     Shared.load(Job.KernelId, R);
   return Run;
 }
@@ -131,7 +131,7 @@ void Launcher::check(const sluice_job &Job) {
       throw Failure("an access is conditional, and copying its data safely "
                     "needs process_vm_readv, which is not allowed here");
   }
-  stagedRunOf(Job);
+  phasedRunOf(Job);
 }
 
 void Launcher::prepare(const sluice_job &Job) {
@@ -141,9 +141,9 @@ void Launcher::prepare(const sluice_job &Job) {
     LongWords.grow(D, Main.Info.NumWords * sizeof(int64_t));
   Results.grow(D,
                MaxFoldBlocks * Job.Kernel->NumAccumulators * sizeof(int64_t));
-  if (std::optional<StagedRun> Run = stagedRunOf(Job)) {
+  if (std::optional<PhasedRun> Run = phasedRunOf(Job)) {
     Scratch.grow(D, Run->scratchInBytes());
-    if (uint32_t Words = Main.Info.NumWords + NumStageWords;
+    if (uint32_t Words = Main.Info.NumWords + NumPhaseWords;
         Words > platform().DirectWords)
       LongWords.grow(D, Words * sizeof(int64_t));
   }
@@ -196,16 +196,16 @@ void Launcher::placeOwners(const sluice_job &Job, const Routine &R,
   }
 }
 
-void Launcher::runStages(const sluice_job &Job, const StagedRun &Run) {
+void Launcher::runPhases(const sluice_job &Job, const PhasedRun &Run) {
   std::vector<int64_t> Words = wordsOf(Job, domainOf(Job.Args));
   Words[ArgumentLayout(*Job.Kernel).Watches + NumThreadsWord] =
       volumeOf(domainOf(Job.Args));
-  Words.resize(Words.size() + NumStageWords);
-  std::map<Stage, Routine> &Stages = kernelOf(Job).Stages;
+  Words.resize(Words.size() + NumPhaseWords);
+  std::map<Phase, Routine> &Phases = kernelOf(Job).Phases;
   bool HasBegun = false;
-  auto Start = [&](Stage Which, int64_t Blocks, const int64_t *Own) {
-    Routine &R = Stages.at(Which);
-    std::copy_n(Own, NumStageWords, Words.end() - NumStageWords);
+  auto Start = [&](Phase Which, int64_t Blocks, const int64_t *Own) {
+    Routine &R = Phases.at(Which);
+    std::copy_n(Own, NumPhaseWords, Words.end() - NumPhaseWords);
     launch(Shared.load(Job.KernelId, R), R.Info, Blocks, Words);
     HasBegun = true;
   };
@@ -221,9 +221,9 @@ void Launcher::runStages(const sluice_job &Job, const StagedRun &Run) {
 }
 
 void Launcher::run(const sluice_job &Job, const sluice_box &Box) {
-  if (std::optional<StagedRun> Run = stagedRunOf(Job);
+  if (std::optional<PhasedRun> Run = phasedRunOf(Job);
       Run && contains(Box, domainOf(Job.Args)))
-    return runStages(Job, *Run);
+    return runPhases(Job, *Run);
   const sluice_kernel &K = *Job.Kernel;
   Kernel &Code = kernelOf(Job);
   Routine &Main = Code.Routines.back();

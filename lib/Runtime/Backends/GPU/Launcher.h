@@ -4,9 +4,9 @@
 #define SLUICE_LIB_RUNTIME_BACKENDS_GPU_LAUNCHER_H
 
 #include "Geometry/Arguments.h"
+#include "Phases.h"
 #include "Programs.h"
 #include "Residency.h"
-#include "Stages.h"
 #include <optional>
 
 namespace sluice::gpu {
@@ -49,14 +49,14 @@ public:
 private:
   struct Kernel {
     std::vector<Routine> Routines;
-    std::map<Stage, Routine> Stages;
+    std::map<Phase, Routine> Phases;
     Routine *find(EntryKind Kind);
   };
 
   Kernel &kernelOf(const sluice_job &Job);
-  /// Empty if the job is better off without stages.
-  std::optional<StagedRun> stagedRunOf(const sluice_job &Job);
-  void runStages(const sluice_job &Job, const StagedRun &Run);
+  /// Empty if the job is better off without phases.
+  std::optional<PhasedRun> phasedRunOf(const sluice_job &Job);
+  void runPhases(const sluice_job &Job, const PhasedRun &Run);
   std::vector<int64_t> wordsOf(const sluice_job &Job, const sluice_box &Box);
   /// The words themselves, or if they are too many their address.
   std::vector<int64_t> parametersFor(std::vector<int64_t> Words);

@@ -3,7 +3,7 @@
 // get a variable.
 
 #include "Function.h"
-#include "sluice/Runtime/GPUStages.h"
+#include "sluice/Runtime/GPUPhases.h"
 #include "sluice/Target/Text/Body.h"
 
 using namespace sluice;
@@ -36,8 +36,8 @@ public:
     std::string Suffix = S.Kind == gpu::EntryKind::Claim   ? "_claim"
                          : S.Kind == gpu::EntryKind::Check ? "_check"
                                                            : "";
-    if (isStage(S.Kind))
-      Suffix.append("_").append(nameOf(stageOf(S.Kind)));
+    if (isPhase(S.Kind))
+      Suffix.append("_").append(nameOf(phaseOf(S.Kind)));
     F.emplace(D, Into, Suffix, S.Kind, S.NumWords, S.ThreadsPerBlock);
     Body();
     F->finish(Purpose);

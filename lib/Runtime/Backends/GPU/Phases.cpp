@@ -1,7 +1,7 @@
 // Counts the waves and the tiles of a job, and repeats rounds until its sums
 // are complete.
 
-#include "Stages.h"
+#include "Phases.h"
 #include "Estimate.h"
 #include "Launcher.h"
 
@@ -15,9 +15,9 @@ static constexpr int64_t MaxWindow = 1 << 17;
 static constexpr int64_t FirstPatience = 32;
 static constexpr double RoundSeconds = 8 * LaunchSeconds;
 
-StagedRun::StagedRun(const Routine &Any, const sluice_job &Job)
+PhasedRun::PhasedRun(const Routine &Any, const sluice_job &Job)
     : Job(Job), Box(domainOf(Job.Args)),
-      Plan(*Any.plan<StagePlan>(Job.Kernel->NumTables * sizeof(TablePlan))),
+      Plan(*Any.plan<PhasePlan>(Job.Kernel->NumTables * sizeof(TablePlan))),
       HasWaves(Job.Kernel->Flags & SLUICE_KERNEL_ORDERED) {
   int64_t Last[NumDims];
   for (unsigned Dim = 0; HasWaves && Dim < NumDims; ++Dim) {
@@ -30,17 +30,17 @@ StagedRun::StagedRun(const Routine &Any, const sluice_job &Job)
     NumTiles = divideUp(int64_t(volumeOf(Box)), Plan.TileSize);
 }
 
-int64_t StagedRun::numWaves() const {
+int64_t PhasedRun::numWaves() const {
   return HasWaves ? WaveTiles[0] + WaveTiles[1] + WaveTiles[2] - 2 : 0;
 }
 
-double StagedRun::serialSeconds() const {
+double PhasedRun::serialSeconds() const {
   const uint32_t *Size = Plan.WaveTile;
   double Wave = LaunchSeconds + (Size[0] + Size[1] + Size[2]) * InOrderSeconds;
   return numWaves() * Wave + (NumTiles ? RoundSeconds : 0);
 }
 
-bool StagedRun::paysOff() const {
+bool PhasedRun::paysOff() const {
   if (!HasWaves)
     return serialSeconds() < volumeOf(Box) * FoldSeconds;
   return keepsDistances(Job) &&
@@ -49,15 +49,15 @@ bool StagedRun::paysOff() const {
              serialIterations(Job, /*Inspects=*/false) * InOrderSeconds;
 }
 
-int64_t StagedRun::windowFrom(int64_t FirstTile) const {
+int64_t PhasedRun::windowFrom(int64_t FirstTile) const {
   return divideUp(std::min(NumTiles - FirstTile, MaxWindow), Plan.GroupSize) *
          Plan.GroupSize;
 }
 
-DeviceAddress StagedRun::layOut(DeviceAddress Scratch, int64_t *Words) const {
+DeviceAddress PhasedRun::layOut(DeviceAddress Scratch, int64_t *Words) const {
   constexpr int64_t Word = sizeof(int64_t), Alignment = 256;
   int64_t Places = windowFrom(0) * Plan.NumSums;
-  const std::pair<StageWord, int64_t> Sizes[] = {
+  const std::pair<PhaseWord, int64_t> Sizes[] = {
       {KeptWord, NumTiles * Plan.TileSize * Plan.KeptInBytes},
       {EstimatesWord, NumTiles * Job.Kernel->NumAccumulators * Word},
       {GuessesWord, Places * Word},
@@ -70,36 +70,36 @@ DeviceAddress StagedRun::layOut(DeviceAddress Scratch, int64_t *Words) const {
   return Scratch;
 }
 
-size_t StagedRun::scratchInBytes() const {
-  int64_t Words[NumStageWords];
+size_t PhasedRun::scratchInBytes() const {
+  int64_t Words[NumPhaseWords];
   return layOut(0, Words);
 }
 
-void StagedRun::run(DeviceAddress Scratch, const Starter &Start,
+void PhasedRun::run(DeviceAddress Scratch, const Starter &Start,
                     const Reader &Read) const {
-  int64_t Words[NumStageWords] = {};
+  int64_t Words[NumPhaseWords] = {};
   layOut(Scratch, Words);
   Words[WaveRowsWord] = WaveTiles[1];
   Words[WaveColumnsWord] = WaveTiles[2];
   Words[NumSumTilesWord] = NumTiles;
   for (int64_t &Wave = Words[WaveWord]; Wave < numWaves(); ++Wave)
-    Start(Stage::Wave, WaveTiles[0] * WaveTiles[1], Words);
+    Start(Phase::Wave, WaveTiles[0] * WaveTiles[1], Words);
   if (!NumTiles)
     return;
-  Start(Stage::Terms, NumTiles, Words);
+  Start(Phase::Terms, NumTiles, Words);
 
   size_t Count = Job.Kernel->NumAccumulators;
   if (Count > Plan.NumSums)
-    Start(Stage::Total, 1, Words);
+    Start(Phase::Total, 1, Words);
   std::vector<int64_t> Results(Count + size_t(2) * Plan.NumSums);
   Words[PatienceWord] = FirstPatience;
   for (int64_t FirstTile = 0; FirstTile < NumTiles;) {
     Words[WindowWord] = windowFrom(FirstTile);
     if (int64_t Tiles = Words[WindowWord] * Plan.NumSums) {
-      Start(Stage::Guess, Tiles / Plan.GroupSize, Words);
-      Start(Stage::Try, Tiles, Words);
-      Start(Stage::Join, Tiles / Plan.GroupSize, Words);
-      Start(Stage::Walk, Plan.NumSums, Words);
+      Start(Phase::Guess, Tiles / Plan.GroupSize, Words);
+      Start(Phase::Try, Tiles, Words);
+      Start(Phase::Join, Tiles / Plan.GroupSize, Words);
+      Start(Phase::Walk, Plan.NumSums, Words);
     }
     Read(Results);
     int64_t Before = std::exchange(FirstTile, NumTiles);

@@ -1,20 +1,20 @@
-// Runs a large nest whose order matters, through the stages of its image.
+// Runs a large nest whose order matters, through the phases of its image.
 
-#ifndef SLUICE_LIB_RUNTIME_BACKENDS_GPU_STAGES_H
-#define SLUICE_LIB_RUNTIME_BACKENDS_GPU_STAGES_H
+#ifndef SLUICE_LIB_RUNTIME_BACKENDS_GPU_PHASES_H
+#define SLUICE_LIB_RUNTIME_BACKENDS_GPU_PHASES_H
 
 #include "Memory.h"
 #include "Programs.h"
-#include "sluice/Runtime/GPUStages.h"
+#include "sluice/Runtime/GPUPhases.h"
 #include <functional>
 
 namespace sluice::gpu {
 
-/// How the stages would run a job.
-class StagedRun {
+/// How the phases would run a job.
+class PhasedRun {
 public:
-  /// Any is one of the kernel's stages.
-  StagedRun(const Routine &Any, const sluice_job &Job);
+  /// Any is one of the kernel's phases.
+  PhasedRun(const Routine &Any, const sluice_job &Job);
 
   /// Whether they are right for the job, and faster than its other entries.
   bool paysOff() const;
@@ -22,9 +22,9 @@ public:
   double serialSeconds() const;
   size_t scratchInBytes() const;
 
-  /// Starts a stage with this many blocks. Its own words follow the kernel's.
+  /// Starts a phase with this many blocks. Its own words follow the kernel's.
   using Starter =
-      std::function<void(Stage, int64_t Blocks, const int64_t *OwnWords)>;
+      std::function<void(Phase, int64_t Blocks, const int64_t *OwnWords)>;
   /// Waits, and reads the first results.
   using Reader = std::function<void(std::vector<int64_t> &Results)>;
   /// Leaves the accumulators' results in the job.
@@ -39,7 +39,7 @@ private:
 
   const sluice_job &Job;
   const sluice_box Box;
-  const StagePlan &Plan;
+  const PhasePlan &Plan;
   const bool HasWaves;
   int64_t WaveTiles[SLUICE_DIMS] = {};
   int64_t NumTiles = 0;

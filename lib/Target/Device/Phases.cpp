@@ -1,6 +1,6 @@
-// Decides which stages a kernel gets, and where they find its terms.
+// Decides which phases a kernel gets, and where they find its terms.
 
-#include "Stages.h"
+#include "Phases.h"
 #include "sluice/Stream/InPlace.h"
 
 using namespace sluice;
@@ -171,12 +171,12 @@ std::optional<Folds> device::planFolds(const Kernel &K, const Traits &Device) {
   return FoldPlanner(K).run(Device);
 }
 
-Iteration BoundStage::iteration(Value Number, Value Counts) const {
+Iteration BoundPhase::iteration(Value Number, Value Counts) const {
   Point At = pointOf(Number, extents(K.firstDim() + 1), K.firstDim());
   return {*this, counters(At), 0, Counts};
 }
 
-Ref BoundStage::kept(const Term &T, Value Number) const {
+Ref BoundPhase::kept(const Term &T, Value Number) const {
   Type Ty = storedType(K.Nodes[T.Id].Ty);
   Value Index = Number.to(Long);
   if (T.KeptAt)
@@ -186,31 +186,31 @@ Ref BoundStage::kept(const Term &T, Value Number) const {
   return B.array(Words.Total + gpu::KeptWord, "kept", Ty, Use::Written)[Index];
 }
 
-void BoundStage::keep(const Term &T, Value Number, Value V,
+void BoundPhase::keep(const Term &T, Value Number, Value V,
                       Value Condition) const {
   if (T.Source == NoNode)
     kept(T, Number).set(V, Condition);
 }
 
-Value BoundStage::fetch(const Term &T, const Iteration &I, Value Number) const {
+Value BoundPhase::fetch(const Term &T, const Iteration &I, Value Number) const {
   if (T.Source == NoNode)
     return Value(kept(T, Number)).to(K.Nodes[T.Id].Ty);
   const Node &N = K.Nodes[T.Source];
   return N.isTap() ? Value(B.tap(I, N)) : I.leaf(N);
 }
 
-void device::buildStage(Builder &B, const Kernel &K, const Folds &Plan,
-                        gpu::Stage Which, unsigned BlockSize,
+void device::buildPhase(Builder &B, const Kernel &K, const Folds &Plan,
+                        gpu::Phase Which, unsigned BlockSize,
                         const char *Purpose,
-                        llvm::function_ref<void(const BoundStage &)> Body) {
-  Signature S = {kindOf(Which), gpu::KernelWords(K).Total + gpu::NumStageWords,
+                        llvm::function_ref<void(const BoundPhase &)> Body) {
+  Signature S = {kindOf(Which), gpu::KernelWords(K).Total + gpu::NumPhaseWords,
                  BlockSize};
   B.function(S, K.Location + ": " + Purpose,
              [&] { Body({B, K, Plan, Which}); });
 }
 
-std::optional<gpu::StagePlan> device::buildStages(Builder &B, const Kernel &K) {
-  gpu::StagePlan Shape = {};
+std::optional<gpu::PhasePlan> device::buildPhases(Builder &B, const Kernel &K) {
+  gpu::PhasePlan Shape = {};
   if (!K.Rank || (K.Ordered && !planWaves(K, Shape)))
     return std::nullopt;
   std::optional<Folds> Plan = planFolds(K, B.Device);

@@ -1,4 +1,4 @@
-// What version 2 of the images adds to GPUImage.h: stages, which are functions
+// What version 2 of the images adds to GPUImage.h: phases, which are functions
 // that together run a large nest whose order matters. They follow the kernel's
 // other entries, which do the same work with few threads.
 //
@@ -7,18 +7,18 @@
 // guess at the sum before it, which gives a shortcut: the values that the sum
 // may start at, and what the tile then adds. Device/Sums.cpp has the method.
 
-#ifndef SLUICE_RUNTIME_GPUSTAGES_H
-#define SLUICE_RUNTIME_GPUSTAGES_H
+#ifndef SLUICE_RUNTIME_GPUPHASES_H
+#define SLUICE_RUNTIME_GPUPHASES_H
 
 #include "sluice/Runtime/GPUImage.h"
 
 namespace sluice::gpu {
 
-/// Of an image that has stages. Others keep ImageVersion.
-constexpr uint32_t StagedImageVersion = 2;
+/// Of an image that has phases. Others keep ImageVersion.
+constexpr uint32_t PhasedImageVersion = 2;
 
 /// In the order in which they run. Each has one entry, or none.
-enum class Stage : uint32_t {
+enum class Phase : uint32_t {
   /// Of an ordered kernel: one wave of tiles of the skewed domain. It has a
   /// block for each of the tiles in the first two dimensions.
   Wave,
@@ -27,7 +27,7 @@ enum class Stage : uint32_t {
   Terms,
   /// One block, which gives the accumulators that are no sums their results.
   Total,
-  /// The other stages make a round. It takes each sum through as much of a
+  /// The other phases make a round. It takes each sum through as much of a
   /// window of tiles as it can. These three have, for each sum, a block for
   /// each group of tiles; for each tile; and for each group.
   Guess,
@@ -38,21 +38,21 @@ enum class Stage : uint32_t {
 };
 
 /// The name of its function ends in this.
-constexpr const char *nameOf(Stage S) {
+constexpr const char *nameOf(Phase S) {
   constexpr const char *Names[] = {"wave", "terms", "total", "guess",
                                    "try",  "join",  "walk"};
   return Names[unsigned(S)];
 }
-constexpr EntryKind kindOf(Stage S) {
+constexpr EntryKind kindOf(Phase S) {
   return EntryKind(uint32_t(EntryKind::Grid) + 1 + uint32_t(S));
 }
-constexpr bool isStage(EntryKind Kind) { return Kind > EntryKind::Grid; }
-constexpr Stage stageOf(EntryKind Kind) {
-  return Stage(uint32_t(Kind) - uint32_t(kindOf(Stage::Wave)));
+constexpr bool isPhase(EntryKind Kind) { return Kind > EntryKind::Grid; }
+constexpr Phase phaseOf(EntryKind Kind) {
+  return Phase(uint32_t(Kind) - uint32_t(kindOf(Phase::Wave)));
 }
 
 /// It follows the TablePlans.
-struct StagePlan {
+struct PhasePlan {
   /// Of Wave. Skewed coordinate d is the distance from the domain's start in
   /// dimension d, plus Skew[d][e] times skewed coordinate e for each e < d. No
   /// iteration is before one that it depends on in any of them.
@@ -60,17 +60,17 @@ struct StagePlan {
   /// The iterations of a tile, and the tiles of a group.
   uint32_t TileSize, GroupSize;
   uint32_t NumSums;
-  /// What each iteration leaves for later stages.
+  /// What each iteration leaves for later phases.
   uint32_t KeptInBytes;
 };
 
 /// The words of a Shortcut, which has one more where it spans several tiles.
 constexpr unsigned ShortcutWords = 4, JoinedWords = ShortcutWords + 1;
 
-/// A stage's words are those of its kernel, and then these. NumThreadsWord is
+/// A phase's words are those of its kernel, and then these. NumThreadsWord is
 /// the number of iterations. The results are followed by two words for each
 /// sum: its next tile, and its value before that.
-enum StageWord : uint32_t {
+enum PhaseWord : uint32_t {
   /// The sum of the tiles' three coordinates, and their counts in the last two.
   WaveWord,
   WaveRowsWord,
@@ -88,7 +88,7 @@ enum StageWord : uint32_t {
   GuessesWord,
   ShortcutsWord,
   JoinedWord,
-  NumStageWords,
+  NumPhaseWords,
 };
 
 } // namespace sluice::gpu

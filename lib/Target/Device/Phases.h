@@ -1,18 +1,18 @@
-// What the stages of Runtime/GPUStages.h share.
+// What the phases of Runtime/GPUPhases.h share.
 
-#ifndef SLUICE_LIB_TARGET_DEVICE_STAGES_H
-#define SLUICE_LIB_TARGET_DEVICE_STAGES_H
+#ifndef SLUICE_LIB_TARGET_DEVICE_PHASES_H
+#define SLUICE_LIB_TARGET_DEVICE_PHASES_H
 
-#include "sluice/Runtime/GPUStages.h"
+#include "sluice/Runtime/GPUPhases.h"
 #include "sluice/Target/Device/Kernels.h"
 
 namespace sluice::device {
 
-/// Adds the stages that K can have, and gives their plan. Without any, it is
+/// Adds the phases that K can have, and gives their plan. Without any, it is
 /// empty.
-std::optional<gpu::StagePlan> buildStages(Builder &B, const stream::Kernel &K);
+std::optional<gpu::PhasePlan> buildPhases(Builder &B, const stream::Kernel &K);
 
-/// A value that later stages need of each iteration.
+/// A value that later phases need of each iteration.
 struct Term {
   stream::NodeId Id;
   /// If it is an operand of a step that a condition may skip: that step, and
@@ -40,7 +40,7 @@ struct Sum {
   llvm::SmallVector<Step> Steps;
 };
 
-/// How stages find the accumulators of a kernel.
+/// How phases find the accumulators of a kernel.
 struct Folds {
   /// The sums, which have one type, and then the accumulators with a Fold.
   llvm::SmallVector<unsigned> Order;
@@ -54,17 +54,17 @@ struct Folds {
 /// fit the device.
 std::optional<Folds> planFolds(const stream::Kernel &K, const Traits &Device);
 
-/// A kernel's arguments, as a thread of a stage has them.
-struct BoundStage : BoundKernel {
-  BoundStage(Builder &B, const stream::Kernel &K, const Folds &Plan,
-             gpu::Stage Which)
+/// A kernel's arguments, as a thread of a phase has them.
+struct BoundPhase : BoundKernel {
+  BoundPhase(Builder &B, const stream::Kernel &K, const Folds &Plan,
+             gpu::Phase Which)
       : BoundKernel(B, K, kindOf(Which)), Plan(Plan) {}
 
   using BoundKernel::word;
-  Value word(gpu::StageWord Word, llvm::StringRef Name) const {
+  Value word(gpu::PhaseWord Word, llvm::StringRef Name) const {
     return B.word(Words.Total + Word, Name, UInt);
   }
-  Ref words(gpu::StageWord Word, llvm::StringRef Name) const {
+  Ref words(gpu::PhaseWord Word, llvm::StringRef Name) const {
     return B.array(Words.Total + Word, Name, ULong, Use::Written);
   }
   /// Of sum number Which: its next tile, and its bits before that.
@@ -93,19 +93,19 @@ private:
   Ref kept(const Term &T, Value Number) const;
 };
 
-/// Adds the function of a stage, and calls Body inside it.
-void buildStage(Builder &B, const stream::Kernel &K, const Folds &Plan,
-                gpu::Stage Which, unsigned BlockSize, const char *Purpose,
-                llvm::function_ref<void(const BoundStage &)> Body);
+/// Adds the function of a phase, and calls Body inside it.
+void buildPhase(Builder &B, const stream::Kernel &K, const Folds &Plan,
+                gpu::Phase Which, unsigned BlockSize, const char *Purpose,
+                llvm::function_ref<void(const BoundPhase &)> Body);
 
 /// Fills in the skew and the tile, if a kernel can run in waves and gains by
 /// it.
-bool planWaves(const stream::Kernel &K, gpu::StagePlan &Into);
+bool planWaves(const stream::Kernel &K, gpu::PhasePlan &Into);
 void buildWave(Builder &B, const stream::Kernel &K, const Folds &Plan,
-               const gpu::StagePlan &Shape);
+               const gpu::PhasePlan &Shape);
 /// Adds Terms, and Total if it is needed.
 void buildTerms(Builder &B, const stream::Kernel &K, const Folds &Plan);
-/// Adds the stages of a round.
+/// Adds the phases of a round.
 void buildRound(Builder &B, const stream::Kernel &K, const Folds &Plan);
 
 /// The threads of a block of Try and of Walk. A tile is a multiple of this.
