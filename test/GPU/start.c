@@ -9,6 +9,10 @@
 // RUN: %{build} -DTHEN=exits
 // RUN: %{run} && grep other %t.mark
 
+// Exit handlers get their signals, though the last thread is not the program's.
+// RUN: %{build} -DTHEN=leaves
+// RUN: %{run}
+
 // It is not made if the program may change the environment, or has its own allocator.
 // RUN: %{build} -DTHEN=sets_variable -DSETENV
 // RUN: %{run}
@@ -18,6 +22,7 @@
 // RUN: %{run}
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -50,6 +55,19 @@ void exits(void) {
   pthread_t thread;
   pthread_create(&thread, NULL, quit, NULL);
   pthread_join(thread, NULL);
+}
+
+static void succeed(int number) { _exit(0); }
+
+static void signal_self(void) {
+  signal(SIGUSR1, succeed);
+  raise(SIGUSR1);
+  _exit(4);
+}
+
+void leaves(void) {
+  atexit(signal_self);
+  pthread_exit(NULL);
 }
 
 #ifdef SETENV

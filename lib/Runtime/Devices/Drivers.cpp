@@ -15,6 +15,7 @@ constexpr char ThreadName[] = "sluice-driver";
 /// While they differ, a thread of the program's has that name.
 static std::atomic<unsigned> NumStartsBegun, NumStartsEnded;
 static std::atomic<bool> MainHasEnded, Watching;
+static sigset_t BlockedByMain;
 
 /// Whether a thread has that name or has ended, as the main thread has.
 static bool isLeftOver(const char *Id) {
@@ -46,6 +47,8 @@ static void *watchThreads(void *) {
   constexpr timespec Pause = {0, 20000000};
   for (unsigned Looks = 0; Looks != 3; Looks = areAllLeftOver() ? Looks + 1 : 0)
     nanosleep(&Pause, nullptr);
+  // The exit handlers are the program's, and may need its signals.
+  pthread_sigmask(SIG_SETMASK, &BlockedByMain, nullptr);
   std::exit(EXIT_SUCCESS);
 }
 
@@ -70,6 +73,7 @@ DriverStart::~DriverStart() {
 }
 
 void sluice::rt::noteMainThreadEnd() {
+  pthread_sigmask(SIG_BLOCK, nullptr, &BlockedByMain);
   MainHasEnded = true;
   watchIfNeeded();
 }
