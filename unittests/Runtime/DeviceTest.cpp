@@ -52,7 +52,10 @@ TEST(Report, HasEveryKey) {
       R"(^\{"region": "program.c:1", "device": "cpu", "launches": 16, )"
       R"("fallbacks": 0, "reason": "", "vector_length": 4, "unroll": 4, )"
       R"("seconds": [0-9.]+, "bytes_to_device": 0, )"
-      R"("bytes_from_device": 0\})",
+      R"("bytes_from_device": 0, "nests": \[\{"nest": "alone.c:1", )"
+      R"("fallbacks": 0, "seconds": [0-9.]+, "launches": 16, )"
+      R"("gb_per_second": [0-9.]+, "device": "cpu"\}\], )"
+      R"("cascade_ends": \[\]\})",
       [](Program &P) { P.Region.Unroll = 4; });
 }
 
