@@ -266,7 +266,35 @@ static const Line *takeLines() {
   return First;
 }
 
-static bool appendToFile(const char *Path, const Line *First) {
+/// Holds the lock only while it writes to memory. A stream's own lock may be
+/// with a thread that is about to enter a region, and a stream of the program's
+/// may itself enter one. One piece also keeps the tables of ranks apart.
+static void print(std::FILE *File, const Line *First, bool AsTable,
+                  std::mutex &Lock) {
+  auto WriteTo = [&](std::FILE *Stream) {
+    std::lock_guard Guard(Lock);
+    ReportWriter Writer(Stream, First);
+    AsTable ? Writer.writeTable() : Writer.writeJson();
+  };
+  char *Text = nullptr;
+  size_t Length = 0;
+  bool IsWhole = false;
+  if (std::FILE *Memory = open_memstream(&Text, &Length)) {
+    WriteTo(Memory);
+    IsWhole = !std::ferror(Memory);
+    IsWhole &= !std::fclose(Memory) && Text;
+  }
+  flockfile(File);
+  if (IsWhole)
+    std::fwrite(Text, 1, Length, File);
+  else
+    WriteTo(File);
+  funlockfile(File);
+  std::free(Text);
+}
+
+static bool appendToFile(const char *Path, const Line *First,
+                         std::mutex &Lock) {
   std::FILE *File = std::fopen(Path, "ae");
   if (!File)
     return false;
@@ -274,31 +302,20 @@ static bool appendToFile(const char *Path, const Line *First) {
   flock(fileno(File), LOCK_EX);
   if (!settings().Place && !Shared.load()->FileIsEmptied.exchange(true))
     std::ignore = ftruncate(fileno(File), 0);
-  ReportWriter(File, First).writeJson();
-  return !std::fclose(File);
-}
-
-/// In one piece, so that the tables of several ranks do not mix.
-static void printTable(const Line *First) {
-  char *Text = nullptr;
-  size_t Length = 0;
-  std::FILE *Memory = open_memstream(&Text, &Length);
-  ReportWriter(Memory ? Memory : stderr, First).writeTable();
-  if (Memory && !std::fclose(Memory))
-    std::fwrite(Text, 1, Length, stderr);
-  std::free(Text);
+  print(File, First, /*AsTable=*/false, Lock);
+  bool HasFailed = std::ferror(File);
+  return !std::fclose(File) && !HasFailed;
 }
 
 void sluice::rt::writeReport(const char *Path) {
-  std::lock_guard Guard(Record::Lock);
   const Line *First = takeLines();
   if (!First)
     return;
   if (!strcmp(Path, "-"))
-    return printTable(First);
+    return print(stderr, First, /*AsTable=*/true, Record::Lock);
   if (std::FILE *Stream = standardStreamAt(Path))
-    return ReportWriter(Stream, First).writeJson();
-  if (!appendToFile(Path, First))
+    return print(Stream, First, /*AsTable=*/false, Record::Lock);
+  if (!appendToFile(Path, First, Record::Lock))
     std::fprintf(stderr, "sluice: warning: cannot write SLUICE_REPORT=%s: %s\n",
                  Path, strerror(errno));
 }

@@ -2,10 +2,12 @@
 //
 // RUN: sluice-cc -O1 --sluice-tile=8,4 %s -o %t
 // RUN: env SLUICE_DEVICE=cpu OMP_NUM_THREADS=2 OMP_PLACES=cores %t | FileCheck %s
+// RUN: env SLUICE_DEVICE=cpu SLUICE_REPORT=- %t 2>&1 | FileCheck %s --check-prefix=REPORT
 
 #define _GNU_SOURCE
 #include "Inputs/solve.h"
 #include <pthread.h>
+#include <semaphore.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -38,8 +40,27 @@ static void fork_without_handlers(void) {
   wait(&status), printf("child: %d\n", status);
 }
 
+static sem_t is_held;
+
+static void *run_under_lock(void *unused) {
+  flockfile(stderr), sem_post(&is_held), usleep(200000);
+#pragma spd offload
+  for (int k = 0; k < 4096; k++)
+    cells[k] += 1;
+  return funlockfile(stderr), unused;
+}
+
+// The report waits for stderr, whose holder has yet to count a launch.
+// REPORT: region {{.*}} launches fallbacks
+static void exit_under_lock(void) {
+  pthread_t thread;
+  sem_init(&is_held, 0, 0);
+  pthread_create(&thread, NULL, run_under_lock, NULL), sem_wait(&is_held);
+}
+
 int main(void) {
   alarm(100);
   print_under_lock();
   fork_without_handlers();
+  exit_under_lock();
 }
