@@ -99,8 +99,8 @@ class Generator:
 
     def shifted(self) -> str:
         along = self.dice.randint(1, self.rank)
-        # Flang 22 reads the wrong columns if their lower bound is not 1 and rows may have gaps.
-        if along == 1 and self.low != 1 and self.kind in ("assumed", "pointer"):
+        # An optimising flang 22 can read the wrong cells if a lower bound is not 1.
+        if self.low != 1:
             return self.array()
         return f"cshift({self.array()}, {self.dice.randint(-2, 2)}, {along})"
 
