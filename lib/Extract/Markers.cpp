@@ -3,6 +3,7 @@
 #include "sluice/Extract/Markers.h"
 #include "sluice/Extract/Directives.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/FileAndLine.h"
 #include "sluice/Support/Reasons/Nest.def"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -74,7 +75,7 @@ static std::string locationOf(const Marker &M, unsigned Ordinal) {
       return (applyPrefixMap(File, Where) + ":" + Twine(Line->getZExtValue()))
           .str();
   if (Where)
-    return (Where->getFilename() + ":" + Twine(Where.getLine())).str();
+    return fileAndLine(*Where);
   return (M.Call->getFunction()->getName() + ":" + Twine(Ordinal)).str();
 }
 

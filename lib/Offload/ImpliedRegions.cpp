@@ -5,6 +5,7 @@
 #include "Launchers.h"
 #include "Variants.h"
 #include "sluice/Extract/Directives.h"
+#include "sluice/Support/FileAndLine.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -176,10 +177,7 @@ bool RegionFinder::frameLoop(Candidate &Region) {
   Code.Entry = L.getHeader();
   Code.Where = L.getStartLoc();
   Code.Location =
-      Code.Where
-          ? (Code.Where->getFilename() + ":" + Twine(Code.Where.getLine()))
-                .str()
-          : (F.getName() + ":0").str();
+      Code.Where ? fileAndLine(*Code.Where) : (F.getName() + ":0").str();
   Code.Before = L.getLoopPreheader();
   if (!Code.Before && !Code.Entry->isEHPad())
     Code.Before = InsertPreheaderForLoop(&L, nullptr, nullptr, nullptr, false);

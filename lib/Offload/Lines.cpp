@@ -4,9 +4,10 @@
 //   sluice_sync();   ->   sluice_at("main.c:42"); sluice_sync();
 
 #include "sluice/Offload/Offload.h"
+#include "sluice/Support/Callees.h"
+#include "sluice/Support/FileAndLine.h"
 #include "sluice/Support/RuntimeFunctions.h"
 #include "llvm/Demangle/Demangle.h"
-#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 
@@ -15,12 +16,6 @@ using namespace sluice;
 
 static constexpr StringLiteral At = "sluice_at";
 
-static StringRef calleeOf(const Instruction *I) {
-  auto *Call = dyn_cast_or_null<CallBase>(I);
-  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-  return Callee && Callee->isDeclaration() ? Callee->getName() : "";
-}
-
 /// Launches name their own nest, and steps and regions end no cascade early.
 static bool mayEndCascade(const Instruction &I) {
   if (std::optional<RuntimeFunction> Which = runtimeCallee(I))
@@ -28,7 +23,9 @@ static bool mayEndCascade(const Instruction &I) {
                          RuntimeFunction::RowsMatch,
                          RuntimeFunction::NeighboursMatch},
                         *Which);
-  return calleeOf(&I).starts_with("sluice_") && calleeOf(&I) != At;
+  StringRef Name = calleeName(I);
+  return Name.starts_with("sluice_") && Name != At &&
+         I.getModule()->getFunction(Name)->isDeclaration();
 }
 
 /// Our own function round a library call, which stands for its caller's line.
@@ -48,13 +45,11 @@ bool sluice::nameLines(Module &M) {
       auto *Call = dyn_cast<CallBase>(&I);
       if (!Call || Wrappers.contains(&F) ||
           (!mayEndCascade(I) && !Wrappers.contains(Call->getCalledOperand())) ||
-          calleeOf(I.getPrevNode()) == At)
+          (I.getPrevNode() && calleeName(*I.getPrevNode()) == At))
         continue;
       const DILocation *Where = I.getDebugLoc();
-      std::string Text =
-          Where && Where->getLine()
-              ? (Where->getFilename() + ":" + Twine(Where->getLine())).str()
-              : demangle(F.getName());
+      std::string Text = Where && Where->getLine() ? fileAndLine(*Where)
+                                                   : demangle(F.getName());
       IRBuilder<> B(&I);
       Constant *&Name = Names[Text];
       if (!Name)
