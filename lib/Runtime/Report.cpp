@@ -269,10 +269,9 @@ static const Line *takeLines() {
 /// Holds the lock only while it writes to memory. A stream's own lock may be
 /// with a thread that is about to enter a region, and a stream of the program's
 /// may itself enter one. One piece also keeps the tables of ranks apart.
-static void print(std::FILE *File, const Line *First, bool AsTable,
-                  std::mutex &Lock) {
+static void print(std::FILE *File, const Line *First, bool AsTable) {
   auto WriteTo = [&](std::FILE *Stream) {
-    std::lock_guard Guard(Lock);
+    std::lock_guard Guard(Record::Lock);
     ReportWriter Writer(Stream, First);
     AsTable ? Writer.writeTable() : Writer.writeJson();
   };
@@ -293,8 +292,7 @@ static void print(std::FILE *File, const Line *First, bool AsTable,
   std::free(Text);
 }
 
-static bool appendToFile(const char *Path, const Line *First,
-                         std::mutex &Lock) {
+static bool appendToFile(const char *Path, const Line *First) {
   std::FILE *File = std::fopen(Path, "ae");
   if (!File)
     return false;
@@ -302,7 +300,7 @@ static bool appendToFile(const char *Path, const Line *First,
   flock(fileno(File), LOCK_EX);
   if (!settings().Place && !Shared.load()->FileIsEmptied.exchange(true))
     std::ignore = ftruncate(fileno(File), 0);
-  print(File, First, /*AsTable=*/false, Lock);
+  print(File, First, /*AsTable=*/false);
   bool HasFailed = std::ferror(File);
   return !std::fclose(File) && !HasFailed;
 }
@@ -312,10 +310,10 @@ void sluice::rt::writeReport(const char *Path) {
   if (!First)
     return;
   if (!strcmp(Path, "-"))
-    return print(stderr, First, /*AsTable=*/true, Record::Lock);
+    return print(stderr, First, /*AsTable=*/true);
   if (std::FILE *Stream = standardStreamAt(Path))
-    return print(Stream, First, /*AsTable=*/false, Record::Lock);
-  if (!appendToFile(Path, First, Record::Lock))
+    return print(Stream, First, /*AsTable=*/false);
+  if (!appendToFile(Path, First))
     std::fprintf(stderr, "sluice: warning: cannot write SLUICE_REPORT=%s: %s\n",
                  Path, strerror(errno));
 }

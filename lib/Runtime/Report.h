@@ -92,14 +92,13 @@ public:
   static void prepareForFork();
   static void resetAfterFork();
 
-private:
-  friend void writeReport(const char *Path);
+  /// Guards every record, line and detail of this process.
+  static inline std::mutex Lock;
 
+private:
   /// This process's own. The caller holds the lock.
   Line &line();
   Detail &detail(Detail::Kind Kind, const char *Where);
-
-  static inline std::mutex Lock;
 
   Record *Next = nullptr;
   const char *Location = "";
