@@ -62,6 +62,7 @@ add_library(SluiceRuntimeObjects OBJECT
   Devices/Starter.cpp
   MPI/Call.cpp
   MPI/Datatypes.cpp
+  MPI/Exchanges.cpp
   MPI/Library.cpp
   MPI/Messages.cpp
   MPI/Requests.cpp

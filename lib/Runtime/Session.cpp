@@ -66,14 +66,10 @@ void Session::end(const sluice_region &Region) {
 
 void Session::finish() { Regions.leaveAll(); }
 
-/// A rank that runs a batch keeps its neighbours waiting. So all must do that
-/// in the same steps, also after one of them has had to run its queue early.
 bool Session::isBatchDue() {
   const bool IsFree = !Owner->Region->Unroll && Target == Cpu;
-  if (uint32_t Best = IsFree && RunsFaces ? Cone::depthForFaces(Waiting) : 0)
-    DepthWithFaces = DepthWithFaces ? std::min(DepthWithFaces, Best) : Best;
-  if (IsFree && DepthWithFaces)
-    return (StepsInRegion - 1) % DepthWithFaces == 0;
+  if (std::optional<bool> IsDue = IsFree ? paceWithRanks() : std::nullopt)
+    return *IsDue;
   if (!Depth)
     Depth = CpuScheduler::depthFor(waitingBatch());
   // Each further step widens the cones in all the earlier ones.
@@ -204,31 +200,6 @@ void Session::countTouches(uint32_t Count) {
 void Session::touch(const Footprint &F) {
   makeCurrent(F);
   countTouches(1);
-}
-
-void Session::touchInLoop(const std::vector<Footprint> &Accesses) {
-  makeCurrent(Accesses.data(), Accesses.size(), Cone::Faces);
-  countTouches(TouchesInCall);
-}
-
-void Session::touchForMessage(const Footprint *Accesses, size_t Count,
-                              Cone::Extent Wanted) {
-  makeCurrent(Accesses, Count, Wanted);
-  updatePending();
-}
-
-/// No launch uses the buffer of a pending request. But a device may have copied
-/// it along with its surroundings, and an inspector may have looked at it.
-void Session::awaitRequest(intptr_t Request) {
-  if (!Link.holds() && Ranges.empty())
-    return;
-  if (const std::vector<Footprint> *Written = Requests.find(Request)) {
-    makeCurrent(Written->data(), Written->size(), Cone::Faces);
-  } else {
-    Link.sync();
-    Ranges.clear();
-  }
-  updatePending();
 }
 
 bool Session::tryIdleTouch(const Footprint &F) {

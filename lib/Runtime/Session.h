@@ -193,6 +193,9 @@ private:
   void giveWay();
   void endStep();
   bool isBatchDue();
+  /// The same once faces have run ahead, and otherwise none
+  /// (MPI/Exchanges.cpp).
+  std::optional<bool> paceWithRanks();
   sluice_batch waitingBatch();
   /// Runs the queue, and returns whether its last job ran. That job's
   /// accumulators go to Results.
