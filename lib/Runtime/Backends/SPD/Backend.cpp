@@ -4,7 +4,7 @@
 
 #include "Cascade.h"
 #include "Geometry/Arguments.h"
-#include "Liveness.h"
+#include "Traffic.h"
 #include <cerrno>
 #include <cstdio>
 #include <cstring>

@@ -8,8 +8,8 @@
 #include "Cascade.h"
 #include "DenseArray.h"
 #include "Geometry/Arguments.h"
-#include "Liveness.h"
 #include "Pages.h"
+#include "Traffic.h"
 #include "sluice/Verilog/Verilog.h"
 #include <map>
 #include <set>

@@ -1,7 +1,7 @@
 // Runs a trip through a core's registers. Each mover gets an array of its own
 // in the board's memory, as strips overlap and so cannot be written in place.
 
-#include "../Liveness.h"
+#include "../Traffic.h"
 #include "Board.h"
 #include "sluice/SPD/Timing.h"
 

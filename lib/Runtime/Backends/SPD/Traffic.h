@@ -2,8 +2,8 @@
 // interior of `out` before it reads it. So no trip needs its old cells, and
 // only the last gives the new ones.
 
-#ifndef SLUICE_RUNTIME_BACKENDS_SPD_LIVENESS_H
-#define SLUICE_RUNTIME_BACKENDS_SPD_LIVENESS_H
+#ifndef SLUICE_RUNTIME_BACKENDS_SPD_TRAFFIC_H
+#define SLUICE_RUNTIME_BACKENDS_SPD_TRAFFIC_H
 
 #include "Cascade.h"
 
