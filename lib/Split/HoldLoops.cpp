@@ -1,12 +1,17 @@
 // A compile with -flto vectorises and unrolls before the link, where the wide
 // accesses would hide the members that the splitter looks for. Functions with a
 // loop over structs are therefore left to the link's own vectoriser. The hold
-// ends with the compile, so the bitcode shows nothing of it.
+// ends with the compile.
+//
+// A held loop is smaller than it will be. No pass should copy it for that
+// reason, so the loops around it are held too, and the link's inliner is told.
 
 #include "Types.h"
 #include "sluice/Split/Split.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -19,7 +24,8 @@ static constexpr StringLiteral AsItIs = "llvm.loop.disable_nonforced";
 /// Whether I reaches a member of a struct that changes from one trip to the
 /// next.
 static bool walksStructs(Instruction &I, const Loop &L) {
-  Value *Address = getLoadStorePointerOperand(&I);
+  auto *Bulk = dyn_cast<MemIntrinsic>(&I);
+  Value *Address = Bulk ? Bulk->getRawDest() : getLoadStorePointerOperand(&I);
   if (!Address || L.isLoopInvariant(Address))
     return false;
   MDNode *Tag = I.getMetadata(LLVMContext::MD_tbaa);
@@ -57,6 +63,21 @@ static bool mayVectorise(ArrayRef<Loop *> Loops) {
   });
 }
 
+/// Makes F as costly to inline as it would be had the innermost of Loops been
+/// vectorised or unrolled. The last call of a function is still inlined.
+static void chargeForGrowth(Function &F, ArrayRef<Loop *> Loops) {
+  // A body that is interleaved four times, and two loops for what remains.
+  constexpr unsigned CopiesToCome = 5;
+  size_t Size = F.getInstructionCount(), Grown = Size;
+  for (Loop *L : Loops)
+    if (L->isInnermost())
+      for (BasicBlock *Block : L->blocks())
+        Grown += CopiesToCome * Block->sizeWithoutDebug();
+  if (size_t Factor = divideNearest(Grown, Size); Factor > 1)
+    F.addFnAttr(InlineConstants::FunctionInlineCostMultiplierAttributeName,
+                std::to_string(Factor));
+}
+
 void sluice::holdLoopsForLink(Module &M, ModuleAnalysisManager &MAM) {
   auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   LLVMContext &C = M.getContext();
@@ -70,18 +91,24 @@ void sluice::holdLoopsForLink(Module &M, ModuleAnalysisManager &MAM) {
           return hasVectorizeTransformation(L) == TM_ForcedByUser;
         }))
       continue;
-    erase_if(Loops, [](Loop *L) {
-      return !L->isInnermost() || none_of(L->blocks(), [&](BasicBlock *Block) {
-        return any_of(*Block,
-                      [&](Instruction &I) { return walksStructs(I, *L); });
-      });
+    SmallVector<Loop *, 4> Walks = filter_to_vector<4>(Loops, [](Loop *L) {
+      return L->isInnermost() && any_of(L->blocks(), [&](BasicBlock *Block) {
+               return any_of(
+                   *Block, [&](Instruction &I) { return walksStructs(I, *L); });
+             });
     });
-    if (Loops.empty())
+    if (Walks.empty())
       continue;
     F.addFnAttr(Held);
-    // The one switch that both vectorisers obey.
-    if (mayVectorise(Loops))
+    // The one switch that both vectorisers obey. It stops them in every loop,
+    // and the link could not vectorise one that was unrolled instead.
+    if (mayVectorise(Walks))
       F.addFnAttr(Attribute::NoImplicitFloat);
+    else
+      erase_if(Loops, [&](Loop *L) {
+        return none_of(Walks, [&](Loop *Walk) { return L->contains(Walk); });
+      });
+    chargeForGrowth(F, Loops);
     for (Loop *L : Loops)
       if (hasUnrollTransformation(L) == TM_Unspecified)
         L->setLoopID(makePostTransformationMetadata(
