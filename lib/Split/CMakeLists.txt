@@ -27,6 +27,7 @@ sluice_add_library(SluiceSplit
     Capture/Annotations.cpp
     Capture/Capture.cpp
     Capture/Marks.cpp
+    Plan/Alignment.cpp
     Plan/Cost.cpp
     Plan/Figure.cpp
     Plan/Frequencies.cpp
@@ -39,6 +40,7 @@ sluice_add_library(SluiceSplit
     Plan/Registers.cpp
     Plan/Routes.cpp
     Plan/TailCalls.cpp
+    Plan/Threads.cpp
     Plan/Visits.cpp
     Report/Remarks.cpp
     Report/Walks.cpp

@@ -61,7 +61,7 @@ void counts(int k) {
   SPLIT static Cell cells[n];
   static int hits[n];
   WALK(cells);
-  __atomic_fetch_add(FIX((cells[k].cold), (hits + k)), 1, __ATOMIC_RELAXED);
+  *(volatile int *)(FIX((cells[k].cold), (hits + k))) = 1;
 }
 
 // Case VisibleOutside

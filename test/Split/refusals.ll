@@ -122,8 +122,8 @@ define i32 @volatile() {
 ; WHY: [VolatileOrAtomicMember]
 define i32 @atomic() {
 ; CHECK-LABEL: @atomic(
-; CHECK-NEXT: %a = alloca [8 x %pair]
-  %a = alloca [8 x %pair]
+; CHECK-NEXT: %a = alloca %pair
+  %a = alloca %pair
   %x = atomicrmw add ptr %a, i32 1 seq_cst
   ret i32 %x
 }

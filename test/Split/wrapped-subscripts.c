@@ -27,8 +27,8 @@ static NOINLINE void tagged_handle(void) {
   printf("%d %d\n", p[tagged - ((size_t)1 << 60)].b, p[five].a + p[five].c);
 }
 
-// The constant step is -4 bytes, so y looks like x.
-// CHECK-DAG: 'other_member.p' not split
+// The constant step is -4 bytes, so y looks like x, and fails its guard.
+// CHECK-DAG: 'other_member.p' split into 3 parts, in place
 static NOINLINE void other_member(void) {
   FILLED(three, p);
   printf("%d %d\n", p[two_thirds + 0x5555555555555555u].y, p[five].x + p[five].z);
@@ -46,7 +46,7 @@ static NOINLINE void counted(void) {
 }
 
 // A subscript that the source narrows is no safer.
-// CHECK-DAG: 'narrowed.p' not split
+// CHECK-DAG: 'narrowed.p' split into 3 parts, in place
 static NOINLINE void narrowed(void) {
   FILLED(three, p);
   size_t k = two_thirds + 0x5555555555555555u;
@@ -66,7 +66,20 @@ static NOINLINE void by_rows(void) {
   printf("%d %d\n", p[6].y, p[five].x + p[five].z);
 }
 
+// Nothing bounds these, so each access is guarded.
+// CHECK-DAG: 'summed.p' split into 3 parts, in place
+static NOINLINE void summed(void) {
+  FILLED(three, p);
+  size_t i = tagged, j = 9 - tagged, n = many;
+  p[i + j].z = p[n - 1].y;
+  ((int *)p)[3 * n + 1] = 77;
+  // This is 64 bytes, and so the y of p[5].
+  *(int *)((char *)p + (two_thirds * 16 - 80) * sizeof *p) = 88;
+  printf("%d %d %d %d\n", p[9].z, p[60].y, p[5].y, p[5].x);
+}
+
 int main(void) {
+  summed();
   narrowed();
   by_rows();
   tagged_handle();

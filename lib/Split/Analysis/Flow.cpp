@@ -356,14 +356,19 @@ void Flow::visitInteger(Object &O, Use &U) {
   O.Accesses[&U] = *Gather;
 }
 
-/// A volatile or atomic access.
+/// A volatile access keeps its address. An atomic one may get another, but is
+/// never cut up or dropped, and no pointer is followed through it.
 void Flow::visitOrdered(Object &O, Use &U) {
   auto &I = cast<Instruction>(*U.getUser());
   bool IsStore = isa<StoreInst>(I);
   Type *Ty = (isa<LoadInst>(I) ? &I : I.getOperand(!IsStore))->getType();
   if (U.getOperandNo() != unsigned(IsStore) || Ty->isScalableTy())
     return escape(O, Reason::VolatileOrAtomicMember, &I);
-  useInPlace(O, U, DL.getTypeStoreSize(Ty), Reason::VolatileOrAtomicMember);
+  int64_t Bytes = DL.getTypeStoreSize(Ty);
+  if (I.isVolatile() || I.getModule()->getTargetTriple().isGPU())
+    return useInPlace(O, U, Bytes, Reason::VolatileOrAtomicMember);
+  Access &Whole = O.Accesses[&U] = {AccessKind::Gather, &U, Bytes};
+  Whole.Lanes = {&I};
 }
 
 void Flow::visit(Object &O, Use &U) {

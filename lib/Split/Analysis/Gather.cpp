@@ -2,6 +2,7 @@
 // in any order that keeps each lane equal to the address plus an offset.
 
 #include "Analysis/Gather.h"
+#include "llvm/ADT/TypeSwitch.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
@@ -112,7 +113,11 @@ void limitGatherAlignment(const Access &A, Align Limit) {
   for (Instruction *I : A.Lanes) {
     auto *Call = dyn_cast<CallBase>(I);
     if (!Call) {
-      setLoadStoreAlignment(I, std::min(getLoadStoreAlignment(I), Limit));
+      TypeSwitch<Instruction *>(I)
+          .Case<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(
+              [&](auto *Own) {
+                Own->setAlignment(std::min(Own->getAlign(), Limit));
+              });
       continue;
     }
     unsigned Pointers = Call->getType()->isVoidTy();

@@ -15,7 +15,7 @@ std::optional<Access> matchGather(llvm::Use &Address, Indices &Numbers);
 /// gather, it is never cut.
 std::optional<Access> matchMaskedAccess(llvm::Use &Address);
 
-/// Lowers the alignment that the gathers and scatters of A claim.
+/// Lowers the alignment that the instructions behind A claim.
 void limitGatherAlignment(const Access &A, llvm::Align Limit);
 
 } // namespace sluice::splitting

@@ -6,6 +6,7 @@
 #include "Plan/Cost.h"
 #include "Plan/Frequencies.h"
 #include "Plan/Registers.h"
+#include "Plan/Threads.h"
 #include "Plan/Visits.h"
 #include "Rewrite/Vectors.h"
 #include "Types.h"
@@ -108,6 +109,7 @@ ArrayModel::ArrayModel(const Plan &P, const Section &Array, ArrayRef<Visit> All)
                   (P.lengthVaries() || isRound(4 * Array.Rows))) {
   Original.Touches.resize(Visits.size());
   Original.BytesTouched.resize(Visits.size());
+  SmallVector<const Section *> Contended = contendedRun(P, Array, All);
   for (const Section *Leaf : Array.Children) {
     if (!Leaf->isLeaf())
       continue;
@@ -117,7 +119,10 @@ ArrayModel::ArrayModel(const Plan &P, const Section &Array, ArrayRef<Visit> All)
       C.BytesTouched.push_back(C.Touches.back().Reached > 0 ? C.Bytes : 0);
     }
     Original.absorb(C);
-    if (P.Uses[Leaf->Index].IsRead)
+    bool IsContended = is_contained(Contended, Leaf);
+    if (IsContended && Leaf != Contended.front())
+      Clusters.back().absorb(C);
+    else if (IsContended || P.Uses[Leaf->Index].IsRead)
       Clusters.push_back(std::move(C));
   }
   Original.Bytes = Array.Stride;
@@ -341,7 +346,6 @@ static double overhead(const Plan &P, const Groups &Chosen,
                                          *A.Source->instruction().getParent());
     for (const Step &S : A.Way.Steps)
       Cycles += S.RemainderStride ? Runs * CyclesPerDivision : 0;
-    Cycles += A.IsGuarded ? Runs * CyclesPerGuard : 0;
     // Many elements that come from elsewhere, or go there, move member by
     // member.
     if ((A.Source->isCopy() || A.Source->TakesCopy) && !A.IsMirrored &&
@@ -353,6 +357,15 @@ static double overhead(const Plan &P, const Groups &Chosen,
                     (P.Uses[Each.Leaf->Index].IsIndexed ? 1 : 0);
   }
   return Cycles;
+}
+
+static double guardCycles(const Plan &P, PlanContext &Context) {
+  double Runs = 0;
+  for (const auto &[Address, A] : P.Accesses)
+    if (A.IsGuarded)
+      Runs += Context.Weights.beside(P.MostRows,
+                                     *A.Source->instruction().getParent());
+  return Runs * CyclesPerGuard;
 }
 
 static void collectArrays(const Section &Outer,
@@ -384,8 +397,13 @@ std::optional<Groups> groupByCost(const Plan &P, PlanContext &Context) {
       Result.push_back(C.Leaves);
   }
 
+  // Guards cost the same if the array turns out to fit in the cache.
+  double Guards = guardCycles(P, Context);
+  if (Guards > MarginOfError * After)
+    return std::nullopt;
   double Registers = registerGain(P, Context);
-  double Gain = Before - After + Registers - overhead(P, Result, Context);
+  double Gain =
+      Before - After + Registers - Guards - overhead(P, Result, Context);
   double Needed = Registers > 0 && After <= Before
                       ? 0
                       : std::max(MinGain * Before, MarginOfError * AtRisk);

@@ -1,5 +1,6 @@
 // Turns groups of leaves into columns and storages, and prints the result.
 
+#include "Plan/Alignment.h"
 #include "Plan/Cost.h"
 #include "Types.h"
 #include "llvm/ADT/StringExtras.h"
@@ -18,14 +19,6 @@ static Align alignmentOf(const Section &Leaf, const DataLayout &DL,
   Align Natural =
       Ty ? DL.getABITypeAlign(Ty) : commonAlignment(Align(8), Leaf.Begin);
   return commonAlignment(Natural, Leaf.size());
-}
-
-static Align blockAlignment(const Object &O, const DataLayout &DL) {
-  Align Least(Value::MaximumAlignment);
-  for (const Root &R : O.Roots)
-    Least = std::min(Least, R.isOnHeap() ? Align(DL.getPointerSize())
-                                         : R.Base->getPointerAlignment(DL));
-  return Least;
 }
 
 /// Keeps the source order if that needs no padding, so that neighbours can

@@ -109,6 +109,8 @@ static bool canBeTakenApart(const Plan &P, PlanContext &Context) {
   Flow &Pointers = Context.Pointers;
   const Object &O = *P.Subject;
   if (!O.Homes.empty() || !O.Frees.empty() || !O.Relayed.empty() ||
+      any_of(make_second_range(O.Accesses),
+             [](const Access &A) { return A.instruction().isAtomic(); }) ||
       any_of(O.Roots, [](const Root &R) { return R.isOnHeap(); }) ||
       (any_of(O.Roots,
               [](const Root &R) { return R.Kind == RootKind::Stack; }) &&

@@ -6,6 +6,7 @@
 #include "Plan/Placement.h"
 #include "Plan/Routes.h"
 #include "Plan/TailCalls.h"
+#include "Plan/Threads.h"
 #include "Types.h"
 #include "sluice/Support/Reasons/Nest.def"
 #include "sluice/Support/Reasons/Split.def"
@@ -147,7 +148,8 @@ std::variant<Plan, Fault> planSplit(const Object &O, PlanContext &Context) {
   P.IsSingle = isSingle(O);
   std::optional<Fault> Refused;
   if ((Refused = checkOrigins(P, Context.Pointers)) ||
-      (Refused = routeAccesses(P, Context)) || (Refused = checkCopies(P)))
+      (Refused = routeAccesses(P, Context)) || (Refused = checkCopies(P)) ||
+      (Refused = checkLooseAtomics(P)))
     return *Refused;
   if (P.Parts->leaves().size() == 1 && (!Settings.ByType || P.lengthVaries()))
     return explainNoGain(P);
@@ -173,7 +175,8 @@ std::variant<Plan, Fault> planSplit(const Object &O, PlanContext &Context) {
     return explainNoGain(P);
   if (changesNothing(P, Settings.ByType))
     return explainNoGain(P);
-  if ((Refused = checkTailCalls(P)) ||
+  if ((Refused = checkAtomicAlignment(P, Context.DL)) ||
+      (Refused = checkTailCalls(P)) ||
       (Refused = checkVectorLibrary(O, Context)))
     return *Refused;
   return P;

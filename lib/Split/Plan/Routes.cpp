@@ -63,10 +63,10 @@ static bool isRemote(const Plan &P, const Access &A) {
 std::optional<Fault> routeAccesses(Plan &P, PlanContext &Context) {
   const Object &O = *P.Subject;
   std::vector<Reference> References;
-  std::vector<std::optional<int64_t>> Shifts;
+  std::vector<std::optional<Guess>> Guesses;
   for (const auto &[Address, A] : O.Accesses) {
     References.push_back(referenceFor(O, A, Context.Pointers));
-    Shifts.push_back(narrowToMember(O, A, References.back(), Context));
+    Guesses.push_back(narrowToMember(O, A, References.back(), Context));
   }
   for (const Root &R : O.Roots) {
     auto *Global = dyn_cast<GlobalVariable>(R.Base);
@@ -92,13 +92,11 @@ std::optional<Fault> routeAccesses(Plan &P, PlanContext &Context) {
   if (P.Parts->leaves().size() > MaxLeaves)
     return Fault{Reason::SplitLimit, nullptr, "members"};
 
-  for (auto [Entry, R, Shift] : zip(O.Accesses, References, Shifts)) {
+  for (auto [Entry, R, Made] : zip(O.Accesses, References, Guesses)) {
     RoutedAccess &A = P.Accesses[Entry.first];
     A = {&Entry.second, P.Parts->route(R)};
     A.IsRemote = isRemote(P, Entry.second);
-    A.IsGuarded = Shift.has_value();
-    A.Way.OffsetInScope += Shift.value_or(0);
-    if (A.IsGuarded && !canGuard(P, A.Way))
+    if (Made && !addGuard(P, A, *Made))
       return Fault{Reason::OffsetCrossesMembers, R.Source};
     SmallSetVector<const Section *, 4> Leaves;
     for (const Piece &Each : Shape::pieces(A.Way, 0, A.size()))

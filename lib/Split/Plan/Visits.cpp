@@ -6,6 +6,7 @@
 #include "Analysis/Evolution.h"
 #include "Plan/Frequencies.h"
 #include "Plan/Packs.h"
+#include "Plan/Threads.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -72,7 +73,8 @@ Movers VisitFinder::moversOf(Value *Pointer) const {
       break;
     Displacement Move = *Context.Pointers.numbers().displacement(*GEP);
     for (const Subscript &S : Move.Subscripts)
-      if (S.stride() % Array->Stride == 0)
+      if (S.stride() % Array->Stride == 0 ||
+          S.ScaleInBytes % Array->Stride == 0)
         Result.push_back({S.Index, S.ScaleInBytes});
     Pointer = GEP->getPointerOperand();
   }
@@ -262,7 +264,7 @@ bool VisitFinder::canVectorise(Loop &L) {
     for (Instruction &I : *Block)
       if (isa<CallBase>(I)
               ? I.mayReadOrWriteMemory() && !isAssumeLikeIntrinsic(&I)
-              : isScatter(I, L, SE))
+              : I.isAtomic() || isScatter(I, L, SE))
         return false;
   // What is carried around the loop must be a counter, a sum in any order, or a
   // load that is kept for the next trip.
@@ -358,10 +360,14 @@ void VisitFinder::count(PointerUnion<Loop *, Function *> Where, Order Kind,
   // A vector loop does better than a pack of two or three.
   bool IsPacked = !IsCopy && Packed.lanesOf(Current->Source->instruction()) >=
                                  (Kind == Order::Vector ? 4 : 2);
+  bool IsOwn = Kind == Order::Random && isa<Function *>(Where) &&
+               Current->Source->writes() &&
+               runsInThreads(*cast<Function *>(Where), Context.Pointers);
   for (const Section *Leaf : Current->Leaves) {
     if (Leaf->Parent != Array)
       continue;
     Touch &T = V.Leaves[Leaf];
+    T.IsWrittenAsOwn |= IsOwn;
     T.Reached = std::max(T.Reached, Reached);
     bool IsJoint = IsCopy || (IsPacked && Kind != Order::Vector);
     (IsJoint ? T.Copies : T.LoadsAndStores) += Reached;

@@ -25,6 +25,9 @@ struct Touch {
   /// In a vector loop: the loads and stores that need no shuffle, as long as
   /// the leaf fills vectors with its neighbours.
   double Packed = 0;
+  /// A thread writes it in an element that none of its loops changes, and which
+  /// is probably the thread's own.
+  bool IsWrittenAsOwn = false;
 };
 
 /// The accesses of one loop to one element, or to one stream of elements.

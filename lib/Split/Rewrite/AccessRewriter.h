@@ -44,8 +44,8 @@ private:
 
   void guard(const RoutedAccess &A);
   llvm::GlobalVariable &byteTable(llvm::Module &M);
-  void moveBytes(const RoutedAccess &A, const Addresses &Way, llvm::Value *From,
-                 llvm::Value *Temporary);
+  llvm::Function &byteMover(llvm::Function &Caller, llvm::FunctionType *Ty,
+                            bool Writes);
 
   llvm::Value *elementCount(const RoutedAccess &A);
   void emitLoops(Piece Each, llvm::Value *Count, llvm::Value *Rows,
@@ -71,6 +71,8 @@ private:
   /// For each column: its own alias scope, and those of the others.
   llvm::SmallVector<std::pair<llvm::MDNode *, llvm::MDNode *>> Scopes;
   llvm::GlobalVariable *ByteTable = nullptr;
+  /// For each function: those that read and write for its failed guards.
+  llvm::DenseMap<llvm::Function *, std::array<llvm::Function *, 2>> ByteMovers;
 };
 
 } // namespace sluice::splitting

@@ -6,6 +6,7 @@
 
 #include "Rewrite/Accesses.h"
 #include "Analysis/Gather.h"
+#include "Plan/Alignment.h"
 #include "Rewrite/AccessRewriter.h"
 #include "Types.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -119,19 +120,7 @@ void AccessRewriter::redirect(const RoutedAccess &A, const Piece &Each) {
     if (auto *Call = dyn_cast<CallBase>(&I); Call && !isa<IntrinsicInst>(I))
       Call->setAttributes(Call->getAttributes().removeParamAttributes(
           I.getContext(), Operand.getOperandNo()));
-    // The lanes keep their distance from the leaf's start, and no more.
-    Align Old(Value::MaximumAlignment);
-    for (const Section *Each = A.Way.Scope; Each->Parent; Each = Each->Parent)
-      Old = commonAlignment(commonAlignment(Old, Each->Begin), Each->Stride);
-    const Place &New = P.Places[Each.Leaf->Index];
-    const Column &C = P.Columns[*New.Column];
-    for (const Root &R : P.Subject->Roots)
-      Old = commonAlignment(std::min(Old, R.Base->getPointerAlignment(DL)),
-                            P.Subject->Form.LeadInBytes);
-    limitGatherAlignment(
-        *A.Source, commonAlignment(commonAlignment(std::min(Old, C.Alignment),
-                                                   C.RecordSize),
-                                   New.OffsetInRecord));
+    limitGatherAlignment(*A.Source, keptAlignment(P, *Each.Leaf, DL));
   } else if (auto *Call = dyn_cast<CallInst>(&I)) {
     Call->removeParamAttr(Operand.getOperandNo(), Attribute::Alignment);
     Call->addParamAttr(

@@ -6,6 +6,8 @@
 //             + table[b].offset
 
 #include "Rewrite/AccessRewriter.h"
+#include "Rewrite/Helpers.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
@@ -40,33 +42,45 @@ GlobalVariable &AccessRewriter::byteTable(Module &M) {
   return *ByteTable;
 }
 
-/// From is the offset that the access had in the old layout.
-void AccessRewriter::moveBytes(const RoutedAccess &A, const Addresses &Way,
-                               Value *From, Value *Temporary) {
-  Type *Ty = Memory.indexType();
-  Value *Stride = ConstantInt::get(Ty, A.Way.Steps[0].Array->Stride);
-  Value *Start = Way.startOf(B, 0).Pointer, *Length = Way.length(B);
-  Instruction *After = &*B.GetInsertPoint();
-  auto [Body, Index] = SplitBlockAndInsertSimpleForLoop(
-      ConstantInt::get(Ty, A.size()), After->getIterator());
-  B.SetInsertPoint(Body);
-  Value *Old = B.CreateAdd(From, Index);
+/// Its parameters are the start of the columns, their length, the offset that
+/// the access had in the old layout, its size, and a temporary for its bytes.
+Function &AccessRewriter::byteMover(Function &Caller, FunctionType *Ty,
+                                    bool Writes) {
+  Function *&F = ByteMovers[&Caller][Writes];
+  if (F)
+    return *F;
+  F = makeHelper(Ty, Writes ? "sluice.write" : "sluice.read", Caller);
+  for (Attribute::AttrKind Kind :
+       {Attribute::Cold, Attribute::OptimizeForSize, Attribute::NoUnwind,
+        Attribute::WillReturn, Attribute::NoSync, Attribute::NoFree})
+    F->addFnAttr(Kind);
+  F->setOnlyAccessesArgMemory();
+  Value *Start = F->getArg(0), *Length = F->getArg(1), *From = F->getArg(2),
+        *Size = F->getArg(3), *Temporary = F->getArg(4);
+
+  IRBuilder<> In(BasicBlock::Create(F->getContext(), "", F));
+  auto [Body, Index] =
+      SplitBlockAndInsertSimpleForLoop(Size, In.CreateRetVoid()->getIterator());
+  In.SetInsertPoint(Body);
+  Value *Stride = ConstantInt::get(Size->getType(), P.outerStride());
+  Value *Old = In.CreateAdd(From, Index);
   Value *Row =
-      B.CreateGEP(ArrayType::get(B.getInt64Ty(), TableFields),
-                  &byteTable(*After->getModule()), B.CreateURem(Old, Stride));
+      In.CreateGEP(ArrayType::get(In.getInt64Ty(), TableFields),
+                   &byteTable(*F->getParent()), In.CreateURem(Old, Stride));
   auto Field = [&](TableField Which) {
-    Value *At = B.CreateConstGEP1_32(B.getInt64Ty(), Row, Which);
-    return B.CreateZExtOrTrunc(B.CreateLoad(B.getInt64Ty(), At), Ty);
+    Value *At = In.CreateConstGEP1_32(In.getInt64Ty(), Row, Which);
+    return In.CreateZExtOrTrunc(In.CreateLoad(In.getInt64Ty(), At),
+                                Size->getType());
   };
-  Value *New = B.CreateMul(Length, Field(ColumnField));
-  Value *Element = B.CreateUDiv(Old, Stride);
-  New = B.CreateAdd(New, B.CreateMul(Element, Field(StrideField)));
-  Value *Source = B.CreatePtrAdd(Start, B.CreateAdd(New, Field(OffsetField)));
-  Value *Target = B.CreatePtrAdd(Temporary, Index);
-  if (A.Source->writes())
+  Value *New = In.CreateMul(Length, Field(ColumnField));
+  Value *Element = In.CreateUDiv(Old, Stride);
+  New = In.CreateAdd(New, In.CreateMul(Element, Field(StrideField)));
+  Value *Source = In.CreatePtrAdd(Start, In.CreateAdd(New, Field(OffsetField)));
+  Value *Target = In.CreatePtrAdd(Temporary, Index);
+  if (Writes)
     std::swap(Source, Target);
-  B.CreateStore(B.CreateLoad(B.getInt8Ty(), Source), Target);
-  B.SetInsertPoint(After);
+  In.CreateStore(In.CreateLoad(In.getInt8Ty(), Source), Target);
+  return *F;
 }
 
 void AccessRewriter::guard(const RoutedAccess &A) {
@@ -96,10 +110,15 @@ void AccessRewriter::guard(const RoutedAccess &A) {
   AllocaInst *Temporary = makeTemporary(A.size());
   if (A.Source->writes())
     B.CreateAlignedStore(I.getOperand(0), Temporary, Temporary->getAlign());
-  moveBytes(A, Way,
-            addScaled(B, B.CreateAdd(InLeaf, Number(Leaf.Begin)),
-                      Way.outermostElement(), Leaf.Parent->Stride),
-            Temporary);
+  Value *Arguments[] = {Way.startOf(B, 0).Pointer, Way.length(B),
+                        addScaled(B, B.CreateAdd(InLeaf, Number(Leaf.Begin)),
+                                  Way.outermostElement(), Leaf.Parent->Stride),
+                        Number(A.size()), Temporary};
+  auto Types = map_to_vector(Arguments, [](Value *V) { return V->getType(); });
+  B.CreateCall(&byteMover(*I.getFunction(),
+                          FunctionType::get(B.getVoidTy(), Types, false),
+                          A.Source->writes()),
+               Arguments);
   if (A.Source->writes())
     return Pending.replace(I);
   Value *Slow =

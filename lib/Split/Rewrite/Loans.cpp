@@ -9,6 +9,7 @@
 #include "Rewrite/Loans.h"
 #include "Analysis/Loans.h"
 #include "Plan/Frequencies.h"
+#include "Rewrite/Helpers.h"
 #include "sluice/Support/CallEffects.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/MDBuilder.h"
@@ -66,23 +67,12 @@ private:
 
 Lender::Lender(const CopiedLoan &Loan)
     : Library(*Loan.Call->getCalledFunction()),
-      F(Function::Create(Library.getFunctionType(),
-                         GlobalValue::InternalLinkage,
-                         Library.getName() + ".copy", Library.getParent())),
+      F(makeHelper(Library.getFunctionType(), Library.getName() + ".copy",
+                   *Loan.Call->getFunction())),
       Comparator(comparatorOf(*Loan.Call)), B(F->getContext()),
       Unit(Loan.UnitBytes), IsOneUnit(Loan.IsOneUnit),
       Reads(matchLibraryCall(*Loan.Call)->Effects->Kind == CallKind::Reads),
       Alignment(std::max(Align(8), commonAlignment(Align(4096), Unit))) {
-  const Function &Caller = *Loan.Call->getFunction();
-  for (Attribute Each : Caller.getAttributes().getFnAttrs())
-    if (Each.hasAttribute(Attribute::UWTable) ||
-        (Each.isStringAttribute() &&
-         is_contained({"target-cpu", "target-features", "tune-cpu",
-                       "frame-pointer", "probe-stack"},
-                      Each.getKindAsString())))
-      F->addFnAttr(Each);
-  // The buffer is not to stay in the caller's frame.
-  F->addFnAttr(Attribute::NoInline);
   F->addFnAttr(LenderAttribute);
   B.SetInsertPoint(newBlock());
 }

@@ -89,6 +89,20 @@ class Hazard(Program):
         to, source = self.random.choice([(a, f"{a} + 1"), (f"{a} + 1", a), (a, outside), (outside, a)])
         return self.random.choice([f"memset({a} + 1, 0, {bytes_of});", f"memmove({to}, {source}, {bytes_of}); {self.touch(f'{outside}[1]')}"])
 
+    def far_subscript(self) -> str:
+        """A subscript whose parts are huge, or a product that wraps around to another member than it seems to name."""
+        t, a = self.record.name, self.array()
+        members = [each for each in self.record.fields if isinstance(each.type, str) and not each.bits]
+        if not members or self.chance(0.6):
+            far = self.random.choice(["0", "h", "(size_t)h << 32", "~(size_t)0 / 3 + h"])
+            return (f"{{ size_t i = opaque(({far}) + hide(h, n)), j = opaque(-(size_t)({far}));"
+                    f" {self.touch(f'{a}[i + j]')} {self.touch(f'{a}[i + j]')} }}")
+        member = self.random.choice(members)
+        place = f"({self.random.randrange(self.length)} * sizeof({t}) + offsetof({t}, {member.name}))"
+        rest = f"({place} - {place} / 8 * 8 / (sizeof({t}) & -sizeof({t})) * (sizeof({t}) & -sizeof({t})))"
+        return (f"{{ char *at = (char *){a} + (size_t)opaque(wrapping(sizeof({t}), {place})) * sizeof({t}) + {rest}; {member.type} v;"
+                " memcpy(&v, at, sizeof v); h = h * 31 + (u32)v; v = h & 127; memcpy(at, &v, sizeof v); }")
+
     # Control that leaves and code that is replaced.
 
     def jump(self) -> str:
@@ -116,7 +130,8 @@ class Hazard(Program):
         return f"h = {self.overridable('u32', f'{t} *p, u32 h', f'{body} return h;')}(&{self.element()}, h);"
 
     def statement(self) -> str:
-        return self.random.choice([self.travel, self.jump, self.hook, self.wrapped, self.plain, self.loop, super().statement])()
+        return self.random.choice([self.travel, self.jump, self.hook, self.wrapped, self.far_subscript, self.plain, self.loop,
+                                   super().statement])()
 
     # Allocators. Each gives cleared memory.
 

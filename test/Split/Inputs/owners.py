@@ -3,7 +3,7 @@
 They are the programs of programs.py. Some also hand their owner to code that the splitter cannot see. None has a data race.
 """
 
-from programs import Program
+from programs import Program, Struct
 
 HEADERS = """#include <pthread.h>
 #ifdef __cplusplus
@@ -117,6 +117,25 @@ class Owned(Program):
                 f" for (u32 k = 0; k < 2 + zero; k++) pthread_create(&ids[k], 0, {run}, &jobs[k]);"
                 " for (u32 k = 0; k < 2 + zero; k++) pthread_join(ids[k], 0), h += jobs[k].sum; }")
 
+    def atomically(self) -> str:
+        """Threads add to a member at once, and then one thread uses it in each atomic way."""
+        member, inside = "", self.record
+        while True:
+            chosen = self.random.choice(inside.fields)
+            if inside.is_packed or chosen.bits:
+                return self.in_parallel()
+            member += f".{chosen.name}{self.subscripts(chosen)}"
+            if not isinstance(chosen.type, Struct):
+                break
+            inside = chosen.type
+        one, order = f"&{self.element()}{member}", self.random.choice(["__ATOMIC_RELAXED", "__ATOMIC_SEQ_CST"])
+        use = self.random.choice([f"__atomic_load({one}, &v, {order});", f"__atomic_store({one}, &w, {order});",
+                                  f"__atomic_exchange({one}, &w, &v, {order});",
+                                  f"__atomic_compare_exchange({one}, &v, &w, 0, {order}, {order});"])
+        return (f'{{ _Pragma("omp parallel for num_threads(2)") for (int i = 0; i < 2 * n; i++) {{'
+                f' _Pragma("omp atomic") {self.array()}[i % n]{member} += i & 3; }}'
+                f" {chosen.type} v = 0, w = h & 127; {use} h = h * 31 + (u32)v; }}")
+
     def as_argument(self) -> str:
         t, outside = self.record.name, self.fresh("x")
         self.top.append(f"OWNED {t} {outside};")
@@ -128,8 +147,8 @@ class Owned(Program):
         if self.chance(0.04):
             return self.leak()
         if depth == 0 or self.chance(0.2):
-            return self.random.choice([self.neighbour, self.in_parallel, self.as_argument, self.plain, self.loop,
-                                       self.walk, self.copy, self.call, *[self.link] * self.linked])()
+            return self.random.choice([self.neighbour, self.in_parallel, self.atomically, self.as_argument, self.plain,
+                                       self.loop, self.walk, self.copy, self.call, *[self.link] * self.linked])()
         ways = [self.by_pointer, self.in_thread, self.in_region, *[self.in_class, self.in_lambda] * self.cxx]
         return self.random.choice(ways)(self.carried(depth - 1))
 

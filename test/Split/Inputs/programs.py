@@ -86,6 +86,7 @@ class Field:
 class Struct:
     name: str
     fields: list[Field]
+    is_packed: bool = False
 
 
 class Program:
@@ -136,7 +137,8 @@ class Program:
             lines.insert(self.random.randint(0, count), f"struct {made.name} *next, *other;")
         # Pointers to its members must not be misaligned.
         is_flat = all(isinstance(m.type, str) and not m.lengths for m in made.fields)
-        packed = "__attribute__((packed)) " * (is_flat and self.chance(0.3))
+        made.is_packed = is_flat and self.chance(0.3)
+        packed = "__attribute__((packed)) " * made.is_packed
         self.top.append(f"typedef struct {packed}{made.name} {{ {' '.join(lines)} }} {made.name};")
         return made
 
