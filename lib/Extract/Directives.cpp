@@ -20,7 +20,8 @@ SetVector<BasicBlock *> sluice::openMPFormOf(const MarkedCode &Code) {
   // The pads of its calls may also serve the code round it.
   df_iterator_default_set<BasicBlock *> Others;
   Others.insert(First);
-  for (BasicBlock *Start : {&Code.parent().getEntryBlock(), Code.After})
+  for (BasicBlock *Start :
+       {&Code.parent().getEntryBlock(), Code.Entry, Code.After})
     if (Start)
       for ([[maybe_unused]] BasicBlock *BB : depth_first_ext(Start, Others))
         ;

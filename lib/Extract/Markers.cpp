@@ -5,14 +5,17 @@
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/FileAndLine.h"
 #include "sluice/Support/Reasons/Nest.def"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
@@ -25,6 +28,8 @@ struct Marker {
   enum { Begin, End, Annotation } Form;
   /// What follows "spd.offload" in an annotation.
   SmallVector<StringRef, 2> Words;
+  /// Whether it only stands for a directive inside a nest.
+  bool IsInner = false;
 };
 } // namespace
 
@@ -37,10 +42,11 @@ static std::optional<Marker> markerOf(Value &V) {
     if (!getConstantStringInfo(Call->getArgOperand(1), Text))
       return std::nullopt;
     auto [Kind, Rest] = Text.split(' ');
-    if (Kind != "spd.region" && Kind != "spd.offload")
+    if (!is_contained({"spd.region", "spd.offload", "spd.inner"}, Kind))
       return std::nullopt;
     Marker Found{Call, Kind == "spd.region", Marker::Annotation};
     Rest.split(Found.Words, ' ');
+    Found.IsInner = Kind == "spd.inner";
     return Found;
   }
   if (!Text.consume_front("sluice."))
@@ -172,11 +178,81 @@ static void removeMarker(const Marker &M) {
   M.Call->eraseFromParent();
 }
 
-static void takeMarkersFrom(Function &F, std::vector<MarkedCode> &Into) {
+static SmallVector<Marker> markersIn(Function &F) {
   SmallVector<Marker> Markers;
   for (Instruction &I : instructions(F))
     if (std::optional<Marker> Found = markerOf(I))
       Markers.push_back(std::move(*Found));
+  return Markers;
+}
+
+/// Makes Other, which is the empty arm of the nest's marker, lead to a copy of
+/// the nest and its own variables.
+static void copyAsOtherForm(const MarkedCode &Code, BasicBlock &Other) {
+  Function &F = Code.parent();
+  ValueToValueMapTy Map;
+  for (Instruction &I : F.getEntryBlock())
+    if (isa<AllocaInst>(I) && !I.use_empty() && all_of(I.users(), [&](User *U) {
+          return Code.Blocks.contains(cast<Instruction>(U)->getParent());
+        }))
+      Map[&I] = IRBuilder<>(&I).Insert(I.clone(), I.getName());
+  SmallVector<BasicBlock *> Copies;
+  for (BasicBlock *BB : Code.Blocks)
+    Map[BB] = Copies.emplace_back(CloneBasicBlock(BB, Map, "", &F));
+  remapInstructionsInBlocks(Copies, Map);
+  for (auto [BB, Copy] : zip(Code.Blocks, Copies))
+    for (BasicBlock *Next : successors(BB))
+      if (!Code.Blocks.contains(Next))
+        for (PHINode &Phi : Next->phis()) {
+          Value *Old = Phi.getIncomingValueForBlock(BB);
+          Phi.addIncoming(Map.count(Old) ? &*Map[Old] : Old, Copy);
+        }
+  Other.getTerminator()->setSuccessor(0, cast<BasicBlock>(Map[Code.Entry]));
+}
+
+/// A directive on an inner loop has two forms. A nest keeps the serial one, and
+/// all other code that with OpenMP.
+static void chooseInnerForms(Function &F) {
+  if (none_of(markersIn(F), std::mem_fn(&Marker::IsInner)))
+    return;
+  auto NestOf = [&](const Marker &M) {
+    MarkedCode Code = {MarkedCode::Nest, M.Call->getParent()};
+    if (M.Form == Marker::Annotation && !M.IsRegion && !M.IsInner)
+      collectAnnotated(M, DominatorTree(F), Code);
+    return Code;
+  };
+  auto HasInner = [](BasicBlock *BB) {
+    return any_of(*BB, [](Instruction &I) {
+      std::optional<Marker> Found = markerOf(I);
+      return Found && Found->IsInner;
+    });
+  };
+  SmallVector<Marker> Markers = markersIn(F);
+  for (const Marker &M : reverse(Markers)) {
+    MarkedCode Code = NestOf(M);
+    if (is_contained(M.Words, "openmp") || none_of(Code.Blocks, HasInner))
+      continue;
+    auto [Branch, IfZero] = branchOn(*M.Call);
+    copyAsOtherForm(Code, *Branch->getSuccessor(!IfZero));
+    M.Call->setArgOperand(1, IRBuilder<>(M.Call).CreateGlobalString(
+                                 "spd.offload openmp " + join(M.Words, " ")));
+  }
+  Markers = markersIn(F);
+  SmallPtrSet<BasicBlock *, 32> InNests;
+  for (const Marker &M : Markers)
+    InNests.insert_range(NestOf(M).Blocks);
+  for (Marker &M : Markers)
+    if (M.IsInner) {
+      if (InNests.contains(M.Call->getParent()))
+        M.Words.clear();
+      removeMarker(M);
+    }
+  EliminateUnreachableBlocks(F);
+}
+
+static void takeMarkersFrom(Function &F, std::vector<MarkedCode> &Into) {
+  chooseInnerForms(F);
+  SmallVector<Marker> Markers = markersIn(F);
   for (const Marker &M : Markers)
     if (M.Form != Marker::Annotation)
       M.Call->getParent()->splitBasicBlock(M.Call->getNextNode());

@@ -7,13 +7,17 @@ endif()
 add_library(SluiceFrontend MODULE
   Directives.cpp
   Frontend.cpp
+  Marking.cpp
   MemberNames.cpp
   OpenMP.cpp
   Pragmas.cpp
   Prescan.cpp
   Rewriter.cpp
   SerialNest.cpp
-  Tokens.cpp Updates.cpp)
+  Syntax.cpp
+  Tokens.cpp
+  TwoForms.cpp
+  Updates.cpp)
 sluice_configure_target(SluiceFrontend)
 sluice_use_llvm(SluiceFrontend)
 set_target_properties(SluiceFrontend PROPERTIES PREFIX "")

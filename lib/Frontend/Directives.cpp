@@ -1,21 +1,19 @@
-// These go by tokens: without -fopenmp and -fopenacc clang keeps nothing of a
-// directive, and with them the marker has to be there before the parser is.
+// Tokens only tell where the marker of a pragma may stand, and what the
+// directives are that clang skips without -fopenmp and -fopenacc.
 
 #include "Directives.h"
-#include "sluice/Support/Reasons/Directive.def"
-#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace clang;
 using namespace sluice;
 
-static SmallVector<StringRef> leadingWords(ArrayRef<Token> Line) {
+static SmallVector<StringRef> leadingWords(ArrayRef<StringRef> Line) {
   auto Combines = [](StringRef Word) {
     return isAmong(Word, {"parallel", "for", "simd", "loop", "distribute",
                           "taskloop", "target", "teams", "masked", "master"});
   };
   SmallVector<StringRef> Words;
-  for (const Token &Tok : Line) {
-    StringRef Word = wordOf(Tok);
+  for (StringRef Word : Line) {
     if (Word.empty() ||
         (!Words.empty() && !(Combines(Words.back()) && Combines(Word))))
       break;
@@ -24,26 +22,32 @@ static SmallVector<StringRef> leadingWords(ArrayRef<Token> Line) {
   return Words;
 }
 
-SmallVector<StringRef> sluice::directiveWords(TokenReader &In, size_t I) {
+/// The name of the OpenMP directive at I, as words. Its clauses follow them.
+static SmallVector<StringRef> directiveWords(TokenReader &In, size_t I) {
   if (In[I].isNot(tok::annot_pragma_openmp))
     return {};
-  return leadingWords(In.lineOf(I));
+  return leadingWords(llvm::map_to_vector(In.lineOf(I), wordOf));
 }
 
-bool sluice::goesOnInNextLine(TokenReader &In, size_t I) {
+bool sluice::areOneDirective(ArrayRef<StringRef> Outer,
+                             ArrayRef<StringRef> Inner) {
+  if (Outer.back() == "parallel")
+    return isAmong(Inner.front(), {"for", "loop"});
+  if (Outer.back() == "teams")
+    return isAmong(Inner.front(), {"distribute", "loop"});
+  return Outer.back() == "target" && Inner.front() == "teams";
+}
+
+/// Whether the OpenMP directive at I and the next are one loop directive.
+static bool goesOnInNextLine(TokenReader &In, size_t I) {
   SmallVector<StringRef> Words = directiveWords(In, I);
   if (Words.empty() || isAmong(wordOf(In[I + 1 + Words.size()]),
                                {"data", "update", "enter", "exit", "sections"}))
     return false;
   size_t NextLine = In.skipPragma(I);
   SmallVector<StringRef> Next = directiveWords(In, NextLine);
-  if (Next.empty() || !bindsToLoop(In, NextLine))
-    return false;
-  if (Words.back() == "parallel")
-    return isAmong(Next.front(), {"for", "loop"});
-  if (Words.back() == "teams")
-    return isAmong(Next.front(), {"distribute", "loop"});
-  return Words.back() == "target" && Next.front() == "teams";
+  return !Next.empty() && bindsToLoop(In, NextLine) &&
+         areOneDirective(Words, Next);
 }
 
 bool sluice::bindsToLoop(TokenReader &In, size_t I) {
@@ -61,45 +65,15 @@ bool sluice::bindsToLoop(TokenReader &In, size_t I) {
 
 bool sluice::joinsLoops(ArrayRef<Token> Directives) {
   return llvm::any_of(Directives, [](const Token &Tok) {
-    return isAmong(wordOf(Tok), {"collapse", "tile", "stripe", "interchange"});
+    return isAmong(wordOf(Tok),
+                   {"collapse", "ordered", "tile", "stripe", "interchange"});
   });
 }
 
-bool sluice::unwrapLoneLoop(TokenReader &In, size_t I) {
-  if (directiveWords(In, I) != SmallVector<StringRef>{"parallel"} ||
-      llvm::none_of(In.lineOf(I), [](const Token &Tok) {
-        return wordOf(Tok) == "reduction";
-      }))
-    return false;
-  size_t Open = In.skipPragma(I), Loop = Open + 1;
-  if (In[Open].isNot(tok::l_brace) ||
-      In[Loop].isNot(tok::annot_pragma_openmp) ||
-      In[Loop + 1].isNot(tok::kw_for))
-    return false;
-  size_t Close = In.skipStatement(Loop);
-  // Without the braces, an `else` might go to an `if` in the loop.
-  if (In[Close].is(tok::r_brace) && In[Close + 1].isNot(tok::kw_else)) {
-    In.drop(Close);
-    In.drop(Open);
-    return true;
-  }
-  // The loop has been read ahead, so no pass will hear of it.
-  In.Warnings.IsImplied = true;
-  In.Warnings.warn(In[Loop].getLocation(), "loop not offloaded",
-                   Reason::TeamIsNeeded,
-                   {"it has a reduction over its threads"});
-  In.Warnings.IsImplied = false;
-  return false;
-}
-
-static StringRef wordAt(ArrayRef<Token> Line, size_t I) {
-  return I < Line.size() ? wordOf(Line[I]) : "";
-}
-
-Implication sluice::implicationOfOpenMP(ArrayRef<Token> Line) {
-  if (wordAt(Line, 0) == "target" && wordAt(Line, 1) == "data")
+Implication sluice::implicationOfOpenMP(ArrayRef<StringRef> Words) {
+  if (Words.size() >= 2 && Words[0] == "target" && Words[1] == "data")
     return Implication::Region;
-  return llvm::any_of(leadingWords(Line),
+  return llvm::any_of(leadingWords(Words),
                       [](StringRef Word) {
                         return isAmong(Word, {"for", "distribute", "loop"});
                       })
@@ -107,32 +81,14 @@ Implication sluice::implicationOfOpenMP(ArrayRef<Token> Line) {
              : Implication::None;
 }
 
-Implication sluice::implicationOfOpenACC(ArrayRef<Token> Line) {
-  StringRef First = wordAt(Line, 0);
+Implication sluice::implicationOfOpenACC(ArrayRef<StringRef> Words) {
+  StringRef First = Words.empty() ? "" : Words[0];
   if (First == "data")
     return Implication::Region;
   if (First == "kernels")
     return Implication::Nests;
-  bool IsLoop =
-      First == "loop" || (First == "parallel" && wordAt(Line, 1) == "loop");
-  return IsLoop && llvm::none_of(
-                       Line,
-                       [](const Token &Tok) { return wordOf(Tok) == "seq"; })
-             ? Implication::Nest
-             : Implication::None;
-}
-
-bool sluice::onlyRepeats(TokenReader &In, size_t I) {
-  size_t Body = In.skipBrackets(I + 1), End = In.skipStatement(I);
-  while (I < Body && !In[I + 1].isOneOf(tok::equal, tok::semi))
-    ++I;
-  if (In[I].isNot(tok::identifier))
-    return false;
-  bool HasLoop = false;
-  for (size_t J = Body; J < End; ++J) {
-    if (wordOf(In[J]) == wordOf(In[I]))
-      return false;
-    HasLoop |= In[J].is(tok::kw_for);
-  }
-  return HasLoop;
+  bool IsLoop = First == "loop" ||
+                (First == "parallel" && Words.size() > 1 && Words[1] == "loop");
+  return IsLoop && !llvm::is_contained(Words, "seq") ? Implication::Nest
+                                                     : Implication::None;
 }

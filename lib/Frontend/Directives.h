@@ -13,12 +13,10 @@ inline bool isAmong(llvm::StringRef Word,
   return llvm::is_contained(List, Word);
 }
 
-/// The name of the OpenMP directive at I, as words. Its clauses follow them.
-llvm::SmallVector<llvm::StringRef> directiveWords(TokenReader &In, size_t I);
-
-/// Whether the OpenMP directive at I and the next are one loop directive in two
-/// lines, as `parallel` and `for` are.
-bool goesOnInNextLine(TokenReader &In, size_t I);
+/// Whether two OpenMP directives with these names, one right inside the other,
+/// do what a combined directive does. `parallel` and `for` are such.
+bool areOneDirective(llvm::ArrayRef<llvm::StringRef> Outer,
+                     llvm::ArrayRef<llvm::StringRef> Inner);
 
 /// Whether the pragma at I has to stand right before its loop: a loop hint or a
 /// loop directive, in one line or more.
@@ -28,10 +26,6 @@ bool bindsToLoop(TokenReader &In, size_t I);
 /// come between them.
 bool joinsLoops(llvm::ArrayRef<clang::Token> Directives);
 
-/// Takes the braces from `omp parallel reduction(...) { omp for LOOP }` at I,
-/// which leaves one directive in two lines. Returns whether it did.
-bool unwrapLoneLoop(TokenReader &In, size_t I);
-
 enum class Implication {
   None,
   Nest,
@@ -40,13 +34,12 @@ enum class Implication {
   Region
 };
 
-/// Line is what follows `#pragma omp` or `#pragma acc`.
-Implication implicationOfOpenMP(llvm::ArrayRef<clang::Token> Line);
-Implication implicationOfOpenACC(llvm::ArrayRef<clang::Token> Line);
+/// The words are a directive's name, and may go on with its clauses.
+Implication implicationOfOpenMP(llvm::ArrayRef<llvm::StringRef> Words);
+Implication implicationOfOpenACC(llvm::ArrayRef<llvm::StringRef> Words);
 
-/// Whether the `for` at I does nothing but repeat the loops in it, as its body
-/// never names its counter.
-bool onlyRepeats(TokenReader &In, size_t I);
+/// The text of the marker for Implication::Nests. Marking.cpp replaces it.
+constexpr llvm::StringLiteral KernelsMarker = "spd.kernels directive";
 
 } // namespace sluice
 

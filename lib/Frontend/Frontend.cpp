@@ -2,6 +2,7 @@
 // preprocesses, so -E prints the pragmas as they were written.
 
 #include "sluice/Frontend/Frontend.h"
+#include "Marking.h"
 #include "MemberNames.h"
 #include "Pragmas.h"
 #include "Prescan.h"
@@ -97,24 +98,37 @@ public:
         Generated && !Generated->getContext().shouldDiscardValueNames();
     if (Expected && CI.getFrontendOpts().Inputs.front().isPreprocessed())
       allowPragmaOperator(PP);
-    handlePragmas(PP,
-                  Implies    ? Pragmas::Implied
-                  : Expected ? Pragmas::Expected
-                             : Pragmas::Unexpected,
-                  Generated,
-                  CI.getCodeGenOpts().OptimizationRemarkMissed.patternMatches(
-                      "sluice-offload"));
+    const Warner Warnings = {
+        PP, Generated,
+        CI.getCodeGenOpts().OptimizationRemarkMissed.patternMatches(
+            "sluice-offload")};
+    handlePragmas(Warnings, Implies    ? Pragmas::Implied
+                            : Expected ? Pragmas::Expected
+                                       : Pragmas::Unexpected);
+    if (Implies || CI.getLangOpts().OpenMP)
+      Marks.emplace(Warnings, Implies);
     PP.setPredefines("#ifndef __SLUICE__\n"
                      "#define __SLUICE__ " SLUICE_VERSION_NUMBER "\n"
                      "#endif\n" +
                      PP.getPredefines());
   }
 
-  // These two also hear of what is made from a template.
+  // These also hear of what is made from a template.
   bool HandleTopLevelDecl(DeclGroupRef Group) override {
+    if (Marks)
+      for (Decl *D : Group)
+        Marks->visit(*D);
+    HandleInterestingDecl(Group);
+    return true;
+  }
+  void HandleInlineFunctionDefinition(FunctionDecl *Function) override {
+    if (Marks)
+      Marks->visit(*Function);
+  }
+  /// What a precompiled header declares has been marked with it.
+  void HandleInterestingDecl(DeclGroupRef Group) override {
     if (KeepsNames)
       Declared.insert(Declared.end(), Group.begin(), Group.end());
-    return true;
   }
   void HandleTagDeclDefinition(TagDecl *Tag) override {
     if (KeepsNames)
@@ -130,6 +144,7 @@ public:
 private:
   CompilerInstance &CI;
   llvm::Module *Generated = nullptr;
+  std::optional<Marking> Marks;
   bool KeepsNames = false;
   std::vector<const Decl *> Declared;
 };

@@ -1,361 +1,52 @@
 // Clang outlines an OpenMP loop before any pass runs, so Sluice needs the loop
-// without its directives. This reads them, and plans a serial loop that does
-// what a team of one thread would. A clause that is not known here is refused.
+// without its directives. This reads them from the syntax tree, and plans a
+// serial loop. A clause that is not known here is refused.
 
 #include "OpenMP.h"
 #include "Directives.h"
+#include "TwoForms.h"
 #include "Updates.h"
 #include "sluice/Support/Reasons/Directive.def"
 #include "sluice/Support/Reasons/Pragma.def"
-#include "clang/Basic/OperatorPrecedence.h"
-#include "clang/Lex/Preprocessor.h"
-#include "llvm/ADT/Sequence.h"
+#include "clang/AST/DeclOpenMP.h"
+#include "clang/AST/StmtOpenMP.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace clang;
+using namespace llvm::omp;
 using namespace sluice;
 
-template <tok::TokenKind Kind> static bool isOf(const Token &Tok) {
-  return Tok.is(Kind);
-}
-
-static bool isAssignment(const Token &Tok) {
-  return getBinOpPrecedence(Tok.getKind(), true, true) == prec::Assignment;
-}
-
-/// Whether Name is one of the functions that OpenMP reserves for
-/// questions, which change nothing.
-static bool isQuestion(const Token &Name) {
-  return isAmong(wordOf(Name), {"omp_get_max_threads", "omp_get_num_procs",
+/// Whether the argument of a clause does more than compute, and ask OpenMP
+/// questions that change nothing.
+static bool hasEffect(Expr &E, const ASTContext &Context) {
+  if (!E.HasSideEffects(Context))
+    return false;
+  if (auto *Call = dyn_cast<CallExpr>(&E)) {
+    const FunctionDecl *Callee = Call->getDirectCallee();
+    return !Callee || !isAmong(Callee->getNameAsString(),
+                               {"omp_get_max_threads", "omp_get_num_procs",
                                 "omp_get_num_threads", "omp_get_thread_limit",
                                 "omp_in_parallel"});
+  }
+  auto *Binary = dyn_cast<BinaryOperator>(&E);
+  auto *Unary = dyn_cast<UnaryOperator>(&E);
+  bool Computes = Binary  ? !Binary->isAssignmentOp()
+                  : Unary ? !Unary->isIncrementDecrementOp()
+                          : isa<CastExpr, ParenExpr, ConditionalOperator>(E);
+  return !Computes || llvm::any_of(E.children(), [&](Stmt *Operand) {
+    return hasEffect(*cast<Expr>(Operand), Context);
+  });
 }
 
-/// Whether Expression asks such a question, and has no side effect.
-static bool onlyAsks(ArrayRef<Token> Expression) {
-  bool Asks = false;
-  for (size_t I = 1; I < Expression.size(); ++I) {
-    if (isAssignment(Expression[I]))
-      return false;
-    if (Expression[I].isNot(tok::l_paren))
-      continue;
-    if (isQuestion(Expression[I - 1]))
-      Asks = true;
-    else if (Expression[I - 1].isOneOf(tok::identifier, tok::r_square,
-                                       tok::r_paren, tok::r_brace,
-                                       tok::greater))
-      return false;
-  }
-  return Asks;
+/// The member that the variable of a clause stands for, unless a directive
+/// further out has made that variable; or null.
+static Expr *memberOf(Expr *Listed) {
+  auto *StandIn = dyn_cast_or_null<OMPCapturedExprDecl>(variableOf(Listed));
+  Expr *Member = StandIn ? StandIn->getInit()->IgnoreImplicit() : nullptr;
+  return Member && Member->getExprLoc() == Listed->getExprLoc() ? Member
+                                                                : nullptr;
 }
-
-static bool hasCall(ArrayRef<Token> Expression) {
-  for (size_t I = 1; I < Expression.size(); ++I)
-    if (Expression[I].is(tok::l_paren) && Expression[I - 1].is(tok::identifier))
-      return true;
-  return false;
-}
-
-/// Whether the rest of a schedule clause is `, size`, and not `, modifier :`.
-static bool isChunkSize(ArrayRef<Token> Rest) {
-  return Rest[0].is(tok::comma) &&
-         (Rest.size() < 3 || Rest[2].isNot(tok::colon));
-}
-
-namespace {
-/// What the clauses of one loop's directives ask for.
-class Clauses {
-public:
-  Clauses(Preprocessor &PP, TokenReader &In) : PP(PP), In(In) {}
-
-  /// Reads the directive at I. Warns and returns false at a clause that a
-  /// serial loop cannot honour.
-  bool read(size_t I) {
-    size_t End = In.skipPragma(I) - 1;
-    IsSimd = directiveWords(In, I).back() == "simd";
-    for (I += 1 + directiveWords(In, I).size(); I < End;) {
-      if (In[I].is(tok::comma)) {
-        ++I;
-        continue;
-      }
-      size_t Next = std::min(In.skipBrackets(I + 1), End);
-      ArrayRef<Token> Arguments;
-      if (Next > I + 2)
-        Arguments = In.taken().slice(I + 2, Next - I - 3);
-      Clause = I;
-      if (!readClause(wordOf(In[I]), Arguments))
-        return refuse(I, PP.getSpelling(In[I]));
-      I = Next;
-    }
-    return true;
-  }
-
-  /// Finds the iteration of the collapsed loops, those of their counters that
-  /// are declared outside, and the other names in their heads.
-  void readLoops(SerialPlan::Loop &Loop) {
-    uint64_t Left = Collapse;
-    Names Assigned;
-    for (size_t I = Loop.Body; I < Loop.End && Left; ++I) {
-      if (In[I].isNot(tok::kw_for))
-        continue;
-      size_t Name = I + 2;
-      while (In[Name].is(tok::l_paren))
-        ++Name;
-      if (In[Name].is(tok::identifier) &&
-          In[Name + 1 + (Name - I - 2)].is(tok::equal))
-        Counters.insert(wordOf(In[Name]));
-      size_t Body = In.skipBrackets(I + 1);
-      for (; Name < Body; ++Name) {
-        StringRef Word = wordOf(In[Name]);
-        if (In[Name + 1].is(tok::equal))
-          Assigned.insert(Word);
-        if (!Assigned.contains(Word) && !Counters.contains(Word) &&
-            !In[Name - 1].isOneOf(tok::period, tok::arrow))
-          Bounds.insert(Word);
-      }
-      if (!--Left) {
-        Loop.IterationBegin = Body;
-        Loop.IterationEnd = In.skipStatement(Loop.IterationBegin);
-      }
-    }
-  }
-
-  bool hasOuterCounters() const { return !Counters.empty(); }
-  /// Whether a clause may bring such a counter back from the device.
-  bool mapsCounter() const {
-    return llvm::any_of(Counters, [&](StringRef Name) {
-      return MapsAll || Mapped.contains(Name);
-    });
-  }
-
-  /// Reports and returns false if the loop's result may depend on which
-  /// iterations a thread gets. Copies are checked later, in the IR.
-  bool checkAnyTeamWillDo(const SerialPlan::Loop &Loop) {
-    auto Refuse = [&](size_t I, StringRef Name) {
-      In.Warnings.warn(In[I].getLocation(), "loop not offloaded",
-                       Reason::ThreadVariable, {Name.str()});
-      return false;
-    };
-    for (StringRef Name : FirstPrivate)
-      if (keepsLastValue(Name))
-        return Refuse(Loop.Body, Name);
-    for (SerialPlan::Reduction Variable : Reductions)
-      if (isAmong(Variable.Operator, {"+", "*", "^"}))
-        if (size_t Use = findOtherUse(In, Variable, Loop); Use < Loop.End)
-          return Refuse(Use, Variable.Name);
-    return true;
-  }
-
-  /// Whether the loop may need a firstprivate variable to be a constant. Only
-  /// an integer's copy is one.
-  bool mayNeedConstantCopy(const SerialPlan::Loop &Loop) const {
-    bool IsConstant = false;
-    for (size_t I = Loop.Body; I < Loop.End; ++I) {
-      if (In[I].isOneOf(tok::kw_constexpr, tok::kw_static_assert, tok::semi))
-        IsConstant = In[I].isNot(tok::semi) && In[I - 1].isNot(tok::kw_if);
-      if (IsConstant && FirstPrivate.contains(wordOf(In[I])))
-        return true;
-    }
-    return false;
-  }
-
-  /// Whether the loop names a private variable as `this->x` or `space::x`,
-  /// which a local copy does not hide.
-  bool qualifiesPrivate(const SerialPlan::Loop &Loop) const {
-    return llvm::any_of(llvm::seq(Loop.Body, Loop.End), [&](size_t I) {
-      return ((In[I - 1].is(tok::coloncolon) && wordOf(In[I - 2]) != "std") ||
-              (In[I - 1].is(tok::arrow) && In[I - 2].is(tok::kw_this))) &&
-             (Private.contains(wordOf(In[I])) ||
-              FirstPrivate.contains(wordOf(In[I])));
-    });
-  }
-
-  /// The clause, if any, whose fresh copy would hide a variable from the loop's
-  /// bounds. Clang computes them from the original.
-  StringRef clauseOfBound() const {
-    for (StringRef Name : Private)
-      if (Bounds.contains(Name))
-        return "private";
-    for (SerialPlan::Reduction Variable : Reductions)
-      if (Bounds.contains(Variable.Name))
-        return "reduction";
-    return "";
-  }
-
-  void privatiseCounters() { Private.insert_range(Counters); }
-
-  void declarePrivatesIn(SerialPlan::Loop &Loop) const {
-    for (StringRef Name : Private)
-      if (!keepsLastValue(Name) && !FirstPrivate.contains(Name))
-        Loop.Private.push_back(Name);
-  }
-
-  /// Warns and returns false if a reduction needs a copy of an array.
-  bool declareRestIn(SerialPlan::Loop &Loop) {
-    for (StringRef Name : FirstPrivate)
-      if (!keepsLastValue(Name))
-        Loop.FirstPrivate.push_back(Name);
-    for (StringRef Name : LastPrivate)
-      if (!Counters.contains(Name))
-        Loop.LastPrivate.push_back(Name);
-    for (const SerialPlan::Linear &Variable : Linears)
-      if (!Counters.contains(Variable.Name))
-        Loop.Linears.push_back(Variable);
-    // Without a copy of its own, a sum goes on through the loops round this.
-    for (SerialPlan::Reduction Variable : Reductions) {
-      if (findUpdates(In, Variable, Loop, /*IsArray=*/true))
-        continue;
-      if (auto Section = Sections.find(Variable.Name);
-          Section != Sections.end())
-        return refuse(Section->second, "reduction");
-      if (Loop.IsOutermost ||
-          !findUpdates(In, Variable, Loop, /*IsArray=*/false))
-        Loop.Reductions.push_back(Variable);
-    }
-    if (!PP.getLangOpts().OpenMPSimd)
-      Loop.Hints = Hints;
-    return true;
-  }
-
-  bool refuse(size_t I, const std::string &What) {
-    In.Warnings.warn(In[I].getLocation(), "loop not offloaded",
-                     Reason::OpenMPConstruct, {What});
-    return false;
-  }
-
-private:
-  using Names = llvm::SetVector<StringRef>;
-
-  static bool readNames(ArrayRef<Token> List, Names &Into) {
-    for (const Token &Tok : List)
-      if (Tok.is(tok::identifier))
-        Into.insert(wordOf(Tok));
-      else if (Tok.isNot(tok::comma))
-        return false;
-    return true;
-  }
-
-  bool keepsLastValue(StringRef Name) const {
-    return LastPrivate.contains(Name) ||
-           llvm::any_of(Linears, [&](const SerialPlan::Linear &Variable) {
-             return Variable.Name == Name;
-           });
-  }
-
-  bool readReduction(ArrayRef<Token> Arguments) {
-    if (Arguments.size() < 3 || Arguments[1].isNot(tok::colon) ||
-        hasCall(Arguments))
-      return false;
-    Names Variables;
-    int Depth = 0;
-    for (size_t I = 2; I < Arguments.size(); ++I) {
-      const Token &Tok = Arguments[I];
-      if (Tok.is(tok::l_square) && !Depth++)
-        Sections.try_emplace(wordOf(Arguments[I - 1]), Clause);
-      if (!Depth && !readNames(Tok, Variables))
-        return false;
-      Depth -= Tok.is(tok::r_square);
-    }
-    const char *Sign = tok::getPunctuatorSpelling(Arguments[0].getKind());
-    StringRef Operator = Sign ? Sign : wordOf(Arguments[0]);
-    for (StringRef Name : Variables)
-      Reductions.push_back({Name, Operator == "-" ? "+" : Operator});
-    return isAmong(Operator,
-                   {"+", "-", "*", "&", "|", "^", "&&", "||", "min", "max"});
-  }
-
-  bool readLinear(ArrayRef<Token> Arguments) {
-    ArrayRef<Token> List = Arguments.take_until(isOf<tok::colon>);
-    ArrayRef<Token> Step = Arguments.drop_front(List.size());
-    Step = Step.drop_front(!Step.empty());
-    Names Variables;
-    if (!readNames(List, Variables) || llvm::any_of(Step, isOf<tok::comma>) ||
-        hasCall(Step) ||
-        (!Step.empty() && isAmong(wordOf(Step[0]), {"val", "ref", "uval"})))
-      return false;
-    for (StringRef Name : Variables)
-      Linears.push_back({Name, Step});
-    return true;
-  }
-
-  /// The serial loop ignores the value, but still has its side effects.
-  bool readHint(StringRef Name, ArrayRef<Token> Arguments) {
-    if (Name == "schedule")
-      while (!Arguments.empty() && !isChunkSize(Arguments))
-        Arguments = Arguments.drop_front();
-    // That comma, or a modifier.
-    if (Name == "schedule" && !Arguments.empty())
-      Arguments = Arguments.drop_front();
-    else if (Arguments.size() > 2 && Arguments[1].is(tok::colon))
-      Arguments = Arguments.drop_front(2);
-    if (!Arguments.empty() && !onlyAsks(Arguments))
-      Hints.push_back({Arguments, Name == "if"});
-    // A combined directive may evaluate its condition for each of its parts.
-    return !(Name == "if" && IsSimd && hasCall(Arguments));
-  }
-
-  bool readClause(StringRef Name, ArrayRef<Token> Arguments) {
-    if (llvm::any_of(Arguments, [](const Token &Tok) {
-          return Tok.isOneOf(tok::plusplus, tok::minusminus, tok::equal,
-                             tok::plusequal, tok::minusequal);
-        }))
-      return false;
-    if (Name == "private")
-      return readNames(Arguments, Private);
-    if (Name == "firstprivate")
-      return readNames(Arguments, FirstPrivate);
-    if (Name == "lastprivate") {
-      bool HasModifier = Arguments.size() > 2 && Arguments[1].is(tok::colon);
-      // Clang's `conditional` remembers earlier runs of the loop.
-      return !(HasModifier && In.Warnings.IsImplied) &&
-             readNames(Arguments.drop_front(HasModifier ? 2 : 0), LastPrivate);
-    }
-    if (Name == "linear")
-      return readLinear(Arguments);
-    if (Name == "reduction")
-      return readReduction(Arguments);
-    if (Name == "collapse")
-      return Arguments.size() == 1 && Arguments[0].is(tok::numeric_constant) &&
-             !StringRef(PP.getSpelling(Arguments[0])).getAsInteger(0, Collapse);
-    if (Name == "default")
-      return Arguments.size() == 1 &&
-             isAmong(wordOf(Arguments[0]), {"shared", "none"});
-    if (isAmong(Name, {"if", "num_threads", "schedule"}))
-      return readHint(Name, Arguments);
-    if (isAmong(Name, {"allocate", "device", "num_teams", "thread_limit",
-                       "dist_schedule"}))
-      return !hasCall(Arguments) || onlyAsks(Arguments);
-    // Without a device, clang maps nothing.
-    if (Name == "defaultmap" && !Arguments.empty() &&
-        isAmong(wordOf(Arguments[0]), {"firstprivate", "private"}))
-      return false;
-    MapsAll |= Name == "defaultmap";
-    if (Name == "map")
-      Mapped.insert_range(llvm::map_range(Arguments, wordOf));
-    if (isAmong(Name,
-                {"map", "defaultmap", "is_device_ptr", "has_device_addr"}))
-      return true;
-    // These have only names and constants, and only say how to run the loop.
-    return isAmong(Name, {"shared", "proc_bind", "nowait", "order", "safelen",
-                          "simdlen", "aligned", "nontemporal"});
-  }
-
-  Preprocessor &PP;
-  TokenReader &In;
-  Names Private, FirstPrivate, LastPrivate, Counters, Bounds, Mapped;
-  bool MapsAll = false;
-  std::vector<SerialPlan::Reduction> Reductions;
-  /// The reductions of array sections, and where their clauses are.
-  llvm::StringMap<size_t> Sections;
-  /// Where the clause starts that is being read.
-  size_t Clause = 0;
-  std::vector<SerialPlan::Linear> Linears;
-  std::vector<SerialPlan::Hint> Hints;
-  bool IsSimd = false;
-  uint64_t Collapse = 1;
-};
-} // namespace
 
 /// Whether a serial loop can do what the directive with this name does.
 static bool hasSerialForm(StringRef Name, bool IsOutermost,
@@ -376,67 +67,384 @@ static bool hasSerialForm(StringRef Name, bool IsOutermost,
       Name, {"parallel for", "parallel for simd", "parallel loop", "simd"});
 }
 
-/// Adds the loop whose directive is at I to Plan.
-static bool planLoop(Preprocessor &PP, TokenReader &In, size_t I,
-                     bool IsOutermost, SerialPlan &Plan) {
-  SmallVector<size_t, 2> Lines = {I};
-  SmallVector<StringRef> Words = directiveWords(In, I);
-  while (goesOnInNextLine(In, Lines.back())) {
-    Lines.push_back(In.skipPragma(Lines.back()));
-    Words.append(directiveWords(In, Lines.back()));
-  }
-  Clauses Found(PP, In);
-  std::string Name = llvm::join(Words, " ");
-  if (!hasSerialForm(Name, IsOutermost, PP.getLangOpts()))
-    return Found.refuse(I, Name);
-  if (!llvm::all_of(Lines, [&](size_t Line) { return Found.read(Line); }))
-    return false;
+namespace {
+/// Plans one loop. Each step returns false if it cannot be done.
+class Planner {
+public:
+  Planner(SerialLoop &Loop, ASTContext &Context, const Warner &Warnings)
+      : Loop(Loop), Context(Context), Warnings(Warnings),
+        HasThreads(!Context.getLangOpts().OpenMPSimd) {}
 
-  SerialPlan::Loop &Loop = Plan.Loops.emplace_back();
-  Loop.Begin = I;
-  Loop.Body = In.skipPragma(Lines.back());
-  Loop.End = In.skipStatement(Loop.Body);
-  Loop.IsOutermost = IsOutermost;
-  Found.readLoops(Loop);
-  // Of any other directive, -fopenmp-simd honours only the private clause.
-  bool HasThreads = !PP.getLangOpts().OpenMPSimd;
-  bool IsSimd = Words.back() == "simd", IsIgnored = !HasThreads && !IsSimd;
-  bool IsTarget = HasThreads && Words.front() == "target";
-  bool IsShared = HasThreads && Words.front() == "for";
-  Plan.IsShared |= IsShared;
-  // The counters of a simd loop end with their serial values, but those of a
-  // target stay on the device. Where neither is sure, the loop is left alone.
-  if ((IsSimd || Words.back() == "loop") && Found.hasOuterCounters() &&
-      (IsTarget ? Found.mapsCounter() : IsShared || !IsSimd))
-    return Found.refuse(I, Name);
-  if (IsTarget || (!IsSimd && !IsIgnored))
-    Found.privatiseCounters();
-  if (In.Warnings.IsImplied && HasThreads && !Found.checkAnyTeamWillDo(Loop))
-    return false;
-  if (HasThreads && Found.mayNeedConstantCopy(Loop))
-    return Found.refuse(I, "firstprivate");
-  if (Found.qualifiesPrivate(Loop))
-    return Found.refuse(I, "private");
-  if (StringRef Clause = Found.clauseOfBound(); !Clause.empty())
-    return Found.refuse(I, Clause.str());
-  Found.declarePrivatesIn(Loop);
-  return IsIgnored || Found.declareRestIn(Loop);
+  bool run(ArrayRef<OMPExecutableDirective *> Directives);
+
+private:
+  using Level = SerialLoop::Level;
+
+  bool findLoops();
+  bool readClause(OMPClause &Clause, Level &Into);
+  bool readHint(OMPClause &Clause, std::vector<Stmt *> &Effects);
+  bool readMember(Expr *Listed, bool IsWritten, Level &Into);
+  bool readFirstPrivate(OMPFirstprivateClause &Clause, Level &Into);
+  bool readLastPrivate(OMPLastprivateClause &Clause, Level &Into);
+  bool readLinear(OMPLinearClause &Clause);
+  bool readReduction(OMPReductionClause &Clause, Level &Into);
+  bool planCounters(ArrayRef<StringRef> Words);
+  bool checkCopies();
+  bool checkForms();
+
+  bool isInBounds(const VarDecl *Variable) const;
+  /// These warn, unless there has been a warning.
+  bool refuse(SourceLocation At, ReasonId Why, StringRef What);
+  bool refuseConstruct(StringRef What) {
+    return refuse(Where, Reason::OpenMPConstruct, What);
+  }
+  bool refuseVariable(const VarDecl *Variable, const Stmt *At) {
+    return refuse(At->getBeginLoc(), Reason::ThreadVariable,
+                  Variable->getName());
+  }
+
+  SerialLoop &Loop;
+  ASTContext &Context;
+  const Warner &Warnings;
+  /// Of any directive, -fopenmp-simd honours only its simd part.
+  const bool HasThreads;
+  OMPLoopDirective *Last = nullptr;
+  SourceLocation Where;
+  bool HasWarned = false, MapsAll = false;
+  llvm::SmallSetVector<VarDecl *, 4> Counters, KeepLastValue, Mapped;
+  llvm::DenseMap<const VarDecl *, DeclarationName> Operators;
+};
+} // namespace
+
+bool Planner::refuse(SourceLocation At, ReasonId Why, StringRef What) {
+  if (!std::exchange(HasWarned, true))
+    Warnings.warn(At, "loop not offloaded", Why, {What.str()});
+  return false;
 }
 
-std::optional<SerialPlan> sluice::planSerialNest(Preprocessor &PP,
-                                                 TokenReader &In, size_t Begin,
-                                                 size_t End) {
-  SerialPlan Plan;
-  bool IsOutermost = true;
-  for (size_t I = Begin; I < End;) {
-    if (In[I].isNot(tok::annot_pragma_openmp)) {
-      IsOutermost &= In[I].isAnnotation();
-      I = In.skipPragma(I);
+/// Clang moves what stands between collapsed loops into the innermost. That
+/// makes no difference only to variables that never change.
+bool Planner::findLoops() {
+  Stmt *Next = Last->getRawStmt();
+  while (Loop.Loops.size() < Last->getLoopsNumber()) {
+    Next = Next->IgnoreContainers();
+    if (auto *Block = dyn_cast<CompoundStmt>(Next)) {
+      for (Stmt *Part : llvm::drop_end(Block->body())) {
+        auto *Group = dyn_cast<DeclStmt>(Part);
+        if (!Group || !llvm::all_of(Group->decls(), [&](Decl *D) {
+              auto *Variable = dyn_cast<VarDecl>(D);
+              return Variable && onlyReads(*Block, Variable);
+            }))
+          return false;
+      }
+      Next = Block->body_back();
       continue;
     }
-    if (!planLoop(PP, In, I, IsOutermost, Plan))
-      return std::nullopt;
-    I = Plan.Loops.back().Body;
+    if (!isa<ForStmt, CXXForRangeStmt>(Next))
+      return false;
+    Loop.Loops.push_back(Next);
+    Next = bodyOf(*Next);
+  }
+  for (Expr *Counter : Last->counters())
+    Counters.insert(variableOf(Counter));
+  return true;
+}
+
+bool Planner::isInBounds(const VarDecl *Variable) const {
+  return llvm::any_of(Loop.Loops, [&](Stmt *Each) {
+    return llvm::any_of(headOf(*Each),
+                        [&](Stmt *Part) { return findUse(Part, Variable); });
+  });
+}
+
+bool Planner::readHint(OMPClause &Clause, std::vector<Stmt *> &Effects) {
+  for (Stmt *Child : Clause.children()) {
+    auto *Argument = cast_or_null<Expr>(Child);
+    if (auto *Saved = dyn_cast_or_null<OMPCapturedExprDecl>(variableOf(Child)))
+      Argument = Saved->getInit();
+    if (!Argument || !hasEffect(*Argument, Context))
+      continue;
+    if (findIn(Argument, llvm::IsaPred<StmtExpr>))
+      return false;
+    Effects.push_back(Argument);
+  }
+  return true;
+}
+
+bool Planner::readMember(Expr *Listed, bool IsWritten, Level &Into) {
+  Expr *Place = memberOf(Listed);
+  if (Place)
+    Into.Members.push_back({variableOf(Listed), Place, IsWritten});
+  return !Place || Place->getType()->isScalarType();
+}
+
+bool Planner::readFirstPrivate(OMPFirstprivateClause &Clause, Level &Into) {
+  for (auto [Listed, Model, Original] :
+       llvm::zip(Clause.varlist(), Clause.private_copies(), Clause.inits())) {
+    VarDecl *Variable = variableOf(Listed);
+    // The copy would start from the global, not from an outer copy of it.
+    if (!Variable || (!Loop.IsOutermost && Variable->hasGlobalStorage()) ||
+        !readMember(Listed, /*IsWritten=*/false, Into))
+      return false;
+    Into.FirstPrivate.push_back({Variable, variableOf(Model), Original});
+  }
+  return true;
+}
+
+/// Such a variable ends with its serial value, so it needs no copy. That of a
+/// class would be constructed, assigned from and destroyed.
+bool Planner::readLastPrivate(OMPLastprivateClause &Clause, Level &Into) {
+  // Clang's `conditional` remembers earlier runs of the loop.
+  if (Warnings.IsImplied && Clause.getKind() == OMPC_LASTPRIVATE_conditional)
+    return false;
+  return llvm::all_of(Clause.varlist(), [&](Expr *Listed) {
+    KeepLastValue.insert(variableOf(Listed));
+    return variableOf(Listed) && Listed->getType().isTrivialType(Context) &&
+           readMember(Listed, /*IsWritten=*/true, Into);
+  });
+}
+
+bool Planner::readLinear(OMPLinearClause &Clause) {
+  Expr *Step = Clause.getStep();
+  if (Clause.getModifier() != OMPC_LINEAR_val ||
+      (Step && Step->HasSideEffects(Context)))
+    return false;
+  for (Expr *Listed : Clause.varlist()) {
+    VarDecl *Variable = variableOf(Listed);
+    if (!Variable || memberOf(Listed) || Listed->getType()->isBooleanType())
+      return false;
+    KeepLastValue.insert(Variable);
+    if (!Counters.contains(Variable))
+      Loop.Linears.push_back({Variable, Step});
+  }
+  // The loops will be made anew.
+  Stmt *Next = Last->getRawStmt();
+  return Loop.Linears.empty() || llvm::all_of(Loop.Loops, [&](Stmt *Each) {
+           return std::exchange(Next, bodyOf(*Each))->IgnoreContainers() ==
+                      Each &&
+                  isa<ForStmt>(Each);
+         });
+}
+
+/// BO_Comma for one that no compound assignment has.
+static BinaryOperatorKind operatorOf(DeclarationName Name) {
+  OverloadedOperatorKind Sign = Name.getCXXOverloadedOperator();
+  if (Sign == OO_None || Sign == OO_AmpAmp || Sign == OO_PipePipe)
+    return BO_Comma;
+  return BinaryOperator::getOverloadedOpcode(Sign == OO_Minus ? OO_Plus : Sign);
+}
+
+bool Planner::readReduction(OMPReductionClause &Clause, Level &Into) {
+  if (!llvm::is_contained({OMPC_REDUCTION_unknown, OMPC_REDUCTION_default},
+                          Clause.getModifier()))
+    return false;
+  DeclarationName Name = Clause.getNameInfo().getName();
+  const BinaryOperatorKind Operator = operatorOf(Name);
+  for (auto [Listed, Model, Left, Right, Combiner] :
+       llvm::zip(Clause.varlist(), Clause.privates(), Clause.lhs_exprs(),
+                 Clause.rhs_exprs(), Clause.reduction_ops())) {
+    Stmt *Base = findIn(Listed, llvm::IsaPred<DeclRefExpr, MemberExpr>);
+    VarDecl *Variable = variableOf(Base);
+    QualType Type = Context.getBaseElementType(Left->getType());
+    const bool IsArray = Base != Listed || Listed->getType()->isArrayType();
+    const bool IsReal = Type->isSpecificBuiltinType(BuiltinType::Float) ||
+                        Type->isSpecificBuiltinType(BuiltinType::Double);
+    // A declared operator is a call. An array of reals has a copy whose zeros
+    // turn an untouched -0 into +0.
+    if (!Variable || !isa<BinaryOperator>(Combiner->IgnoreImplicit()) ||
+        !(Type->isIntegerType() || (IsReal && !IsArray)) ||
+        (IsArray && isa<OMPCapturedExprDecl>(Variable)) ||
+        Listed->HasSideEffects(Context) || isInBounds(Variable))
+      return false;
+    if (auto [Known, IsNew] = Operators.try_emplace(Variable, Name); !IsNew) {
+      if (Known->second != Name)
+        return false;
+      continue;
+    }
+    Stmt *Use = findOtherUse(*Loop.Loops.front(), Variable, Operator);
+    if (Use && Warnings.IsImplied && HasThreads &&
+        llvm::is_contained({BO_Add, BO_Mul, BO_Xor}, Operator))
+      return refuseVariable(Variable, Use);
+    const bool OnlyUpdates = !Use && Operator != BO_Comma;
+    if ((IsArray && !OnlyUpdates) ||
+        !readMember(Listed, /*IsWritten=*/true, Into))
+      return false;
+    // Without a copy of its own, a sum goes on through the loops round this.
+    if (!IsArray && (Loop.IsOutermost || !OnlyUpdates))
+      Loop.Reductions.push_back({Variable, variableOf(Left), variableOf(Right),
+                                 variableOf(Model)->getInit(), Combiner});
+  }
+  return true;
+}
+
+bool Planner::readClause(OMPClause &Clause, Level &Into) {
+  std::vector<Stmt *> Effects;
+  switch (Clause.getClauseKind()) {
+  case OMPC_private: {
+    auto &List = cast<OMPPrivateClause>(Clause);
+    for (auto [Listed, Model] :
+         llvm::zip(List.varlist(), List.private_copies()))
+      Into.Private.push_back({variableOf(Listed), variableOf(Model)});
+    return llvm::all_of(List.varlist(), variableOf);
+  }
+  case OMPC_firstprivate:
+    return !HasThreads ||
+           readFirstPrivate(cast<OMPFirstprivateClause>(Clause), Into);
+  case OMPC_lastprivate:
+    return readLastPrivate(cast<OMPLastprivateClause>(Clause), Into);
+  case OMPC_linear:
+    return readLinear(cast<OMPLinearClause>(Clause));
+  case OMPC_reduction:
+    return readReduction(cast<OMPReductionClause>(Clause), Into);
+  case OMPC_default:
+    return llvm::is_contained({OMP_DEFAULT_shared, OMP_DEFAULT_none},
+                              cast<OMPDefaultClause>(Clause).getDefaultKind());
+  case OMPC_if:
+    // Clang may evaluate it for each part of a combined directive.
+    if (isOpenMPSimdDirective(Into.Directive->getDirectiveKind()))
+      return readHint(Clause, Effects) && Effects.empty();
+    [[fallthrough]];
+  case OMPC_num_threads:
+  case OMPC_schedule:
+    return !HasThreads || readHint(Clause, Into.Hints);
+  // Without a device, clang maps nothing.
+  case OMPC_defaultmap:
+    MapsAll = true;
+    return !llvm::is_contained(
+        {OMPC_DEFAULTMAP_MODIFIER_firstprivate,
+         OMPC_DEFAULTMAP_MODIFIER_private},
+        cast<OMPDefaultmapClause>(Clause).getDefaultmapModifier());
+  case OMPC_map:
+    Mapped.insert_range(llvm::map_range(Clause.children(), variableOf));
+    break;
+  default:
+    if (!isAmong(getOpenMPClauseName(Clause.getClauseKind()),
+                 {"aligned", "allocate", "collapse", "device", "dist_schedule",
+                  "has_device_addr", "is_device_ptr", "nontemporal", "nowait",
+                  "num_teams", "order", "proc_bind", "safelen", "shared",
+                  "simdlen", "thread_limit"}))
+      return false;
+  }
+  return readHint(Clause, Effects) && Effects.empty();
+}
+
+bool Planner::planCounters(ArrayRef<StringRef> Words) {
+  const bool IsSimd = Words.back() == "simd";
+  const bool IsTarget = HasThreads && Words.front() == "target";
+  for (auto [Counter, Each] : llvm::zip(Counters, Loop.Loops)) {
+    auto *For = dyn_cast<ForStmt>(Each);
+    if (!For || isa<DeclStmt>(For->getInit()))
+      continue;
+    // The counters of a simd loop end with their serial values, but those of a
+    // target stay on the device. Where neither is sure, the loop is left alone.
+    if ((IsSimd && isa<OMPCapturedExprDecl>(Counter)) ||
+        ((IsSimd || Words.back() == "loop") &&
+         (IsTarget ? MapsAll || Mapped.contains(Counter)
+                   : Loop.IsShared || !IsSimd)))
+      return false;
+    if ((IsTarget || !IsSimd) && !KeepLastValue.contains(Counter))
+      Loop.Levels.back().Private.push_back({Counter});
+  }
+  return true;
+}
+
+bool Planner::checkCopies() {
+  for (Level &Each : Loop.Levels) {
+    // Clang computes the bounds from the original.
+    for (const SerialLoop::Copy &Own : Each.Private)
+      if (!Counters.contains(Own.Variable) && isInBounds(Own.Variable))
+        return refuseConstruct("private");
+    for (const SerialLoop::Copy &Own : Each.FirstPrivate) {
+      if (Operators.contains(Own.Variable))
+        return refuseConstruct("firstprivate");
+      // What an iteration writes to any other copy is checked in the IR.
+      if (Warnings.IsImplied && KeepLastValue.contains(Own.Variable))
+        return refuseVariable(Own.Variable, Loop.Loops.front());
+    }
+  }
+  llvm::erase_if(Loop.Levels.back().FirstPrivate,
+                 [&](const SerialLoop::Copy &Own) {
+                   return KeepLastValue.contains(Own.Variable);
+                 });
+  return true;
+}
+
+/// Only the OpenMP form has a team, and knows what an empty loop does to the
+/// variable of a reduction.
+bool Planner::checkForms() {
+  OMPExecutableDirective *First = Loop.Levels.front().Directive;
+  if (HasThreads && !Loop.IsShared && !isa<OMPSimdDirective>(First))
+    return true;
+  StringRef Unique = findUniqueInFunction(Loop);
+  Loop.HasOpenMPForm = Unique.empty();
+  return Loop.HasOpenMPForm ||
+         (!Loop.IsShared && !Warnings.IsImplied && Loop.Reductions.empty()) ||
+         refuse(Where, Reason::OpenMPLabel, Unique);
+}
+
+bool Planner::run(ArrayRef<OMPExecutableDirective *> Directives) {
+  SmallVector<StringRef> Words = wordsOf(Directives);
+  const std::string Name = llvm::join(Words, " ");
+  Where = Directives.front()->getBeginLoc();
+  if (HasThreads &&
+      !hasSerialForm(Name, Loop.IsOutermost, Context.getLangOpts()))
+    return refuseConstruct(Name);
+  Loop.IsShared = HasThreads && Words.front() == "for";
+  Last = cast<OMPLoopDirective>(Directives.back());
+  if (!findLoops())
+    return refuseConstruct(Last->getLoopsNumber() > 1 ? "collapse" : Name);
+  for (OMPExecutableDirective *D : Directives) {
+    Level &Own = Loop.Levels.emplace_back(Level{D});
+    for (OMPClause *Clause : D->clauses())
+      if (!Clause->isImplicit() && !readClause(*Clause, Own))
+        return refuse(Clause->getBeginLoc(), Reason::OpenMPConstruct,
+                      getOpenMPClauseName(Clause->getClauseKind()));
+  }
+  return (planCounters(Words) || refuseConstruct(Name)) && checkCopies() &&
+         checkForms();
+}
+
+/// Under -fopenmp-simd, a directive without simd leaves plain code.
+static SmallVector<OMPExecutableDirective *>
+activeDirectivesAt(Stmt &S, const LangOptions &Language) {
+  auto *D = dyn_cast<OMPExecutableDirective>(&S);
+  if (!D || !Language.OpenMPSimd)
+    return directivesAt(S);
+  if (isOpenMPSimdDirective(D->getDirectiveKind()))
+    return {D};
+  return {};
+}
+
+static bool planLoops(Stmt *&S, bool IsOutermost, ASTContext &Context,
+                      const Warner &Warnings, std::vector<SerialLoop> &Plan) {
+  Stmt *Rest = S;
+  if (auto Found = activeDirectivesAt(*S, Context.getLangOpts());
+      !Found.empty()) {
+    SerialLoop &Loop = Plan.emplace_back();
+    Loop.Place = &S;
+    Loop.IsOutermost = IsOutermost;
+    if (!Planner(Loop, Context, Warnings).run(Found))
+      return false;
+    Rest = Loop.Loops.front();
+  }
+  bool Succeeds = true;
+  forEachChild(*Rest, [&](Stmt *&Child) {
+    Succeeds = Succeeds && planLoops(Child, false, Context, Warnings, Plan);
+  });
+  return Succeeds;
+}
+
+std::optional<std::vector<SerialLoop>>
+sluice::planSerialNest(Stmt *&Nest, ASTContext &Context,
+                       const Warner &Warnings) {
+  std::vector<SerialLoop> Plan;
+  if (!planLoops(Nest, /*IsOutermost=*/true, Context, Warnings, Plan))
+    return std::nullopt;
+  if (StringRef Unique = Plan.empty() ? "" : findUnique(*Nest);
+      !Unique.empty()) {
+    Warnings.warn(Nest->getBeginLoc(), "loop not offloaded",
+                  Reason::OpenMPLabel, {Unique.str()});
+    return std::nullopt;
   }
   return Plan;
 }

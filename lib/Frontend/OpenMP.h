@@ -1,69 +1,73 @@
-// Takes over the OpenMP pragmas on and in a nest.
+// Takes over the OpenMP directives on and in a nest.
 
 #ifndef SLUICE_FRONTEND_OPENMP_H
 #define SLUICE_FRONTEND_OPENMP_H
 
+#include "Syntax.h"
 #include "Tokens.h"
 
 namespace sluice {
 
-/// How to write a nest without its OpenMP directives.
-struct SerialPlan {
+/// How to run a loop without its directives, as a team of one thread would.
+struct SerialLoop {
+  struct Copy {
+    clang::VarDecl *Variable;
+    /// Clang's own copy, for its initialiser; or null.
+    clang::VarDecl *Model = nullptr;
+    /// For firstprivate: what that initialiser calls the original.
+    clang::Expr *Original = nullptr;
+  };
+  /// In a directive, a variable stands for a member that a clause names.
+  struct Member {
+    clang::VarDecl *Variable;
+    clang::Expr *Place;
+    bool IsWritten;
+  };
+  /// What one directive adds. There are several in `parallel` and then `for`.
+  struct Level {
+    clang::OMPExecutableDirective *Directive;
+    /// The arguments with side effects, of clauses that only say how to run.
+    std::vector<clang::Stmt *> Hints;
+    std::vector<Copy> Private, FirstPrivate;
+    std::vector<Member> Members;
+  };
+  /// One that needs a copy. Combiner applies Right to Left.
   struct Reduction {
-    llvm::StringRef Name, Operator;
+    clang::VarDecl *Variable, *Left, *Right;
+    clang::Expr *Identity, *Combiner;
   };
   struct Linear {
-    llvm::StringRef Name;
-    Tokens Step;
+    clang::VarDecl *Variable;
+    /// Null for 1.
+    clang::Expr *Step;
   };
-  /// The argument of a clause that only says how to run the loop.
-  struct Hint {
-    Tokens Expression;
-    bool IsCondition;
-  };
-  /// A statement `Name Operator= Term;` on a reduction that has no copy.
-  struct Update {
-    Reduction Variable;
-    /// The term is [Begin, End), and the semicolon is at End.
-    size_t Begin, End;
-    /// How many subscripts follow the name.
-    unsigned Rank = 0;
-  };
-  struct Loop {
-    /// The directives are [Begin, Body), and the loop is [Body, End).
-    size_t Begin = 0, Body = 0, End = 0;
-    /// The statement that the innermost of the collapsed loops repeats.
-    size_t IterationBegin = 0, IterationEnd = 0;
-    bool IsOutermost = false;
-    std::vector<llvm::StringRef> Private, FirstPrivate, LastPrivate;
-    std::vector<Reduction> Reductions;
-    std::vector<Update> Updates;
-    std::vector<Linear> Linears;
-    std::vector<Hint> Hints;
-  };
-  /// In source order. Empty if the nest has no directives.
-  std::vector<Loop> Loops;
-  /// Whether the outermost is a lone `for`, which a team round it shares.
-  bool IsShared = false;
-  /// Whether the nest is also written with its directives, to fall back to.
-  bool HasOpenMPForm = true;
 
-  /// Whether the outermost loop has a reduction clause.
-  bool reassociates() const {
-    return Loops.front().IsOutermost && !Loops.front().Reductions.empty();
-  }
+  /// Holds the first directive.
+  clang::Stmt **Place = nullptr;
+  std::vector<Level> Levels;
+  /// Those that are collapsed, outermost first.
+  std::vector<clang::Stmt *> Loops;
+  std::vector<Reduction> Reductions;
+  std::vector<Linear> Linears;
+  /// Types in the loop whose sizes have to be computed before both its forms.
+  std::vector<clang::QualType> SizedTypes;
+  bool IsOutermost = false;
+  /// Whether it is a lone `for`, which a team round it shares.
+  bool IsShared = false;
+  /// Whether it also keeps its directives, to fall back to.
+  bool HasOpenMPForm = true;
 };
 
-/// Plans the statement [Begin, End), or warns that it cannot be done.
-std::optional<SerialPlan> planSerialNest(clang::Preprocessor &PP,
-                                         TokenReader &In, size_t Begin,
-                                         size_t End);
+/// Plans each loop with directives in the nest, outer ones first; or warns that
+/// it cannot be done.
+std::optional<std::vector<SerialLoop>>
+planSerialNest(clang::Stmt *&Nest, clang::ASTContext &Context,
+               const Warner &Warnings);
 
-/// Writes the nest without its directives (SerialNest.cpp). WriteChoice puts
-/// the marker in front of it, up to its `else`.
-void writeSerialNest(const clang::Preprocessor &PP, const SerialPlan &Plan,
-                     TokenReader &In, size_t Begin, size_t End,
-                     TokenWriter &Out, llvm::function_ref<void()> WriteChoice);
+/// Returns a marker with this text round the loop without its directives
+/// (SerialNest.cpp). It has the loop with them as its other arm, if it can.
+clang::Stmt *writeSerialLoop(const SerialLoop &Loop, const NodeMaker &Make,
+                             llvm::StringRef Text, bool IsImplied);
 
 } // namespace sluice
 

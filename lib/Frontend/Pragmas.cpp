@@ -139,7 +139,7 @@ private:
 
   /// For directives that the parser would skip, with one Warning in a file.
   void readIgnored(StringRef Name, unsigned Warning,
-                   Implication (*Implies)(ArrayRef<Token>)) {
+                   Implication (*Implies)(ArrayRef<StringRef>)) {
     replace(&handlersOf(PP), Name,
             [=](PragmaHandler &, PragmaIntroducer Introducer, Token &Tok) {
               if (!PP.getDiagnostics().isIgnored(Warning, Tok.getLocation())) {
@@ -147,10 +147,10 @@ private:
                 PP.getDiagnostics().setSeverity(Warning,
                                                 diag::Severity::Ignored, {});
               }
-              Tokens Line;
+              SmallVector<StringRef> Line;
               for (PP.LexUnexpandedToken(Tok); Tok.isNot(tok::eod);
                    PP.LexUnexpandedToken(Tok))
-                Line.push_back(Tok);
+                Line.push_back(wordOf(Tok));
               Implication What = Implies(Line);
               if (What == Implication::None || isReadAhead())
                 return;
@@ -161,7 +161,7 @@ private:
 
   size_t position() const { return Reading ? Reading->taken().size() : 0; }
 
-  /// Whether this is part of a statement that is being rewritten as a whole.
+  /// Whether this is part of loops that a directive joins.
   bool isReadAhead() const {
     return llvm::any_of(Rewriting,
                         std::mem_fn(&TokenReader::isInsideStatement));
@@ -242,28 +242,16 @@ private:
     // The watcher has not seen what an outer statement has read ahead.
     Asked.BraceIsBlock = Starts.MayStart || !Rewriting.empty();
     TokenReader In(Warnings);
-    size_t Statement = 0, LastLine = 0;
+    size_t Statement = 0;
     {
       llvm::SaveAndRestore Guard(Reading, &In);
-      for (; In[Statement].isOneOf(tok::annot_pragma_openmp,
+      while (In[Statement].isOneOf(tok::annot_pragma_openmp,
                                    tok::annot_pragma_openacc,
-                                   tok::annot_pragma_loop_hint);
-           Statement = In.skipPragma(LastLine = Statement))
-        if (Token First = In[Statement];
-            Guess == Pragmas::Implied &&
-            First.isNot(tok::annot_pragma_loop_hint) && !isReadAhead())
-          Asked.imply((First.is(tok::annot_pragma_openmp)
-                           ? implicationOfOpenMP
-                           : implicationOfOpenACC)(In.lineOf(Statement)),
-                      First.getLocation(), Statement);
+                                   tok::annot_pragma_loop_hint))
+        Statement = In.skipPragma(Statement);
     }
-    bool MayImply = Guess == Pragmas::Implied && !isReadAhead();
     Rewriting.push_back(&In);
     Requests Own = std::exchange(Asked, {});
-    if (MayImply && Own.Offload.isInvalid() && unwrapLoneLoop(In, LastLine)) {
-      Own.imply(Implication::Nest, In[Statement].getLocation(), Statement);
-      Statement = In.skipPragma(Statement);
-    }
     // What is read ahead implies nothing, and so gets no marker.
     if (Guess == Pragmas::Implied &&
         joinsLoops(In.taken().take_front(Statement)))
@@ -285,10 +273,8 @@ private:
 };
 } // namespace
 
-void sluice::handlePragmas(Preprocessor &PP, Pragmas Guess,
-                           llvm::Module *Generated, bool ShowsMissed) {
-  PP.addPPCallbacks(
-      std::make_unique<Gatherer>(Warner{PP, Generated, ShowsMissed}, Guess));
+void sluice::handlePragmas(const Warner &Warnings, Pragmas Guess) {
+  Warnings.PP.addPPCallbacks(std::make_unique<Gatherer>(Warnings, Guess));
 }
 
 void sluice::allowPragmaOperator(Preprocessor &PP) {

@@ -3,13 +3,7 @@
 #ifndef SLUICE_FRONTEND_PRAGMAS_H
 #define SLUICE_FRONTEND_PRAGMAS_H
 
-namespace clang {
-class Preprocessor;
-} // namespace clang
-
-namespace llvm {
-class Module;
-} // namespace llvm
+#include "Tokens.h"
 
 namespace sluice {
 
@@ -17,11 +11,9 @@ namespace sluice {
 /// Under -sluice-directives, those of OpenMP and OpenACC imply ours.
 enum class Pragmas { Expected, Unexpected, Implied };
 
-/// Call before the first token is read. PP owns all that this creates.
-/// Warnings also go into the journal of Generated, which may be null.
-/// ShowsMissed says whether -Rpass-missed names Sluice.
-void handlePragmas(clang::Preprocessor &PP, Pragmas Guess,
-                   llvm::Module *Generated, bool ShowsMissed);
+/// Call before the first token is read. The preprocessor owns all that this
+/// creates.
+void handlePragmas(const Warner &Warnings, Pragmas Guess);
 
 /// The handlers rely on _Pragma, but in preprocessed input clang expands no
 /// macro at all. After this it expands its built-in ones, and still no others.

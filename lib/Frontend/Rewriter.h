@@ -16,7 +16,8 @@ struct Requests {
   /// False where a brace would open a function, a class or an initialiser.
   bool BraceIsBlock = true;
 
-  /// What the directives among them imply. Sluice's own pragmas come first.
+  /// What the directives that clang skips imply. Sluice's own pragmas come
+  /// first.
   struct Implied {
     clang::SourceLocation Where;
     size_t Position = 0;

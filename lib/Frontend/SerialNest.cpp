@@ -1,300 +1,331 @@
-// Writes an OpenMP nest as a team of one thread runs it:
+// Writes an OpenMP loop as a team of one thread runs it:
 //
-//   private(x)        { __typeof__(x) x; LOOP }
+//   private(x)        omp scope private(x) nowait { LOOP }
 //   linear(k : 2)     { k0 = k; n = 0; for (...) { k = k0 + n++ * 2; ... } }
 //   reduction(* : p)  { old = p; p = 1; LOOP; p = old * p; }
 //
-// A lastprivate variable ends with its serial value, so it needs nothing. Types
-// are not known yet. One for which this is not enough leaves the annotation
-// "spd.clause NAME" in the nest, which extraction then refuses.
+// The loop's nodes are those of the directive, and name its variables as
+// captures. In `omp scope` clang resolves those, and makes copies of any type,
+// without a call of OpenMP's library.
 
 #include "OpenMP.h"
-#include "clang/Lex/Preprocessor.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSwitch.h"
+#include "TwoForms.h"
+#include "clang/AST/Attr.h"
+#include "clang/AST/DeclOpenMP.h"
+#include "clang/AST/ExprCXX.h"
+#include "clang/AST/StmtOpenMP.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace clang;
 using namespace sluice;
 
 namespace {
-/// A type that a reduction may have, and the identities of max and min.
-struct Arithmetic {
-  StringRef Type, Least, Greatest;
+using Statements = SmallVector<Stmt *>;
+using Variables = llvm::SmallSetVector<VarDecl *, 16>;
+
+/// Variables, and the copies that hide them.
+struct Copies {
+  SmallVector<Expr *> Hidden, Own, Originals;
+
+  /// The copy of the variable, or null.
+  VarDecl *find(const VarDecl *Variable) const {
+    for (auto [Name, Copy] : llvm::zip(Hidden, Own))
+      if (variableOf(Name) == Variable)
+        return variableOf(Copy);
+    return nullptr;
+  }
 };
 
 class SerialWriter {
 public:
-  SerialWriter(const LangOptions &Language, TokenWriter &Out, bool IsImplied,
-               bool HasOpenMPForm)
-      : Language(Language), Out(Out), IsImplied(IsImplied),
-        HasOpenMPForm(HasOpenMPForm) {}
+  SerialWriter(const SerialLoop &Loop, const NodeMaker &Make, bool IsImplied)
+      : Loop(Loop), Make(Make), Context(Make.Context), IsImplied(IsImplied) {}
 
-  /// These two go round a loop, and for the outermost also round its marker:
-  /// the host combines, so that the nest ends with its loop.
-  void declareReductions(const SerialPlan::Loop &Loop);
-  void combineReductions(const SerialPlan::Loop &Loop);
-
-  void beginLoop(const SerialPlan::Loop &Loop);
-  void beginIteration(const SerialPlan::Loop &Loop);
-  /// Goes before the statement's semicolon.
-  void checkUpdate(const SerialPlan::Update &Update, ArrayRef<Token> Term);
+  Stmt *write(StringRef Text);
 
 private:
-  /// Writes Pattern, with Name for each @.
-  void write(const Twine &Pattern, StringRef Name = "");
-  /// An expression that is For(type) if @ has an arithmetic type.
-  std::string byType(llvm::function_ref<StringRef(const Arithmetic &)> For,
-                     StringRef Otherwise) const;
-  /// The variable of a reduction, or a stand-in for one of another type.
-  std::string reduced() const;
-  void startReduction(SerialPlan::Reduction Variable);
-  void declareCopy(StringRef Name);
-  void declarePrivates(const SerialPlan::Loop &Loop);
+  using Level = SerialLoop::Level;
 
-  const LangOptions &Language;
-  TokenWriter &Out;
-  bool IsImplied, HasOpenMPForm;
+  Stmt *scope(ArrayRef<VarDecl *> Captured, SmallVector<OMPClause *> Clauses,
+              Stmt *Body) const;
+  Stmt *withCopies(const Copies &Private, const Copies &FirstPrivate,
+                   Stmt *Body) const;
+  VarDecl *addCopy(Copies &List, VarDecl *Variable, Expr *Init) const;
+  Stmt *privatise(const Level &Own, Stmt *Body) const;
+  Variables capturesOf(const Level &Own) const;
+  Stmt *writeLevel(const Level &Own, Stmt *Inner);
+  Stmt *writeLoops();
+  Stmt *computeSizes() const;
+  /// The original of a reduction, within a scope that captures its variable.
+  Expr *placeOf(const SerialLoop::Reduction &Each) const;
+  Stmt *combine(const SerialLoop::Reduction &Each, VarDecl *Old) const;
+
+  const SerialLoop &Loop;
+  const NodeMaker &Make;
+  ASTContext &Context;
+  bool IsImplied;
+  /// What has to come before the first and the last level's copies.
+  Statements StartReductions, StartLinears;
+  /// What has to come before the last level.
+  Statements Steps;
 };
 } // namespace
 
-void SerialWriter::write(const Twine &Pattern, StringRef Name) {
-  std::string Text = Pattern.str();
-  Out.writeQuietly(llvm::join(llvm::split(Text, '@'), Name));
+Stmt *SerialWriter::scope(ArrayRef<VarDecl *> Captured,
+                          SmallVector<OMPClause *> Clauses, Stmt *Body) const {
+  SmallVector<CapturedStmt::Capture> Captures;
+  SmallVector<Expr *> Names;
+  // What stands for a member is found without that.
+  for (VarDecl *Variable : Captured)
+    if (!isa<OMPCapturedExprDecl>(Variable)) {
+      Captures.emplace_back(Make.Where, CapturedStmt::VCK_ByRef, Variable);
+      Names.push_back(Make.name(Variable));
+    }
+  CapturedDecl *Code = CapturedDecl::Create(Context, &Make.Parent, 0);
+  Code->setBody(Body);
+  RecordDecl *Record = Context.buildImplicitRecord("__spd_scope");
+  Record->startDefinition();
+  Record->completeDefinition();
+  Clauses.push_back(new (Context) OMPNowaitClause());
+  return OMPScopeDirective::Create(Context, Make.Where, Make.Where, Clauses,
+                                   CapturedStmt::Create(Context, Body,
+                                                        CR_OpenMP, Captures,
+                                                        Names, Code, Record));
 }
 
-std::string
-SerialWriter::byType(llvm::function_ref<StringRef(const Arithmetic &)> For,
-                     StringRef Otherwise) const {
-  const Arithmetic Types[] = {
-      {Language.Bool ? "bool" : "_Bool", "0", "1"},
-      {"char", Language.CharIsSigned ? "-128" : "0",
-       Language.CharIsSigned ? "127" : "255"},
-      {"signed char", "-128", "127"},
-      {"unsigned char", "0", "255"},
-      {"short", "-32768", "32767"},
-      {"unsigned short", "0", "65535"},
-      {"int", "~(int)(~0U / 2)", "(int)(~0U / 2)"},
-      {"unsigned", "0", "~0U"},
-      {"long", "~(long)(~0UL / 2)", "(long)(~0UL / 2)"},
-      {"unsigned long", "0", "~0UL"},
-      {"long long", "~(long long)(~0ULL / 2)", "(long long)(~0ULL / 2)"},
-      {"unsigned long long", "0", "~0ULL"},
-      {"float", "-0x1.fffffep127f", "0x1.fffffep127f"},
-      {"double", "-0x1.fffffffffffffp1023", "0x1.fffffffffffffp1023"}};
-  std::string Text = "_Generic(@, ";
-  for (const Arithmetic &T : Types)
-    Text += (T.Type + ": " + For(T) + ", ").str();
-  return (Text + "default: " + Otherwise + ")").str();
+Stmt *SerialWriter::withCopies(const Copies &Private,
+                               const Copies &FirstPrivate, Stmt *Body) const {
+  SourceLocation At = Make.Where;
+  return scope({},
+               {OMPPrivateClause::Create(Context, At, At, At, Private.Hidden,
+                                         Private.Own),
+                OMPFirstprivateClause::Create(
+                    Context, At, At, At, FirstPrivate.Hidden, FirstPrivate.Own,
+                    FirstPrivate.Originals, nullptr)},
+               Body);
 }
 
-std::string SerialWriter::reduced() const {
-  return byType([](const Arithmetic &) { return "@"; }, "__spd_started");
+/// A variable gets only one copy.
+VarDecl *SerialWriter::addCopy(Copies &List, VarDecl *Variable,
+                               Expr *Init) const {
+  if (VarDecl *Known = List.find(Variable))
+    return Known;
+  QualType Type =
+      Variable->getMostRecentDecl()->getType().getNonReferenceType();
+  Qualifiers Dropped;
+  VarDecl *Copy =
+      Make.variable(Variable->getName(),
+                    Context.getUnqualifiedArrayType(Type, Dropped), Init);
+  List.Hidden.push_back(Make.name(Variable));
+  List.Own.push_back(Make.name(Copy));
+  return Copy;
 }
 
-void SerialWriter::declareReductions(const SerialPlan::Loop &Loop) {
-  if (Loop.Reductions.empty())
-    return;
-  write("{ int __spd_started = 0;");
-  for (SerialPlan::Reduction Variable : Loop.Reductions)
-    write("__typeof__(" + reduced() + ") __spd_old_@ = 0;", Variable.Name);
+Stmt *SerialWriter::privatise(const Level &Own, Stmt *Body) const {
+  Copies Private, FirstPrivate;
+  Statements All = {Body};
+  for (auto [Variable, Place, IsWritten] : Own.Members) {
+    addCopy(Private, Variable, Make.load(Place));
+    if (IsWritten)
+      All.push_back(Make.assign(Place, Make.load(Make.captured(Variable))));
+  }
+  for (auto [Variable, Model, Original] : Own.FirstPrivate) {
+    VarDecl *Copy = Private.find(Variable);
+    if (!Copy) {
+      Copy = addCopy(FirstPrivate, Variable, Model->getInit());
+      FirstPrivate.Originals.push_back(Original);
+    }
+    if (IsImplied)
+      Copy->addAttr(AnnotateAttr::CreateImplicit(
+          Context, ("spd.copy " + Variable->getName()).str(), nullptr, 0));
+  }
+  for (const SerialLoop::Copy &Each : Own.Private)
+    if (!FirstPrivate.find(Each.Variable))
+      addCopy(Private, Each.Variable,
+              Each.Model ? Each.Model->getInit() : nullptr);
+  return withCopies(Private, FirstPrivate, Make.block(All));
 }
 
-void SerialWriter::startReduction(SerialPlan::Reduction Variable) {
-  std::string Identity = byType(
-      [&](const Arithmetic &T) {
-        return llvm::StringSwitch<StringRef>(Variable.Operator)
-            .Case("max", T.Least)
-            .Case("min", T.Greatest)
-            .Case("&", "-1")
-            .Cases({"*", "&&"}, "1")
-            .Default("0");
-      },
-      "__builtin_annotation(0, \"spd.clause reduction\")");
-  write("__spd_old_@ = " + reduced() + "; " + reduced() + " = " + Identity +
-            ";",
-        Variable.Name);
+/// Clang also treats some globals as captured that it does not list.
+Variables SerialWriter::capturesOf(const Level &Own) const {
+  Variables Found;
+  for (const CapturedStmt::Capture &Each :
+       Own.Directive->getInnermostCapturedStmt()->captures())
+    if (Each.capturesVariable() || Each.capturesVariableByCopy())
+      Found.insert(Each.getCapturedVar());
+  findIn(Loop.Loops.front(), [&](Stmt &S) {
+    auto *Name = dyn_cast<DeclRefExpr>(&S);
+    VarDecl *Variable = variableOf(Name);
+    if (Variable && Name->refersToEnclosingVariableOrCapture() &&
+        !Name->isNonOdrUse() && !Variable->isLocalVarDeclOrParm())
+      Found.insert(Variable);
+    return false;
+  });
+  for (const SerialLoop::Reduction &Each : Loop.Reductions)
+    Found.insert(Each.Variable);
+  if (&Own == &Loop.Levels.back())
+    for (const SerialLoop::Linear &Each : Loop.Linears)
+      Found.insert(Each.Variable);
+  for (const SerialLoop::Copy &Each : Own.Private)
+    Found.remove(Each.Variable);
+  return Found;
 }
 
-void SerialWriter::combineReductions(const SerialPlan::Loop &Loop) {
-  if (Loop.Reductions.empty())
-    return;
-  std::string Own = reduced();
-  write("if (__spd_started) {");
-  for (auto [Name, Operator] : Loop.Reductions)
-    if (Operator == "min" || Operator == "max")
-      write(Own + " = __spd_old_@" + (Operator == "min" ? " < " : " > ") + Own +
-                " ? __spd_old_@ : " + Own + ";",
-            Name);
+Stmt *SerialWriter::writeLevel(const Level &Own, Stmt *Inner) {
+  Statements Outside(Own.Hints.begin(), Own.Hints.end()), Inside;
+  if (&Own == &Loop.Levels.back()) {
+    Outside.append(Steps);
+    Inside.append(StartLinears);
+  }
+  if (&Own == &Loop.Levels.front())
+    Inside.append(StartReductions);
+  Inside.push_back(privatise(Own, Inner));
+  Outside.push_back(
+      scope(capturesOf(Own).getArrayRef(), {}, Make.block(Inside)));
+  return Make.block(Outside);
+}
+
+static const ValueDecl *ownMemberIn(const Stmt *S) {
+  auto *Member = dyn_cast<MemberExpr>(S);
+  return Member && isa<CXXThisExpr>(Member->getBase()->IgnoreParenImpCasts())
+             ? Member->getMemberDecl()
+             : nullptr;
+}
+
+/// Clang has not yet seen that a global or a member is a counter when it reads
+/// the start of its loop. Only the serial form runs that.
+static void captureCounter(Stmt *&S, VarDecl *Counter, const NodeMaker &Make) {
+  if (isa<DeclRefExpr>(S)
+          ? variableOf(S) == Counter
+          : isa<OMPCapturedExprDecl>(Counter) && ownMemberIn(S) &&
+                ownMemberIn(S) ==
+                    ownMemberIn(Counter->getInit()->IgnoreImplicit()))
+    S = Make.captured(Counter);
+  else
+    forEachChild(*S,
+                 [&](Stmt *&Child) { captureCounter(Child, Counter, Make); });
+}
+
+Stmt *SerialWriter::writeLoops() {
+  auto *Last = cast<OMPLoopDirective>(Loop.Levels.back().Directive);
+  for (auto [Counter, Each] : llvm::zip(Last->counters(), Loop.Loops))
+    if (variableOf(Counter)->hasGlobalStorage() ||
+        isa<OMPCapturedExprDecl>(variableOf(Counter)))
+      for (Stmt *Part : headOf(*Each))
+        captureCounter(Part, variableOf(Counter), Make);
+  if (Loop.Linears.empty())
+    return Last->getRawStmt();
+
+  const QualType Long = Context.LongTy;
+  Statements Iteration;
+  for (auto [Variable, Given] : Loop.Linears) {
+    Expr *Place = Make.captured(Variable);
+    VarDecl *Step =
+        Make.variable("__spd_step", Long,
+                      Given ? Make.convert(Given, Long, CK_IntegralCast)
+                            : Make.integer(1, Long));
+    VarDecl *Start =
+        Make.variable("__spd_start", Place->getType(), Make.load(Place));
+    VarDecl *Trip = Make.variable("__spd_trip", Long, Make.integer(0, Long));
+    Steps.push_back(Make.declare(Step));
+    StartLinears.append({Make.declare(Start), Make.declare(Trip)});
+
+    Expr *Value = Make.load(Make.name(Start));
+    Expr *Offset = Make.binary(BO_Mul, Make.unary(UO_PostInc, Make.name(Trip)),
+                               Make.load(Make.name(Step)));
+    if (Value->getType()->isPointerType())
+      Value = Make.binary(BO_Add, Value, Offset);
     else
-      write(Own + " = __spd_old_@ " + Operator + " " + Own + ";", Name);
-  write("} }");
+      Value = Make.convert(
+          Make.binary(BO_Add, Make.convert(Value, Long, CK_IntegralCast),
+                      Offset),
+          Value->getType(), CK_IntegralCast);
+    Iteration.push_back(Make.assign(Place, Value));
+  }
+  Iteration.push_back(bodyOf(*Loop.Loops.back()));
+  Stmt *Body = Make.block(Iteration);
+  for (Stmt *Each : llvm::reverse(Loop.Loops)) {
+    auto &Old = cast<ForStmt>(*Each);
+    Body = new (Context)
+        ForStmt(Context, Old.getInit(), Old.getCond(), nullptr, Old.getInc(),
+                Body, Old.getForLoc(), Old.getLParenLoc(), Old.getRParenLoc());
+  }
+  return Body;
 }
 
-// The type may be an array, so C copies bytes and C++ copies a struct.
-void SerialWriter::declareCopy(StringRef Name) {
-  StringRef Mark = IsImplied ? "__attribute__((annotate(\"spd.copy @\")))" : "";
-  if (!Language.CPlusPlus) {
-    // Only an array is sure to have an address, as others may be `register`.
-    write("const void *__spd_from_@ = (const void *)__builtin_choose_expr("
-          "__builtin_types_compatible_p(__typeof_unqual__(@), "
-          "__typeof__((void)0, @)), (__typeof__((void)0, @)[1]){@}, @); "
-          "__typeof_unqual__(@) @ " +
-              Mark +
-              "; "
-              "__builtin_memcpy(&@, __spd_from_@, sizeof @);",
-          Name);
-    return;
+/// A cast to a type computes its sizes.
+Stmt *SerialWriter::computeSizes() const {
+  Statements Casts;
+  for (QualType Sized : Loop.SizedTypes) {
+    QualType Pointer = Context.getPointerType(Sized.getNonReferenceType());
+    Casts.push_back(CStyleCastExpr::Create(
+        Context, Pointer, VK_PRValue, CK_NullToPointer,
+        Make.integer(0, Context.IntTy), nullptr, {},
+        Context.getTrivialTypeSourceInfo(Pointer), Make.Where, Make.Where));
   }
-  auto Choose = [](StringRef Test, StringRef Then, StringRef Else) {
-    return ("__builtin_choose_expr(" + Test + ", " + Then + ", " + Else + ")")
-        .str();
+  return scope(capturesOf(Loop.Levels.front()).getArrayRef(), {},
+               Make.block(Casts));
+}
+
+Expr *SerialWriter::placeOf(const SerialLoop::Reduction &Each) const {
+  for (const Level &Own : Loop.Levels)
+    for (const SerialLoop::Member &Member : Own.Members)
+      if (Member.Variable == Each.Variable)
+        return Member.Place;
+  return Make.captured(Each.Variable);
+}
+
+Stmt *SerialWriter::combine(const SerialLoop::Reduction &Each,
+                            VarDecl *Old) const {
+  Copies Operands;
+  addCopy(Operands, Each.Left, Make.load(Make.name(Old)));
+  addCopy(Operands, Each.Right, Make.load(placeOf(Each)));
+  Expr *Store = Make.assign(placeOf(Each), Make.load(Make.name(Each.Left)));
+  return scope(Each.Variable, {},
+               withCopies(Operands, {}, Make.block({Each.Combiner, Store})));
+}
+
+/// A reduction is combined after the marker, so that a nest ends with its loop.
+Stmt *SerialWriter::write(StringRef Text) {
+  Statements All, Combinations;
+  auto DeclareZero = [&](const Twine &Name, QualType Type) {
+    VarDecl *Made =
+        Make.variable(Name, Type, new (Context) ImplicitValueInitExpr(Type));
+    All.push_back(Make.declare(Made));
+    return Made;
   };
-  // No struct can hold a variable-length array or a pointer to one. The array
-  // is left to the OpenMP form.
-  StringRef IsScalar = "__is_scalar(__typeof__(@))";
-  StringRef IsVariable =
-      HasOpenMPForm ? "!__builtin_constant_p(sizeof(__typeof__(@)))" : "0";
-  std::string Scalar = Choose(IsScalar, "@", "'0'");
-  std::string Boxed =
-      Choose((IsScalar + " || " + IsVariable).str(), "\"\"", "@");
-  write("__typeof__(" + Scalar + ") __spd_scalar_@ " + Mark + " = " + Scalar +
-            "; struct __spd_box_@ { __typeof__(" + Boxed +
-            ") __spd_value; } __spd_copy_@ " + Mark + " = (__spd_box_@ &)" +
-            Boxed + "; (void)" +
-            Choose(IsVariable,
-                   "__builtin_annotation(0, \"spd.clause firstprivate\")",
-                   "0") +
-            ";",
-        Name);
-  // A constant integer is taken by value, so that it stays a constant.
-  std::string Own =
-      Choose("__builtin_classify_type(@) <= 4 && "
-             "__is_same(__typeof__(@), const __typeof__(@))",
-             "(__typeof__(__spd_scalar_@))__spd_scalar_@",
-             Choose(IsScalar, "__spd_scalar_@",
-                    Choose(IsVariable, "@", "__spd_copy_@.__spd_value")));
-  write("const __decltype((" + Own + ")) __spd_own_@ = " + Own +
-            "; __decltype(__spd_own_@) @ = __spd_own_@;",
-        Name);
-}
-
-void SerialWriter::declarePrivates(const SerialPlan::Loop &Loop) {
-  for (StringRef Name : Loop.FirstPrivate)
-    declareCopy(Name);
-  for (StringRef Name : Loop.Private)
-    write("__typeof__(@) @;", Name);
-  // Its copy would be constructed, assigned from and destroyed.
-  if (Language.CPlusPlus)
-    for (StringRef Name : Loop.LastPrivate)
-      write("if (!__is_trivial(__typeof__(@))) "
-            "(void)__builtin_annotation(0, \"spd.clause lastprivate\");",
-            Name);
-}
-
-void SerialWriter::beginLoop(const SerialPlan::Loop &Loop) {
-  for (const SerialPlan::Hint &Hint : Loop.Hints) {
-    write("(void)(long)((");
-    Out.copy(Hint.Expression);
-    write(Hint.IsCondition ? ") ? 1 : 0);" : "));");
+  for (const SerialLoop::Reduction &Each : Loop.Reductions) {
+    VarDecl *Old = DeclareZero("__spd_old_" + Each.Variable->getName(),
+                               Each.Left->getType());
+    StartReductions.append(
+        {Make.assign(Make.name(Old), Make.load(placeOf(Each))),
+         Make.assign(placeOf(Each), Each.Identity)});
+    Combinations.push_back(combine(Each, Old));
   }
-  for (const SerialPlan::Linear &Variable : Loop.Linears) {
-    write("const __typeof__(@) __spd_start_@ = @; long __spd_trip_@ = 0; "
-          "const long __spd_step_@ = (long)(",
-          Variable.Name);
-    Out.copy(Variable.Step);
-    write(Variable.Step.empty() ? "1);" : ");");
+  Stmt *Combines = nullptr;
+  if (!Combinations.empty()) {
+    Expr *Started = Make.name(DeclareZero("__spd_started", Context.IntTy));
+    StartReductions.push_back(
+        Make.assign(Started, Make.integer(1, Context.IntTy)));
+    Combines = Make.branch(Make.load(Started), Make.block(Combinations));
   }
-  for (SerialPlan::Reduction Variable : Loop.Reductions)
-    startReduction(Variable);
-  if (!Loop.Reductions.empty())
-    write("__spd_started = 1;");
-  declarePrivates(Loop);
+  if (!Loop.SizedTypes.empty())
+    All.push_back(computeSizes());
+
+  Stmt *Serial = writeLoops();
+  for (const Level &Own : llvm::reverse(Loop.Levels))
+    Serial = writeLevel(Own, Serial);
+  if (Loop.HasOpenMPForm)
+    Serial = Make.marker(Text + " openmp", Serial, *Loop.Place);
+  else if (Loop.IsOutermost)
+    Serial = Make.marker(Text, Serial);
+  All.push_back(Serial);
+  if (Combines)
+    All.push_back(Combines);
+  return Make.block(All);
 }
 
-void SerialWriter::beginIteration(const SerialPlan::Loop &Loop) {
-  for (const SerialPlan::Linear &Variable : Loop.Linears)
-    write("@ = __spd_start_@ + __spd_trip_@++ * __spd_step_@;", Variable.Name);
-}
-
-// Without a copy, the terms meet the old value one by one. That changes only
-// the order of a floating-point result, and nothing in arithmetic that wraps
-// round. It is wrong where each step truncates a real number or tests for zero.
-// An array must hold integers: its copy's zeros would turn an untouched -0 to
-// +0.
-void SerialWriter::checkUpdate(const SerialPlan::Update &Update,
-                               ArrayRef<Token> Term) {
-  auto [Name, Operator] = Update.Variable;
-  bool SuitsBool = Operator != "+" && Operator != "^";
-  write(", (void)(");
-  // A class with subscripts has a combiner of its own. Arrays count as
-  // pointers.
-  std::string Element = Name.str();
-  for (unsigned Dim = 0; Dim < Update.Rank; ++Dim, Element += "[0]")
-    write("(__builtin_classify_type(@) == 5) * ", Element);
-  write(byType(
-            [&](const Arithmetic &T) {
-              if (T.Type == "float" || T.Type == "double")
-                return Update.Rank ? "0" : "2";
-              return T.Greatest != "1" || SuitsBool ? "1" : "0";
-            },
-            "0") +
-            " + (__builtin_classify_type((" + (Term.empty() ? "1" : ""),
-        Element);
-  Out.copy(Term);
-  // The classes up to 4 are integers, characters, enumerations and truth
-  // values.
-  write(")) <= 4) >= 2 ? 0 : "
-        "__builtin_annotation(0, \"spd.clause reduction\"))");
-}
-
-void sluice::writeSerialNest(const Preprocessor &PP, const SerialPlan &Plan,
-                             TokenReader &In, size_t Begin, size_t End,
-                             TokenWriter &Out,
-                             llvm::function_ref<void()> WriteChoice) {
-  SerialWriter Writer(PP.getLangOpts(), Out, In.Warnings.IsImplied,
-                      Plan.HasOpenMPForm);
-  const SerialPlan::Loop &First = Plan.Loops.front();
-  if (First.IsOutermost)
-    Writer.declareReductions(First);
-  WriteChoice();
-
-  struct Block {
-    size_t End;
-    /// The loop whose reductions end with the block, if any.
-    const SerialPlan::Loop *Combines;
-  };
-  SmallVector<Block> Open;
-  auto Next = Plan.Loops.begin();
-  for (size_t I = Begin; I < End;) {
-    for (const SerialPlan::Loop &Loop :
-         llvm::make_range(Plan.Loops.begin(), Next))
-      if (Loop.IterationBegin == I && !Loop.Linears.empty()) {
-        Out.write("{");
-        Writer.beginIteration(Loop);
-        Open.push_back({Loop.IterationEnd, nullptr});
-      }
-    for (const SerialPlan::Loop &Loop : Plan.Loops)
-      for (const SerialPlan::Update &Update : Loop.Updates)
-        if (Update.End == I)
-          Writer.checkUpdate(Update,
-                             In.taken().slice(Update.Begin, I - Update.Begin));
-    if (Next != Plan.Loops.end() && Next->Begin == I) {
-      const SerialPlan::Loop &Loop = *Next++;
-      if (!Loop.IsOutermost)
-        Writer.declareReductions(Loop);
-      Out.write("{");
-      Writer.beginLoop(Loop);
-      Open.push_back({Loop.End, Loop.IsOutermost ? nullptr : &Loop});
-      I = Loop.Body;
-    } else {
-      Out.copy(In[I++]);
-    }
-    while (!Open.empty() && (Open.back().End <= I || I >= End)) {
-      Out.write("}");
-      if (const SerialPlan::Loop *Ended = Open.pop_back_val().Combines)
-        Writer.combineReductions(*Ended);
-    }
-  }
-  if (First.IsOutermost)
-    Writer.combineReductions(First);
+Stmt *sluice::writeSerialLoop(const SerialLoop &Loop, const NodeMaker &Make,
+                              StringRef Text, bool IsImplied) {
+  return SerialWriter(Loop, Make, IsImplied).write(Text);
 }

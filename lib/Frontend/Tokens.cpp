@@ -143,14 +143,8 @@ size_t TokenReader::skipStatement(size_t I) {
   }
 }
 
-TokenWriter::TokenWriter(Preprocessor &PP, SourceLocation Pragma) : PP(PP) {
-  moveTo(Pragma);
-}
-
-void TokenWriter::moveTo(SourceLocation Place) {
-  Pragma = PP.getSourceManager().getExpansionLoc(Place);
-  Plain = Quiet = {};
-}
+TokenWriter::TokenWriter(Preprocessor &PP, SourceLocation Place)
+    : PP(PP), Pragma(PP.getSourceManager().getExpansionLoc(Place)) {}
 
 // The tokens get macro locations, since clang then leaves their indentation
 // and their constant conditions alone.

@@ -50,7 +50,6 @@ public:
   clang::Token operator[](size_t I);
   /// All that has been taken. The caller must give it back.
   llvm::ArrayRef<clang::Token> taken() const { return Taken; }
-  void drop(size_t I) { Taken.erase(Taken.begin() + I); }
 
   /// Each of these returns the position after what starts at I.
   size_t skipBrackets(size_t I);
@@ -74,10 +73,7 @@ private:
 /// Puts together the tokens that stand for a pragma.
 class TokenWriter {
 public:
-  TokenWriter(clang::Preprocessor &PP, clang::SourceLocation Pragma);
-
-  /// What is written from now on stands for a pragma at this place.
-  void moveTo(clang::SourceLocation Place);
+  TokenWriter(clang::Preprocessor &PP, clang::SourceLocation Place);
 
   /// Writes Text as if a macro at the pragma had expanded to it.
   void write(const llvm::Twine &Text);

@@ -1,142 +1,105 @@
 #include "Updates.h"
-#include "clang/Basic/OperatorPrecedence.h"
-#include "clang/Lex/Preprocessor.h"
-#include "llvm/ADT/Sequence.h"
-#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace clang;
 using namespace sluice;
 
-static bool isCount(const Token &Tok) {
-  return Tok.isOneOf(tok::plusplus, tok::minusminus);
+namespace {
+struct Updates {
+  const VarDecl *Variable;
+  BinaryOperatorKind Operator;
+
+  Stmt *findOther(Stmt &S, bool IsDiscarded) const;
+
+private:
+  bool isTarget(Expr *Place) const;
+  bool applies(BinaryOperatorKind Used, QualType Computed, Expr *Place) const;
+  bool combines(Expr *Value, Expr *Place) const;
+  bool isUpdate(Expr *Whole) const;
+};
+} // namespace
+
+/// Whether Place is the variable or one of its elements.
+bool Updates::isTarget(Expr *Place) const {
+  auto *Element = dyn_cast<ArraySubscriptExpr>(Place->IgnoreParenImpCasts());
+  if (!Element)
+    return variableOf(Place) == Variable;
+  return isTarget(Element->getBase()) && !findUse(Element->getIdx(), Variable);
 }
 
-/// Where the expression at I ends, if it can be written a second time.
-static size_t skipPlainTerm(TokenReader &In, size_t I, size_t End) {
-  for (unsigned Depth = 0; I < End; ++I) {
-    bool Closes = In[I].isOneOf(tok::r_paren, tok::r_square);
-    if (In[I].isOneOf(tok::semi, tok::l_brace) ||
-        (!Depth && (Closes || In[I].is(tok::comma))))
-      break;
-    Depth += In[I].isOneOf(tok::l_paren, tok::l_square) - Closes;
-  }
-  return I;
+/// Whether an operation in the type Computed is the reduction's own for Place.
+bool Updates::applies(BinaryOperatorKind Used, QualType Computed,
+                      Expr *Place) const {
+  QualType Type = Place->getType();
+  if (Type->isBooleanType() && (Operator == BO_Add || Operator == BO_Xor))
+    return false;
+  return (Used == Operator || (Used == BO_Sub && Operator == BO_Add)) &&
+         (Type->isIntegerType() ? Computed->isIntegerType()
+                                : Computed->isRealFloatingType());
 }
 
-/// Whether a statement starts at I, which is in Loop.
-static bool startsStatement(TokenReader &In, size_t I,
-                            const SerialPlan::Loop &Loop) {
-  if (In[I - 1].isNot(tok::r_paren))
-    return In[I - 1].isOneOf(tok::semi, tok::l_brace, tok::r_brace,
-                             tok::kw_else);
-  size_t Open = I - 1;
-  for (int Depth = 1; Depth && Open > Loop.Body;) {
-    --Open;
-    Depth += In[Open].is(tok::r_paren) - In[Open].is(tok::l_paren);
-  }
-  return In[Open - 1].isOneOf(tok::kw_if, tok::kw_for, tok::kw_while);
+/// Whether Value only applies the operator to Place, as `x + sum - y` does.
+bool Updates::combines(Expr *Value, Expr *Place) const {
+  auto *Step = dyn_cast<BinaryOperator>(Value->IgnoreParenImpCasts());
+  if (!Step)
+    return variableOf(Value) == Variable;
+  if (!applies(Step->getOpcode(), Step->getType(), Place))
+    return false;
+  if (!findUse(Step->getRHS(), Variable))
+    return combines(Step->getLHS(), Place);
+  return Step->getOpcode() == Operator && !findUse(Step->getLHS(), Variable) &&
+         combines(Step->getRHS(), Place);
 }
 
-bool sluice::findUpdates(TokenReader &In, SerialPlan::Reduction Variable,
-                         SerialPlan::Loop &Loop, bool IsArray) {
-  bool Adds = Variable.Operator == "+";
-  auto Counts = [&](size_t I) { return Adds && isCount(In[I]); };
-  std::vector<SerialPlan::Update> Found;
-  for (size_t I = Loop.Body; I < Loop.End; I = In.skipPragma(I)) {
-    if (wordOf(In[I]) != Variable.Name)
-      continue;
-    size_t Sign = I + 1;
-    unsigned Rank = 0;
-    for (; In[Sign].is(tok::l_square); ++Rank)
-      Sign = In.skipBrackets(Sign);
-    bool IsPrefix = Counts(I - 1);
-    size_t Term = Sign + !IsPrefix, End = skipPlainTerm(In, Term, Loop.End);
-    if (!startsStatement(In, I - IsPrefix, Loop) || In[End].isNot(tok::semi) ||
-        IsArray != (Rank > 0))
-      return false;
-    bool IsCount = IsPrefix || Counts(Sign);
-    if (IsCount ? End != Term
-                : In.Warnings.PP.getSpelling(In[Sign]) !=
-                          (Variable.Operator + "=").str() &&
-                      !(Adds && In[Sign].is(tok::minusequal)))
-      return false;
-    if (!IsCount || IsArray)
-      Found.push_back({Variable, Term, End, Rank});
-  }
-  llvm::append_range(Loop.Updates, Found);
-  return !IsArray || !Found.empty();
+bool Updates::isUpdate(Expr *Whole) const {
+  if (auto *Count = dyn_cast<UnaryOperator>(Whole))
+    return Count->isIncrementDecrementOp() && isTarget(Count->getSubExpr()) &&
+           applies(BO_Add, Count->getType(), Count->getSubExpr());
+  auto *Store = dyn_cast<BinaryOperator>(Whole);
+  if (!Store || !Store->isAssignmentOp() || !isTarget(Store->getLHS()))
+    return false;
+  auto *Compound = dyn_cast<CompoundAssignOperator>(Store);
+  if (!Compound)
+    return variableOf(Store->getLHS()) &&
+           combines(Store->getRHS(), Store->getLHS());
+  return !findUse(Store->getRHS(), Variable) &&
+         applies(BinaryOperator::getOpForCompoundAssignment(Store->getOpcode()),
+                 Compound->getComputationResultType(), Store->getLHS());
 }
 
-/// Whether the tokens from Begin to End only apply Operator to the one at Use,
-/// as those of `x + sum - y` do.
-static bool onlyCombines(TokenReader &In, size_t Begin, size_t End, size_t Use,
-                         tok::TokenKind Operator) {
-  auto LevelOf = [](tok::TokenKind Kind) {
-    return getBinOpPrecedence(Kind, true, true);
-  };
-  size_t First = Begin, Last = End;
-  bool FollowsOperand = false;
-  for (size_t I = Begin; I < End;) {
-    const Token &Tok = In[I];
-    bool IsOperator = LevelOf(Tok.getKind()) != prec::Unknown;
-    if (IsOperator && FollowsOperand) {
-      if (LevelOf(Tok.getKind()) == LevelOf(Operator)) {
-        // In integers, `product * x / y` depends on the product so far.
-        if (Tok.isOneOf(tok::slash, tok::percent))
-          return false;
-        if (I > Use)
-          Last = std::min(Last, I);
-        else if (Tok.is(Operator))
-          First = I + 1;
-      } else if (LevelOf(Tok.getKind()) < LevelOf(Operator)) {
-        return false;
-      }
-    }
-    FollowsOperand = !IsOperator;
-    if (Tok.is(tok::kw_static_cast))
-      while (I + 1 < End && In[I].isNot(tok::greater))
-        ++I;
-    I = Tok.isOneOf(tok::l_paren, tok::l_square) ? In.skipBrackets(I) : I + 1;
-  }
-  if (In[First].is(tok::l_paren))
-    return In.skipBrackets(First) == Last &&
-           onlyCombines(In, First + 1, Last - 1, Use, Operator);
-  size_t Next = Use + 1;
-  while (In[Next].is(tok::l_square))
-    Next = In.skipBrackets(Next);
-  return First == Use && Next == Last;
+/// Whether S has no use for the value of its child.
+static bool discards(Stmt &S, Stmt *Child, bool IsDiscarded) {
+  if (auto *Pair = dyn_cast<BinaryOperator>(&S))
+    return Pair->isCommaOp() && (IsDiscarded || Child == Pair->getLHS());
+  if (auto *If = dyn_cast<IfStmt>(&S))
+    return Child != If->getCond();
+  if (auto *For = dyn_cast<ForStmt>(&S))
+    return Child != For->getCond();
+  if (auto *While = dyn_cast<WhileStmt>(&S))
+    return Child != While->getCond();
+  if (auto *Do = dyn_cast<DoStmt>(&S))
+    return Child != Do->getCond();
+  if (auto *Switch = dyn_cast<SwitchStmt>(&S))
+    return Child != Switch->getCond();
+  if (isa<Expr>(S))
+    return IsDiscarded && isa<ParenExpr, FullExpr, StmtExpr>(S);
+  // The last statement in `({ ... })` gives its value.
+  return IsDiscarded && !isa<DeclStmt, ReturnStmt, AsmStmt>(S);
 }
 
-size_t sluice::findOtherUse(TokenReader &In, SerialPlan::Reduction Variable,
-                            const SerialPlan::Loop &Loop) {
-  tok::TokenKind Operator = Variable.Operator == "+"   ? tok::plus
-                            : Variable.Operator == "*" ? tok::star
-                                                       : tok::caret;
-  auto IsUse = [&](size_t I) {
-    return wordOf(In[I]) == Variable.Name &&
-           !In[I - 1].isOneOf(tok::period, tok::arrow);
-  };
-  for (size_t I = Loop.Body; I < Loop.End; I = In.skipPragma(I)) {
-    if (!IsUse(I))
-      continue;
-    size_t Sign = I + 1, Start = I - isCount(In[I - 1]);
-    while (In[Sign].is(tok::l_square))
-      Sign = In.skipBrackets(Sign);
-    size_t End = skipPlainTerm(In, Sign, Loop.End);
-    bool Repeats = In[Sign].is(tok::equal);
-    auto Uses = llvm::filter_to_vector(llvm::seq(Sign, End), IsUse);
-    if (Uses.size() != Repeats)
-      return I;
-    bool Fits = Repeats ? onlyCombines(In, Sign + 1, End, Uses[0], Operator)
-                        : In.Warnings.PP.getSpelling(In[Sign]) ==
-                                  (Variable.Operator + "=").str() ||
-                              (Operator == tok::plus &&
-                               (Start < I || isCount(In[Sign]) ||
-                                In[Sign].is(tok::minusequal)));
-    if (!Fits || !(startsStatement(In, Start, Loop) ||
-                   In[Start - 1].isOneOf(tok::comma, tok::colon)))
-      return I;
-    I = End;
-  }
-  return Loop.End;
+Stmt *Updates::findOther(Stmt &S, bool IsDiscarded) const {
+  if (variableOf(&S) == Variable)
+    return &S;
+  if (IsDiscarded && isa<Expr>(S) && isUpdate(cast<Expr>(&S)))
+    return nullptr;
+  Stmt *Found = nullptr;
+  forEachChild(S, [&](Stmt *Child) {
+    if (!Found)
+      Found = findOther(*Child, discards(S, Child, IsDiscarded));
+  });
+  return Found;
+}
+
+Stmt *sluice::findOtherUse(Stmt &Loop, const VarDecl *Variable,
+                           BinaryOperatorKind Operator) {
+  return Updates{Variable, Operator}.findOther(Loop, /*IsDiscarded=*/true);
 }

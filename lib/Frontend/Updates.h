@@ -1,21 +1,19 @@
-// How a loop uses the variable of a reduction clause, as far as tokens tell.
+// How a loop uses the variable of a reduction clause.
 
 #ifndef SLUICE_FRONTEND_UPDATES_H
 #define SLUICE_FRONTEND_UPDATES_H
 
-#include "OpenMP.h"
+#include "Syntax.h"
 
 namespace sluice {
 
-/// Lists the uses of the variable, if each is a statement such as
-/// `sum += ...;` or `sum++;`. In an array they must be those of elements.
-bool findUpdates(TokenReader &In, SerialPlan::Reduction Variable,
-                 SerialPlan::Loop &Loop, bool IsArray);
-
-/// The first use of the variable outside statements such as `sum += ...;`,
-/// `sum++;` and `sum = sum + ...;`. Otherwise the end of the loop.
-size_t findOtherUse(TokenReader &In, SerialPlan::Reduction Variable,
-                    const SerialPlan::Loop &Loop);
+/// The first use of the variable outside updates such as `sum += ...;`,
+/// `sum++;`, `sum = sum + ...;` and `sums[k] += ...;`, or null. Updates that
+/// meet the old value one by one give what a fresh copy would, but for the
+/// order of floating-point operations. So one that truncates a real number, or
+/// tests a sum for zero, does not count.
+clang::Stmt *findOtherUse(clang::Stmt &Loop, const clang::VarDecl *Variable,
+                          clang::BinaryOperatorKind Operator);
 
 } // namespace sluice
 

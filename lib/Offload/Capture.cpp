@@ -21,6 +21,7 @@
 #include "sluice/Stream/NodeBuilder.h"
 #include "sluice/Stream/Text.h"
 #include "sluice/Support/Journal.h"
+#include "sluice/Support/Reasons/Directive.def"
 #include "sluice/Support/Reasons/Nest.def"
 #include "sluice/Support/Reasons/Offload.def"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -222,6 +223,12 @@ void Capturer::install(CapturedNest &Captured) {
     return;
   if (!isShared(Code))
     return chainStubs(Code, Captured.Variants, *Alone);
+  emitMissed(OffloadPassName, Code.parent(), "loop not offloaded in a team",
+             takeRefusal(refuse(
+                 Reason::TeamIsNeeded, Code.Where,
+                 {"no team in this file calls it by name"},
+                 "start the team in this file, or give the loop a team of its "
+                 "own with 'omp parallel for'")));
   Instruction *InTeam = nullptr;
   chainStubs(requireLoneThread(Code, InTeam), Captured.Variants, *Alone);
   B.SetInsertPoint(InTeam);

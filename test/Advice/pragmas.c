@@ -38,12 +38,11 @@ void tasks(int n, float *a) { OFFLOAD FIX((PRAGMA(omp taskloop)), (PRAGMA(omp pa
 }
 
 // Case OpenMPLabel
-int counts(int n) {
-  int count = 0;
-  FIX((), (static const int step = 2;))
-  OFFLOAD PRAGMA(omp parallel for reduction(+ : count)) EACH(i) {
-    FIX((static const int step = 2;), ())
-    count += step;
+void skips(int n, float *a) {
+  OFFLOAD PRAGMA(omp for) EACH(i) {
+    if (a[i] < 0)
+      FIX((goto next), (continue));
+    a[i] = 0;
+    FIX((next :;), ())
   }
-  return count;
 }

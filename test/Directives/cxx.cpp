@@ -1,5 +1,5 @@
 // Directives in templates and lambdas, and teams with exceptions about.
-// RUN: %compare --sluice-directives -Werror -Wno-vla-cxx-extension -fopenmp -O2 -g | FileCheck %s
+// RUN: %compare --sluice-directives -Werror -Wno-vla-cxx-extension -Wno-pass-failed -fopenmp -O2 -g | FileCheck %s
 #include "harness.h"
 #include <algorithm>
 #include <omp.h>
@@ -120,6 +120,52 @@ TEST(copies_of_other_types) {
     for (int j = 0; j < m; j++)
       rows[i][j] *= weight.value;
   Shifter{-3}.run(n, c);
+}
+
+struct Statistics {
+  float weight = 2, last = 0, most = 1, scratch = 7;
+  int count = 5, i = -1;
+
+  void gather(int n, int m, float *a) {
+    // CHECK: :[[#@LINE+1]] offloaded
+#pragma omp parallel for firstprivate(weight) lastprivate(last) private(scratch) reduction(+ : count)
+    for (i = 0; i < n; i++) {
+      scratch = weight * a[i];
+      last = scratch;
+      this->count += scratch > 1;
+    }
+#pragma omp parallel
+#pragma omp for reduction(max : most)
+    for (int i = 0; i < n; i++)
+#pragma omp simd reduction(max : most)
+      for (int j = 0; j < m; j++)
+        most = fmaxf(most, 3 * a[i * m + j]);
+  }
+};
+
+TEST(members_in_clauses) {
+  Statistics all;
+  all.gather(n, m, a);
+  printf(" %a %a %a %d %d", all.last, all.most, all.scratch, all.count, all.i);
+}
+
+TEST(captures) {
+  int i = -1, above = 0;
+  float scale = 3;
+  auto run = [&, scale](auto *cells) {
+#pragma omp parallel for firstprivate(m) reduction(+ : above)
+    for (i = 0; i < n; i++)
+#pragma omp simd
+      for (int j = 0; j < m; j++) {
+        auto scaled = [&] { return scale * cells[i * m + j]; };
+        cells[i * m + j] = scaled();
+        above += id[i * m + j];
+      }
+  };
+  // CHECK: :[[#@LINE+1]] offloaded
+  for (int t = 0; t < steps; t++)
+    run(a), run(x);
+  printf(" %d %d", i, above);
 }
 
 TEST(bounds) {

@@ -82,8 +82,10 @@ TEST(target) {
           b[i * m + j] = 0.5f * (a[(i - 1) * m + j] + a[(i + 1) * m + j]);
 #pragma omp target
 #pragma omp teams num_teams(1)
+      {
 #pragma omp distribute parallel for
-      SMOOTH(a, b);
+        SMOOTH(a, b);
+      }
     }
 #pragma omp target teams distribute parallel for simd
     for (i = 0; i < n; i++)
@@ -208,6 +210,10 @@ TEST(updates) {
   for (int i = 0; i < n; i++)
     // KEPT-DAG: :[[#@LINE+1]]:{{.*}} remark: {{.*}} its own 'product'
     product = product * 3 + 2;
+#pragma omp parallel for reduction(+ : sum) schedule(static)
+  for (int i = 0; i < n; i++)
+    // KEPT-DAG: :[[#@LINE+1]]:{{.*}} remark: {{.*}} its own 'sum'
+    sum += 0.5 + a[i];
   // CHECK-DAG: :[[#@LINE+1]] offloaded
 #pragma omp parallel for reduction(+ : sum) reduction(* : product)
   for (int i = 0; i < n; i++) {

@@ -1,5 +1,6 @@
 // A lone `omp for` under Sluice's own pragmas, with no option.
-// RUN: %compare -Werror -fopenmp -O2 | FileCheck %s
+// RUN: %compare -Werror -fopenmp -O2 -Rpass-missed=sluice-offload > %t.out
+// RUN: FileCheck %s < %t.out && FileCheck %s --check-prefix=WHY < %t.out
 #include "harness.h"
 
 #define SMOOTH(to, from)                                                                                               \
@@ -35,6 +36,7 @@ TEST(region_round_the_team) {
 }
 
 static void orphan(int n, int m, float *a, float *b) {
+  // WHY: :[[#@LINE+2]]:{{.*}} remark: loop not offloaded in a team: {{.*}} no team in this file
   // CHECK: :[[#@LINE+1]] partly {{.*}} shared by a team that its file does not start
 #pragma spd offload
 #pragma omp for

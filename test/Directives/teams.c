@@ -89,6 +89,21 @@ TEST(orphans) {
   }
 }
 
+TEST(sizes_in_the_loop) {
+#pragma omp parallel
+  {
+    // CHECK-DAG: :[[#@LINE+1]] offloaded
+#pragma omp for
+    for (int i = 0; i < n; i++) {
+      float row[m + 1];
+      for (int j = 0; j < m; j++)
+        row[j] = 2 * ((float (*)[m])a)[i][j];
+      for (int j = 1; j < m; j++)
+        b[i * m + j] = row[j] + row[j - 1];
+    }
+  }
+}
+
 // What does not launch gets the team, of the size that was asked for.
 TEST(team_when_needed) {
   int size = 0;

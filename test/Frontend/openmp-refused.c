@@ -19,8 +19,8 @@ void refused(int *a, int n, int threads) {
     a[0] += i;
 
 #pragma spd offload
-// expected-warning@+1 {{OpenMP's 'num_threads' cannot}}
-#pragma omp parallel for num_threads(threads++)
+// expected-warning@+1 {{OpenMP's 'if' cannot}}
+#pragma omp parallel for simd if (threads++)
   for (int i = 0; i < n; i++)
     a[i] = 0;
 
@@ -31,10 +31,31 @@ void refused(int *a, int n, int threads) {
     a[i & 1] += a[0];
 
 #pragma spd offload
-// expected-warning@+1 {{[OpenMPLabel]}}
-#pragma omp parallel for reduction(+ : threads)
+// expected-warning@+1 {{OpenMP's 'collapse' cannot}}
+#pragma omp parallel for collapse(2)
   for (int i = 0; i < n; i++) {
-    static const int step = 2;
-    threads += step;
+    a[i]++;
+    for (int j = 0; j < n; j++)
+      a[n + i * n + j] = 0;
   }
+
+#pragma spd offload
+// expected-warning@+1 {{it has an array whose size may vary [OpenMPLabel]}}
+#pragma omp for
+  for (int i = 0; i < n; i++) {
+    int row[i + 1];
+    a[i] = row[i] = i;
+  }
+
+#pragma spd offload
+// expected-warning@+1 {{it has a statement expression in its head [OpenMPLabel]}}
+#pragma omp for
+  for (int i = 0; i < ({ int half = n / 2; half; }); i++)
+    a[i] = 0;
+
+#pragma spd offload
+// expected-warning@+1 {{it has asm [OpenMPLabel]}}
+#pragma omp parallel for
+  for (int i = 0; i < n; i++)
+    __asm__("");
 }

@@ -16,8 +16,9 @@
 #include <stdio.h>
 
 // CHECK-DAG: [[TWICE:@.str[.0-9]*]] = {{.*}} c"spd.offload openmp\00"
-// CHECK-DAG: [[SUM:@.str[.0-9]*]] = {{.*}} c"spd.offload openmp reassociate\00"
+// CHECK-DAG: [[SUM:@.str[.0-9]*]] = {{.*}} c"spd.offload reassociate openmp\00"
 // CHECK-DAG: [[SERIAL:@.str[.0-9]*]] = {{.*}} c"spd.offload\00"
+// CHECK-DAG: [[INNER:@.str[.0-9]*]] = {{.*}} c"spd.inner openmp\00"
 
 int a[4][4];
 
@@ -56,7 +57,8 @@ void simd_keeps_counter(void) {
 
 // Only the inner sum may be reordered, so the marker does not allow it.
 // CHECK-LABEL: define {{.*}} @inner_directives(
-// CHECK: @llvm.annotation{{.*}} ptr [[TWICE]],
+// CHECK: @llvm.annotation{{.*}} ptr [[SERIAL]],
+// CHECK: @llvm.annotation{{.*}} ptr [[INNER]],
 void inner_directives(void) {
   int j = -1, x = -2, sum = 0;
 #pragma spd offload
@@ -71,17 +73,14 @@ void inner_directives(void) {
   printf("%d %d %d %d\n", j, x, sum, a[2][0]);
 }
 
-// CHECK-LABEL: define {{.*}} @cannot_be_written_twice(
-// CHECK-NOT: __kmpc
+// Clang can generate a label only once in a function.
+// CHECK-LABEL: define {{.*}} @labels_and_statics(
 // CHECK: @llvm.annotation{{.*}} ptr [[SERIAL]],
-// CHECK-NOT: __kmpc
-// CHECK: @llvm.annotation{{.*}} ptr [[SERIAL]],
-// CHECK-NOT: __kmpc
-// CHECK: ret void
-void cannot_be_written_twice(void) {
+// CHECK: @llvm.annotation{{.*}} ptr [[TWICE]],
+void labels_and_statics(void) {
   int i = -1;
 #pragma spd offload
-#pragma omp parallel for
+#pragma omp simd
   for (i = 0; i < 4; i++) {
     if (i == 2)
       goto next;
@@ -92,14 +91,35 @@ void cannot_be_written_twice(void) {
 #pragma spd offload
   for (i = 0; i < 4; i++) {
     static int calls;
+    if (i == 1)
+      goto last;
     a[1][i] += ++calls;
+  last:;
   }
   printf("%d %d %d\n", i, a[1][2], a[1][3]);
+}
+
+int row = -1, column = -2, scratch = -3, scale = 3;
+
+void globals(void) {
+#pragma spd offload
+#pragma omp parallel for collapse(2) private(scratch) firstprivate(scale)
+  for (row = 0; row < 4; row++)
+    for (column = 0; column < 4; column++) {
+      scratch = row * scale;
+      a[row][column] = scratch + column;
+    }
+#pragma spd offload
+#pragma omp simd
+  for (column = 0; column < 4; column++)
+    a[0][column]++;
+  printf("%d %d %d %d\n", row, column, scratch, a[3][2]);
 }
 
 int main(void) {
   privates();
   simd_keeps_counter();
   inner_directives();
-  cannot_be_written_twice();
+  labels_and_statics();
+  globals();
 }

@@ -2,8 +2,6 @@
 // RUN: %compare -O2 -fopenmp | FileCheck %s
 #include "harness.h"
 
-// CHECK: :[[#@LINE+4]]:{{.*}} warning: {{.*}} 'reduction'{{.*}} [OpenMPConstruct]
-// CHECK: :[[#@LINE+9]]:{{.*}} warning: {{.*}} 'reduction'{{.*}} [OpenMPConstruct]
 TEST(each_step_converts) {
   int sum = -500;
 #pragma spd offload
@@ -20,7 +18,7 @@ TEST(each_step_converts) {
   printf(" %d %d", sum, odd);
 }
 
-// CHECK: :[[#@LINE+3]]:{{.*}} warning: {{.*}} 'reduction'{{.*}} [OpenMPConstruct]
+// CHECK: :[[#@LINE+4]]:{{.*}} warning: {{.*}} 'reduction'{{.*}} [OpenMPConstruct]
 TEST(real_array) {
   double bins[4] = {0};
 #pragma spd offload
