@@ -2,6 +2,7 @@
 
 #include "sluice/Support/Reasons/Nest.def"
 #include "Body.h"
+#include "BoundText.h"
 #include "Dependences.h"
 #include "Fortran/Flang.h"
 #include "Interchange.h"
@@ -14,6 +15,7 @@
 #include "sluice/Extract/Traps.h"
 #include "sluice/Stream/Lowering.h"
 #include "sluice/Stream/Verifier.h"
+#include "sluice/Support/Domains.h"
 #include "sluice/Support/RuntimeFunctions.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -403,11 +405,16 @@ Expected<Part> Extractor::run() {
     Dim = find(Order, (Model.FirstDim + Depth) % NumDims) - Order.begin();
   Result.EarlyStreams = streamBitsOf(EarlyReads, Old);
 
+  DomainText Bounds;
+  for (unsigned Dim : ArrayRef(Order).take_back(K.Rank))
+    Bounds.emplace_back(describeBound(Model.Dims[Dim].Lo, Host, Prepared),
+                        describeBound(*Model.Dims[Dim].Hi, Host, Prepared));
   Result.Stub = Host.finish(K, collectWords(Old), Body.Outputs);
   Result.LastBlock = Host.B.GetInsertBlock();
   for (Instruction &I : instructions(*Result.Stub))
     if (runtimeCallee(I) == RuntimeFunction::Launch)
       Result.Launch = cast<CallInst>(&I);
+  noteDomain(*Result.Launch, Bounds);
   if (Error E = verifyKernel(K))
     return refuse(Reason::UnsupportedOperation, Code.Where,
                   {toString(std::move(E))});

@@ -3,6 +3,7 @@
 // row apart, and u[j] is near neither. The runtime checks the real addresses.
 
 #include "Boundaries.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace llvm;
@@ -142,7 +143,40 @@ static std::vector<Boundary> boundariesOf(const stream::Region &R,
       Boundaries[Index].Accesses.push_back(
           {stream::NodeId(Id), At->Array, *nearOffset(Anchors[Index], *At)});
     }
-  return Boundaries;
+  std::vector<Boundary> InOrder;
+  auto Numbers = to_vector(seq(Anchors.size()));
+  sort(Numbers,
+       [&](size_t A, size_t B) { return Anchors[A].Cell < Anchors[B].Cell; });
+  for (size_t Index : Numbers)
+    InOrder.push_back(std::move(Boundaries[Index]));
+  return InOrder;
+}
+
+/// Of a nest over the grid: at which end lie the loads that ignore a counter,
+/// as in u[i ? i - 1 : n - 1].
+static std::vector<Boundary> endsOf(const stream::Region &R,
+                                    ArrayRef<WalkedArray> Grids,
+                                    const stream::Kernel &K,
+                                    const SymbolicLaunch &Launch) {
+  constexpr int64_t MostGhosts = 2;
+  Boundary Ends;
+  std::fill(Ends.Spans.begin() + K.firstDim(), Ends.Spans.end(), true);
+  for (auto [Id, N] : enumerate(K.Nodes)) {
+    if (N.Opcode != stream::Op::Load || N.Mask == stream::NoNode ||
+        K.Cuts.empty() ||
+        !is_contained(
+            drop_begin(K.Streams[N.Index].StrideInBytes, K.firstDim()), 0))
+      continue;
+    std::optional<Position> At =
+        locate(R, Grids, Launch.Views[N.Index], K.Rank, N);
+    if (!At)
+      continue;
+    stream::Tap Offset = {};
+    for (unsigned D = K.firstDim(); D < NumDims; ++D)
+      Offset[D] = -(!K.Streams[N.Index].varies(D) && At->Cell[D] > MostGhosts);
+    Ends.Accesses.push_back({stream::NodeId(Id), At->Array, Offset});
+  }
+  return std::vector(!Ends.Accesses.empty(), Ends);
 }
 
 void sluice::findBoundaries(stream::Module &M, const SymbolicStep &Step) {
@@ -156,7 +190,7 @@ void sluice::findBoundaries(stream::Module &M, const SymbolicStep &Step) {
       if (!is_contained(ArrayRef(Walk).take_back(Rank), Polynomial()))
         Grids.push_back({Array, &Walk});
   for (auto [C, Launch] : zip(R.Calls, Step))
-    if (const stream::Kernel &K = M.Kernels[C.Kernel];
-        K.Rank && K.Rank < Rank && !K.Ordered)
-      C.Boundaries = boundariesOf(R, Grids, K, Launch);
+    if (const stream::Kernel &K = M.Kernels[C.Kernel]; K.Rank && !K.Ordered)
+      C.Boundaries =
+          (K.Rank < Rank ? boundariesOf : endsOf)(R, Grids, K, Launch);
 }

@@ -20,6 +20,7 @@
 #include "sluice/Offload/Offload.h"
 #include "sluice/Stream/NodeBuilder.h"
 #include "sluice/Stream/Text.h"
+#include "sluice/Support/Domains.h"
 #include "sluice/Support/Journal.h"
 #include "sluice/Support/Reasons/Directive.def"
 #include "sluice/Support/Reasons/Nest.def"
@@ -211,6 +212,7 @@ void Capturer::install(CapturedNest &Captured) {
       if (isImplied(Code))
         Descriptor->setMetadata(ImpliedMetadata,
                                 MDNode::get(M.getContext(), {}));
+      moveDomain(*Each.Launch, *Descriptor, Each.Kernel.Name);
       Kernels[Descriptor] = &Each.Kernel;
       All.Kernels.push_back(Each.Kernel);
       Each.Launch->setArgOperand(0, Descriptor);

@@ -4,6 +4,7 @@
 #include "Descriptors.h"
 #include "sluice/Runtime/ABI.h"
 #include "sluice/Runtime/Tentative.h"
+#include "sluice/Stream/AnyData.h"
 #include "sluice/Stream/InPlace.h"
 #include "sluice/Stream/NodeBuilder.h"
 #include "sluice/Stream/Text.h"
@@ -208,16 +209,6 @@ static SmallVector<Constant *> describeAccesses(Module &M,
   return SmallVector<Constant *>(Accesses.getArrayRef());
 }
 
-static bool takesAnyData(const stream::Kernel &K, const stream::Node &N) {
-  if (is_contained({Op::SDiv, Op::UDiv, Op::SRem, Op::URem}, N.Opcode)) {
-    const stream::Node &Divisor = K.Nodes[N.Operands[1]];
-    return Divisor.Opcode == Op::Constant && Divisor.Index &&
-           Divisor.Index != maxUIntN(8 * bytesOf(Divisor.Ty));
-  }
-  return !N.isIndirect() && !N.SetsErrno &&
-         !(N.isTap() && K.windowOf(N).Conditional);
-}
-
 static uint32_t flagsOf(const stream::Kernel &K) {
   uint32_t Flags = K.Ordered ? SLUICE_KERNEL_ORDERED : 0;
   Flags |= K.Interleaved ? SLUICE_KERNEL_INTERLEAVED : 0;
@@ -232,7 +223,7 @@ static uint32_t flagsOf(const stream::Kernel &K) {
                  : 0;
   for (const stream::Node &N : K.Nodes)
     Flags |= N.SetsErrno ? SLUICE_KERNEL_SETS_ERRNO : 0;
-  if (all_of(K.Nodes, [&](auto &N) { return takesAnyData(K, N); }))
+  if (takesAnyData(K))
     Flags |= SLUICE_KERNEL_TAKES_ANY_DATA;
   return Flags;
 }

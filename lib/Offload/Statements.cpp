@@ -200,6 +200,8 @@ static std::optional<Statement> matchBlock(MemIntrinsic &Block) {
   Align Common = Block.getDestAlign().valueOrOne();
   if (Copy)
     Common = std::min(Common, Copy->getSourceAlign().valueOrOne());
+  if (Fixed)
+    Common = commonAlignment(Common, Fixed->getZExtValue());
   stream::Type Element = Common == 8   ? stream::Type::I64
                          : Common >= 4 ? stream::Type::I32
                                        : stream::Type::I8;

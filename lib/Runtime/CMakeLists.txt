@@ -60,6 +60,7 @@ add_library(SluiceRuntimeObjects OBJECT
   Devices/Drivers.cpp
   Devices/Services.cpp
   Devices/Starter.cpp
+  Devices/TentativeJobs.cpp
   MPI/Call.cpp
   MPI/Datatypes.cpp
   MPI/Exchanges.cpp

@@ -31,7 +31,9 @@ bool Forecast::mayStart(RegionState &Region, const sluice_job &Job,
   constexpr double BytesInCell = 256;
   const uint32_t Unroll = Region.Region->Unroll;
   if (!Job.Kernel->NumAccumulators || Unroll == 1 ||
-      (!Unroll && volumeOf(S.Domain) * BytesInCell < caches().L3InBytes))
+      (Device != Cpu
+           ? Link.depthFor(*Region.Region) < 2
+           : !Unroll && volumeOf(S.Domain) * BytesInCell < caches().L3InBytes))
     return false;
   Past = &ByRegion[Region.Id];
   if (Past->Pause) {
@@ -55,7 +57,7 @@ void Forecast::watch(const sluice_job &Job, const LaunchGeometry &S) {
     findCycle();
   // The first steps of a loop often differ from the rest.
   constexpr uint32_t Cycles = 3;
-  if (Period ? !Owner->Region->Unroll && !isBeyondCache()
+  if (Period ? !isForced() && !isBeyondCache()
              : Seen.size() > Cycles * MostLaunches ||
                    Job.Step - Seen.front().Step > Cycles * MostSteps)
     finish();
@@ -89,11 +91,13 @@ bool Forecast::isBeyondCache() const {
   return bytesReachedBy(Shapes) > caches().L3InBytes;
 }
 
-bool Forecast::answer(RegionState &Region, const sluice_job &Job,
+bool Forecast::answer(RegionState &Region, DeviceId On, const sluice_job &Job,
                       const LaunchGeometry &S) noexcept {
-  if (&Region != Owner || (Period && !Seen[Next].isSame(Job.Kernel, Job.Args)))
+  if (&Region != Owner || On != Device ||
+      (Period && !Seen[Next].isSame(Job.Kernel, Job.Args)))
     end();
   if (!Period) {
+    Device = On;
     try {
       if (isOn() || mayStart(Region, Job, S))
         watch(Job, S);
@@ -107,24 +111,34 @@ bool Forecast::answer(RegionState &Region, const sluice_job &Job,
   if (!isAhead())
     return false;
   const sluice_kernel &K = *Job.Kernel;
-  Batch.copyResults(NumReached++, Job.Args + ArgumentLayout(K).Accumulators);
+  copyResults(NumReached++, Job.Args + ArgumentLayout(K).Accumulators);
   count(Job);
   if (Owner->Report && K.NumAccumulators)
     Owner->Report->count("results_ahead", 1, SLUICE_COUNT_SUM);
   return true;
 }
 
+void Forecast::copyResults(uint32_t Job, int64_t *Results) const {
+  if (Device == Cpu)
+    Batch.copyResults(Job, Results);
+  else
+    OnDevice.copyResults(Job, Results);
+}
+
 void Forecast::count(const sluice_job &Job) const {
   const sluice_kernel &K = *Job.Kernel;
   if (!Owner->Report || isHostStatement(K))
     return;
-  countLaunch(*Owner->Report, Job, Cpu);
-  Owner->Report->count("vector_length", lanesOf(K), SLUICE_COUNT_MAX);
+  countLaunch(*Owner->Report, Job, Device);
+  if (Device == Cpu)
+    Owner->Report->count("vector_length", lanesOf(K), SLUICE_COUNT_MAX);
 }
 
 /// Each batch costs a copy and a trip through memory, as much as a step in
 /// tiles, and the last one runs in vain. The sum is least at about this depth.
 uint32_t Forecast::depth() const {
+  if (Device != Cpu)
+    return Link.depthFor(*Owner->Region);
   if (Owner->Region->Unroll)
     return Owner->Region->Unroll;
   // A loop that ended sooner would lose too much by that last batch.
@@ -137,7 +151,7 @@ uint32_t Forecast::depth() const {
 
 bool Forecast::runBatch(uint32_t NumWaiting) {
   const size_t Length = Seen.size(), First = Next + Length - NumWaiting;
-  const bool IsForced = Owner->Region->Unroll;
+  const bool IsForced = isForced();
   const uint64_t NumLeft = !IsForced && NumLaunches <= Past->Length
                                ? NumWaiting + Past->Length - NumLaunches
                                : UINT64_MAX;
@@ -153,7 +167,8 @@ bool Forecast::runBatch(uint32_t NumWaiting) {
       break;
     Jobs.push_back(makeJob(*L.Kernel, L.Args.data(), L.Geometry, 0, Step));
     Shapes.push_back(&L.Geometry);
-    if (L.Kernel->NumAccumulators)
+    // A design is full only if its batches end with a step.
+    if (L.Kernel->NumAccumulators || Device != Cpu)
       NumJobs = Jobs.size();
   }
   if (NumJobs <= NumWaiting ||
@@ -162,9 +177,13 @@ bool Forecast::runBatch(uint32_t NumWaiting) {
     return false;
   Shapes.resize(NumJobs);
 
-  const sluice_batch All = {Owner->Region, Owner->Id, Jobs.data(), NumJobs, 0};
+  const RegionState &Best = predictionFor(*Owner, Jobs.data(), NumJobs);
+  const sluice_batch All = {Best.Region, Best.Id, Jobs.data(), NumJobs, 0};
   const double Start = nowInSeconds();
-  const uint32_t Depth = Batch.run(All, Shapes, NumWaiting);
+  // A device reports its own depth.
+  const uint32_t Depth =
+      Device == Cpu ? Batch.run(All, Shapes, NumWaiting)
+                    : OnDevice.run(Link, Device, All, Shapes, NumWaiting);
   if (!Depth) {
     finish();
     return false;
@@ -181,7 +200,7 @@ bool Forecast::runBatch(uint32_t NumWaiting) {
     Owner->Report->count("unroll", Depth, SLUICE_COUNT_MAX);
     // The reduction has not ended this cascade.
     CurrentLine = nullptr;
-    countTime(*Owner->Report, All, Cpu, Start);
+    countTime(*Owner->Report, All, Device, Start);
   }
   return true;
 }
@@ -198,7 +217,7 @@ bool Forecast::runAhead(uint32_t NumWaiting, int64_t *Results) noexcept {
     end();
     return false;
   }
-  Batch.copyResults(NumWaiting - 1, Results);
+  copyResults(NumWaiting - 1, Results);
   return true;
 }
 
@@ -206,7 +225,10 @@ void Forecast::finish() noexcept {
   double WasteInSeconds = 0;
   if (isAhead()) {
     const double Start = nowInSeconds();
-    Batch.goBackTo(NumReached);
+    if (Device == Cpu)
+      Batch.goBackTo(NumReached);
+    else
+      OnDevice.goBackTo(NumReached);
     WasteInSeconds = nowInSeconds() - Start +
                      CycleInSeconds * (NumRun - NumReached) / Seen.size();
     if (Owner->Report)
@@ -214,7 +236,7 @@ void Forecast::finish() noexcept {
   }
   // Watching in vain costs little, but running in vain costs steps.
   constexpr unsigned MostFailures = 20, StepsForOneRun = 16;
-  if (Owner->Region->Unroll || GainInSeconds > WasteInSeconds) {
+  if (isForced() || GainInSeconds > WasteInSeconds) {
     Past->NumFailures = 0;
   } else {
     Past->Pause = uint64_t(NumRun ? StepsForOneRun : 1) << Past->NumFailures;

@@ -11,12 +11,15 @@
 #define SLUICE_LIB_RUNTIME_FORECAST_H
 
 #include "CPU/TentativeBatch.h"
+#include "Devices/TentativeJobs.h"
 #include "Regions.h"
 
 namespace sluice::rt {
 
 class Forecast {
 public:
+  explicit Forecast(Connection &Link) : Link(Link) {}
+
   /// Whether the host must announce its accesses.
   bool isOn() const { return !Seen.empty(); }
   /// Whether memory holds the work of launches that have not come yet.
@@ -24,10 +27,10 @@ public:
   bool conflictsWith(const Footprint &F) const;
   bool conflictsWith(const LaunchGeometry &S) const;
 
-  /// Takes note of a launch on the CPU, which TentativeBatch admits. Returns
-  /// whether it has run already; its results are then in its arguments.
+  /// Takes note of a launch that TentativeBatch or TentativeJobs admits.
+  /// Returns whether it has run already; its results are then in its arguments.
   /// Otherwise nothing is ahead, and the caller queues it.
-  bool answer(RegionState &Region, const sluice_job &Job,
+  bool answer(RegionState &Region, DeviceId On, const sluice_job &Job,
               const LaunchGeometry &S) noexcept;
   /// Runs the last NumWaiting launches, which end with a reduction, and some
   /// that are likely to follow. If it returns false, it has run none.
@@ -46,6 +49,7 @@ public:
   void release() {
     end();
     Batch = {};
+    OnDevice = {};
   }
 
 private:
@@ -69,6 +73,9 @@ private:
     uint64_t Length = 0;
   };
 
+  /// Whether the depth is the user's or a device's, and not to be weighed.
+  bool isForced() const { return Owner->Region->Unroll || Device != Cpu; }
+  void copyResults(uint32_t Job, int64_t *Results) const;
   bool mayStart(RegionState &Region, const sluice_job &Job,
                 const LaunchGeometry &S);
   void watch(const sluice_job &Job, const LaunchGeometry &S);
@@ -79,6 +86,8 @@ private:
   void count(const sluice_job &Job) const;
   void finish() noexcept;
 
+  Connection &Link;
+  DeviceId Device = Cpu;
   RegionState *Owner = nullptr;
   std::unordered_map<uint64_t, Experience> ByRegion;
   Experience *Past = nullptr;
@@ -90,6 +99,7 @@ private:
   uint64_t NumLaunches = 0;
 
   TentativeBatch Batch;
+  TentativeJobs OnDevice;
   uint32_t NumRun = 0, NumReached = 0;
   /// For a cycle without a forecast, and for the last batch.
   double CycleInSeconds = 0, BatchInSeconds = 0;

@@ -272,8 +272,10 @@ bool Session::pushRuns(const Launch &L) {
 }
 
 bool Session::mayForecast(const Launch &L) const {
+  if (L.Device != Cpu)
+    return L.Deferred && TentativeJobs::admits(L.Device, L.Kernel);
   // The choice of a GPU rests on the time that the queue takes.
-  return L.Device == Cpu && L.Deferred && !L.Known.CopiedStreams &&
+  return L.Deferred && !L.Known.CopiedStreams &&
          TentativeBatch::admits(L.Kernel) && !Link.holds() &&
          !areTrapsMasked() &&
          (Options.Device || !DeviceChooser::hasChoice(L.Kernel));
@@ -285,7 +287,8 @@ bool Session::enqueue(const Launch &L) {
   int64_t *Results = L.Args + ArgumentLayout(K).Accumulators;
   if (!mayForecast(L)) {
     Expected.end();
-  } else if (Expected.answer(L.Region, makeJob(K, L.Args, S, 0, Step), S)) {
+  } else if (Expected.answer(L.Region, L.Device, makeJob(K, L.Args, S, 0, Step),
+                             S)) {
     Ranges.noteAccesses(S);
     return true;
   }

@@ -97,7 +97,7 @@ public:
   }
 
   bool usesDevice() const {
-    return Link.holds() || (!Waiting.empty() && Target != Cpu);
+    return Link.holds() || (hasLaunches() && Target != Cpu);
   }
 
   HeldBlocks &heldBlocks() { return Freed; }
@@ -248,7 +248,7 @@ private:
   std::unordered_map<uint64_t, Race> Races;
   CpuScheduler Scheduler;
   Cone Ahead;
-  Forecast Expected;
+  Forecast Expected{Link};
   Matcher Matches;
   HeldParts Held;
   SharedMappings Shared;

@@ -64,6 +64,15 @@ int64_t Interface::roomIn(unsigned Dim) const {
                   16 * (HaloLo[Dim] + HaloHi[Dim] + 1));
 }
 
+int64_t Interface::marginIn(unsigned Dim) const {
+  if (!Periodic[Dim] || Dim == NumDims - Rank || !Steps || !Lanes)
+    return 0;
+  // A period may be longer than the grid, by less than one step's halos.
+  int64_t Halos = HaloLo[Dim] + HaloHi[Dim];
+  int64_t Unit = Dim == NumDims - 1 ? Lanes : 1;
+  return (Halos + Halos / Steps + Unit - 1) / Unit * Unit;
+}
+
 bool Interface::holds(const Box &Bounds) const {
   for (unsigned D = 0; D < NumDims; ++D)
     if (Uncut[D] && Bounds.Hi[D] - Bounds.Lo[D] > roomIn(D))
@@ -113,14 +122,23 @@ static const std::vector<Spelling> &spellings() {
       {"scalar", {&Role::Stage, &Role::Index}},
       {"table", {&Role::Stage, &Role::Index, &Role::StepInBytes}},
       {"origin", {&Role::Stage, &Role::Index, &Role::StepInBytes}},
-      {"term", {&Role::Index, &Role::Lane}},
-      {"total", {&Role::Index}},
+      {"term", {&Role::Index, &Role::Lane, &Role::Stage}},
+      {"total", {&Role::Index, &Role::Stage}},
       {"errno", {}},
       {"domain", {&Role::Stage}},
       {"cut", {&Role::Stage, &Role::Index}},
       {"owned", {}},
       {"corner", {&Role::Stage, &Role::Index}}};
   return Table;
+}
+
+static std::vector<unsigned Role::*> fieldsOf(Role::Kind What,
+                                              unsigned Version) {
+  std::vector<unsigned Role::*> Fields = spellings()[What].Fields;
+  if (Version < Interface::NamesResults &&
+      (What == Role::Term || What == Role::Total))
+    Fields.pop_back();
+  return Fields;
 }
 
 template <class Numbers> static std::string join(const Numbers &List) {
@@ -131,14 +149,17 @@ template <class Numbers> static std::string join(const Numbers &List) {
 }
 
 static void printRoles(std::ostream &OS, const char *Key,
-                       const std::vector<Role> &Roles) {
+                       const std::vector<Role> &Roles, unsigned Version) {
   for (const Role &R : Roles) {
-    const Spelling &S = spellings()[R.What];
-    OS << "//! " << Key << " " << S.Name;
-    for (unsigned Role::*Field : S.Fields)
+    OS << "//! " << Key << " " << spellings()[R.What].Name;
+    for (unsigned Role::*Field : fieldsOf(R.What, Version))
       OS << " " << R.*Field;
     OS << "\n";
   }
+}
+
+static std::ostream &operator<<(std::ostream &OS, const Placement::Move &M) {
+  return OS << M.Stream << join(M.From) << " " << M.NewStream << join(M.To);
 }
 
 std::string Interface::print() const {
@@ -154,32 +175,36 @@ std::string Interface::print() const {
       OS << "//! stores" << join(S.Stores->Lo) << join(S.Stores->Hi) << "\n";
     if (S.Copies)
       OS << "//! copies\n";
+    for (const Wrap &W : S.Wraps)
+      OS << "//! wrap " << W << " " << W.CutsPassed << " " << W.CutsAhead
+         << "\n";
+    if (!S.Fold.empty())
+      OS << "//! fold " << S.Fold << join(S.FoldedAccumulators) << "\n";
     if (!S.Where)
       continue;
     OS << "//! spans" << join(S.Where->Spans) << "\n";
     for (const Placement::Move &M : S.Where->Moves)
-      OS << "//! move " << M.Stream << join(M.From) << " " << M.NewStream
-         << join(M.To) << "\n";
+      OS << "//! move " << M << "\n";
   }
   if (hasRecurrence())
     OS << "//! uncut" << join(Uncut) << "\n";
   if (Interleave > 1)
     OS << "//! interleave " << Interleave << "\n";
-  printRoles(OS, "in", Inputs);
-  printRoles(OS, "out", Outputs);
-  printRoles(OS, "bit", Bits);
-  if (!Fold.empty())
-    OS << "//! fold " << Fold << join(FoldedAccumulators) << "\n";
+  if (isPeriodic())
+    OS << "//! periodic" << join(Periodic) << "\n";
+  printRoles(OS, "in", Inputs, Version);
+  printRoles(OS, "out", Outputs, Version);
+  printRoles(OS, "bit", Bits, Version);
   return OS.str();
 }
 
-static bool readRole(std::istream &Line, Role &R) {
+static bool readRole(std::istream &Line, Role &R, unsigned Version) {
   std::string Name;
   Line >> Name;
   for (const Spelling &S : spellings())
     if (Name == S.Name) {
       R.What = Role::Kind(&S - spellings().data());
-      for (unsigned Role::*Field : S.Fields)
+      for (unsigned Role::*Field : fieldsOf(R.What, Version))
         Line >> R.*Field;
       return bool(Line);
     }
@@ -196,48 +221,56 @@ template <class Triple> static bool readTriple(std::istream &Line, Triple &T) {
   return bool(Line >> T[0] >> T[1] >> T[2]);
 }
 
-static bool readPlacement(std::istream &Line, const std::string &Key,
+static bool readMove(std::istream &Line, Placement::Move &M) {
+  return Line >> M.Stream && readTriple(Line, M.From) && Line >> M.NewStream &&
+         readTriple(Line, M.To);
+}
+
+static bool readStageLine(std::istream &Line, const std::string &Key,
                           Stage &S) {
   if (Key == "stores")
     return readTriple(Line, S.Stores.emplace().Lo) &&
            readTriple(Line, S.Stores->Hi);
   if (Key == "spans")
     return readTriple(Line, S.Where.emplace().Spans);
-  if (!S.Where)
-    return false;
-  Placement::Move &M = S.Where->Moves.emplace_back();
-  return Line >> M.Stream && readTriple(Line, M.From) && Line >> M.NewStream &&
-         readTriple(Line, M.To);
+  if (Key == "fold")
+    return Line >> S.Fold && readRest(Line, S.FoldedAccumulators);
+  if (Key == "copies")
+    return S.Copies = S.Buffers.size() == 2;
+  if (Key == "move")
+    return S.Where && readMove(Line, S.Where->Moves.emplace_back());
+  Wrap &W = S.Wraps.emplace_back();
+  return readMove(Line, W) && Line >> W.CutsPassed >> W.CutsAhead;
 }
 
 static bool readLine(std::istream &Line, Interface &I) {
   std::string Key;
   Line >> Key;
   if (Key == "in" || Key == "out" || Key == "bit")
-    return readRole(Line, (Key == "in"    ? I.Inputs
-                           : Key == "out" ? I.Outputs
-                                          : I.Bits)
-                              .emplace_back());
+    return readRole(Line,
+                    (Key == "in"    ? I.Inputs
+                     : Key == "out" ? I.Outputs
+                                    : I.Bits)
+                        .emplace_back(),
+                    I.Version);
   if (Key == "stage") {
     Stage &S = I.Stages.emplace_back();
     return Line >> S.Step >> S.Call && readRest(Line, S.Buffers);
   }
-  if (Key == "fold")
-    return Line >> I.Fold && readRest(Line, I.FoldedAccumulators);
-  if (Key == "stores" || Key == "spans" || Key == "move")
-    return !I.Stages.empty() && readPlacement(Line, Key, I.Stages.back());
-  if (Key == "copies")
-    return !I.Stages.empty() &&
-           (I.Stages.back().Copies = I.Stages.back().Buffers.size() == 2);
+  for (const char *OfStage :
+       {"stores", "spans", "fold", "copies", "move", "wrap"})
+    if (Key == OfStage)
+      return !I.Stages.empty() && readStageLine(Line, Key, I.Stages.back());
   if (Key == "halo")
     return readTriple(Line, I.HaloLo) && readTriple(Line, I.HaloHi);
-  if (unsigned Version = 0; Key == "sluice-host")
-    return Line >> Version && Version <= Interface::Version;
+  if (Key == "sluice-host")
+    return Line >> I.Version && I.Version <= Interface::LatestVersion;
   return (Key == "top" && Line >> I.Top) || (Key == "rank" && Line >> I.Rank) ||
          (Key == "lanes" && Line >> I.Lanes) ||
          (Key == "steps" && Line >> I.Steps) ||
          (Key == "buffers" && Line >> I.NumBuffers) ||
          (Key == "uncut" && readTriple(Line, I.Uncut)) ||
+         (Key == "periodic" && readTriple(Line, I.Periodic)) ||
          (Key == "interleave" && Line >> I.Interleave) ||
          (Key == "pitch" && Line >> I.Pitch >> I.Rows);
 }
@@ -256,5 +289,11 @@ std::optional<Interface> Interface::parse(std::string_view Text) {
       return std::nullopt;
     At = End + 1;
   }
+  // The one fold module came last, whichever stage it was for.
+  if (Result.Version < NamesResults)
+    for (Stage &S : Result.Stages) {
+      S.Fold = Result.Stages.back().Fold;
+      S.FoldedAccumulators = Result.Stages.back().FoldedAccumulators;
+    }
   return Result;
 }

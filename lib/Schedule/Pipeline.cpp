@@ -106,9 +106,9 @@ static void addStage(Pipeline &P, unsigned Step, unsigned Call) {
       Results.push_back(Id);
   for (const Accumulator &A : K.Accumulators)
     Results.push_back(A.Next);
-  // A trip ends at a reduction, so only the last step needs one.
+  // If a trip ends at a reduction, only the last step needs one.
   if ((Results.empty() && !P.HasSideResults) ||
-      (!K.Accumulators.empty() && Step + 1 < P.Depth))
+      (!K.Accumulators.empty() && P.EndsCascade && Step + 1 < P.Depth))
     return;
   const Stage &S = P.Stages.emplace_back(Stage{Step, Call, K.slice(Results)});
   for (auto [N, IsNeeded] : zip(K.Nodes, S.Needed)) {

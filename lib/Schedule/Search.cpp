@@ -72,7 +72,7 @@ schedule::chooseSchedules(const stream::Module &M, const Description &On,
         const stream::Kernel &K =
             (On.Takes.IsInterruptible ? Step->Bodies
                                       : Step->InteriorBodies)[Call];
-        return K.Accumulators.empty() &&
+        return (K.Accumulators.empty() || !Ends) &&
                any_of(K.Nodes, std::mem_fn(&stream::Node::writes));
       }))
     return refuse(Reason::NothingToFuse, Where);

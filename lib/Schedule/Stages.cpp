@@ -10,8 +10,11 @@
 #include "sluice/Schedule/CopyBack.h"
 #include "sluice/Schedule/Interior.h"
 #include "sluice/Schedule/Pipeline.h"
+#include "sluice/Schedule/Wraps.h"
+#include "sluice/Stream/AnyData.h"
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/Reasons/Target.def"
+#include <set>
 
 using namespace llvm;
 using namespace sluice;
@@ -31,14 +34,20 @@ shareOut(const Kernel &K, ArrayRef<Boundary> Boundaries) {
   std::vector<std::vector<NodeId>> Shares(Boundaries.size());
   for (NodeId Result : Results) {
     std::vector<bool> Needed = K.slice(Result);
-    auto IsNeeded = [&](const Boundary &P) {
-      return any_of(P.Accesses,
-                    [&](const Boundary::Access &A) { return Needed[A.Node]; });
-    };
-    if (count_if(Boundaries, IsNeeded) > 1)
+    std::set<NodeId> InGrid;
+    for (const Boundary &P : Boundaries)
+      for (const Boundary::Access &A : P.Accesses)
+        if (Needed[A.Node])
+          InGrid.insert(A.Node);
+    const Boundary *Owner = find_if(Boundaries, [&](const Boundary &P) {
+      return all_of(InGrid, [&](NodeId Id) {
+        return is_contained(
+            map_range(P.Accesses, std::mem_fn(&Boundary::Access::Node)), Id);
+      });
+    });
+    if (Owner == Boundaries.end())
       return {};
-    size_t Owner = find_if(Boundaries, IsNeeded) - Boundaries.begin();
-    Shares[Owner == Boundaries.size() ? 0 : Owner].push_back(Result);
+    Shares[Owner - Boundaries.begin()].push_back(Result);
   }
   return Shares;
 }
@@ -97,8 +106,9 @@ static void addPart(TimeStep &Step, const Kernel &K, const Call &C,
 
 /// Makes a stage of each part of C, which is call Index. Returns why it cannot,
 /// or null.
-static const char *addParts(TimeStep &Step, const Kernel &K, const Call &C,
-                            unsigned Index) {
+static const char *addParts(TimeStep &Step, const stream::Module &M,
+                            const Call &C, unsigned Index) {
+  const Kernel &K = M.Kernels[C.Kernel];
   const char *Why = "it has fewer loops than the other nests, and does not "
                     "keep to neighbouring cells of their grid";
   for (const Boundary &P : C.Boundaries)
@@ -110,11 +120,12 @@ static const char *addParts(TimeStep &Step, const Kernel &K, const Call &C,
   if (C.Boundaries.empty() ||
       (C.Boundaries.size() > 1 && !K.Accumulators.empty()))
     return Why;
-  for (auto [Which, Results] : enumerate(shareOut(K, C.Boundaries)))
+  std::vector<Boundary> Parts = joinFaces(M, C, Step.Rank);
+  for (auto [Which, Results] : enumerate(shareOut(K, Parts)))
     if (!Results.empty()) {
       Step.StageCalls.push_back(Step.Bodies.size());
       Step.Origins[Step.Bodies.size()] = {Index, Which};
-      addPart(Step, K, C, C.Boundaries[Which], Results);
+      addPart(Step, K, C, Parts[Which], Results);
       Why = nullptr;
     }
   return Why;
@@ -152,14 +163,13 @@ static const char *checkAccesses(const Kernel &K, const Kernel &Body,
 static constexpr char HasResult[] = "the host needs its result at once";
 
 /// Makes stages of call Index. Returns why it cannot, or null.
-static const char *addCall(TimeStep &Step, const Kernel &K, const Call &C,
-                           unsigned Index, const Abilities &Target) {
+static const char *addCall(TimeStep &Step, const stream::Module &M,
+                           const Call &C, unsigned Index,
+                           const Abilities &Target) {
+  const Kernel &K = M.Kernels[C.Kernel];
   bool IsBoundary = K.Rank < Step.Rank || !K.Rank;
   Kernel Body = Target.FoldsCuts && !IsBoundary ? specializeToInterior(K) : K;
-  if (!K.Accumulators.empty() &&
-      (!Target.HasSideResults || any_of(Step.StageCalls, [&](unsigned Call) {
-        return !Step.Bodies[Call].Accumulators.empty();
-      })))
+  if (!K.Accumulators.empty() && !Target.HasSideResults)
     return HasResult;
   if (const char *Why = Target.ObstacleOf ? Target.ObstacleOf(Body) : nullptr)
     return Why;
@@ -168,11 +178,13 @@ static const char *addCall(TimeStep &Step, const Kernel &K, const Call &C,
     return "its iterations depend on each other";
   if (IsBoundary)
     return Target.Boundaries == Abilities::Staged && Step.Rank
-               ? addParts(Step, K, C, Index)
+               ? addParts(Step, M, C, Index)
                : "it has fewer loops than the other nests";
   if (const char *Why = checkAccesses(K, Body, C, Target))
     return Why;
-  Step.Bodies[Index] = std::move(Body);
+  Step.Bodies[Index] = Target.Boundaries == Abilities::Staged
+                           ? unwrapIndices(M, C).Body
+                           : std::move(Body);
   Step.StageCalls.push_back(Index);
   return nullptr;
 }
@@ -186,14 +198,16 @@ static Error addCalls(TimeStep &Step, const stream::Module &M,
     if (!Target.IsInterruptible || !Target.ObstacleOf || !Target.ObstacleOf(K))
       Step.Rank = std::max(Step.Rank, K.Rank);
   }
+  // The runtime can then give later steps before it has the first's results.
+  bool RunsAhead = R.Repeats && all_of(Step.Bodies, takesAnyData);
   for (auto [Index, C] : enumerate(M.Regions.front().Calls)) {
     const Kernel &K = M.Kernels[C.Kernel];
-    const char *Why = addCall(Step, K, C, Index, Target);
+    const char *Why = addCall(Step, M, C, Index, Target);
     if (Why)
       Step.CallsAside.push_back(Index);
-    if (K.Accumulators.empty() &&
-        (!Why ||
-         (K.Rank < Step.Rank && Target.Boundaries == Abilities::SetAside)))
+    if (Why ? K.Accumulators.empty() && K.Rank < Step.Rank &&
+                  Target.Boundaries == Abilities::SetAside
+            : K.Accumulators.empty() || RunsAhead)
       continue;
     if (Why && !Target.IsInterruptible)
       return refuse(Reason::CannotFuse, Step.Where, {K.Location, Why});

@@ -228,14 +228,13 @@ static Error exploreShapes() {
       !Kind.empty() && Kind != ".svg")
     return createStringError("the plot is SVG; give -o a .svg file");
   // One shape is assessed at the design's own pitch.
-  Choices Fixed{{Lanes, Steps},
-                Pitch.empty() && !(Lanes && Steps),
-                RowOrder::MayInterleave};
+  Choices Fixed{{Lanes, Steps}, Pitch.empty() && !(Lanes && Steps)};
   SmallString<128> Path(Paths[0]);
   auto File = MemoryBuffer::getFile(Path);
   if (File && sys::path::extension(Path) == ".spd") {
     if (std::optional<Interface> Host = Interface::parse((*File)->getBuffer()))
-      Fixed.Pitch = Host->Pitch, Fixed.Rows = Host->Rows;
+      Fixed.Pitch = std::max<int64_t>(Host->Pitch - Host->marginIn(2), 1),
+      Fixed.Rows = std::max<int64_t>(Host->Rows - Host->marginIn(1), 1);
     sys::path::replace_extension(Path, "stream");
     if (!(File = MemoryBuffer::getFile(Path)))
       return createStringError(

@@ -212,6 +212,8 @@ public:
     // As sim writes it.
     if (MayBeHeader && Line.starts_with("# cycle "))
       return readHeader(Line.drop_front(2));
+    if (MayBeHeader && Line.starts_with("#"))
+      LastComment = Line.drop_front().trim();
     // In a table, #N/A is a cell.
     Line = Line.take_front(findUnquoted(Line, Header.empty() ? "#" : "# "));
     if (Line.trim(" \t,;").empty())
@@ -220,6 +222,11 @@ public:
       return createStringError(Name + " is not text in UTF-8");
     if (MayBeHeader && isHeader(Line))
       return readHeader(Line);
+    if (MayBeHeader && namesColumnsOf(Line)) {
+      if (Error E = readHeader(LastComment))
+        return E;
+      Separator = separatorOf(Line);
+    }
     if (Header.empty() && !Column.empty())
       return fail("there is no header to find '" + Column + "' in");
     SmallVector<StringRef> Fields = fieldsOf(Line, Separator);
@@ -247,6 +254,14 @@ private:
     return createStringError(Name + ":" + Twine(LineNumber) + ": " + Why);
   }
 
+  /// numpy's savetxt writes its header as a comment. A comment of as many words
+  /// as there are columns could be either, so it is never passed over.
+  bool namesColumnsOf(StringRef Row) const {
+    return isHeader(LastComment) &&
+           fieldsOf(LastComment, separatorOf(LastComment)).size() ==
+               fieldsOf(Row, separatorOf(Row)).size();
+  }
+
   Error readHeader(StringRef Line) {
     Separator = separatorOf(Line);
     for (StringRef Field : fieldsOf(Line, Separator))
@@ -268,7 +283,7 @@ private:
                 choicesAmong(Header));
   }
 
-  StringRef Name, Port, Column;
+  StringRef Name, Port, Column, LastComment;
   WordType Type;
   size_t LineNumber = 0, Chosen = 0;
   std::vector<std::string> Header;

@@ -48,8 +48,8 @@ static bool tryStreamIR(const std::string &Text) {
     auto Plans = schedule::chooseSchedules(Unit, spd::describe({2, 2}));
     spd::Diagnostics Diags;
     if (Plans)
-      require(
-          spd::Design().add({"fuzz", spd::emit(Plans->front()).text()}, Diags));
+      require(spd::Design().add(
+          {"fuzz", spd::emit(Unit, Plans->front()).text()}, Diags));
     else
       require(toString(Plans.takeError()).find("by a fault") ==
               std::string::npos);

@@ -1,5 +1,6 @@
 // The parsers on broken and absurd input.
 
+#include "sluice/SPD/Interface.h"
 #include "sluice/SPD/Netlist.h"
 #include <fstream>
 #include <gtest/gtest.h>
@@ -69,6 +70,20 @@ TEST(SPDParser, TakesLongChainsInAnyOrder) {
     Text += "EQU e" + to_string(I) + ", t" + to_string(I) + " = -t" +
             to_string(I + 1) + ";";
   EXPECT_EQ(messagesFor(Text + "EQU last, t20000 = a;"), "");
+}
+
+// A core's id is made of this text, and models in object files have the old id.
+TEST(HostInterface, KeepsTheFormOfVersion3) {
+  const string Head = "//! sluice-host 3\n//! top t\n//! rank 1\n//! lanes 1\n"
+                      "//! steps 1\n//! buffers 1\n//! pitch 1 1\n"
+                      "//! halo 0 0 0 0 0 0\n//! stage 0 0 0\n//! stage 0 1 0\n"
+                      "//! out total 1\n//! out term 0 0\n";
+  EXPECT_EQ(spd::Interface::parse(Head).value_or(spd::Interface()).print(),
+            Head);
+  spd::Interface Host = spd::Interface::parse(Head + "//! fold sum 0\n")
+                            .value_or(spd::Interface());
+  ASSERT_EQ(Host.Stages.size(), 2U);
+  EXPECT_EQ(Host.Stages[0].Fold, "sum");
 }
 
 TEST(Parsers, SurviveMutations) {

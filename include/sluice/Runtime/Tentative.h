@@ -10,4 +10,11 @@ enum {
   SLUICE_KERNEL_TAKES_ANY_DATA = 1 << 16,
 };
 
+enum {
+  /// A flag of a back end that has no Touch. Any job of a batch may have
+  /// accumulators, whose results do not depend on the batch. So the runtime may
+  /// give it as many steps as Depth says, and take some of them back.
+  SLUICE_BACKEND_RUNS_AHEAD = 1 << 16,
+};
+
 #endif

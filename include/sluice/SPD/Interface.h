@@ -53,8 +53,8 @@ struct Role {
     Scalar,    ///< The stage's scalar Index.
     Table,     ///< The stage's table Index, an entry every StepInBytes.
     Origin,    ///< The byte offset of that table's entry 0.
-    Term,      ///< Operand Index of the fold module, after the accumulators.
-    Total,     ///< The running fold of accumulator Index.
+    Term,      ///< The design's term Index, for the stage's fold module.
+    Total,     ///< The running fold of the stage's accumulator Index.
     Errno,     ///< Whether a square root has had a negative operand.
     Domain,    ///< The stage runs this iteration.
     Cut,       ///< The stage's cut Index is past.
@@ -83,6 +83,12 @@ struct Placement {
   unsigned axisOf(unsigned Dim) const;
 };
 
+/// Stands for a load of the nest in the iterations that are past some cuts and
+/// ahead of others. It reaches the same cell, give or take whole periods.
+struct Wrap : Placement::Move {
+  uint64_t CutsPassed = 0, CutsAhead = 0;
+};
+
 /// One call in one step, with the buffer of each of its streams. A placed call
 /// has a stage for each of its parts.
 struct Stage {
@@ -93,10 +99,18 @@ struct Stage {
   std::optional<Box> Stores;
   /// Whether it is no call, but a memcpy into its first buffer from its second.
   bool Copies = false;
+  /// A load that has any happens nowhere else.
+  std::vector<Wrap> Wraps;
+  /// The module that the host runs once an iteration, in source order, for the
+  /// accumulators that hardware cannot carry; or empty. Its inputs are those,
+  /// and then the stage's terms.
+  std::string Fold;
+  std::vector<unsigned> FoldedAccumulators;
 };
 
 struct Interface {
-  static constexpr unsigned Version = 3;
+  /// Before this version, only one stage had results, and they did not name it.
+  static constexpr unsigned NamesResults = 4, LatestVersion = 4;
 
   std::string Top;
   unsigned Rank = 1, Lanes = 1, Steps = 1, NumBuffers = 0;
@@ -114,10 +128,9 @@ struct Interface {
   std::vector<Stage> Stages;
   /// In the order of the ports, and of the bits of the attribute words.
   std::vector<Role> Inputs, Outputs, Bits;
-  /// The module that the host runs once an iteration, in source order, for the
-  /// accumulators that hardware cannot carry; or empty.
-  std::string Fold;
-  std::vector<unsigned> FoldedAccumulators;
+  /// The dimensions in which a stage may reach round to the grid's other side.
+  std::array<bool, NumDims> Periodic = {};
+  unsigned Version = LatestVersion;
 
   /// The distance in the stream, in cells.
   int64_t offsetOf(const Point &Delta) const {
@@ -125,8 +138,11 @@ struct Interface {
   }
   /// How many cells a packet can have in a dimension.
   int64_t roomIn(unsigned Dim) const;
+  /// How much of that is for the images round a periodic grid.
+  int64_t marginIn(unsigned Dim) const;
   /// Whether the cells that a run touches fit wherever they cannot be cut.
   bool holds(const Box &Bounds) const;
+  bool isPeriodic() const { return Periodic != decltype(Periodic)(); }
   bool hasRecurrence() const { return Uncut != decltype(Uncut)(); }
   /// Cuts those cells into packets.
   std::vector<Strip> stripsOf(const Box &Bounds) const;

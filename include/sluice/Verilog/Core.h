@@ -28,6 +28,8 @@ struct Register {
     Common,  ///< One of sl_registers.
     Steps,   ///< Later steps are bypassed.
     Size,    ///< The grid.
+    Period,  ///< Of a periodic grid.
+    Phase,   ///< Where in that period the grid's first cell is.
     Origin,  ///< The counter of dimension Index in the grid's first cell.
     Address, ///< Of the grid's first cell, for mover Index.
     Strides, ///< In bytes, of all dimensions but the innermost.
@@ -43,6 +45,7 @@ struct Register {
   /// Each has Words words.
   uint32_t Entries = 1, OffsetInBytes = 0;
 
+  bool isPoint() const { return What >= Size && What <= Phase; }
   bool isBox() const { return What >= Cells && What <= Bit; }
   uint32_t sizeInBytes() const { return 4 * Words * Entries; }
 };
@@ -82,6 +85,10 @@ struct Core {
   uint64_t Id = 0;
 
   std::string name() const { return Net.Name + "_core"; }
+  /// That of the arrays in memory. Interleaved rows lie in the stream's order.
+  unsigned walkRank() const { return Host.Interleave > 1 ? 1 : Host.Rank; }
+  /// Whether the host may send cells whose results are not to count.
+  bool hasMargins() const { return Host.Interleave > 1 || Host.isPeriodic(); }
 };
 
 /// Says why not if the design cannot have a core.

@@ -7,7 +7,7 @@ sluice_use_llvm(SluiceBackend_interpreter)
 target_link_options(SluiceBackend_interpreter PRIVATE -fuse-ld=lld LINKER:--as-needed)
 
 add_library(SluiceHardwareHost OBJECT SPD/Backend.cpp SPD/Cascade.cpp SPD/Launch.cpp
-  SPD/Traffic.cpp SPD/Pass.cpp)
+  SPD/Pass.cpp SPD/Reductions.cpp SPD/Torus.cpp SPD/Traffic.cpp)
 sluice_configure_target(SluiceHardwareHost)
 target_link_libraries(SluiceHardwareHost PUBLIC SluiceRuntimeGeometry)
 set_source_files_properties(SPD/Pass.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -6,6 +6,7 @@
 #include "KernelModule.h"
 #include "sluice/SPD/Timing.h"
 #include "sluice/Schedule/CopyBack.h"
+#include "sluice/Schedule/Wraps.h"
 #include "sluice/Stream/Flows.h"
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/Reasons/Hardware.def"
@@ -23,35 +24,82 @@ using stream::Kernel;
 
 static Point pointOf(const stream::Tap &T) { return {T[0], T[1], T[2]}; }
 
-/// Tells the host which call a stage is, and where its accesses have moved.
-static Stage describeStage(const schedule::Pipeline &P,
-                           const schedule::Stage &Planned) {
-  Stage S{Planned.Step, Planned.Call};
+static Wrap describeWrap(const schedule::Wrap &W) {
+  return {{W.Stream, pointOf(W.From), W.NewStream, pointOf(W.To)},
+          W.Where.CutsPassed,
+          W.Where.CutsAhead};
+}
+
+/// Tells the host where the accesses of a boundary nest's part have moved.
+static void placeStage(const Kernel &Nest, const Kernel &Body,
+                       const stream::Boundary &Part, Interface &Host) {
+  Stage &S = Host.Stages.back();
+  S.Where = {Part.Spans};
+  for (auto [Id, From, To] : llvm::enumerate(Nest.Nodes, Body.Nodes)) {
+    if (!To.isTap())
+      continue;
+    Wrap Moved = describeWrap({unsigned(From.Index), unsigned(To.Index),
+                               From.Offset, To.Offset, Nest.windowOf(From)});
+    if (To.Index == From.Index ||
+        llvm::any_of(Part.Accesses,
+                     [Id = Id](auto &A) { return A.Node == Id; })) {
+      S.Where->Moves.push_back(Moved);
+      continue;
+    }
+    S.Wraps.push_back(Moved);
+    for (unsigned Dim = Body.firstDim(); Dim < NumDims; ++Dim)
+      Host.Periodic[Dim] |= !Part.Spans[Dim];
+  }
+}
+
+/// Tells the host which call a stage is, and what it reaches.
+static void addStage(const stream::Module &M, const schedule::Pipeline &P,
+                     const schedule::Stage &Planned, Interface &Host) {
+  Stage &S = Host.Stages.emplace_back(Stage{Planned.Step, Planned.Call});
   for (unsigned Array : P.Region.Calls[S.Call].Arrays)
     S.Buffers.push_back(P.Roles[S.Step][Array]);
   S.Stores = Box::around({});
   for (const schedule::Write &W : Planned.Writes)
     S.Stores = S.Stores->joined(Box::around(pointOf(W.Offset)));
   S.Copies = isCopyBack(P, S.Call);
-  auto Origin = P.Origins.find(S.Call);
-  if (Origin == P.Origins.end())
-    return S;
-  S.Call = Origin->second.first;
-  S.Where = {P.Region.Calls[S.Call].Boundaries[Origin->second.second].Spans};
-  for (auto [From, To] :
-       llvm::zip(P.Bodies[S.Call].Nodes, P.bodyOf(Planned).Nodes))
-    if (To.isTap())
-      S.Where->Moves.push_back({unsigned(From.Index), pointOf(From.Offset),
-                                unsigned(To.Index), pointOf(To.Offset)});
-  return S;
+  if (S.Copies || M.Regions.empty())
+    return;
+  const Kernel &Nest = M.Kernels[P.Region.Calls[S.Call].Kernel];
+  if (auto Origin = P.Origins.find(S.Call); Origin != P.Origins.end()) {
+    S.Call = Origin->second.first;
+    return placeStage(Nest, P.bodyOf(Planned),
+                      P.Region.Calls[S.Call].Boundaries[Origin->second.second],
+                      Host);
+  }
+  schedule::Unwrapped Indices =
+      schedule::unwrapIndices(M, P.Region.Calls[S.Call]);
+  llvm::append_range(S.Wraps, llvm::map_range(Indices.Wraps, describeWrap));
+  for (unsigned Dim = 0; Dim < NumDims; ++Dim)
+    Host.Periodic[Dim] |= Indices.Periodic[Dim];
+}
+
+/// Such as "1 <= y < n - 1, 0 <= x < 64".
+static string describeDomain(const Stage &S, const DomainText &Bounds) {
+  if (S.Copies)
+    return "the cells that are copied";
+  string Text;
+  for (auto [Dim, Ends] :
+       llvm::zip(llvm::seq<unsigned>(NumDims - Bounds.size(), NumDims), Bounds))
+    Text += (Text.empty() ? "" : ", ") + Ends.first +
+            " <= " + "zyx"[S.Where ? S.Where->axisOf(Dim) : Dim] + " < " +
+            Ends.second;
+  if (Text.empty())
+    return "the cells that it runs over";
+  return S.Where ? Text + ", counted from its place in the grid" : Text;
 }
 
 namespace {
 
 class TopWriter {
 public:
-  TopWriter(const schedule::Schedule &Plan, int64_t Interleave)
-      : P(Plan.P), W(Names(P.Region.Name)) {
+  TopWriter(const stream::Module &M, const schedule::Schedule &Plan,
+            const llvm::StringMap<DomainText> &Domains, int64_t Interleave)
+      : P(Plan.P), Domains(Domains), W(Names(P.Region.Name)) {
     Host = {"",
             P.Rank,
             Plan.Tile.Lanes,
@@ -62,7 +110,9 @@ public:
             pointOf(Plan.Tile.Before),
             pointOf(Plan.Tile.After)};
     for (const schedule::Stage &S : P.Stages)
-      Host.Stages.push_back(describeStage(P, S));
+      addStage(M, P, S, Host);
+    Host.Rows += Host.marginIn(1);
+    Host.Pitch += Host.marginIn(2);
     Host.Interleave = Interleave;
     makeRoomForRecurrences();
   }
@@ -113,8 +163,10 @@ private:
   const KernelModule &moduleOf(unsigned Stage) {
     const Kernel &K = kernelOf(Stage);
     unsigned Call = P.Stages[Stage].Call;
+    bool IsRewritten =
+        P.Origins.count(Call) || !Host.Stages[Stage].Wraps.empty();
     auto [Found, IsNew] = KernelModules.try_emplace(
-        {P.Region.Calls[Call].Kernel, P.Origins.count(Call) ? Call : 0});
+        {P.Region.Calls[Call].Kernel, IsRewritten ? Call + 1 : 0});
     KernelModule &M = Found->second;
     if (!IsNew)
       return M;
@@ -122,11 +174,8 @@ private:
         K, Host, Host.Stages[Stage],
         Names(W.name() + "_kernel" + Twine(KernelModules.size() - 1)));
     Modules.push_back(M.Text);
-    if (M.Fold) {
+    if (M.Fold)
       Modules.push_back(*M.Fold);
-      Host.Fold = M.Fold->Name;
-      Host.FoldedAccumulators = M.FoldedAccumulators;
-    }
     return M;
   }
 
@@ -178,9 +227,11 @@ private:
   }
 
   void writeStage(unsigned Index) {
-    const Stage &S = Host.Stages[Index];
+    Stage &S = Host.Stages[Index];
     const Kernel &K = kernelOf(Index);
     const KernelModule &M = moduleOf(Index);
+    S.Fold = M.Fold ? M.Fold->Name : "";
+    S.FoldedAccumulators = M.FoldedAccumulators;
     string Label = ("step" + Twine(S.Step) + "_call" + Twine(S.Call)).str();
     std::vector<string> Arguments, Wishes;
     W.comment(Label + " is stage " + Twine(Index) + ", " + M.Subject + ".");
@@ -189,7 +240,8 @@ private:
       if (R.What == Role::Domain && !R.Lane)
         W.comment("Set " + Arguments.back() +
                   (Host.Lanes > 1 ? ", and so in each lane," : "") +
-                  " in the cells that it runs over.");
+                  " in its domain: " +
+                  oneLine(describeDomain(S, Domains.lookup(K.Name))) + ".");
     }
     for (const Role &R : M.Outputs) {
       string What = R.What == Role::Cells   ? nameOf(S.Buffers[R.Index])
@@ -204,17 +256,22 @@ private:
         Cells[*Written.insert({S.Buffers[R.Index], R.Lane}).first] = Value;
       } else {
         W.output(Value + "_out", Value);
-        Host.Outputs.push_back(R);
+        Role &Result = Host.Outputs.emplace_back(R);
+        Result.Stage = Index;
+        if (R.What == Role::Term)
+          Result.Index = R.Lane ? NumTerms - 1 : NumTerms++;
       }
     }
   }
 
   const schedule::Pipeline &P;
+  const llvm::StringMap<DomainText> &Domains;
   Interface Host;
+  unsigned NumTerms = 0;
   Namer Names;
   ModuleWriter W;
   std::vector<Source> Modules;
-  /// By kernel; each part of a boundary nest has its own.
+  /// By kernel; a call with wraps and each part of a boundary nest has its own.
   std::map<std::pair<unsigned, unsigned>, KernelModule> KernelModules;
   /// Cells has each buffer's latest version.
   std::map<LaneOf, string> Cells, Counters, Attributes;
@@ -243,18 +300,19 @@ static int64_t intervalOf(const Generated &Design) {
   return Net ? Timing(*Net).Interval : 1;
 }
 
-Generated spd::emit(const schedule::Schedule &Plan, RowOrder Order) {
-  Generated Plain = TopWriter(Plan, 1).run();
-  int64_t Interval = Order == RowOrder::MayInterleave && Plan.P.Rank > 1
-                         ? intervalOf(Plain)
-                         : 1;
+Generated spd::emit(const stream::Module &M, const schedule::Schedule &Plan,
+                    const llvm::StringMap<DomainText> &Domains) {
+  auto Write = [&](int64_t Interleave) {
+    return TopWriter(M, Plan, Domains, Interleave).run();
+  };
+  Generated Plain = Write(1);
+  int64_t Interval = Plan.P.Rank > 1 ? intervalOf(Plain) : 1;
   if (Interval == 1)
     return Plain;
   // With a row in each lane, the interval is the time that one cell takes.
   int64_t Lanes = Plan.Tile.Lanes;
-  int64_t Rows =
-      Lanes * (Lanes > 1 ? intervalOf(TopWriter(Plan, Lanes).run()) : Interval);
-  Generated Mixed = TopWriter(Plan, Rows).run();
+  int64_t Rows = Lanes * (Lanes > 1 ? intervalOf(Write(Lanes)) : Interval);
+  Generated Mixed = Write(Rows);
   // A square grid takes about this long for each of its rows.
   return Mixed.Host.Pitch + Rows < Plain.Host.Pitch * Interval ? Mixed : Plain;
 }

@@ -32,9 +32,9 @@ static llvm::Error completeGrid(Point &Grid, const Interface &Host,
 }
 
 /// Builds the design, adds its candidate, and tells the search how it did.
-static llvm::Error assess(schedule::Schedule &Plan, const Device &On,
-                          RowOrder Order, Exploration &Tried) {
-  Generated Design = emit(Plan, Order);
+static llvm::Error assess(const stream::Module &M, schedule::Schedule &Plan,
+                          const Device &On, Exploration &Tried) {
+  Generated Design = emit(M, Plan);
   Expected<Netlist> Net = Design.elaborate(Plan.P.Where);
   if (!Net)
     return Net.takeError();
@@ -48,11 +48,15 @@ static llvm::Error assess(schedule::Schedule &Plan, const Device &On,
   C.Fits = C.Needs.fitsIn(On.Budget);
 
   if (llvm::Error E = completeGrid(
-          Tried.Grid, Host, {1, Host.Rows, std::max<int64_t>(C.Pitch, 1)}))
+          Tried.Grid, Host,
+          {1, Host.Rows - Host.marginIn(1), std::max<int64_t>(C.Pitch, 1)}))
     return E;
   Box Bounds{{}, Tried.Grid};
+  Box Sent = Bounds;
+  for (unsigned D = 0; D < NumDims; ++D)
+    Sent.Hi[D] += Host.Periodic[D] ? Host.HaloLo[D] + Host.HaloHi[D] : 0;
   double Beats = 0;
-  for (const Strip &S : Host.stripsOf(Bounds)) {
+  for (const Strip &S : Host.stripsOf(Sent)) {
     Beats += Host.lengthOf(S);
     C.Cycles += Times.cyclesFor(Host.lengthOf(S));
   }
@@ -111,7 +115,7 @@ static llvm::Error tryShapes(const stream::Module &M, const Device &On,
       llvm::Error E = Framed(Plan);
       if (IsShortened)
         evenOutStrips(Plan.Tile, Result.Grid);
-      return E ? std::move(E) : assess(Plan, On, Fixed.Order, Result);
+      return E ? std::move(E) : assess(M, Plan, On, Result);
     };
     size_t First = Result.Candidates.size();
     llvm::Error E = schedule::chooseSchedules(M, Design, Where).takeError();

@@ -26,14 +26,7 @@ static Expected<Device> deviceOf(const TargetContext &Context) {
   return On;
 }
 
-/// A core reads its rows in bursts; any other host can mix them.
-static RowOrder orderFor(Files Kind) {
-  return Kind != Files::SPDAndCore ? RowOrder::MayInterleave
-                                   : RowOrder::OneByOne;
-}
-
 /// The design of the size that suits the device best.
-template <Files Kind>
 static Expected<std::vector<schedule::Description>>
 describeBest(const TargetContext &Context, const stream::Module &M) {
   Expected<Device> On = deviceOf(Context);
@@ -44,8 +37,8 @@ describeBest(const TargetContext &Context, const stream::Module &M) {
                Opts.Pitch.empty() ? 0 : Opts.Pitch[0],
                Opts.Pitch.size() < 2 ? 0 : Opts.Pitch[1]};
   if (!S.Lanes || !S.Steps) {
-    Expected<Exploration> Tried = explore(
-        M, *On, {S, Opts.Pitch.empty(), orderFor(Kind)}, {}, Context.Where);
+    Expected<Exploration> Tried =
+        explore(M, *On, {S, Opts.Pitch.empty()}, {}, Context.Where);
     if (!Tried)
       return Tried.takeError();
     S = Tried->Candidates[Tried->Best];
@@ -110,7 +103,7 @@ static Expected<Image> emitModule(const TargetContext &Context,
   Expected<Device> On = deviceOf(Context);
   if (!On)
     return On.takeError();
-  Generated Design = emit(Only[0], orderFor(Kind));
+  Generated Design = emit(M, Only[0], domainsIn(Context.Host));
   Expected<Netlist> Net = Design.elaborate(Context.Where);
   if (!Net)
     return Net.takeError();
@@ -147,7 +140,7 @@ static Expected<Image> emitKernel(const TargetContext &Context,
       }))
     return std::move(E);
   stream::Module M = {{K}, {}};
-  auto Best = describeBest<Kind>(Context, M);
+  auto Best = describeBest(Context, M);
   if (!Best)
     return Best.takeError();
   auto Only = schedule::chooseSchedules(M, Best->front(), Context.Where);
@@ -156,15 +149,13 @@ static Expected<Image> emitKernel(const TargetContext &Context,
   return emitModule<Kind>(Context, M, *Only);
 }
 
-const Target sluice::SPDTarget = {"spd", emitKernel<Files::SPD>,
-                                  describeBest<Files::SPD>,
+const Target sluice::SPDTarget = {"spd", emitKernel<Files::SPD>, describeBest,
                                   emitModule<Files::SPD>,
                                   /*TakesHostStatements=*/false};
 const Target sluice::RTLTarget = {"rtl", emitKernel<Files::SPDAndVerilog>,
-                                  describeBest<Files::SPDAndVerilog>,
+                                  describeBest,
                                   emitModule<Files::SPDAndVerilog>,
                                   /*TakesHostStatements=*/false};
 const Target sluice::AXITarget = {"axi", emitKernel<Files::SPDAndCore>,
-                                  describeBest<Files::SPDAndCore>,
-                                  emitModule<Files::SPDAndCore>,
+                                  describeBest, emitModule<Files::SPDAndCore>,
                                   /*TakesHostStatements=*/false};

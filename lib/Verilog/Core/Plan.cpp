@@ -3,6 +3,7 @@
 #include "Text.h"
 #include "sluice/Verilog/Core.h"
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 using namespace sluice::spd;
@@ -17,12 +18,21 @@ static unsigned powerOfTwoFrom(unsigned Number) {
   return Number > 1 ? 1U << bitsFor(Number - 1) : 1;
 }
 
+/// Whether each place of the stream is one cell.
+static bool interleavesRows(const Interface &Host) {
+  return Host.Rank > 1 && Host.Interleave > 1 &&
+         Host.Interleave <= Host.Pitch &&
+         std::gcd(Host.Pitch, Host.Interleave) == 1 &&
+         (Host.Rank == NumDims || Host.Rows == 1);
+}
+
 /// A file's lines may have been edited.
 static bool fitsPorts(const Netlist &Net, const Interface &Host) {
   if (Host.Rank - 1 >= NumDims || Host.Lanes != powerOfTwoFrom(Host.Lanes) ||
       Host.Lanes > MaxBusInBytes || Host.Inputs.size() != Net.Inputs.size() ||
       Host.Outputs.size() != Net.Outputs.size() ||
-      (Host.Rank > 1 && Host.Pitch % Host.Lanes))
+      (Host.Interleave == 1 ? Host.Rank > 1 && Host.Pitch % Host.Lanes
+                            : !interleavesRows(Host)))
     return false;
   constexpr int64_t MaxRoom = 1 << 28;
   for (unsigned D = NumDims - Host.Rank + 1; D < NumDims; ++D)
@@ -101,7 +111,7 @@ namespace {
 
 class RegisterPlanner {
 public:
-  explicit RegisterPlanner(Core &C) : C(C), Rank(C.Host.Rank) {}
+  explicit RegisterPlanner(Core &C) : C(C), Rank(C.walkRank()) {}
 
   void run() {
     add({Register::Common, 0, 2, "id", "Tells this design from others"});
@@ -114,7 +124,16 @@ public:
          "Time steps in a trip: at most, and after a reset, " +
              to_string(C.Host.Steps)});
     add({Register::Common, 0, 2, "cycles", "How long the last trip took"});
-    add({Register::Size, 0, Rank, "size", "Cells of the grid"});
+    add({Register::Size, 0, Rank, "size",
+         C.Host.Interleave > 1
+             ? "Places of an array, up to the grid's last cell"
+             : "Cells of the grid"});
+    if (C.Host.isPeriodic()) {
+      add({Register::Period, 0, C.Host.Rank, "period",
+           "Cells of a period, or 0 where the grid has none"});
+      add({Register::Phase, 0, C.Host.Rank, "phase",
+           "The place of the grid's first cell in its period"});
+    }
     for (const Role &R : C.Host.Inputs)
       if (string Dim(1, "zyx"[R.Index % NumDims]);
           R.What == Role::Counter && !R.Lane)
@@ -166,6 +185,10 @@ private:
 
   void addBit(unsigned Index) {
     const Role &R = C.Host.Bits[Index];
+    unsigned Words = 2 * C.Host.Rank;
+    if (R.What == Role::Owned && C.hasMargins())
+      add({Register::Bit, Index, Words, "counted",
+           "The iterations that folds count"});
     if (R.What == Role::Owned)
       return;
     const Stage &S = C.Host.Stages[R.Stage];
@@ -173,10 +196,10 @@ private:
     string Nest = string(S.Where ? "one side of " : "") + "nest " +
                   to_string(S.Call) + " in step " + to_string(S.Step);
     if (R.What == Role::Domain)
-      add({Register::Bit, Index, 2 * Rank, Name + "_domain",
+      add({Register::Bit, Index, Words, Name + "_domain",
            "The iterations of " + Nest});
     else
-      add({Register::Bit, Index, 2 * Rank, Name + "_cut" + to_string(R.Index),
+      add({Register::Bit, Index, Words, Name + "_cut" + to_string(R.Index),
            "The iterations of " + Nest + " that are past this cut"});
   }
 
@@ -215,7 +238,8 @@ private:
 /// FNV-1a of what the design computes, and of how it is fed.
 static uint64_t idOf(const Netlist &Net, Interface Host) {
   Host.Top.clear();
-  Host.Fold.clear();
+  for (Stage &S : Host.Stages)
+    S.Fold.clear();
   string Text = Host.print();
   for (const Cell &C : Net.Cells) {
     Text += moduleOf(C.Opcode);
@@ -243,9 +267,6 @@ std::optional<Core> sluice::verilog::planCore(Netlist Net, Interface Host,
   if (std::any_of(C.Host.Stages.begin(), C.Host.Stages.end(),
                   [](const Stage &S) { return !S.Stores; }))
     return Refuse("an earlier Sluice wrote the design; compile it again");
-  if (C.Host.Interleave > 1)
-    return Refuse("its rows are interleaved, which bursts cannot do; compile "
-                  "it with --sluice-targets=axi");
   if (!fitsPorts(C.Net, C.Host) || !knowsRoles(C.Net, C.Host) ||
       !addMovers(C, false) || !addMovers(C, true))
     return Refuse("its '//!' lines do not fit its ports");
@@ -257,7 +278,7 @@ std::optional<Core> sluice::verilog::planCore(Netlist Net, Interface Host,
   C.IdBits = bitsFor(std::max(C.NumReaders, 1U) - 1);
   // A strip may begin at the grid's last cell.
   C.CoordinateBits =
-      C.Host.Rank == 1
+      C.walkRank() == 1
           ? 31
           : std::max(24U, bitsFor(std::max(C.Host.Pitch, C.Host.Rows)) + 2);
   C.Id = idOf(C.Net, C.Host);

@@ -8,9 +8,8 @@
 // wrong as what it takes from beyond a packet, and the running folds then span
 // the grid.
 
+#include "Marks.h"
 #include "Ports.h"
-#include "Text.h"
-#include "sluice/Verilog/Core.h"
 #include <algorithm>
 
 using namespace sluice::spd;
@@ -18,32 +17,19 @@ using namespace sluice::verilog;
 using std::string;
 using std::to_string;
 
-/// The first is the lowest. Verilog has no empty vector.
-static string concatenation(const std::vector<string> &Parts,
-                            const string &IfEmpty = "1'b0") {
-  string Text;
-  for (auto Part = Parts.rbegin(); Part != Parts.rend(); ++Part)
-    Text += (Text.empty() ? "{" : ", ") + *Part;
-  return Parts.empty() ? IfEmpty : Text + "}";
-}
-
 static string padded(const string &Value, unsigned From, unsigned To) {
   return From == To ? Value : "{" + literal(To - From, 0) + ", " + Value + "}";
 }
 
-/// The number keeps it from Verilog's keywords and from our own names.
-static string nameOf(const Register &R) {
-  return R.Name + "_r" + to_string(R.OffsetInBytes);
-}
-
 namespace {
 
-class CorePrinter {
+class CorePrinter : MarkPrinter {
 public:
   explicit CorePrinter(const Core &C)
-      : C(C), Host(C.Host), Bits(C.CoordinateBits), In(C.Net.Inputs),
-        Out(C.Net.Outputs) {
-    OS.imbue(std::locale::classic());
+      : MarkPrinter(C), In(C.Net.Inputs), Out(C.Net.Outputs) {
+    Unused = {"s_axi_awaddr", "s_axi_araddr", "s_axi_wstrb", "m_axi_bid",
+              "m_axi_rlast",  "m_data",       "m_last",      "arrived",
+              "take",         "failed"};
   }
 
   string run() {
@@ -69,11 +55,6 @@ public:
   }
 
 private:
-  string registerOf(Register::Kind What, unsigned Index) const {
-    return nameOf(*std::find_if(
-        C.Registers.begin(), C.Registers.end(),
-        [&](const Register &R) { return R.What == What && R.Index == Index; }));
-  }
   string offsetOf(const Register &R, unsigned Word) const {
     return literal(C.OffsetBits, R.OffsetInBytes + 4 * Word);
   }
@@ -96,7 +77,7 @@ private:
       OS << (&P == CorePorts ? "\n  " : ",\n  ")
          << (P.Direction == CorePort::Input ? "input " : "output ")
          << (P.Width == "1" ? "" : "[" + string(P.Width) + "-1:0] ") << P.Name;
-    OS << "\n);\n  localparam RANK = " << Host.Rank << ", BITS = " << Bits
+    OS << "\n);\n  localparam RANK = " << C.walkRank() << ", BITS = " << Bits
        << ", LANES = " << Host.Lanes << R"(, BUS = DATA_WIDTH / 8;
   // How many ticks the requests may be ahead of the design.
   localparam DEPTH = 512;
@@ -125,10 +106,10 @@ private:
     if (unsigned Dim = NumDims - R.Words + Word;
         R.What == Register::Size && Word && Host.Uncut[Dim])
       TooLarge = "data > " + to_string(Host.roomIn(Dim));
-    if (R.What == Register::Size || R.isBox())
+    if (R.isPoint() || R.isBox())
       return {Name + range(Bits, Bits * (R.Words - 1 - Word)) +
                   " <= " + padded("data" + range(Bits - 1), Bits - 1, Bits),
-              TooLarge + (R.isBox() ? "" : " || data == 0")};
+              TooLarge + (R.What == Register::Size ? " || data == 0" : "")};
     unsigned Slot = R.What == Register::Strides ? R.Words - 1 - Word : Word;
     string Store = Name + range(32, 32 * Slot) + " <= data";
     if (R.What == Register::Origin)
@@ -146,9 +127,9 @@ private:
     for (const Register &R : C.Registers) {
       if (R.What == Register::Common || R.What >= Register::Setting)
         continue;
-      unsigned Width = R.What == Register::Steps ? bitsFor(Host.Steps)
-                       : R.What == Register::Size || R.isBox() ? Bits * R.Words
-                                                               : 32 * R.Words;
+      unsigned Width = R.What == Register::Steps  ? bitsFor(Host.Steps)
+                       : R.isPoint() || R.isBox() ? Bits * R.Words
+                                                  : 32 * R.Words;
       OS << "  reg " << range(Width) << " " << nameOf(R) << ";\n";
       Resets += "      " + nameOf(R) +
                 " <= " + to_string(R.What == Register::Steps ? Host.Steps : 0) +
@@ -219,15 +200,6 @@ private:
        << ",\n    " << Go << Outputs << ");\n";
   }
 
-  /// The lanes from a point on that are in a box, two cycles later.
-  string inside(const string &Point, const string &Box) {
-    string Name = "inside" + to_string(NumBoxes++);
-    OS << "  wire [LANES-1:0] " << Name
-       << ";\n  sl_inside #(RANK, BITS, LANES) " << Name << "_test (aclk, "
-       << Point << ", " << Box << ", " << Name << ");\n";
-    return Name;
-  }
-
   /// One signal of each reader or writer.
   std::vector<string> signals(bool Writes, const string &Signal) const {
     std::vector<string> All;
@@ -274,9 +246,9 @@ private:
        << " (aclk, reset, " << Side << "_step, " << Point << "[BITS-1:0],\n    "
        << Wanted << ",\n    " << registerOf(Register::Address, Index)
        << "[ADDR_WIDTH-1:0], "
-       << (Host.Rank == 1 ? "64'b0"
-                          : padded(registerOf(Register::Strides, Index),
-                                   32 * (Host.Rank - 1), 64))
+       << (C.walkRank() == 1 ? "64'b0"
+                             : padded(registerOf(Register::Strides, Index),
+                                      32 * (C.walkRank() - 1), 64))
        << ",\n    " << N << "full, " << N << "taken, " << N << "asks, " << N
        << "request,\n    " << Ends << ");\n";
   }
@@ -295,34 +267,6 @@ private:
     }
     OS << "  always @(posedge aclk) " << Side << "_room <= !(|"
        << concatenation(Full) << ");\n";
-  }
-
-  /// An iteration whose store leaves the strip would land in another row.
-  string keepsStoresInStrip(const Box &Stores) {
-    std::vector<string> Ends;
-    bool Matters = false;
-    for (unsigned D = NumDims; D-- > NumDims - Host.Rank;) {
-      bool IsCut = D > NumDims - Host.Rank;
-      int64_t Lo = IsCut ? -Stores.Lo[D] : 0,
-              Hi = IsCut ? Host.roomIn(D) + 1 - Stores.Hi[D] : maskOf(Bits);
-      Matters = Matters || (IsCut && (Lo || Hi != Host.roomIn(D)));
-      Ends.push_back(literal(Bits, Hi & maskOf(Bits)));
-      Ends.push_back(literal(Bits, Lo & maskOf(Bits)));
-    }
-    return Matters ? " & " + inside("in_place", concatenation(Ends)) : "";
-  }
-
-  string printBit(unsigned Index) {
-    const Role &R = Host.Bits[Index];
-    if (R.What == Role::Owned)
-      return inside("in_at", "in_owned");
-    string Set = inside("in_at", registerOf(Register::Bit, Index));
-    if (R.What == Role::Cut)
-      return Set;
-    const Stage &S = Host.Stages[R.Stage];
-    return Set + keepsStoresInStrip(S.Stores.value_or(Box::around({}))) +
-           " & {LANES{" + registerOf(Register::Steps, 0) + " > " +
-           to_string(S.Step) + "}}";
   }
 
   /// What an input port gets, three cycles after its tick is taken.
@@ -344,43 +288,18 @@ private:
   }
 
   void printFeeder() {
-    std::vector<string> Marks, Fields;
-    for (unsigned Index = 0; Index < Host.Bits.size(); ++Index)
-      Marks.push_back(printBit(Index));
-    if (Marks.empty())
-      Marks.emplace_back("{LANES{1'b0}}");
-    unsigned Width = Marks.size() * Host.Lanes;
-    OS << "  wire " << range(Width) << " attributes;\n";
-    string Users = "  sl_pipe #(" + to_string(Width) +
-                   ", 2) attribute_delay (aclk, 1'b1, marks" + range(Width) +
-                   ", attributes);\n";
-    Unused.emplace_back("attributes");
-    for (const Register &R : C.Registers) {
-      if (R.What != Register::Origin)
-        continue;
-      string Name = "counter" + to_string(R.Index);
-      unsigned Dim = NumDims - 1 - R.Index;
-      OS << "  wire [64*LANES-1:0] " << Name << ";\n  wire [BITS-1:0] " << Name
-         << "_at;\n  sl_pipe #(BITS, 2) " << Name << "_delay (aclk, 1'b1, "
-         << (Dim < Host.Rank ? "in_at" + range(Bits, Bits * Dim)
-                             : literal(Bits, 0))
-         << ", " << Name << "_at);\n";
-      Users += "  sl_counter #(BITS, LANES, " + to_string(!Dim) + ") " + Name +
-               "_lanes (aclk, " + nameOf(R) + ", marks" + range(Bits, Width) +
-               ", " + Name + ");\n";
-      Marks.push_back(Name + "_at");
-      Unused.push_back(Name);
-      Width += Bits;
-    }
+    auto [Marks, Width] = printMarks();
+    std::vector<string> Fields;
     for (const Beat::Field &F : In.Fields)
       Fields.push_back(inputOf(F.Port, 8 * F.SizeInBytes));
-    OS << "  wire " << range(Width) << " marks;\n"
-       << Users << "  sl_feeder #(LANES, " << Width << ", "
-       << (C.NumReaders ? to_string(C.NumReaders) + " * (SIZE + 1)" : "1")
-       << ", " << 8 * In.SizeInBytes
-       << ", DEPTH) feeder (aclk, reset, in_step,\n    " << concatenation(Marks)
-       << ",\n    " << concatenation(signals(false, "note"))
-       << ", feeder_full, " << concatenation(signals(false, "due"), "") << ", |"
+    string NoteBits =
+        C.NumReaders ? to_string(C.NumReaders) + " * (SIZE + 1)" : "1";
+    string Notes = inTime(concatenation(signals(false, "note")), NoteBits);
+    string Step = Host.isPeriodic() ? "late_step" : "in_step";
+    OS << "  sl_feeder #(LANES, " << Width << ", " << NoteBits << ", "
+       << 8 * In.SizeInBytes << ", DEPTH) feeder (aclk, reset, " << Step
+       << ",\n    " << Marks << ",\n    " << Notes << ", feeder_full, "
+       << concatenation(signals(false, "due"), "") << ", |"
        << concatenation(signals(false, "waits")) << ", take, marks,\n    "
        << concatenation(Fields, "8'b0")
        << ",\n    s_data, s_valid, s_last, s_ready);\n";
@@ -448,15 +367,7 @@ private:
 )";
   }
 
-  const Core &C;
-  const Interface &Host;
-  unsigned Bits, NumBoxes = 0;
   Beat In, Out;
-  /// Signals of which some bits may go unread.
-  std::vector<string> Unused = {
-      "s_axi_awaddr", "s_axi_araddr", "s_axi_wstrb", "m_axi_bid", "m_axi_rlast",
-      "m_data",       "m_last",       "arrived",     "take",      "failed"};
-  std::ostringstream OS;
 };
 
 } // namespace

@@ -7,6 +7,7 @@
 #include "sluice/SPD/Interface.h"
 #include "sluice/SPD/Netlist.h"
 #include "sluice/Schedule/Description.h"
+#include "sluice/Support/Domains.h"
 
 namespace sluice::spd {
 
@@ -36,12 +37,11 @@ checkKernel(const stream::Kernel &K, const llvm::DebugLoc &Where,
 /// a kernel, or a region without a time loop, gets.
 schedule::Description describe(const DesignSize &Asked);
 
-/// Rows that are interleaved put other work between a cell and the next, which
-/// a recurrence along a row needs to keep up. The pitch may grow for that.
-enum class RowOrder { OneByOne, MayInterleave };
-
-Generated emit(const schedule::Schedule &Plan,
-               RowOrder Order = RowOrder::OneByOne);
+/// Plan is for M. Domains are only for comments. Rows are interleaved if a
+/// recurrence along a row needs other work between a cell and the next; the
+/// pitch may grow for that.
+Generated emit(const stream::Module &M, const schedule::Schedule &Plan,
+               const llvm::StringMap<DomainText> &Domains = {});
 
 } // namespace sluice::spd
 

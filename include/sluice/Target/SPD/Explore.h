@@ -40,7 +40,6 @@ struct Choices : DesignSize {
   /// Whether the pitch is only where the search starts, unless the arrays are
   /// wider. A shorter one leaves memory for more steps, and costs more halos.
   bool PitchIsFree = false;
-  RowOrder Order = RowOrder::OneByOne;
 };
 
 /// Tries the lanes and the steps that are 0 in Fixed. Sizes that are 0 in Grid

@@ -5,6 +5,7 @@
 #include "Cascade.h"
 #include "Geometry/Arguments.h"
 #include "Traffic.h"
+#include "sluice/Runtime/Tentative.h"
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -34,11 +35,14 @@ static std::unique_ptr<Hardware> load(const sluice_image *Images,
   Model.remove_prefix(std::min(Text.Text.size() + 1, Model.size()));
   std::optional<Interface> Host = Interface::parse(Text.Text);
   Diagnostics Diags;
-  std::optional<Netlist> Net, Fold;
+  std::optional<Netlist> Net;
+  std::map<std::string, Netlist> Folds;
   if (Host)
     Net = compile(Text, Host->Top, Diags);
-  if (Net && !Host->Fold.empty())
-    Fold = compile(Text, Host->Fold, Diags);
+  for (size_t I = 0; Net && I < Host->Stages.size(); ++I)
+    if (const std::string &Name = Host->Stages[I].Fold;
+        !Name.empty() && !Folds.count(Name))
+      Folds[Name] = compile(Text, Name, Diags).value_or(Netlist());
   if (!Net || Diags.numErrors() || Net->Inputs.size() != Host->Inputs.size() ||
       Net->Outputs.size() != Host->Outputs.size()) {
     Why = "this runtime cannot read the design; it may come from a later "
@@ -47,7 +51,7 @@ static std::unique_ptr<Hardware> load(const sluice_image *Images,
     return nullptr;
   }
   return std::make_unique<Hardware>(
-      Hardware{std::move(*Host), std::move(*Net), std::move(Fold), Model});
+      Hardware{std::move(*Host), std::move(*Net), std::move(Folds), Model});
 }
 
 /// Whether different cells of the frame are different memory wherever a launch
@@ -211,8 +215,15 @@ static uint32_t depth(void *, const sluice_region *Region) {
   guarded(&Ignored, [&](std::string &) {
     if (!Image)
       return;
-    if (std::optional<Interface> Host = Interface::parse(textOf(*Image)))
-      Steps = Host->Steps * TripsInBatch;
+    std::optional<Interface> Host = Interface::parse(textOf(*Image));
+    if (!Host)
+      return;
+    // Steps after a reduction may run in vain.
+    bool Reduces = std::any_of(
+        Host->Outputs.begin(), Host->Outputs.end(), [](const Role &R) {
+          return R.What == Role::Term || R.What == Role::Total;
+        });
+    Steps = Host->Steps * (Reduces ? 1 : TripsInBatch);
   });
   return Steps;
 }
@@ -228,15 +239,15 @@ static uint32_t run(void *Opened, const sluice_batch *Batch,
 }
 
 const sluice_backend *sluice_backend_open(const sluice_services *Given) {
-  static const sluice_backend Table = {SLUICE_BACKEND_VERSION,
-                                       SLUICE_BACKEND_EXACT_TABLES |
-                                           DeviceFlags,
-                                       probe,
-                                       openContext,
-                                       closeContext,
-                                       accepts,
-                                       depth,
-                                       run};
+  static const sluice_backend Table = {
+      SLUICE_BACKEND_VERSION,
+      SLUICE_BACKEND_EXACT_TABLES | SLUICE_BACKEND_RUNS_AHEAD | DeviceFlags,
+      probe,
+      openContext,
+      closeContext,
+      accepts,
+      depth,
+      run};
   Services = Given;
   return &Table;
 }

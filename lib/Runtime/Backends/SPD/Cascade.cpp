@@ -5,6 +5,7 @@
 #include "Cascade.h"
 #include "Geometry/Aliases.h"
 #include "Geometry/Arguments.h"
+#include <set>
 #include <utility>
 
 using namespace sluice;
@@ -70,8 +71,9 @@ public:
         --Count;
       C = {Count, std::vector<HostBuffer>(Host.NumBuffers)};
       Tables.clear();
-      if (!Count || (fitLaunches() && isCompact() && keepsBuffersApart() &&
-                     placeStatements() && findZones()))
+      if (!Count ||
+          (fitLaunches() && keepsPartsApart() && isCompact() && closeTorus() &&
+           keepsBuffersApart() && placeStatements() && findZones()))
         return std::move(C);
     }
   }
@@ -102,6 +104,39 @@ private:
     std::sort(
         C.Launches.begin(), C.Launches.end(),
         [](const Launch &A, const Launch &B) { return A.Stage < B.Stage; });
+    return true;
+  }
+
+  /// A nest's loads see the arrays as they were before any of its parts.
+  bool keepsPartsApart() {
+    for (auto L = C.Launches.begin(); L != C.Launches.end(); ++L)
+      for (auto Later = L + 1;
+           Later != C.Launches.end() && Later->Job == L->Job; ++Later)
+        if (L->writesWhatIsRead(*Later))
+          return stopAt(L->Job);
+    return true;
+  }
+
+  bool closeTorus() {
+    C.Shape.Origin = C.Bounds.Lo;
+    for (const Launch &L : C.Launches)
+      for (const Point &Shift : L.Shifts)
+        if (!C.Shape.addPeriods(Shift) || !fitsTorus())
+          return stopAt(L.Job);
+    for (unsigned D = 0; D < NumDims; ++D)
+      if (C.Shape.Period[D])
+        C.Bounds.Hi[D] = C.Bounds.Lo[D] + C.Shape.Period[D];
+    return true;
+  }
+
+  /// A halo must end, and a core counts only one image on either side.
+  bool fitsTorus() const {
+    for (unsigned D = 0; D < NumDims; ++D)
+      if (int64_t Period = C.Shape.Period[D];
+          Period && (!Host.Periodic[D] || Host.Uncut[D] ||
+                     Period < std::max({C.Bounds.Hi[D] - C.Bounds.Lo[D],
+                                        Host.HaloLo[D], Host.HaloHi[D]})))
+        return false;
     return true;
   }
 
@@ -163,8 +198,25 @@ private:
   }
 
   Box widened(const Box &B, const Point &Below, const Point &Above) const {
-    return frameBox(rt::widened(runtimeBox(B), Below, Above))
-        .intersected(C.Bounds);
+    Box Wide = frameBox(rt::widened(runtimeBox(B), Below, Above));
+    return C.Shape.mixed(Wide, Wide.intersected(C.Bounds));
+  }
+
+  /// Cuts the torus open in the widest gap between the changed cells, and moves
+  /// them to their images after it. Fails if zones would meet across the cut.
+  bool openTorus(unsigned Dim) {
+    std::set<int64_t> Places;
+    for (const HostStatement &S : C.Statements)
+      for (const HostStatement::ChangedCell &Cell : S.Cells)
+        Places.insert(Cell.At[Dim]);
+    int64_t Before = *Places.rbegin() - C.Shape.Period[Dim], Gap = 0, Start = 0;
+    for (int64_t Place : Places)
+      if (int64_t Width = Place - std::exchange(Before, Place); Width > Gap)
+        Gap = Width, Start = Place;
+    for (HostStatement &S : C.Statements)
+      for (HostStatement::ChangedCell &Cell : S.Cells)
+        Cell.At[Dim] = Start + C.Shape.phaseOf(Dim, Cell.At[Dim], Start);
+    return Gap > 2 * (Host.HaloLo[Dim] + Host.HaloHi[Dim]);
   }
 
   void addZone(const Point &Cell) {
@@ -199,14 +251,18 @@ private:
       NumBreaks += !Last || Last->After != S.After;
       First = First ? First : &S;
       Last = &S;
-      for (const HostStatement::ChangedCell &Cell : S.Cells)
-        addZone(Cell.At);
     }
     if (!First)
       return true;
     // A recurrence would carry a change out of any zone.
     if (Host.hasRecurrence())
       return stopAt(First->Job);
+    for (unsigned D = 0; D < NumDims; ++D)
+      if (C.Shape.Period[D] && !openTorus(D))
+        return stopAt(First->Job);
+    for (const HostStatement &S : C.Statements)
+      for (const HostStatement::ChangedCell &Cell : S.Cells)
+        addZone(Cell.At);
     // A zone replaces cells, but could not mend a result of the whole grid.
     for (size_t I = First->After; I < C.Launches.size(); ++I)
       if (const sluice_kernel &K = *C.Launches[I].Job->Kernel;

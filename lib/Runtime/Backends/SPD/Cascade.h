@@ -31,9 +31,11 @@ struct Cascade {
   /// In the order of their stages.
   std::vector<Launch> Launches;
   std::vector<HostStatement> Statements;
-  /// No two overlap.
+  /// No two overlap. They and the changed cells may be images.
   std::vector<Strip> Zones;
+  /// In a periodic dimension, these are a period.
   Box Bounds;
+  Torus Shape;
 };
 
 /// Host is the design of the job's kernel.

@@ -5,9 +5,11 @@
 #define SLUICE_RUNTIME_BACKENDS_SPD_HARDWARE_H
 
 #include "DenseArray.h"
+#include "Torus.h"
 #include "sluice/Runtime/Backend.h"
 #include "sluice/SPD/Simulator.h"
 #include <functional>
+#include <map>
 
 namespace sluice::spd {
 
@@ -15,10 +17,14 @@ namespace sluice::spd {
 using Engine =
     std::function<bool(Packet &, const sluice_batch &, std::string &Why)>;
 
-/// A whole grid, for a device that makes strips and attributes itself.
+/// A whole grid, for a device that makes strips and attributes itself. If rows
+/// are interleaved, it is one strip.
 struct Trip {
   Box Grid;
-  /// Where each attribute bit is set.
+  /// The cells whose results count.
+  Box Owned;
+  Torus Shape;
+  /// Where each attribute bit is set, among the real cells.
   std::vector<Box> Bits;
   /// For each buffer, its cells, and those of them that nothing depends on.
   std::vector<DenseArray> Inputs;
@@ -35,7 +41,8 @@ using TripEngine =
 struct Hardware {
   Interface Host;
   Netlist Net;
-  std::optional<Netlist> Fold;
+  /// By the names of their modules.
+  std::map<std::string, Netlist> Folds;
   /// What the image has after its text, if anything.
   std::string_view Model;
   /// One of them is opened, on first use.

@@ -88,6 +88,51 @@ static bool follows(const Launch &L, const Placement::Move &M, HostBuffer &B) {
          B.bind(Wanted, K.Streams[M.Stream].ElementSizeInBytes);
 }
 
+static bool standsFor(const Placement::Move &M, const sluice_access &A) {
+  return M.Stream == A.Stream && M.From == tapOf(A);
+}
+
+static bool isWrapped(const Stage &S, const sluice_access &A) {
+  return !(A.Flags & SLUICE_ACCESS_WRITES) &&
+         std::any_of(S.Wraps.begin(), S.Wraps.end(),
+                     [&](const Wrap &W) { return standsFor(W, A); });
+}
+
+/// Fails unless the load reaches cells of B, one shift from the stage's tap.
+static bool addWrap(Launch &L, const Wrap &W, unsigned Buffer,
+                    const HostBuffer &B, const Box &Grid) {
+  const sluice_kernel &K = *L.Job->Kernel;
+  sluice_access Load = {};
+  Load.CutsPassed = W.CutsPassed;
+  Load.CutsAhead = W.CutsAhead;
+  for (const sluice_access *A = K.Accesses; A < K.Accesses + K.NumAccesses; ++A)
+    if (standsFor(W, *A))
+      Load.Flags |= A->Flags & SLUICE_ACCESS_CONDITIONAL;
+  sluice_box Window = rt::windowOf(K, Load, L.Job->Args);
+  if (rt::isEmpty(Window))
+    return true;
+  sluice_view Own = rt::rebased(rt::viewOf(L.Job->Args, W.Stream), W.From);
+  for (unsigned D = NumDims - K.Rank; D < NumDims; ++D)
+    if (rt::extentOf(Window, D) > 1 &&
+        Own.Stride[D] != B.View.Stride[L.Axes[D]])
+      return false;
+  std::optional<Point> Real = B.isBound()
+                                  ? rt::cellNear(B.View, runtimeBox(Grid),
+                                                 rt::addressOf(Own, Window.Lo))
+                                  : std::nullopt;
+  if (!Real)
+    return false;
+  Point First = inFrame(L, Window).Lo, Tap = W.To, Shift = {};
+  for (unsigned D = 0; D < NumDims; ++D)
+    if (B.View.Stride[D]) {
+      Tap[D] = (*Real)[D] - First[D];
+      Shift[D] = Tap[D] - W.To[D];
+    }
+  addAccess(L, Load, Buffer, Tap);
+  L.Shifts.push_back(Shift);
+  return true;
+}
+
 /// A flat loop over whole rows, such as a copy-back, is a nest over them.
 static void foldIntoRows(Launch &L, const Interface &Host,
                          const std::vector<HostBuffer> &Buffers) {
@@ -167,23 +212,33 @@ std::optional<Launch> Launch::fit(const Interface &Host, unsigned Stage,
     return std::nullopt;
   L.Domain = inFrame(L, rt::domainOf(Job.Args));
 
+  auto Bind = [&](unsigned Stream) {
+    return Buffers[S.Buffers[Stream]].bind(
+        rt::viewOf(Job.Args, Stream), K.Streams[Stream].ElementSizeInBytes);
+  };
   for (unsigned I = 0; I < K.NumAccesses; ++I) {
     const sluice_access &A = K.Accesses[I];
+    if (!S.Where && isWrapped(S, A))
+      continue;
     if (!S.Where) {
-      if (!Buffers[S.Buffers[A.Stream]].bind(
-              rt::viewOf(Job.Args, A.Stream),
-              K.Streams[A.Stream].ElementSizeInBytes))
+      if (!Bind(A.Stream))
         return std::nullopt;
       addAccess(L, A, S.Buffers[A.Stream], tapOf(A));
       continue;
     }
     for (const Placement::Move &M : S.Where->Moves) {
-      if (M.Stream != A.Stream || M.From != tapOf(A))
+      if (!standsFor(M, A))
         continue;
       if (!follows(L, M, Buffers[S.Buffers[M.NewStream]]))
         return std::nullopt;
       addAccess(L, A, S.Buffers[M.NewStream], M.To);
     }
+  }
+  for (const Wrap &W : S.Wraps) {
+    unsigned Buffer = S.Buffers[W.NewStream];
+    if ((!S.Where && !Bind(W.NewStream)) ||
+        !addWrap(L, W, Buffer, Buffers[Buffer], S.Where ? Grid : L.Domain))
+      return std::nullopt;
   }
   if (S.Where)
     foldIntoRows(L, Host, Buffers);
@@ -213,6 +268,16 @@ Box Launch::pastCut(unsigned Cut, const Box &Frame) const {
   Past.CutsPassed = uint64_t(1) << Cut;
   return domainIn(Frame).intersected(
       inFrame(*this, rt::windowOf(K, Past, Job->Args)));
+}
+
+bool Launch::writesWhatIsRead(const Launch &Later) const {
+  for (const Access &Store : Accesses)
+    for (const Access &Load : Later.Accesses)
+      if (Store.Flags & ~Load.Flags & SLUICE_ACCESS_WRITES &&
+          Store.Buffer == Load.Buffer &&
+          !Store.Cells.intersected(Load.Cells).empty())
+        return true;
+  return false;
 }
 
 uint64_t Launch::scalar(unsigned Index) const {

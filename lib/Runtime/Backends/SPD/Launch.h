@@ -58,6 +58,7 @@ struct Launch {
   Box domainIn(const Box &Frame) const;
   /// Those of them that are past a cut.
   Box pastCut(unsigned Cut, const Box &Frame) const;
+  bool writesWhatIsRead(const Launch &Later) const;
   uint64_t scalar(unsigned Index) const;
   int64_t *accumulators() const;
 
@@ -67,7 +68,10 @@ struct Launch {
   std::array<unsigned, NumDims> Axes = {0, 1, 2};
   Point Corner = {};
   Box Domain;
+  /// Of real cells, also where the stage reaches round a periodic edge.
   std::vector<Access> Accesses;
+  /// How far those that do lie from the stage's taps.
+  std::vector<Point> Shifts;
 };
 
 /// Whether a kernel is that of a memcpy or a memmove.

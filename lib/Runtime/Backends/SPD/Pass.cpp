@@ -9,6 +9,7 @@
 #include "DenseArray.h"
 #include "Geometry/Arguments.h"
 #include "Pages.h"
+#include "Reductions.h"
 #include "Traffic.h"
 #include "sluice/Verilog/Verilog.h"
 #include <map>
@@ -19,6 +20,11 @@ using namespace sluice;
 using namespace sluice::spd;
 
 namespace {
+
+Point operator+(Point A, const Point &B) {
+  std::transform(A.begin(), A.end(), B.begin(), A.begin(), std::plus());
+  return A;
+}
 
 /// The ports that carry one stream, by lane.
 class Lanes {
@@ -69,33 +75,28 @@ class Pass {
 public:
   Pass(Hardware &H, const Cascade &C, const sluice_batch &Batch,
        const sluice_services &Services, std::string &Why)
-      : H(H), Host(H.Host), C(C), Batch(Batch), Services(Services), Why(Why) {
+      : H(H), Host(H.Host), C(C), Batch(Batch), Services(Services), Why(Why),
+        Sums(H, C) {
     for (const HostBuffer &B : C.Buffers) {
       Results.emplace_back(frameBox(B.Written), B.ElementSizeInBytes);
       Originals.push_back(originalsOf(B));
     }
-    const Launch &Last = C.Launches.back();
-    Accumulators.assign(Last.accumulators(),
-                        Last.accumulators() +
-                            Last.Job->Kernel->NumAccumulators);
-    for (size_t I = 0; I < Host.Outputs.size(); ++I)
-      if (Host.Outputs[I].What == Role::Term && !Host.Outputs[I].Lane)
-        Terms.emplace_back(Accumulators.empty() ? Box() : Last.Domain,
-                           (H.Net.Outputs[I].Width + 7) / 8);
   }
 
   bool run() {
     enable(0, C.Launches.size());
-    if (!stream(C.Bounds, nullptr, Results) || !runStatements())
+    Box Wide =
+        frameBox(rt::widened(runtimeBox(C.Bounds), Host.HaloLo, Host.HaloHi));
+    if (!stream({C.Shape.mixed(Wide, C.Bounds), C.Bounds}, nullptr, Results) ||
+        !runStatements())
       return false;
-    if (H.Fold && !Accumulators.empty())
-      fold();
+    Sums.foldTerms();
     report();
     commit();
     return true;
   }
 
-  bool SetsErrno = false;
+  bool setsErrno() const { return Sums.SetsErrno; }
 
 private:
   using Streams = std::map<std::pair<Role::Kind, unsigned>, Lanes>;
@@ -117,14 +118,12 @@ private:
     return All;
   }
 
-  /// Where an attribute bit is set.
-  Box boxOf(const Role &Bit, const Strip &S) const {
-    if (Bit.What == Role::Owned)
-      return S.Owned;
+  /// The real cells that have a stage's attribute bit, in a frame.
+  Box boxOf(const Role &Bit, const Box &Frame) const {
     const Launch *L = Enabled[Bit.Stage];
     return !L                      ? Box()
-           : Bit.What == Role::Cut ? L->pastCut(Bit.Index, S.Sent)
-                                   : L->domainIn(S.Sent);
+           : Bit.What == Role::Cut ? L->pastCut(Bit.Index, Frame)
+                                   : L->domainIn(Frame);
   }
 
   template <class Function>
@@ -153,20 +152,24 @@ private:
   void readMemory(size_t Buffer, const Box &Within, Function Put) {
     const HostBuffer &B = C.Buffers[Buffer];
     const DenseArray &Kept = Originals[Buffer];
-    forEachRead(B, Within, [&](const Point &At, const void *Cell) {
-      Put(At, Kept.cells().contains(At)
-                  ? Kept.get(At)
-                  : readBytes(Cell, B.ElementSizeInBytes));
-    });
+    for (const Torus::Image &I : C.Shape.imagesIn(Within))
+      forEachRead(B, I.Real, [&](const Point &At, const void *Cell) {
+        Put(At + I.Shift, Kept.cells().contains(At)
+                              ? Kept.get(At)
+                              : readBytes(Cell, B.ElementSizeInBytes));
+      });
   }
 
   void packStreams(const Strip &S, const DenseArrays *From, Packet &P) {
     Streams All = streamsOf(Host.Inputs, S, P.Inputs);
+    std::vector<Torus::Image> Images = C.Shape.imagesIn(S.Sent);
     for (const auto &Entry : All) {
       unsigned Index = Entry.first.second;
       const Lanes &Into = Entry.second;
       if (Entry.first.first == Role::Counter)
-        forEach(S.Sent, [&](const Point &At) { Into[At] = At[Index]; });
+        for (const Torus::Image &I : Images)
+          forEach(I.Real,
+                  [&](const Point &At) { Into[At + I.Shift] = At[Index]; });
       if (Entry.first.first != Role::Cells || !C.Buffers[Index].isBound())
         continue;
       if (From)
@@ -178,9 +181,16 @@ private:
     }
     for (unsigned Bit = 0; Bit < Host.Bits.size(); ++Bit) {
       const Lanes &Word = All.at({Role::Attribute, Bit / AttributeBits});
-      forEach(boxOf(Host.Bits[Bit], S), [&](const Point &At) {
-        Word[At] |= uint64_t(1) << Bit % AttributeBits;
-      });
+      auto Set = [&](const Box &Cells) {
+        forEach(Cells, [&](const Point &At) {
+          Word[At] |= uint64_t(1) << Bit % AttributeBits;
+        });
+      };
+      if (Host.Bits[Bit].What == Role::Owned)
+        Set(S.Owned);
+      else
+        for (const Torus::Image &I : Images)
+          Set(boxOf(Host.Bits[Bit], I.Real).shifted(I.Shift));
     }
   }
 
@@ -212,15 +222,6 @@ private:
     }
   }
 
-  /// The cells come from the program's memory if From is null.
-  std::optional<Packet> send(const Strip &S, const DenseArrays *From) {
-    Packet P(H.Net, Host.lengthOf(S));
-    packStreams(S, From, P);
-    packSettings(P);
-    Beats += P.Length;
-    return H.Run(P, Batch, Why) ? std::optional(std::move(P)) : std::nullopt;
-  }
-
   void unpack(Role::Kind What, const Strip &S, Packet &P,
               DenseArrays &Into) const {
     for (const auto &Entry : streamsOf(Host.Outputs, S, P.Outputs)) {
@@ -232,33 +233,42 @@ private:
     }
   }
 
-  void unpackTotals(const Packet &P) {
-    for (size_t I = 0; I < Host.Outputs.size(); ++I) {
-      const Role &R = Host.Outputs[I];
-      if (R.What == Role::Errno)
-        SetsErrno = SetsErrno || P.Outputs[I].back();
-      if (R.What == Role::Total && !Accumulators.empty()) {
-        uint64_t *Total = &Accumulators[R.Index];
-        evaluate(H.Net.Cells[H.Net.Outputs[I].Source],
-                 {Total, &P.Outputs[I].back(), Total}, Total, 1);
-      }
+  /// The cells come from the program's memory if From is null.
+  bool sendPacket(const Strip &S, const DenseArrays *From, DenseArrays &Into) {
+    Packet P(H.Net, Host.lengthOf(S));
+    packStreams(S, From, P);
+    packSettings(P);
+    Beats += P.Length;
+    if (!H.Run(P, Batch, Why))
+      return false;
+    unpack(Role::Cells, S, P, Into);
+    if (!From) {
+      unpack(Role::Term, S, P, Sums.Terms);
+      Sums.addTotals(P);
     }
+    return true;
   }
 
-  bool sendTrip(const Box &Grid, const DenseArrays *From, DenseArrays &Into) {
-    Trip T{Grid,
+  bool sendTrip(const Strip &S, const DenseArrays *From, DenseArrays &Into) {
+    Trip T{S.Sent,
+           S.Owned,
+           C.Shape,
            {},
            From ? *From : DenseArrays(),
            std::vector<Box>(C.Buffers.size()),
            &Into,
-           From ? nullptr : &Terms,
+           From ? nullptr : &Sums.Terms,
            Packet(H.Net, 1)};
     for (const Role &Bit : Host.Bits)
-      T.Bits.push_back(boxOf(Bit, {Grid, Grid}));
+      T.Bits.push_back(Bit.What == Role::Owned
+                           ? S.Owned
+                           : boxOf(Bit, C.Shape.mixed(C.Bounds, S.Sent)));
     for (size_t Index = 0; !From && Index < C.Buffers.size(); ++Index) {
       const HostBuffer &B = C.Buffers[Index];
-      DenseArray &G = T.Inputs.emplace_back(cellsNeeded(B).intersected(Grid),
-                                            B.ElementSizeInBytes);
+      Box Needed = cellsNeeded(B).intersected(C.Shape.mixed(C.Bounds, S.Sent));
+      DenseArray &G = T.Inputs.emplace_back(
+          Needed.empty() ? Box() : C.Shape.mixed(S.Sent, Needed),
+          B.ElementSizeInBytes);
       T.Skipped[Index] = overwrittenFirst(C, Index);
       for (const Box &Part : without(G.cells(), T.Skipped[Index]))
         readMemory(Index, Part,
@@ -275,24 +285,20 @@ private:
     if (!H.RunTrip(T, Batch, Why))
       return false;
     if (!From)
-      unpackTotals(T.Rest);
+      Sums.addTotals(T.Rest);
     return true;
   }
 
   /// Takes a grid through the enabled stages. A zone has its cells in From, and
   /// gives nothing but cells.
-  bool stream(const Box &Grid, const DenseArrays *From, DenseArrays &Into) {
-    if (H.RunTrip)
+  bool stream(const Strip &Grid, const DenseArrays *From, DenseArrays &Into) {
+    if (H.RunTrip && Host.Interleave == 1)
       return sendTrip(Grid, From, Into);
-    for (const Strip &S : Host.stripsOf(Grid)) {
-      std::optional<Packet> P = send(S, From);
-      if (!P)
+    for (Strip S : Host.stripsOf(Grid.Sent)) {
+      S.Owned = S.Owned.intersected(Grid.Owned);
+      if (!S.Owned.empty() &&
+          !(H.RunTrip ? sendTrip(S, From, Into) : sendPacket(S, From, Into)))
         return false;
-      unpack(Role::Cells, S, *P, Into);
-      if (From)
-        continue;
-      unpack(Role::Term, S, *P, Terms);
-      unpackTotals(*P);
     }
     return true;
   }
@@ -304,7 +310,7 @@ private:
     enable(std::exchange(ZonesAt, EndLaunch), EndLaunch);
     for (size_t Z = 0; Z < Zones.size(); ++Z) {
       const DenseArrays Before = Zones[Z];
-      if (!stream(C.Zones[Z].Sent, &Before, Zones[Z]))
+      if (!stream({C.Zones[Z].Sent, C.Zones[Z].Sent}, &Before, Zones[Z]))
         return false;
     }
     return true;
@@ -351,33 +357,12 @@ private:
     if (!advanceZones(C.Launches.size()))
       return false;
     for (size_t Z = 0; Z < Zones.size(); ++Z)
-      for (size_t B = 0; B < Results.size(); ++B)
-        forEach(
-            Results[B].cells().intersected(C.Zones[Z].Owned),
-            [&](const Point &At) { Results[B].set(At, Zones[Z][B].get(At)); });
+      for (const Torus::Image &I : C.Shape.imagesIn(C.Zones[Z].Owned))
+        for (size_t B = 0; B < Results.size(); ++B)
+          forEach(Results[B].cells().intersected(I.Real), [&](const Point &At) {
+            Results[B].set(At, Zones[Z][B].get(At + I.Shift));
+          });
     return true;
-  }
-
-  /// The fold module's inputs are the accumulators, and then the terms.
-  void fold() {
-    const Netlist &Net = *H.Fold;
-    const std::vector<unsigned> &Folded = Host.FoldedAccumulators;
-    std::vector<uint64_t> Values(Net.Cells.size());
-    forEach(C.Launches.back().Domain, [&](const Point &At) {
-      size_t Id = 0;
-      for (unsigned Index : Folded)
-        Values[Id++] = Accumulators[Index];
-      for (const DenseArray &Term : Terms)
-        Values[Id++] = Term.get(At);
-      for (Id = Net.Inputs.size(); Id < Values.size(); ++Id) {
-        const std::array<CellId, 3> &In = Net.Cells[Id].Operands;
-        evaluate(Net.Cells[Id],
-                 {&Values[In[0]], &Values[In[1]], &Values[In[2]]}, &Values[Id],
-                 1);
-      }
-      for (size_t I = 0; I < Folded.size(); ++I)
-        Accumulators[Folded[I]] = Values[Net.Outputs[I].Source];
-    });
   }
 
   void report() const {
@@ -410,8 +395,7 @@ private:
             std::memcpy(Cell, &Value, B.ElementSizeInBytes);
         });
     }
-    std::copy(Accumulators.begin(), Accumulators.end(),
-              C.Launches.back().accumulators());
+    Sums.commit();
     Stored.forget();
   }
 
@@ -421,11 +405,11 @@ private:
   const sluice_batch &Batch;
   const sluice_services &Services;
   std::string &Why;
+  Reductions Sums;
   /// For each stage; null where it is bypassed.
   std::vector<const Launch *> Enabled;
   /// Originals has the cells that conditional stores may reach, as first read.
-  DenseArrays Originals, Results, Terms;
-  std::vector<uint64_t> Accumulators;
+  DenseArrays Originals, Results;
   /// The zones' cells, after ZonesAt launches.
   std::vector<DenseArrays> Zones;
   size_t ZonesAt = 0;
@@ -443,5 +427,5 @@ CascadeResult spd::runCascade(Hardware &H, const Cascade &C,
   Pass P(H, C, Batch, Services, Why);
   if (!P.run())
     return CascadeResult::Failed;
-  return P.SetsErrno ? CascadeResult::DomainError : CascadeResult::Done;
+  return P.setsErrno() ? CascadeResult::DomainError : CascadeResult::Done;
 }

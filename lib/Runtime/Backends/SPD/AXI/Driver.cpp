@@ -35,9 +35,11 @@ namespace {
 class Driver {
 public:
   Driver(const verilog::Core &C, Board &On, Trip &T) : C(C), On(On), T(T) {
-    for (unsigned D = 0; D < NumDims; ++D)
-      Size[D] = T.Grid.Hi[D] - T.Grid.Lo[D];
+    Walk = walked(T.Grid);
+    Origin = T.Shape.mixed(Box::around(T.Shape.Origin), T.Grid).Lo;
   }
+
+  double numCells() const { return Walk.volume(); }
 
   /// Returns the bytes of all arrays.
   uint64_t layOut() {
@@ -47,8 +49,8 @@ public:
     for (const Mover &M : C.Movers) {
       Starts.push_back(End);
       if (!cellsOf(M).empty())
-        End += (uint64_t(T.Grid.volume()) * M.SizeInBytes + Alignment - 1) &
-               -Alignment;
+        End +=
+            (uint64_t(numCells()) * M.SizeInBytes + Alignment - 1) & -Alignment;
     }
     return End;
   }
@@ -82,6 +84,20 @@ public:
   }
 
 private:
+  /// Where a cell lies in the core's memory, counted from the grid's first.
+  Point placeOf(Point At) const {
+    for (unsigned D = 0; D < NumDims; ++D)
+      At[D] -= T.Grid.Lo[D];
+    return C.Host.Interleave > 1 ? Point{0, 0, C.Host.offsetOf(At)} : At;
+  }
+  /// A box round the places of the grid's cells among these.
+  Box walked(Box Cells) const {
+    if ((Cells = Cells.intersected(T.Grid)).empty())
+      return {};
+    return Box::around(placeOf(Cells.Lo))
+        .joined(Box::around(placeOf(Cells.shifted({-1, -1, -1}).Hi)));
+  }
+
   DenseArray *arrayOf(const Mover &M) const {
     std::vector<DenseArray> *All = !M.Writes              ? &T.Inputs
                                    : M.What == Role::Term ? T.Terms
@@ -89,7 +105,9 @@ private:
     return All ? &(*All)[M.Index] : nullptr;
   }
   Box cellsOf(const Mover &M) const {
-    return arrayOf(M) ? arrayOf(M)->cells().intersected(T.Grid) : Box();
+    return arrayOf(M)
+               ? arrayOf(M)->cells().intersected(M.Writes ? T.Owned : T.Grid)
+               : Box();
   }
   Box skippedBy(const Mover &M) const {
     return M.Writes ? Box() : T.Skipped[M.Index];
@@ -115,8 +133,9 @@ private:
         Bytes += Part.volume() * M.SizeInBytes;
         forEach(Part, [&, Array = arrayOf(M)](const Point &At) {
           uint64_t Index = 0;
+          Point Place = placeOf(At);
           for (unsigned D = 0; D < NumDims; ++D)
-            Index = Index * Size[D] + (At[D] - T.Grid.Lo[D]);
+            Index = Index * Walk.Hi[D] + Place[D];
           withCell(Memory.Bytes + Starts[I] + Index * M.SizeInBytes,
                    M.SizeInBytes, [&](auto &Cell) {
                      if (Writes)
@@ -132,36 +151,48 @@ private:
 
   /// Each word of a point, a box or strides; or each entry of any other.
   std::vector<uint64_t> valuesOf(const Register &R) const {
-    auto Corners = [&](Box B) {
-      B = B.intersected(T.Grid);
+    auto Corners = [&](const Box &B, const Point &From = {}) {
       std::vector<uint64_t> Ends;
-      for (unsigned D = NumDims - C.Host.Rank; D < NumDims; ++D)
+      for (unsigned D = NumDims - R.Words / 2; D < NumDims; ++D)
         for (int64_t End : {B.Lo[D], B.Hi[D]})
-          Ends.push_back(B.empty() ? 0 : End - T.Grid.Lo[D]);
+          Ends.push_back(B.empty() ? 0 : End - From[D]);
       return Ends;
     };
     switch (R.What) {
     case Register::Steps:
       return {C.Host.Steps};
     case Register::Size:
-      return {Size.end() - R.Words, Size.end()};
+      return {Walk.Hi.end() - R.Words, Walk.Hi.end()};
+    case Register::Period:
+      return {T.Shape.Period.end() - R.Words, T.Shape.Period.end()};
+    case Register::Phase: {
+      std::vector<uint64_t> Phases;
+      for (unsigned D = NumDims - R.Words; D < NumDims; ++D)
+        Phases.push_back(T.Shape.phaseOf(D, T.Grid.Lo[D], Origin[D]));
+      return Phases;
+    }
     case Register::Origin:
-      return {uint64_t(T.Grid.Lo[R.Index])};
+      return {uint64_t(Origin[R.Index])};
     case Register::Address:
       // An array without cells may start at the very end of the addresses.
       return {cellsOf(C.Movers[R.Index]).empty()
                   ? 0
                   : Memory.Address + Starts[R.Index]};
     case Register::Strides: {
-      uint64_t Row = Size[2] * C.Movers[R.Index].SizeInBytes;
-      return R.Words == 1 ? std::vector{Row} : std::vector{Row * Size[1], Row};
+      uint64_t Row = Walk.Hi[2] * C.Movers[R.Index].SizeInBytes;
+      return R.Words == 1 ? std::vector{Row}
+                          : std::vector{Row * Walk.Hi[1], Row};
     }
     case Register::Cells:
-      return Corners(cellsOf(C.Movers[R.Index]));
+      return Corners(walked(cellsOf(C.Movers[R.Index])));
     case Register::Skipped:
-      return Corners(skippedBy(C.Movers[R.Index]));
+      // Interleaved rows have other cells between those of a box.
+      return Corners(
+          C.Host.Interleave > 1 ? Box() : walked(skippedBy(C.Movers[R.Index])));
     case Register::Bit:
-      return Corners(T.Bits[R.Index]);
+      return Corners(T.Bits[R.Index], C.Host.Bits[R.Index].What == Role::Owned
+                                          ? T.Grid.Lo
+                                          : Origin);
     case Register::Setting:
       return T.Rest.Inputs[R.Index];
     default:
@@ -188,7 +219,10 @@ private:
   const verilog::Core &C;
   Board &On;
   Trip &T;
-  Point Size;
+  /// What the walker counts through, from 0.
+  Box Walk;
+  /// The real cell that the stages' boxes count from.
+  Point Origin;
   verilog::Window Memory;
   /// For each mover, the offset of its array.
   std::vector<uint64_t> Starts;
@@ -200,11 +234,11 @@ bool spd::runTrip(const verilog::Core &C, Board &On, Trip &T,
                   const sluice_services &Services, std::string &Why) {
   // No stride then needs more than its register has.
   constexpr double MaxCells = 1 << 29;
-  if (T.Grid.volume() >= MaxCells) {
+  Driver D(C, On, T);
+  if (D.numCells() >= MaxCells) {
     Why = "the grid has 2^29 cells or more, which is too many for a trip";
     return false;
   }
-  Driver D(C, On, T);
   std::optional<verilog::Window> Memory = On.acquire(D.layOut(), Why);
   if (!Memory)
     return false;
