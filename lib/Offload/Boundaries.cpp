@@ -21,6 +21,9 @@ using Spans = std::array<bool, NumDims>;
 struct WalkedArray {
   unsigned Array;
   const View *Walk;
+  /// Whether to take all sizes for equal. Each variable-length type has its own
+  /// copy of them, so a callee's strides may match the grid's only then.
+  bool SizesAgree = false;
 };
 
 struct Position {
@@ -32,13 +35,13 @@ struct Position {
 
 } // namespace
 
-static int64_t sample(const Polynomial &P) {
+static int64_t sample(const Polynomial &P, const WalkedArray &In) {
   constexpr uint64_t Least = 1000, Spacing = 1237, Range = 8191;
   uint64_t Sum = 0;
   for (const auto &[Atoms, Coefficient] : P.terms()) {
     uint64_t Product = Coefficient;
     for (Atom A : Atoms)
-      Product *= Least + A * Spacing % Range;
+      Product *= Least + (In.SizesAgree ? 0 : A * Spacing % Range);
     Sum += Product;
   }
   // Only an address of very high degree is larger, and this leaves room to
@@ -62,11 +65,12 @@ static std::optional<unsigned> termsMissing(const Polynomial &Base,
 }
 
 static std::optional<Spans> spansOf(const View &Walk, unsigned Rank,
-                                    const View &InGrid) {
+                                    const WalkedArray &G) {
+  const View &InGrid = *G.Walk;
   Spans Found = {};
   unsigned Loop = NumDims - Rank;
   for (unsigned D = 0; D < NumDims && Loop < NumDims; ++D) {
-    Found[D] = InGrid[1 + D] != 0 && Walk[1 + Loop] == InGrid[1 + D];
+    Found[D] = InGrid[1 + D] != 0 && !sample(Walk[1 + Loop] - InGrid[1 + D], G);
     Loop += Found[D];
   }
   return Loop == NumDims ? std::optional(Found) : std::nullopt;
@@ -87,11 +91,11 @@ static std::optional<Position> locate(const stream::Region &R,
     std::optional<unsigned> Missing = termsMissing(InGrid[0], Address);
     if (!Missing || R.Arrays[G.Array].Ty != N.Ty)
       continue;
-    int64_t Rest = sample(Address - InGrid[0]);
+    int64_t Rest = sample(Address - InGrid[0], G);
     std::tuple Cost(*Missing, Rest < 0, std::abs(Rest));
-    Position At{G.Array, spansOf(Walk, Rank, InGrid)};
+    Position At{G.Array, spansOf(Walk, Rank, G)};
     for (unsigned D = 0; D < NumDims; ++D)
-      if (int64_t Stride = sample(InGrid[1 + D])) {
+      if (int64_t Stride = sample(InGrid[1 + D], G)) {
         At.Cell[D] = divideFloorSigned(Rest, Stride);
         Rest -= At.Cell[D] * Stride;
       }
@@ -189,8 +193,13 @@ void sluice::findBoundaries(stream::Module &M, const SymbolicStep &Step) {
     for (auto [Array, Walk] : zip(C.Arrays, Launch.Views))
       if (!is_contained(ArrayRef(Walk).take_back(Rank), Polynomial()))
         Grids.push_back({Array, &Walk});
-  for (auto [C, Launch] : zip(R.Calls, Step))
-    if (const stream::Kernel &K = M.Kernels[C.Kernel]; K.Rank && !K.Ordered)
-      C.Boundaries =
-          (K.Rank < Rank ? boundariesOf : endsOf)(R, Grids, K, Launch);
+  for (bool SizesAgree : {false, true}) {
+    for (WalkedArray &G : Grids)
+      G.SizesAgree = SizesAgree;
+    for (auto [C, Launch] : zip(R.Calls, Step))
+      if (const stream::Kernel &K = M.Kernels[C.Kernel];
+          K.Rank && !K.Ordered && C.Boundaries.empty())
+        C.Boundaries =
+            (K.Rank < Rank ? boundariesOf : endsOf)(R, Grids, K, Launch);
+  }
 }

@@ -28,13 +28,17 @@ static void indices(int steps, int n, int m, unsigned *u, unsigned *v) {
   HASH(a), HASH(b), printf("%u\n", sum);
 }
 
+static void sides(int n, int m, unsigned u[n][m]) {
+#pragma spd offload
+  for (int i = 1; i < n - 1; i++)
+    u[i][0] = u[i][m - 2], u[i][m - 1] = u[i][1];
+}
+
 // A corner is copied by the host.
 static void ghosts(int steps, int n, int m, unsigned u[n][m], unsigned v[n][m]) {
 #pragma spd region
   for (int t = 0; t < steps; t++) {
-#pragma spd offload
-    for (int i = 1; i < n - 1; i++)
-      u[i][0] = u[i][m - 2], u[i][m - 1] = u[i][1];
+    sides(n, m, u);
 #pragma spd offload
     for (int j = 1; j < m - 1; j++)
       u[0][j] = u[n - 2][j];
