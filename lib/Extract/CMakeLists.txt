@@ -11,9 +11,9 @@ sluice_add_library(SluiceExtract
     Distribute.cpp Launches.cpp LoopTree.cpp OuterLoop.cpp PrivateArrays.cpp Replay.cpp Shape.cpp Skips.cpp Slants.cpp Slices.cpp
     Unblock.cpp
     Colours.cpp Dependences.cpp Interchange.cpp PolyhedralText.cpp
-    Fortran/Arithmetic.cpp Fortran/Assumptions.cpp Fortran/Declarations.cpp Fortran/Descriptors.cpp
-    Fortran/DoLoops.cpp Fortran/Library.cpp Fortran/Marks.cpp Fortran/TeamVariables.cpp Fortran/Teams.cpp
-    Fortran/Temporaries.cpp
+    Fortran/Arithmetic.cpp Fortran/Assumptions.cpp Fortran/Buffers.cpp Fortran/Declarations.cpp
+    Fortran/Descriptors.cpp Fortran/DoLoops.cpp Fortran/Joins.cpp Fortran/Library.cpp Fortran/Marks.cpp
+    Fortran/SharedLoops.cpp Fortran/TeamVariables.cpp Fortran/Teams.cpp Fortran/Temporaries.cpp Fortran/Where.cpp
   DEPENDS SluiceStream)
 set_source_files_properties(Polyhedral.cpp PolyhedralText.cpp
   PROPERTIES COMPILE_OPTIONS "-isystem${SLUICE_POLLY_DIR}")

@@ -10,7 +10,8 @@
 
 #include "Guesses.h"
 #include "Stub.h"
-#include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/FortranWords.h"
+#include "sluice/Support/Reasons/Fortran.def"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -78,6 +79,9 @@ Error sluice::refuseOpenGuesses(const PreparedNest &Nest) {
   for (Instruction &I : instructions(*Nest.Body))
     if (isCallTo(I, GuessFunction)) {
       auto *Test = dyn_cast<ICmpInst>(I.getOperand(0));
+      if (isInFortran(Nest.Code->Where) &&
+          !(Test && isa<Function>(Test->getOperand(1))))
+        return refuse(Reason::ChangingArray, Nest.placeOf(I));
       return refuseCallThrough(Nest, I, Test ? Test->getOperand(0) : &I);
     }
   return Error::success();

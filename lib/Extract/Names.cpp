@@ -3,6 +3,8 @@
 // is `p.cells.rho`.
 
 #include "Names.h"
+#include "sluice/Extract/Scratch.h"
+#include "sluice/Support/FortranWords.h"
 #include "sluice/Support/Journal.h"
 #include "sluice/Support/SourceNames.h"
 #include "llvm/ADT/StringExtras.h"
@@ -158,6 +160,9 @@ Name Namer::ofStep(GEPOperator &Step, const Frame &In) {
 }
 
 Name Namer::ofResult(CallBase &Call, const Frame &In, Type *Seen) {
+  if (asksForScratch(Call) ||
+      (calleeName(Call) == "malloc" && isInFortran(Call.getDebugLoc())))
+    return "temporary";
   Function *Callee = Call.getCalledFunction();
   auto *Return = Callee && !Callee->isDeclaration()
                      ? dyn_cast<ReturnInst>(Callee->back().getTerminator())

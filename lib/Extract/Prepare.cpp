@@ -9,12 +9,13 @@
 #include "Spellings.h"
 #include "Unroll.h"
 #include "Variables.h"
+#include "sluice/Extract/Scratch.h"
 #include "sluice/Support/CallEffects.h"
 #include "sluice/Support/Definitions.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/FortranWords.h"
 #include "sluice/Support/Reasons/Nest.def"
 #include "sluice/Support/Reasons/Pragma.def"
-#include "sluice/Support/SourceNames.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/Loads.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -368,7 +369,7 @@ static Error refuseCall(const PreparedNest &Nest, CallBase &Call) {
     if (Error E = fortran::refuseLibraryCall(Call, Where))
       return E;
 
-  std::string Name = unmangled(Callee->getName());
+  std::string Name = calledName(Call, Where);
   std::optional<LibraryCall> Known = matchLibraryCall(Call);
   bool IsMath = Known && Known->Effects->Kind == CallKind::Math;
   if (isa<ConstrainedFPIntrinsic>(Call) || (IsMath && Call.isStrictFP()))
@@ -413,7 +414,8 @@ static Error checkInstructions(const PreparedNest &Nest,
     if (I.isVolatile() || I.isAtomic())
       return refuse(Reason::VolatileAccess, Nest.placeOf(I));
     auto *Call = dyn_cast<CallBase>(&I);
-    if (!Call || isCallTo(I, OutputFunction) || isCallTo(I, GuessFunction))
+    if (!Call || isCallTo(I, OutputFunction) || isCallTo(I, GuessFunction) ||
+        asksForScratch(I))
       continue;
     if (isCallTo(I, EscapeFunction)) {
       Escape = &I;

@@ -2,6 +2,7 @@
 // loops, so any other shape is taken apart until only such chains are left.
 
 #include "Distribute.h"
+#include "Fortran/Buffers.h"
 #include "Fortran/Flang.h"
 #include "Launches.h"
 #include "LoopTree.h"
@@ -200,8 +201,8 @@ Expected<Launches> Shaper::ofNest(const PreparedNest &Nest) {
              : ofSlices(Nest, 1);
 }
 
-Expected<Nest> sluice::extractNest(const MarkedCode &Code,
-                                   ExtractOptions Options) {
+static Expected<Nest> extractCopy(const MarkedCode &Code,
+                                  ExtractOptions Options) {
   CopyAnalyses Analyses;
   Expected<PreparedNest> Prepared = prepareNest(Code, Analyses, Options.Which);
   if (!Prepared)
@@ -212,12 +213,28 @@ Expected<Nest> sluice::extractNest(const MarkedCode &Code,
   if (!All)
     return All.takeError();
   if (Whole.Body->hasFnAttribute(fortran::IndependentAttribute) &&
-      (!All->isOneLaunch() || !All->Parts.front().Kernel.isStreamKernel()))
+      !fortran::isIndependent(*All))
     return refuse(Reason::OverlappingSides, Code.Where);
+  fortran::provideBuffers(*All);
   Nest Result = finish(std::move(*All));
   Result.Inputs = Prepared->Inputs;
   for (Argument &Unused : drop_begin(Result.Stub->args(), Result.Inputs.size()))
     Result.Inputs.push_back(PoisonValue::get(Unused.getType()));
   Result.WhyMissed = Prepared->WhyMissed;
   return Result;
+}
+
+Expected<Nest> sluice::extractNest(const MarkedCode &Code,
+                                   ExtractOptions Options) {
+  Expected<Nest> Plain = extractCopy(Code, Options);
+  if (Plain)
+    return Plain;
+  Refusal Why = takeRefusal(Plain.takeError());
+  if (is_contained({Reason::ArrayTemporary, Reason::OverlappingSides},
+                   Why.Why) &&
+      fortran::allowBuffers(Code))
+    if (std::optional<Nest> Buffered =
+            expectedToOptional(extractCopy(Code, Options)))
+      return std::move(*Buffered);
+  return make_error<Refusal>(std::move(Why));
 }

@@ -4,7 +4,9 @@
 
 #include "TeamCode.h"
 #include "Variables.h"
+#include "sluice/Extract/Fortran.h"
 #include "sluice/Support/CallEffects.h"
+#include "sluice/Support/FortranWords.h"
 #include "sluice/Support/Reasons/Directive.def"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -74,7 +76,8 @@ bool sluice::mayNoticeTeam(const CallBase &Call) {
           if (auto *Inner = dyn_cast<CallBase>(&I))
             Calls.insert(Inner);
     } else if (!isa<IntrinsicInst>(Next) && !Next.isInlineAsm() &&
-               !Next.doesNotReturn()) {
+               !Next.doesNotReturn() &&
+               !Next.hasFnAttr(fortran::RareAttribute)) {
       return true;
     }
   }
@@ -214,7 +217,7 @@ static std::string describeEffect(const Instruction &I) {
     return "";
   return calleeName(I).empty()
              ? "each thread calls unknown code"
-             : "each thread calls '" + demangle(calleeName(I)) + "'";
+             : "each thread calls '" + calledName(*Call, I.getDebugLoc()) + "'";
 }
 
 /// Why the code of a single thread cannot have I; or empty.

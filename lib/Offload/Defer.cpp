@@ -26,8 +26,8 @@
 #include "sluice/Runtime/ABI.h"
 #include "sluice/Support/Definitions.h"
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/FortranWords.h"
 #include "sluice/Support/Reasons/Offload.def"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -192,12 +192,18 @@ void Announcer::explainCall(CallBase &Call) {
   if (Call.doesNotReturn() || Call.hasFnAttr(fortran::RareAttribute) ||
       (Known && Known->Effects->Kind == CallKind::Rare))
     return;
-  std::string Name = Callee ? demangle(Callee->getName()) : "";
+  std::string Name = calledName(Call, Call.getDebugLoc());
   if (startsUnknownRequests(Call))
     explain(Reason::UntrackedCall, Call.getParent(), Call.getDebugLoc(),
             {describe(Call, Name)},
             "keep its requests in a local or static variable, whose address "
             "only MPI and this file's functions get");
+  else if (Callee && Callee->getName().starts_with("_FortranA"))
+    explain(Reason::UntrackedCall, Call.getParent(), Call.getDebugLoc(),
+            {"this '" + Name + "'"},
+            Name == "write" ? "write only scalars and strings, to unit * or 6; "
+                              "or else do it less often"
+                            : "do it less often");
   else if (Callee && Callees.isLeftToLinker(*Callee))
     explain(Reason::ReplaceableCall, Call.getParent(), Call.getDebugLoc(),
             {Name});

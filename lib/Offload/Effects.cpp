@@ -7,6 +7,7 @@
 #include "Launchers.h"
 #include "PersistentRequests.h"
 #include "sluice/Extract/Errno.h"
+#include "sluice/Extract/Scratch.h"
 #include "sluice/Support/Definitions.h"
 #include "sluice/Support/RuntimeFunctions.h"
 #include "llvm/ADT/SetVector.h"
@@ -255,7 +256,7 @@ Effect EffectAnalysis::effectOfCall(CallBase &Call) {
   // Nothing can be announced between such a call and its return.
   if (Call.isMustTailCall())
     return {Effect::Anything};
-  if (runtimeCallee(Call) || isConst(Call))
+  if (runtimeCallee(Call) || asksForScratch(Call) || isConst(Call))
     return {};
   Function *Callee = Call.getCalledFunction();
   if (Callee && Callee->isIntrinsic())

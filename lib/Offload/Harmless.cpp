@@ -2,6 +2,7 @@
 
 #include "Harmless.h"
 #include "Launchers.h"
+#include "sluice/Support/FortranWords.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
@@ -17,6 +18,11 @@ static constexpr StringLiteral Annotation = "sluice.harmless",
 
 /// With its namespaces and classes, but without parameters.
 static std::string sourceNameOf(const Function &F) {
+  for (const User *U : F.users())
+    if (auto *Call = dyn_cast<CallBase>(U); Call &&
+                                            Call->getCalledOperand() == &F &&
+                                            isInFortran(Call->getDebugLoc()))
+      return calledName(*Call, Call->getDebugLoc());
   std::string Symbol = F.getName().str();
   ItaniumPartialDemangler Parts;
   if (Parts.partialDemangle(Symbol.c_str()) || !Parts.isFunction())

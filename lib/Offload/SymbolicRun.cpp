@@ -3,6 +3,7 @@
 
 #include "SymbolicRun.h"
 #include "sluice/Extract/Nest.h"
+#include "sluice/Extract/Scratch.h"
 #include "sluice/Support/CallEffects.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ConstantFolding.h"
@@ -362,7 +363,8 @@ SymbolicInterpreter::call(CallBase &Call, Frame &Values, unsigned Depth) {
                   Library->Effects->Kind == CallKind::Frees))
     callAllocator(Call, *Library->Effects, Values);
   Function *Callee = Call.getCalledFunction();
-  if (Callee && Callee->isIntrinsic() && Call.doesNotAccessMemory()) {
+  if ((Callee && Callee->isIntrinsic() && Call.doesNotAccessMemory()) ||
+      asksForScratch(Call)) {
     Polynomial Pure = compute(Call, Values);
     Values[&Call] = Pure;
   }

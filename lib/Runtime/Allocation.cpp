@@ -2,9 +2,10 @@
 // uses is freed at once, so a new block never meets a waiting launch, unless it
 // is one of those that are held.
 
+#include "EntryScope.h"
 #include "Hooks.h"
-#include "Session.h"
 #include "sluice/Runtime/Calls.h"
+#include "sluice/Runtime/Scratch.h"
 #include <cerrno>
 #include <cstddef>
 
@@ -70,4 +71,20 @@ int32_t sluice_free(sluice_allocator *Allocator, void *Block) {
   if (sluice_pending)
     Own.heldBlocks().add({Block, SizeInBytes});
   return sluice_pending;
+}
+
+void *sluice_scratch(const void *Owner, uint64_t SizeInBytes) {
+  Session *Own = Session::current();
+  if (!Own)
+    return nullptr;
+  ScratchBlocks &Blocks = Own->scratchBlocks();
+  if (void *Known = Blocks.find(Owner, SizeInBytes))
+    return Known;
+  EntryScope Scope;
+  if (Blocks.hasRoomFor(SizeInBytes))
+    if (void *New = Blocks.add(Owner, SizeInBytes))
+      return New;
+  Own->sync();
+  Blocks.freeOthers();
+  return Blocks.add(Owner, SizeInBytes);
 }

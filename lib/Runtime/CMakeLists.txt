@@ -75,6 +75,7 @@ add_library(SluiceRuntimeObjects OBJECT
   Memory/Neighbours.cpp
   Memory/Readable.cpp
   Memory/Rows.cpp
+  Memory/ScratchBlocks.cpp
   Memory/SharedMappings.cpp
   Memory/SpareMemory.cpp)
 sluice_configure_target(SluiceRuntimeObjects)

@@ -58,6 +58,7 @@ int32_t sluice_begin_parts(void) {
   EntryScope Scope;
   try {
     Session::get().heldParts().clear();
+    Session::current()->scratchBlocks().beginNest();
     return 1;
   } catch (const std::bad_alloc &) {
     return 0;

@@ -98,7 +98,7 @@ bool Session::endParts(uintptr_t Frame) {
       Running ? *Running : stateOf(*Held.Parts.front().Kernel->Alone));
   updatePending();
   if (!Admitted)
-    return false;
+    Held.clear();
   for (const HeldParts::Part &P : Held.Parts) {
     const unsigned First = ArgumentLayout(*P.Kernel).Accumulators;
     int64_t *Sums = Held.argumentsOf(P) + First, *Results = P.Results + First;
@@ -110,5 +110,7 @@ bool Session::endParts(uintptr_t Frame) {
     std::copy_n(Sums, P.Kernel->NumAccumulators, Results);
   }
   Held.Running = nullptr;
-  return true;
+  if (!Running && !sluice_pending)
+    Scratch.freeAll();
+  return Admitted;
 }

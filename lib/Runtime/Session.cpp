@@ -61,6 +61,7 @@ void Session::end(const sluice_region &Region) {
   endOriginal();
   sync();
   Expected.release();
+  Scratch.freeAll();
   Regions.leave(Region);
 }
 

@@ -13,6 +13,7 @@
 #include "Match.h"
 #include "Memory/HeldBlocks.h"
 #include "Memory/Inspections.h"
+#include "Memory/ScratchBlocks.h"
 #include "Memory/SharedMappings.h"
 #include "Parts.h"
 #include "Profile.h"
@@ -101,6 +102,7 @@ public:
   }
 
   HeldBlocks &heldBlocks() { return Freed; }
+  ScratchBlocks &scratchBlocks() { return Scratch; }
   ActiveRequests &requests() { return Requests; }
   Matcher &matcher() { return Matches; }
   SharedMappings &sharedMappings() { return Shared; }
@@ -253,6 +255,7 @@ private:
   HeldParts Held;
   SharedMappings Shared;
   HeldBlocks Freed;
+  ScratchBlocks Scratch;
   ActiveRequests Requests;
   PendingReach Reach;
   Suspension Aside;

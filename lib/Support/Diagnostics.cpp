@@ -1,6 +1,7 @@
 // Turns rows of the reason table into text, warnings and remarks.
 
 #include "sluice/Support/Diagnostics.h"
+#include "sluice/Support/FortranWords.h"
 #include "sluice/Support/Journal.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -19,7 +20,8 @@ char Refusal::ID;
   }
 #include "sluice/Support/Reasons.def"
 
-static std::string substitute(StringRef Text, ArrayRef<std::string> Arguments) {
+static std::string spell(StringRef Text, const Refusal &R) {
+  ArrayRef<std::string> Arguments = R.Arguments;
   std::string Result;
   while (!Text.empty()) {
     if (Text.size() >= 3 && Text[0] == '{' && isDigit(Text[1]) &&
@@ -31,15 +33,13 @@ static std::string substitute(StringRef Text, ArrayRef<std::string> Arguments) {
     Result += Text.front();
     Text = Text.drop_front();
   }
-  return Result;
+  return isInFortran(R.Where) ? inFortranWords(Result) : Result;
 }
 
-std::string Refusal::problem() const {
-  return substitute(info().Message, Arguments);
-}
+std::string Refusal::problem() const { return spell(info().Message, *this); }
 
 std::string Refusal::fix() const {
-  return substitute(OtherFix.empty() ? info().Fix : OtherFix, Arguments);
+  return spell(OtherFix.empty() ? info().Fix : OtherFix, *this);
 }
 
 void Refusal::log(raw_ostream &OS) const {

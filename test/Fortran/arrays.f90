@@ -1,4 +1,4 @@
-! An array statement is one kernel, without flang's temporaries, unless its two sides overlap.
+! An array statement is one kernel, without temporaries, unless its two sides overlap.
 ! RUN: %same -O2 | FileCheck %s --implicit-check-not=general
 ! RUN: %same -O0 | FileCheck %s --implicit-check-not=general
 ! RUN: %t.plain all > %t.expected
@@ -28,10 +28,10 @@ subroutine statements(a, b, p, n)
 ! CHECK-NEXT: 'arrays_[[@LINE+1]]' of rank 2
 !$spd offload
   where (b > 0.5d0) b = 0.5d0
-! CHECK-NEXT: 'arrays_[[@LINE+1]]' of rank 2{{.*}} reduced in parallel
+! CHECK-NEXT: 'arrays_[[@LINE+1]]' of rank 2{{.*}} 'maxval' is reduced in parallel
 !$spd offload
   most = sqrt(maxval(abs(b - a))) / n
-! CHECK-NEXT: 'arrays_[[@LINE+1]]' of rank 2{{.*}} in source order
+! CHECK-NEXT: 'arrays_[[@LINE+1]]' of rank 2{{.*}} 'sum' is carried in source order
 !$spd offload
   total = most + sum(a * b)
   print *, most, total
@@ -40,14 +40,13 @@ subroutine statements(a, b, p, n)
 ! CHECK-NEXT: 'arrays_[[@LINE+1]]' of rank 2
 !$spd offload
   q = p
-! CHECK-NEXT: keeps its temporary arrays
-! CHECK-NEXT: 'arrays_[[@LINE+2]]' of rank 2
+! CHECK-NEXT: 'arrays_[[@LINE+2]]' of rank 2, on a, temporary
 ! CHECK-NEXT: 'arrays_[[@LINE+1]]_{{.}}' of rank 2
 !$spd offload
   a(2:n-1,:) = a(1:n-2,:) + a(3:n,:)
 ! Unrolled, the short loop would hide the overlap.
-! CHECK-NEXT: keeps its temporary arrays
-! CHECK-COUNT-2: nest offloaded
+! CHECK-NEXT: on a, temporary
+! CHECK-NEXT: on temporary, a
 !$spd offload
   a(2:4,:) = a(1:3,:) + 1
   call show(a, size(a))
@@ -58,7 +57,7 @@ end subroutine
 ! What `second` is made from changes before it is read.
 subroutine reused(a, b, n)
   real(8) :: a(n), b(n)
-! CHECK: keeps its temporary arrays
+! CHECK: on {{second|temporary}}, a
 !$spd offload
   block
     real(8), allocatable :: first(:), second(:)
@@ -89,7 +88,7 @@ contains
   subroutine carried(a, b, n)
     real(8) :: a(n,n), b(n,n)
     integer(8) :: i, j
-! CHECK: keeps its temporary arrays
+! CHECK: on temporary{{[,;]}}
 !$spd offload
     block
       associate (old => raised(a(:,1)))
@@ -99,7 +98,7 @@ contains
       end associate
     end block
     print *, offset
-! CHECK: keeps its temporary arrays
+! CHECK: on temporary{{[,;]}}
 !$spd offload
     block
       associate (old => raised(a))
@@ -113,7 +112,7 @@ contains
     end block
     if (command_argument_count() == 0) return
 ! This cell only seems to move. The original runs.
-! CHECK: keeps its temporary arrays
+! CHECK: on temporary{{[,;]}}
 !$spd offload
     block
       gap = 0

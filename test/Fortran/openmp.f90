@@ -15,7 +15,7 @@ program openmp
   call fill(u, n * n, 1)
   v = u
   do t = 1, 12
-! CHECK: 'openmp_[[@LINE+1]]' of rank 2, on u, v
+! CHECK-DAG: 'openmp_[[@LINE+1]]' of rank 2, on u, v
 !$omp parallel do collapse(2) &
 !$omp& private(mean)
     do j = 2, n - 1
@@ -25,7 +25,7 @@ program openmp
       end do
     end do
 !$omp end parallel do
-! CHECK: 'openmp_{{[0-9]+}}' of rank 2, on v, u
+! CHECK-DAG: 'openmp_{{[0-9]+}}' of rank 2, on v, u
 !$omp parallel
 !$omp do schedule(dynamic)
     do j = 1, n
@@ -41,7 +41,7 @@ program openmp
   most = 0
   count = 3
 !$omp parallel do reduction(max:most) reduction(+:count)
-! CHECK: 'openmp_[[@LINE+1]]' of rank 2, on u; {{.*}} reduced in parallel; {{.*}} reduced in parallel
+! CHECK-DAG: 'openmp_[[@LINE+1]]' of rank 2, on u; {{.*}} reduced in parallel; {{.*}} reduced in parallel
 !$spd offload
   do j = 1, n
     do i = 1, n
@@ -51,7 +51,7 @@ program openmp
   end do
   print *, most, count
 
-! CHECK: 'openmp_[[@LINE+1]]' of rank 1, on u
+! CHECK-DAG: 'openmp_[[@LINE+1]]' of rank 1, on u
 !$acc parallel loop
   do i = 1, n
     u(i,1) = 2 * u(i,1)

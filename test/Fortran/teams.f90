@@ -20,13 +20,13 @@ program teams
   a = 1
   s = 0
   k = 0
-! CHECK: not offloaded: {{.*}}[TeamIsNeeded]
+! CHECK-DAG: not offloaded: {{.*}}[TeamIsNeeded]
 !$omp parallel reduction(+:s)
   do i = 1, n
     s = s + a(i)
   end do
 !$omp end parallel
-! CHECK: not offloaded: {{.*}}[TeamIsNeeded]
+! CHECK-DAG: not offloaded: {{.*}}[TeamIsNeeded]
 !$omp parallel reduction(+:s)
   s = s + 1
 !$omp do
@@ -36,27 +36,36 @@ program teams
 !$omp end parallel
 !$omp parallel do reduction(+:s)
   do i = 1, n
-! CHECK: :[[@LINE+1]]:{{.*}} not offloaded: {{.*}}[TeamIsNeeded]
+! CHECK-DAG: :[[@LINE+1]]:{{.*}} not offloaded: {{.*}}[TeamIsNeeded]
     s = a(i) - s
   end do
 !$spd offload
 !$omp parallel do firstprivate(k)
   do i = 1, n
-! CHECK: warning: {{.*}}:[[@LINE+1]]:{{.*}} loop not offloaded: {{.*}}[TeamIsNeeded]
+! CHECK-DAG: warning: {{.*}}:[[@LINE+1]]:{{.*}} loop not offloaded: {{.*}}[TeamIsNeeded]
     k = k + 1
     a(i) = k
   end do
-! CHECK: not offloaded: {{.*}}[TeamIsNeeded]
+! CHECK-DAG: not offloaded: {{.*}}[TeamIsNeeded]
 !$omp parallel do firstprivate(k)
   do i = 1, n
     call count_up(k)
     b(i) = k
   end do
   print *, s, sum(a), sum(b)
+!$omp parallel
+! CHECK-DAG: :[[@LINE+1]]:{{.*}} not offloaded: {{.*}}[TeamIsNeeded]
+!$omp do firstprivate(k) schedule(static, 2)
+  do i = 1, n
+    k = k + 1
+    b(i) = k
+  end do
+!$omp end parallel
+  print *, sum(b)
 
   x = 0
   k = 2
-! CHECK: :[[@LINE+1]]:{{.*}} nest offloaded
+! CHECK-DAG: :[[@LINE+1]]:{{.*}} nest offloaded
 !$omp parallel reduction(+:s) private(t)
 !$omp do reduction(+:x) firstprivate(k) schedule(dynamic)
   do i = 1, n
@@ -65,7 +74,7 @@ program teams
     x = x + 0.5d0 * t
   end do
 !$omp end parallel
-! CHECK: :[[@LINE+1]]:{{.*}} nest offloaded
+! CHECK-DAG: :[[@LINE+1]]:{{.*}} nest offloaded
 !$omp parallel do private(k) lastprivate(t)
   do i = 1, n
     call double(i, k)

@@ -35,6 +35,8 @@ struct Mark {
   size_t Line;
   /// The line that the call goes before.
   size_t Before;
+  /// Whether it is from an earlier branch of an #if, and so has to stay there.
+  bool IsPinned = false;
 };
 
 struct OpenConstruct {
@@ -137,19 +139,45 @@ void Marker::addDirective(size_t Index) {
                 Now.FirstClauseLine)});
 }
 
-/// Under -fopenmp only a whole team can be a nest.
+/// One thread cannot stand in for such a team, unless all of it is one nest.
+static bool isOneNest(std::string_view Team) {
+  return startsWith(Team, "workshare") ||
+         (startsWith(Team, "parallel") &&
+          (contains(Team, "workshare") || contains(Team, "reduction(") ||
+           contains(Team, "if(")));
+}
+
+static bool isForDevice(const OpenConstruct &Around) {
+  return Around.Opened.Opens == Construct::Team &&
+         (startsWith(Around.Clauses, "teams") ||
+          (startsWith(Around.Clauses, "target") &&
+           !startsWith(Around.Clauses, "targetdata")));
+}
+
+/// Whether the directive of a loop says that it is parallel.
+static bool isParallel(const Item &Directive, const Dialect &Form) {
+  const std::string &Text = Directive.Text;
+  if (Directive.Kind != Item::OpenMP)
+    return Directive.Kind == Item::OpenACC && !contains(Text, "loopseq");
+  return Form.HasOpenMP
+             ? startsWith(Text, "do") || startsWith(Text, "parallel") ||
+                   startsWith(Text, "target") || startsWith(Text, "teams")
+             : !startsWith(Text, "simd");
+}
+
 bool Marker::impliesNest(const OpenConstruct &New) const {
   auto IsNest = [](const Mark &M) { return M.Kind != MarkKind::Region; };
   auto HasNest = [&](const std::vector<Mark> &Marks) {
     return std::any_of(Marks.begin(), Marks.end(), IsNest);
   };
   if (!Form.TakesDirectives || HasNest(Now.Waiting) || !allowsCall() ||
-      std::any_of(Now.Open.begin(), Now.Open.end(),
-                  [&](const auto &Around) { return HasNest(Around.Marks); }))
+      std::any_of(Now.Open.begin(), Now.Open.end(), [&](const auto &Around) {
+        return HasNest(Around.Marks) || (Form.HasOpenMP && isForDevice(Around));
+      }))
     return false;
   if (New.Opened.Opens == Construct::Team)
     return Form.HasOpenMP && Items[New.Start].Kind == Item::OpenMP &&
-           startsWith(New.Clauses, "parallel");
+           (isOneNest(New.Clauses) || isForDevice(New));
   return New.Opened.Opens == Construct::Do &&
          (Now.IsParallel || (New.Clauses.empty() && !Now.Open.empty() &&
                              startsWith(Now.Open.back().Clauses, "kernels")));
@@ -229,14 +257,14 @@ void Marker::open(size_t Index, const Role &Opened) {
             });
   size_t First = None;
   for (const Mark &M : Now.Waiting)
-    First = std::min(First, M.Before);
+    First = M.IsPinned ? First : std::min(First, M.Before);
   for (Mark M : std::exchange(Now.Waiting, {})) {
     if (Kind == Construct::None || definesFunction(Items, Index)) {
       warn(M.Line, MisplacedDirective);
     } else if (!allowsCall() || !mayLeaveLabel(Index, Opened.EndLabel)) {
       warn(M.Line, EnclosedDirective);
     } else {
-      M.Before = First;
+      M.Before = M.IsPinned ? M.Before : First;
       begin(M, Statement);
       New.Marks.push_back(M);
     }
@@ -264,17 +292,23 @@ void Marker::close(size_t Index, Construct Which) {
     Pop();
 }
 
+static bool hasLine(const std::vector<Mark> &Marks, size_t Line) {
+  return std::any_of(Marks.begin(), Marks.end(),
+                     [&](const Mark &M) { return M.Line == Line; });
+}
+
 /// A loop with a head in each branch ends the marks of them all. An end without
 /// its start is ignored.
 void Marker::leaveIf() {
   for (size_t Branch = 1; Branch < AtIf.back().size(); ++Branch) {
+    for (const Mark &M : AtIf.back()[Branch].Waiting)
+      if (!hasLine(Now.Waiting, M.Line))
+        Now.Waiting.push_back({M.Kind, M.Line, M.Before, /*IsPinned=*/true});
     const std::vector<OpenConstruct> &Open = AtIf.back()[Branch].Open;
     for (size_t I = 0; I < std::min(Open.size(), Now.Open.size()); ++I)
       for (const Mark &M : Open[I].Marks)
-        if (std::vector<Mark> &Ours = Now.Open[I].Marks;
-            std::none_of(Ours.begin(), Ours.end(),
-                         [&](const Mark &Our) { return Our.Line == M.Line; }))
-          Ours.push_back(M);
+        if (!hasLine(Now.Open[I].Marks, M.Line))
+          Now.Open[I].Marks.push_back(M);
   }
   AtIf.pop_back();
 }
@@ -292,11 +326,7 @@ void Marker::visit(size_t Index) {
     leaveIf();
   } else if (Found.Opens == Construct::LoopDirective) {
     Now.Clauses += Next.Text;
-    Now.IsParallel |=
-        Next.Kind == Item::OpenACC ? !contains(Next.Text, "loopseq")
-        : Next.Kind == Item::OpenMP && Form.HasOpenMP
-            ? startsWith(Next.Text, "paralleldo")
-            : Next.Kind == Item::OpenMP && !startsWith(Next.Text, "simd");
+    Now.IsParallel |= isParallel(Next, Form);
     Now.FirstClauseLine = std::min(Now.FirstClauseLine, Next.FirstLine);
   } else if (Found.Opens != Construct::LoopDirectiveEnd) {
     open(Index, Found);

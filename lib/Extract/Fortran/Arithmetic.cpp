@@ -1,5 +1,6 @@
 // Operations that only flang writes, as those that Stream IR has.
 
+#include "../Names.h"
 #include "Flang.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -148,6 +149,15 @@ static void startFromNaN(PHINode &Running, LoadInst &Element,
       Choice = ConstantFP::getQNaN(Element.getType());
 }
 
+/// What Step hands round its loops is called after the intrinsic function.
+static void nameRunningValues(Instruction &Step, StringRef Name) {
+  for (Value *Operand : Step.operands())
+    if (auto *Phi = dyn_cast<PHINode>(Operand); Phi && !Phi->hasName()) {
+      Phi->setName(Name + CopySuffix);
+      nameRunningValues(*Phi, Name);
+    }
+}
+
 static Value *respellExtreme(IRBuilderBase &B, Instruction &I,
                              CopyAnalyses &Analyses) {
   CmpPredicate Beats;
@@ -166,6 +176,7 @@ static Value *respellExtreme(IRBuilderBase &B, Instruction &I,
                  Analyses.get<LoopAnalysis>(Body),
                  Analyses.get<ScalarEvolutionAnalysis>(Body),
                  Analyses.get<DominatorTreeAnalysis>(Body));
+  nameRunningValues(I, Beats == CmpInst::FCMP_OGT ? "maxval" : "minval");
   return emitExtreme(B, Beats, Element, Running);
 }
 
@@ -187,6 +198,10 @@ void sluice::fortran::respellArithmetic(Function &Body,
       Same = emitHypot(B, cast<CallBase>(I));
     else
       Same = respellExtreme(B, I, Analyses);
+    if (I.getOpcode() == Instruction::FAdd && any_of(I.users(), [&](User *U) {
+          return is_contained(I.operand_values(), U);
+        }))
+      nameRunningValues(I, "sum");
     if (Same) {
       I.replaceAllUsesWith(Same);
       I.eraseFromParent();

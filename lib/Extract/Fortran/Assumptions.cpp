@@ -4,6 +4,9 @@
 #include "../Guesses.h"
 #include "Descriptors.h"
 #include "Flang.h"
+#include "Joins.h"
+#include "sluice/Extract/Directives.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -88,7 +91,8 @@ static void assumeDenseShifts(PreparedNest &Nest) {
 /// `cshift` starts with modulo(shift, max(extent, 1)). With a constant shift
 /// that is less than the extent, its reads are taps.
 static void assumeSmallShifts(PreparedNest &Nest) {
-  bool Found = false;
+  // Two shifts may share one period.
+  SmallMapVector<Value *, Value *, 4> Lengths;
   for (Instruction &I : instructions(*Nest.Body)) {
     ConstantInt *Shift = nullptr;
     Value *Length = nullptr;
@@ -98,7 +102,6 @@ static void assumeSmallShifts(PreparedNest &Nest) {
                                    m_One(), m_Deferred(Length)))) ||
         Shift->isMinValue(/*IsSigned=*/true))
       continue;
-    Found = true;
     Value *Period = I.getOperand(1);
     IRBuilder<> B(cast<Instruction>(Period));
     assume(Nest, B, B.CreateICmpSGT(Length, B.getInt(Shift->getValue().abs())));
@@ -109,14 +112,10 @@ static void assumeSmallShifts(PreparedNest &Nest) {
                                          m_Zero())))
             Test->replaceAllUsesWith(B.getInt1(Shift->isNegative()));
     I.replaceAllUsesWith(Shift);
-    Period->replaceUsesWithIf(Length, [](Use &U) {
-      return cast<Instruction>(U.getUser())->getOpcode() != Instruction::SRem;
-    });
+    Lengths[Period] = Length;
   }
-  // Flang claims that of sums with negative shifts too.
-  for (Instruction &I : instructions(*Nest.Body))
-    if (Found && isa<OverflowingBinaryOperator>(I))
-      I.setHasNoUnsignedWrap(false);
+  for (auto [Period, Length] : Lengths)
+    Period->replaceAllUsesWith(Length);
 }
 
 void sluice::fortran::expandCopy(PreparedNest &Nest, Variant &Which) {
@@ -125,6 +124,7 @@ void sluice::fortran::expandCopy(PreparedNest &Nest, Variant &Which) {
   dropVersions(Nest);
   assumeDenseShifts(Nest);
   assumeSmallShifts(Nest);
+  unpackTemporaries(Nest);
   expandArrayCalls(Nest);
   splitDescriptorCopies(Nest, Which);
 }
@@ -133,7 +133,7 @@ Error sluice::fortran::respellCopy(PreparedNest &Nest, CopyAnalyses &Analyses) {
   Function &Body = *Nest.Body;
   if (Error E = checkTeams(*Nest.Code))
     return E;
-  if (Nest.Code->Outlined)
+  if (Nest.Code->Outlined || isShared(*Nest.Code))
     restoreTeamLoops(Body, Analyses);
   // This takes from `maxval` the one read of its temporary that is in no loop.
   respellArithmetic(Body, Analyses);

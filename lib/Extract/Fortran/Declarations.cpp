@@ -4,6 +4,7 @@
 #include "Descriptors.h"
 #include "Flang.h"
 #include "sluice/Extract/Fortran.h"
+#include "sluice/Support/SourceNames.h"
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
@@ -41,6 +42,43 @@ static void noteVariable(Function &F, DbgVariableRecord &Record) {
     F.addParamAttr(
         Dummy->getArgNo(),
         Attribute::get(F.getContext(), BytesAttribute, utostr(Bytes)));
+}
+
+static void noteSharedVariable(Value &Address, LoadInst &Read) {
+  auto *Member = cast<Instruction>(Read.getPointerOperand());
+  if (std::string Name = declaredName(Address);
+      Address.getName().contains(".addr")) {
+    Member->getOperand(0)->setName("this");
+    Member->setName(Name + ".addr");
+    Read.setName(Name + ".addr");
+  }
+  uint64_t Bytes = bytesBehind(Address);
+  if (auto *Slot = dyn_cast<AllocaInst>(&Address);
+      Slot && Slot->isStaticAlloca() && !Slot->getAllocatedType()->isArrayTy())
+    Bytes = *Slot->getAllocationSize(Slot->getDataLayout());
+  LLVMContext &C = Read.getContext();
+  if (Bytes)
+    Read.setMetadata(BytesAttribute,
+                     MDNode::get(C, MDString::get(C, utostr(Bytes))));
+}
+
+/// A team gets the addresses of its shared variables in a struct.
+static void noteSharedVariables(CallInst &Fork, Function &Team) {
+  constexpr unsigned StructOfTeam = 2;
+  if (Fork.getCalledFunction() == &Team || Team.arg_size() <= StructOfTeam)
+    return;
+  SmallDenseMap<Value *, Value *, 16> Stored;
+  auto IsMember = [](User *U) {
+    return isa<GetElementPtrInst>(U) && U->getNumOperands() == 3 &&
+           U->hasOneUse();
+  };
+  for (User *U : Fork.getArgOperand(Fork.arg_size() - 1)->users())
+    if (IsMember(U) && isa<StoreInst>(U->user_back()))
+      Stored[U->getOperand(2)] = U->user_back()->getOperand(0);
+  for (User *U : Team.getArg(StructOfTeam)->users())
+    if (IsMember(U) && isa<LoadInst>(U->user_back()))
+      if (Value *Address = Stored.lookup(U->getOperand(2)))
+        noteSharedVariable(*Address, *cast<LoadInst>(U->user_back()));
 }
 
 /// Flang lists the components of a type `_QMmTgrid` in `_QMmEXcXgrid`, each
@@ -92,6 +130,10 @@ void sluice::fortran::noteDeclarations(Module &M) {
     Types[Global->getVariable()->getName()] = Global->getVariable()->getType();
   for (Function &F : M.getFunctionDefs())
     noteDeclarationsIn(F, Types);
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      if (Function *Team = teamBodyOf(I))
+        noteSharedVariables(cast<CallInst>(I), *Team);
 }
 
 uint64_t sluice::fortran::bytesBehind(const Value &Dummy) {
@@ -103,6 +145,9 @@ uint64_t sluice::fortran::bytesBehind(const Value &Dummy) {
                    .getParamAttr(Parameter->getArgNo(), BytesAttribute)
                    .getValueAsString(),
                Bytes);
+  else if (auto *Read = dyn_cast<LoadInst>(&Dummy))
+    if (MDNode *Size = Read->getMetadata(BytesAttribute))
+      to_integer(cast<MDString>(Size->getOperand(0))->getString(), Bytes);
   return Bytes;
 }
 

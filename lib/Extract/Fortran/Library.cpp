@@ -4,12 +4,16 @@
 // The stub checks ranks and types, and all else that would send the library
 // another way.
 
+#include "../Names.h"
+#include "Buffers.h"
 #include "Descriptors.h"
 #include "Flang.h"
 #include "sluice/Extract/Fortran.h"
 #include "sluice/Support/Callees.h"
+#include "sluice/Support/FortranWords.h"
 #include "sluice/Support/Reasons/Nest.def"
 #include "sluice/Support/Reasons/Pragma.def"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -39,6 +43,7 @@ private:
   std::optional<Shape> shapeOf(Value *Descriptor) const {
     return fortran::shapeOf(*Nest.hostValue(Descriptor));
   }
+  Value *plainBaseOf(Value *Descriptor) const;
   Array read(Value *Descriptor, Shape Like);
   Value *sizeOf(const Array &A) {
     return getInt64(Call.getDataLayout().getTypeAllocSize(A.Element));
@@ -47,7 +52,9 @@ private:
   void forEach(ArrayRef<Value *> Extents,
                function_ref<void(ArrayRef<Value *>)> Body);
   Value *areApart(const Array &A, const Array &B);
-  AllocaInst *variable(Value *First);
+  AllocaInst *variable(Value *First, StringRef Name);
+  Array temporaryLike(const Array &A);
+  void copy(const Array &To, const Array &From);
 
   PreparedNest &Nest;
   CallInst &Call;
@@ -92,6 +99,16 @@ void sluice::fortran::expandMoves(Function &F) {
                        descriptorType(F.getContext(), NumDims)));
     store(B, From, Base, Constant::getNullValue(B.getPtrTy()));
   }
+}
+
+/// The first element, if flang has made the descriptor, and not for an
+/// allocatable or a pointer; else null.
+Value *Expander::plainBaseOf(Value *Descriptor) const {
+  Value *Contents = contentsOf(Nest.hostValue(Descriptor));
+  return Contents && FindInsertedValue(Contents, Kind) ==
+                         ConstantInt::get(Type::getInt8Ty(Context), 0)
+             ? FindInsertedValue(Contents, Base)
+             : nullptr;
 }
 
 /// Assumes the type and the rank that Like has.
@@ -149,11 +166,30 @@ void Expander::forEach(ArrayRef<Value *> Extents,
   SetInsertPoint(&Call);
 }
 
-AllocaInst *Expander::variable(Value *First) {
+AllocaInst *Expander::variable(Value *First, StringRef Name) {
   IRBuilder<> Entry(&Nest.Body->getEntryBlock().front());
-  AllocaInst *Slot = Entry.CreateAlloca(First->getType());
+  AllocaInst *Slot =
+      Entry.CreateAlloca(First->getType(), nullptr, Name + CopySuffix);
   CreateStore(First, Slot);
   return Slot;
+}
+
+Array Expander::temporaryLike(const Array &A) {
+  Array New = A;
+  Value *Size = sizeOf(A);
+  for (auto [Step, Count] : zip(New.Strides, New.Extents))
+    Size = CreateMul(Step = Size, Count);
+  New.First = CreateCall(Nest.Body->getParent()->getOrInsertFunction(
+                             "malloc", getPtrTy(), getInt64Ty()),
+                         Size);
+  return New;
+}
+
+void Expander::copy(const Array &To, const Array &From) {
+  forEach(To.Extents, [&](ArrayRef<Value *> At) {
+    Value *Element = CreateLoad(From.Element, addressIn(From, At));
+    CreateStore(Element, addressIn(To, At));
+  });
 }
 
 /// False also for some arrays that do not meet.
@@ -179,25 +215,35 @@ bool Expander::assign() {
   if (!OfTo || OfTo->Element != OfFrom->Element || !OfTo->NumDims)
     return false;
   Array Left = read(To, *OfTo), Right = read(From, *OfFrom);
-  assume(Nest, *this, CreateIsNotNull(Left.First));
+  // A section needs no allocation, and may move with the loops round it.
+  if (!plainBaseOf(To))
+    assume(Nest, *this, CreateIsNotNull(Left.First));
   for (auto [Ours, Theirs] : zip(Left.Extents, Right.Extents))
     assume(Nest, *this, CreateICmpEQ(Ours, Theirs));
-  Value *Scalar = nullptr;
-  if (Right.Extents.empty())
-    Scalar = CreateLoad(Right.Element, Right.First);
-  else if (Left.Extents.size() > stream::NumDims)
+  if (Right.Extents.empty()) {
+    Value *Scalar = CreateLoad(Right.Element, Right.First);
+    forEach(Left.Extents, [&](ArrayRef<Value *> At) {
+      CreateStore(Scalar, addressIn(Left, At));
+    });
+    return true;
+  }
+  if (Value *Source = plainBaseOf(From);
+      Source && isCallTo(*Source, "malloc") && Source != plainBaseOf(To)) {
+    // Nothing else overlaps a temporary.
+  } else if (Left.Extents.size() > stream::NumDims) {
     assume(Nest, *this, areApart(Left, Right));
-  else
+  } else if (mayHaveBuffers(Nest)) {
+    Array Between = temporaryLike(Left);
+    copy(Between, Right);
+    Right = Between;
+  } else {
     Nest.Body->addFnAttr(IndependentAttribute);
-  forEach(Left.Extents, [&](ArrayRef<Value *> At) {
-    Value *Element =
-        Scalar ? Scalar : CreateLoad(Right.Element, addressIn(Right, At));
-    CreateStore(Element, addressIn(Left, At));
-  });
+  }
+  copy(Left, Right);
   return true;
 }
 
-/// Only of use if removeTemporaries then removes the result.
+/// Its result is left to removeTemporaries.
 bool Expander::shift() {
   Value *Result = Call.getArgOperand(0), *From = Call.getArgOperand(1);
   Value *By = Call.getArgOperand(2);
@@ -209,7 +255,7 @@ bool Expander::shift() {
   if (!Like || !Along || Along->getZExtValue() - 1 >= Like->NumDims ||
       (HasAnyRank && (!OfShift || OfShift->NumDims)))
     return false;
-  Array Old = read(From, *Like), New = Old;
+  Array Old = read(From, *Like);
   if (HasAnyRank) {
     Array Shift = read(By, *OfShift);
     By =
@@ -220,16 +266,12 @@ bool Expander::shift() {
   assume(Nest, *this, CreateICmpSLE(By, Period));
   assume(Nest, *this, CreateICmpSGE(By, CreateNeg(Period)));
 
-  Value *Size = sizeOf(Old);
-  for (unsigned Dim = 0; Dim < Old.Extents.size(); ++Dim) {
+  Array New = temporaryLike(Old);
+  for (unsigned Dim = 0; Dim < New.Extents.size(); ++Dim) {
     store(*this, Result, {Dims, Dim, LowerBound}, getInt64(1));
-    store(*this, Result, {Dims, Dim, Extent}, Old.Extents[Dim]);
-    store(*this, Result, {Dims, Dim, Stride}, New.Strides[Dim] = Size);
-    Size = CreateMul(Size, Old.Extents[Dim]);
+    store(*this, Result, {Dims, Dim, Extent}, New.Extents[Dim]);
+    store(*this, Result, {Dims, Dim, Stride}, New.Strides[Dim]);
   }
-  New.First = CreateCall(Nest.Body->getParent()->getOrInsertFunction(
-                             "malloc", getPtrTy(), getInt64Ty()),
-                         Size);
   store(*this, Result, Base, New.First);
   forEach(Old.Extents, [&](ArrayRef<Value *> At) {
     SmallVector<Value *> Source(At);
@@ -256,8 +298,9 @@ bool Expander::reduce(StringRef Name) {
     assume(Nest, *this, CreateICmpSGT(Count, getInt64(0)));
   bool IsSum = Name.starts_with("Sum"), IsMax = Name.starts_with("Max");
   Constant *Zero = Constant::getNullValue(Ty);
-  Value *Running = variable(IsSum ? Zero : ConstantFP::getQNaN(Ty));
-  Value *Lost = variable(Zero);
+  Value *Running = variable(IsSum ? Zero : ConstantFP::getQNaN(Ty),
+                            calledName(Call, Call.getDebugLoc()));
+  Value *Lost = variable(Zero, "correction");
   forEach(A.Extents, [&](ArrayRef<Value *> At) {
     Value *X = CreateLoad(Ty, addressIn(A, At)), *Old = CreateLoad(Ty, Running);
     if (!IsSum) {
@@ -307,19 +350,24 @@ Error sluice::fortran::refuseLibraryCall(const CallBase &Call,
   if (StringRef Construct = calleeName(Call);
       Construct.consume_front("__kmpc_")) {
     bool IsLoop =
-        Construct.starts_with("for_") || Construct.starts_with("dispatch_");
+        Construct.contains("static_") || Construct.starts_with("dispatch_");
     return refuse(Reason::OpenMPConstruct, Where,
                   {IsLoop ? "do" : Construct.str()},
-                  "put the directive before '!$omp parallel do' or '!$omp "
-                  "parallel', with no other "
-                  "construct inside, and no chunk size in a static schedule");
+                  "put the directive on a loop that has no other construct "
+                  "inside it");
   }
   StringRef Routine = libraryCallee(Call);
   if (Routine.empty())
     return Error::success();
-  if (Routine.starts_with("io"))
-    return refuse(Reason::UnknownCall, Where, {Routine.drop_front(2).str()},
-                  "move it out of the loop");
-  return refuse(Reason::UnknownCall, Where, {Routine.str()},
-                "move it out of the loop, or write it as a 'do' loop");
+  if (Routine.starts_with("Stop"))
+    return refuse(Reason::EarlyExit, Where);
+  std::string Name = calledName(Call, Where);
+  bool IsLoop =
+      is_contained({"=", "all", "any", "count", "cshift", "dot_product",
+                    "eoshift", "matmul", "maxval", "minval", "norm2", "product",
+                    "reshape", "spread", "sum", "transpose"},
+                   StringRef(Name));
+  return refuse(Reason::UnknownCall, Where, {Name},
+                IsLoop ? "move it out of the loop, or write it as a 'do' loop"
+                       : "move it out of the loop");
 }

@@ -6,6 +6,7 @@
 
 #include "Descriptors.h"
 #include "Flang.h"
+#include "Teams.h"
 #include "sluice/Extract/Fortran.h"
 #include "sluice/Support/FortranMarks.h"
 #include "llvm/ADT/DepthFirstIterator.h"
@@ -30,7 +31,11 @@ struct Span {
   /// End is null if the code has no normal end.
   Instruction *Begin, *End;
   Function *Team = nullptr;
-  bool HasPieces = false;
+  bool HasPieces = false, HasReduction = false;
+  /// For a lone `!$omp do`.
+  std::optional<OpenMPForm> Shared;
+
+  bool isNest() const { return Kind != MarkKind::Region && End; }
 };
 } // namespace
 
@@ -65,6 +70,12 @@ static SmallVector<Span> takeMarks(Function &F) {
         Call && isCallTo(I, MarkFunction) && Call->arg_size() == 1 &&
         isa<ConstantInt>(Call->getArgOperand(0)) && Call->use_empty())
       Calls.push_back(Call);
+  // OpenMP's variables may follow a mark, and must stay in the first block.
+  for (Instruction &I : make_early_inc_range(drop_begin(F.getEntryBlock())))
+    if (auto *Slot = dyn_cast<AllocaInst>(&I);
+        Slot && Slot->isStaticAlloca() && !Calls.empty() &&
+        !isa<AllocaInst>(I.getPrevNode()))
+      I.moveBefore(F.getEntryBlock().begin());
   SmallVector<Mark> Marks;
   for (CallInst *Call : Calls) {
     Instruction *Next = Call->getNextNode();
@@ -121,13 +132,22 @@ static void repeatMemberAddresses(Function &F) {
       }
 }
 
+/// The first block of the outermost nest that a block is in.
+using NestEntries = DenseMap<BasicBlock *, BasicBlock *>;
+
 /// Other arithmetic is done again after a nest, so that it is no result of
-/// that.
-static void repeatArithmetic(const Span &S) {
+/// that. A later nest gets its own, and so sees how its bounds are related.
+static void repeatArithmetic(const Span &S, const NestEntries &Entries) {
   SmallVector<BasicBlock *> Blocks = blocksOf(S);
   SmallPtrSet<BasicBlock *, 16> Inside(from_range, Blocks);
-  auto IsAfter = [&](Use &U) {
-    return !Inside.contains(cast<Instruction>(U.getUser())->getParent());
+  auto PlaceFor = [&](Use &U) -> BasicBlock * {
+    auto *By = cast<Instruction>(U.getUser());
+    if (Inside.contains(By->getParent()))
+      return nullptr;
+    BasicBlock *Entry = Entries.lookup(By->getParent());
+    return Entry && Entry != Entries.lookup(Blocks.front())
+               ? Entry
+               : S.End->getSuccessor(0);
   };
   // Flang shares a read only if it is of a descriptor that never changes.
   auto MayRepeat = [](Instruction &I) {
@@ -137,12 +157,23 @@ static void repeatArithmetic(const Span &S) {
                 : !isa<PHINode, AllocaInst>(I) && !I.mayReadOrWriteMemory();
   };
   for (BasicBlock *BB : reverse(Blocks))
-    for (Instruction &I : reverse(*BB))
-      if (MayRepeat(I) && any_of(I.uses(), IsAfter)) {
-        Instruction *Copy = I.clone();
-        I.replaceUsesWithIf(Copy, IsAfter);
-        Copy->insertBefore(S.End->getSuccessor(0)->begin());
-      }
+    for (Instruction &I : make_filter_range(reverse(*BB), MayRepeat)) {
+      SmallDenseMap<BasicBlock *, Instruction *> Copies;
+      for (Use &U : make_early_inc_range(I.uses()))
+        if (BasicBlock *Place = PlaceFor(U)) {
+          Instruction *&Copy = Copies[Place];
+          if (!Copy)
+            (Copy = I.clone())->insertBefore(Place->begin());
+          U = Copy;
+        }
+    }
+}
+
+/// Flang 22 claims that no index of a `cshift` is ever below zero on its way,
+/// and may then be optimised wrongly. The original is to agree with the kernel.
+static void dropFalseClaim(Instruction &I) {
+  if (isa<OverflowingBinaryOperator>(I) && I.hasNoSignedWrap())
+    I.setHasNoUnsignedWrap(false);
 }
 
 static bool makesTemporary(const BasicBlock *BB) {
@@ -189,10 +220,11 @@ static void addPieces(Span &S, SmallVectorImpl<Span> &Pieces) {
   }
 }
 
-static bool hasReductionClause(Function &Team) {
-  return any_of(instructions(Team), [](Instruction &I) {
-    return isCallTo(I, "__kmpc_reduce") || isCallTo(I, "__kmpc_reduce_nowait");
-  });
+static bool endsReduction(const Instruction &I) {
+  return isCallTo(I, "__kmpc_reduce") || isCallTo(I, "__kmpc_reduce_nowait") ||
+         any_of(teamsUnder(I), [](Function *Team) {
+           return any_of(instructions(*Team), endsReduction);
+         });
 }
 
 /// As docs/pragmas.md has it. Until the marker is taken, a value of the code
@@ -207,8 +239,12 @@ static void placeMarker(const Span &S) {
   BasicBlock *Skipped = B.GetInsertBlock();
   if (S.Team)
     B.CreateIntrinsic(Intrinsic::fake_use, {}, {S.Team});
-  if (S.End)
-    B.CreateBr(S.End->getParent()->splitBasicBlock(S.End));
+  BasicBlock *After =
+      S.End ? S.End->getParent()->splitBasicBlock(S.End) : nullptr;
+  if (S.Shared)
+    S.Shared->End->setSuccessor(0, std::exchange(After, S.Shared->Entry));
+  if (After)
+    B.CreateBr(After);
   else
     B.CreateUnreachable();
 
@@ -216,7 +252,9 @@ static void placeMarker(const Span &S) {
   B.SetInsertPoint(Before);
   B.SetCurrentDebugLocation(S.Where);
   std::string Words = S.Kind == MarkKind::Region ? "spd.region" : "spd.offload";
-  if (S.Team && hasReductionClause(*S.Team))
+  if (S.Shared)
+    Words += " openmp shared";
+  if (S.HasReduction)
     Words += " reassociate";
   if (S.Kind == MarkKind::Implied)
     Words += " directive";
@@ -241,18 +279,42 @@ static bool isArraySyntax(const Instruction &I) {
 static bool placeMarkersIn(Function &F) {
   bool HasArraySyntax = false;
   SmallVector<Span> Spans = takeMarks(F), Pieces;
-  if (!Spans.empty())
-    repeatMemberAddresses(F);
-  for (Span &S : Spans) {
-    if (S.Kind == MarkKind::Region || !S.End)
-      continue;
-    for (BasicBlock *BB : blocksOf(S))
+  if (Spans.empty())
+    return false;
+  repeatMemberAddresses(F);
+  // Each nest comes after those that dominate it.
+  DominatorTree DT(F);
+  DT.updateDFSNumbers();
+  SmallVector<Span *> Nests;
+  for (Span &S : Spans)
+    if (S.isNest() && DT.isReachableFromEntry(S.Begin->getParent()))
+      Nests.push_back(&S);
+  sort(Nests, [&](Span *First, Span *Second) {
+    return DT[First->Begin->getParent()]->getDFSNumIn() <
+           DT[Second->Begin->getParent()]->getDFSNumIn();
+  });
+  NestEntries Entries;
+  for (Span *S : Nests)
+    for (BasicBlock *BB : blocksOf(*S))
+      if (DT.dominates(S->Begin->getParent(), BB) &&
+          !DT.dominates(S->End->getSuccessor(0), BB))
+        Entries.try_emplace(BB, S->Begin->getSuccessor(0));
+  for (Span *S : Nests)
+    repeatArithmetic(*S, Entries);
+
+  for (Span *S : Nests) {
+    SmallVector<BasicBlock *> Blocks = blocksOf(*S);
+    for (BasicBlock *BB : Blocks)
       for (Instruction &I : *BB) {
-        S.Team = S.Team ? S.Team : teamBodyOf(I);
+        dropFalseClaim(I);
+        S->Team = S->Team ? S->Team : teamBodyOf(I);
+        S->HasReduction |= endsReduction(I);
         HasArraySyntax |= isArraySyntax(I);
       }
-    repeatArithmetic(S);
-    addPieces(S, Pieces);
+    if (isSharedLoop(Blocks, *S->End))
+      S->Shared = splitForms(Blocks, *S->End);
+    else
+      addPieces(*S, Pieces);
   }
   for (const Span &S : concat<Span>(Spans, Pieces))
     placeMarker(S);

@@ -8,7 +8,9 @@
 #include "../AddressFlow.h"
 #include "../Variables.h"
 #include "Flang.h"
+#include "Teams.h"
 #include "sluice/Support/Reasons/Directive.def"
+#include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 
@@ -24,6 +26,7 @@ public:
   const Instruction *findCulprit() const;
 
 private:
+  const Instruction *innerFoldAt(const Instruction &Access) const;
   const Instruction *checkPartialResult(const Value &Slot) const;
   const Instruction *checkScalar(const AllocaInst &Slot) const;
   const Instruction *checkAggregate(const AllocaInst &Slot) const;
@@ -51,14 +54,12 @@ static SmallVector<const Instruction *> accessesOf(const Value &Slot) {
 
 Team::Team(Function &Body) : Body(Body), Loops(DominatorTree(Body)) {
   for (Instruction &I : instructions(Body)) {
-    StringRef Name = calleeName(I);
-    if (Name.starts_with("__kmpc_for_static_init_") ||
-        Name.starts_with("__kmpc_dispatch_init_")) {
-      if (BasicBlock *Next = I.getParent()->getSingleSuccessor();
+    if (startsSharing(I)) {
+      if (BasicBlock *Next = sharedLoopAfter(I);
           Next && Loops.isLoopHeader(Next))
         for (BasicBlock *BB : Loops.getLoopFor(Next)->blocks())
           Shared[BB] = Loops.getLoopFor(Next);
-    } else if (Name.starts_with("__kmpc_reduce")) {
+    } else if (calleeName(I).starts_with("__kmpc_reduce")) {
       constexpr unsigned ListOfAddresses = 4;
       for (const Instruction *Use : accessesOf(*I.getOperand(ListOfAddresses)))
         if (auto *Store = dyn_cast<StoreInst>(Use))
@@ -83,14 +84,40 @@ static const User *endOfUpdate(const Value &Read, unsigned Opcode) {
   return nullptr;
 }
 
+/// The operation that folds the partial result of an inner clause into the
+/// variable, if Access belongs to one.
+const Instruction *Team::innerFoldAt(const Instruction &Access) const {
+  const Value *Slot = getLoadStorePointerOperand(&Access);
+  auto *Fold = dyn_cast_or_null<Instruction>(
+      isa<StoreInst>(Access) ? Access.getOperand(0)
+      : Access.hasOneUse()   ? Access.user_back()
+                             : nullptr);
+  return Fold && Fold->getNumOperands() > 1 && Fold->hasOneUse() &&
+                 getLoadStorePointerOperand(Fold->user_back()) == Slot &&
+                 getLoadStorePointerOperand(Fold->getOperand(0)) == Slot &&
+                 PartialResults.contains(
+                     getLoadStorePointerOperand(Fold->getOperand(1)))
+             ? Fold
+             : nullptr;
+}
+
 const Instruction *Team::checkPartialResult(const Value &Slot) const {
-  SmallVector<const Instruction *> Inside, Outside;
+  SmallVector<const Instruction *> Inside, Outside, InnerFolds;
   for (const Instruction *I : accessesOf(Slot))
-    (sharedLoopOf(I) ? Inside : Outside).push_back(I);
+    if (sharedLoopOf(I))
+      Inside.push_back(I);
+    else if (const Instruction *Fold = innerFoldAt(*I))
+      InnerFolds.push_back(Fold);
+    else if (!isa<LoadInst>(I) || !I->use_empty())
+      Outside.push_back(I);
   // Flang starts it, hands its address to libomp, and reads it to combine it.
   const auto *Read = find_if(Outside, IsaPred<LoadInst>);
   if (!isa<AllocaInst>(Slot) || Outside.size() != 3 || Read == Outside.end())
     return Outside.front();
+  for (const Instruction *Fold : InnerFolds)
+    if (auto *Own = cast<Instruction>((*Read)->user_back());
+        !Fold->isSameOperationAs(Own) || calleeName(*Fold) != calleeName(*Own))
+      return Fold;
   auto *Combines = (*Read)->hasOneUse()
                        ? dyn_cast<BinaryOperator>((*Read)->user_back())
                        : nullptr;
@@ -107,6 +134,18 @@ const Instruction *Team::checkPartialResult(const Value &Slot) const {
   return nullptr;
 }
 
+/// Whether Read only fills a variable that nothing reads later, as flang's copy
+/// of the counter of `simd` does.
+static bool isLost(const Instruction &Read) {
+  auto *Store =
+      Read.hasOneUse() ? dyn_cast<StoreInst>(Read.user_back()) : nullptr;
+  auto *Slot = Store ? dyn_cast<AllocaInst>(Store->getOperand(1)) : nullptr;
+  return Slot && isLocalScalar(*Slot) &&
+         none_of(accessesOf(*Slot), [&](const Instruction *I) {
+           return isa<LoadInst>(I) && isPotentiallyReachable(Store, I);
+         });
+}
+
 const Instruction *Team::checkScalar(const AllocaInst &Slot) const {
   SmallVector<const Instruction *> Stores = accessesOf(Slot);
   erase_if(Stores, std::not_fn(IsaPred<StoreInst>));
@@ -117,7 +156,12 @@ const Instruction *Team::checkScalar(const AllocaInst &Slot) const {
     // Otherwise its first value is undefined, and no iteration can rely on it.
     bool HasStart =
         any_of(Stores, [&](const User *U) { return sharedLoopOf(U) != L; });
-    if (!L->getExitBlock() || isLiveAt(Slot, L->getExitBlock()) ||
+    bool IsReadElsewhere = any_of(accessesOf(Slot), [&](const Instruction *I) {
+      return isa<LoadInst>(I) && sharedLoopOf(I) != L && !isLost(*I);
+    });
+    if (!L->getExitBlock() ||
+        ((IsReadElsewhere || L->getParentLoop()) &&
+         isLiveAt(Slot, L->getExitBlock())) ||
         (HasStart && isLiveAt(Slot, L->getHeader())))
       return Store;
   }
@@ -152,15 +196,20 @@ const Instruction *Team::findCulprit() const {
 }
 
 Error sluice::fortran::checkTeams(const MarkedCode &Code) {
+  SmallSetVector<Function *, 2> Bodies;
   for (const BasicBlock *BB : Code.Blocks)
     for (const Instruction &I : *BB)
-      if (Function *Body = teamBodyOf(I); Body && !Body->isDeclaration())
-        if (const Instruction *Culprit = Team(*Body).findCulprit())
-          return refuse(
-              Reason::TeamIsNeeded,
-              Culprit->getDebugLoc() ? Culprit->getDebugLoc() : I.getDebugLoc(),
-              {"a private variable may come to differ between the threads"},
-              "let each iteration of '!$omp do' assign to it first, or use it "
-              "only there, in a reduction such as 's = s + ...'");
+      Bodies.insert_range(teamsUnder(I));
+  // That of a lone `!$omp do`.
+  if (Code.Outlined && !Code.Outlined->isDeclaration())
+    Bodies.insert(const_cast<Function *>(Code.Outlined));
+  for (Function *Body : Bodies)
+    if (const Instruction *Culprit = Team(*Body).findCulprit())
+      return refuse(
+          Reason::TeamIsNeeded,
+          Culprit->getDebugLoc() ? Culprit->getDebugLoc() : Code.Where,
+          {"a private variable may come to differ between the threads"},
+          "let each iteration of '!$omp do' assign to it first, or use it "
+          "only there, in a reduction such as 's = s + ...'");
   return Error::success();
 }

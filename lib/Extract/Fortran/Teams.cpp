@@ -3,6 +3,7 @@
 // becomes what it does in a team of one thread. So every clause keeps its
 // meaning, and a construct that is not known here stays as a call.
 
+#include "Teams.h"
 #include "Flang.h"
 #include "sluice/Support/Callees.h"
 #include "llvm/IR/InstIterator.h"
@@ -21,9 +22,70 @@ static StringRef openMPCallee(const Value &V) {
 }
 
 Function *sluice::fortran::teamBodyOf(const Value &V) {
-  return is_contained({"fork_call", "fork_call_if"}, openMPCallee(V))
+  // Without a device, `target` is a plain call.
+  if (isa<CallInst>(V) && calleeName(V).starts_with("__omp_offloading_"))
+    return cast<CallInst>(V).getCalledFunction();
+  return is_contained({"fork_call", "fork_call_if", "fork_teams"},
+                      openMPCallee(V))
              ? dyn_cast<Function>(cast<CallInst>(V).getArgOperand(2))
              : nullptr;
+}
+
+SmallVector<Function *, 2> sluice::fortran::teamsUnder(const Value &V) {
+  SmallVector<Function *, 2> Found;
+  if (Function *Body = teamBodyOf(V); Body && !Body->isDeclaration()) {
+    Found.push_back(Body);
+    for (Instruction &I : instructions(*Body))
+      append_range(Found, teamsUnder(I));
+  }
+  return Found;
+}
+
+bool sluice::fortran::startsSharing(const Value &V) {
+  return openMPCallee(V).contains("for_static_init_") ||
+         openMPCallee(V).starts_with("dispatch_init_");
+}
+
+BasicBlock *sluice::fortran::sharedLoopAfter(Instruction &Start) {
+  BasicBlock *Next = Start.getParent()->getSingleSuccessor();
+  while (Next && Next->getSinglePredecessor())
+    Next = Next->getSingleSuccessor();
+  return Next;
+}
+
+/// A static schedule with a chunk size has a loop over the chunks. The first
+/// becomes as long as any loop, and the only one.
+static bool takeLongestChunk(CallInst &Init) {
+  constexpr unsigned UpperBound = 5;
+  BasicBlock *Header = sharedLoopAfter(Init);
+  BasicBlock *Asks = Header ? Header->getSingleSuccessor() : nullptr;
+  auto *Test = Asks ? dyn_cast<BranchInst>(Asks->getTerminator()) : nullptr;
+  if (!Test || !Test->isConditional() || !hasSingleElement(Header->phis()) ||
+      !Test->getSuccessor(1)->phis().empty())
+    return false;
+  PHINode &Chunk = *Header->phis().begin();
+  if (Chunk.getNumIncomingValues() != 2 ||
+      !match(Chunk.getIncomingValue(0), m_Zero()))
+    return false;
+  IRBuilder<> B(&Init);
+  B.CreateStore(ConstantInt::getSigned(Chunk.getType(), -2),
+                Init.getArgOperand(UpperBound));
+  Test->setCondition(B.getTrue());
+  BasicBlock *Latch = Chunk.getIncomingBlock(1);
+  Header->removePredecessor(Latch);
+  Latch->getTerminator()->replaceSuccessorWith(Header, Test->getSuccessor(1));
+  return true;
+}
+
+/// Whether the bounds that Init is given now hold all the iterations.
+static bool takeWholeLoop(CallInst &Init) {
+  // As libomp numbers them, for threads and for teams.
+  enum { InChunks = 33, AtOnce, TeamsAtOnce = 92 };
+  Value *Schedule = Init.getArgOperand(2);
+  return match(Schedule, m_CombineOr(m_SpecificInt(AtOnce),
+                                     m_SpecificInt(TeamsAtOnce))) ||
+         (match(Schedule, m_SpecificInt(InChunks)) &&
+          openMPCallee(Init).starts_with("for_") && takeLongestChunk(Init));
 }
 
 /// The thread asks for chunks until there are none. It gets one, with all the
@@ -49,9 +111,7 @@ static bool takeOneChunk(CallInst &Init, ArrayRef<CallBase *> Calls) {
   return true;
 }
 
-/// Calls are those of one team.
-static void serialise(ArrayRef<CallBase *> Calls) {
-  constexpr unsigned StaticWithoutChunks = 34;
+void sluice::fortran::serialise(ArrayRef<CallBase *> Calls) {
   SmallVector<CallBase *> Done;
   SmallPtrSet<BasicBlock *, 2> HasOneChunk;
   for (CallBase *Call : Calls)
@@ -62,8 +122,8 @@ static void serialise(ArrayRef<CallBase *> Calls) {
   for (CallBase *Call : Calls) {
     StringRef Name = openMPCallee(*Call);
     IRBuilder<> B(Call);
-    if (Name.starts_with("for_static_init_") &&
-        match(Call->getArgOperand(2), m_SpecificInt(StaticWithoutChunks)))
+    if (Name.contains("for_static_init_") &&
+        takeWholeLoop(*cast<CallInst>(Call)))
       B.CreateStore(B.getInt32(1), Call->getArgOperand(3));
     else if (!(Name.starts_with("dispatch_") &&
                HasOneChunk.contains(Call->getParent())) &&
@@ -79,37 +139,47 @@ static void serialise(ArrayRef<CallBase *> Calls) {
     Call->eraseFromParent();
 }
 
+/// Also inlines the teams that this one starts.
+static void inlineTeam(CallInst &Fork) {
+  Function *Team = teamBodyOf(Fork);
+  IRBuilder<> B(&Fork.getFunction()->getEntryBlock().front());
+  SmallVector<Value *> Arguments(Fork.args());
+  if (Fork.getCalledFunction() != Team) {
+    Value *Thread = B.CreateAlloca(B.getInt32Ty());
+    B.CreateStore(B.getInt32(0), Thread);
+    Arguments = {Thread, Thread, Arguments.back()};
+    Arguments.truncate(std::clamp<size_t>(Team->arg_size(), 2, 3));
+  }
+  if (Team->isDeclaration() || Team->arg_size() != Arguments.size())
+    return;
+  B.SetInsertPoint(&Fork);
+  InlineFunctionInfo Info;
+  if (!InlineFunction(*B.CreateCall(Team, Arguments), Info, false, nullptr,
+                      /*InsertLifetime=*/false)
+           .isSuccess())
+    return;
+  Fork.eraseFromParent();
+  auto Inner = to_vector(make_filter_range(
+      Info.InlinedCallSites, [](CallBase *Call) { return teamBodyOf(*Call); }));
+  serialise(Info.InlinedCallSites);
+  for (CallBase *Call : Inner)
+    inlineTeam(*cast<CallInst>(Call));
+}
+
 void sluice::fortran::serialiseTeams(PreparedNest &Nest) {
   Function &Body = *Nest.Body;
   SmallVector<CallInst *> Forks;
   for (Instruction &I : instructions(Body))
     if (teamBodyOf(I))
       Forks.push_back(cast<CallInst>(&I));
-  for (CallInst *Fork : Forks) {
-    Function *Team = teamBodyOf(*Fork);
-    IRBuilder<> B(&Body.getEntryBlock().front());
-    Value *Thread = B.CreateAlloca(B.getInt32Ty());
-    B.CreateStore(B.getInt32(0), Thread);
-    SmallVector<Value *> Arguments = {Thread, Thread};
-    if (Team->arg_size() > Arguments.size())
-      Arguments.push_back(Fork->getArgOperand(Fork->arg_size() - 1));
-    if (Team->isDeclaration() || Team->arg_size() != Arguments.size())
-      continue;
-    B.SetInsertPoint(Fork);
-    InlineFunctionInfo Info;
-    if (!InlineFunction(*B.CreateCall(Team, Arguments), Info, false, nullptr,
-                        /*InsertLifetime=*/false)
-             .isSuccess())
-      continue;
-    Fork->eraseFromParent();
-    serialise(Info.InlinedCallSites);
-  }
+  for (CallInst *Fork : Forks)
+    inlineTeam(*Fork);
   // Only libomp's own calls use a thread's number.
   for (Instruction &I : make_early_inc_range(instructions(Body))) {
     I.dropDbgRecords();
-    if (is_contained(
-            {"global_thread_num", "push_num_threads", "push_proc_bind"},
-            openMPCallee(I))) {
+    if (is_contained({"global_thread_num", "push_num_threads",
+                      "push_num_teams_51", "push_proc_bind"},
+                     openMPCallee(I))) {
       if (!I.use_empty())
         I.replaceAllUsesWith(Constant::getNullValue(I.getType()));
       I.eraseFromParent();

@@ -7,9 +7,13 @@
 //
 // Now f may see what has been stored in a. So if the reading loops store
 // anything, each iteration must have a cell of its own, and the kernel must
-// turn out to have independent iterations.
+// turn out to have independent iterations. Where that fails, the array can
+// stay as a buffer (Buffers.h).
 
+#include "Buffers.h"
 #include "Flang.h"
+#include "Joins.h"
+#include "sluice/Extract/Directives.h"
 #include "sluice/Support/Reasons/Fortran.def"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/Analysis/ScalarEvolutionDivision.h"
@@ -42,25 +46,27 @@ public:
         SE(Analyses.get<ScalarEvolutionAnalysis>(*Nest.Body)),
         DT(Analyses.get<DominatorTreeAnalysis>(*Nest.Body)) {}
 
-  /// Changes nothing.
-  bool analyse();
-  void fuse();
+  /// Each changes nothing if it returns false.
+  bool fuse();
+  bool makeLocal();
+  bool keep(unsigned Number);
 
 private:
   bool findAccesses();
+  bool findWalks();
   std::optional<Walk> walkOf(Instruction &Access);
   bool mayMove(Loop *From) const;
   bool writesOwnCell(Instruction &Write) const;
+  bool mayFuse();
+  void replaceBy(Value *Address);
 
   PreparedNest &Nest;
   CallInst &Array;
   LoopInfo &Loops;
   ScalarEvolution &SE;
   DominatorTree &DT;
+  SmallVector<Instruction *> Accesses, Frees;
   SmallVector<Walk, 2> Stores, Loads;
-  /// The outermost loops of Stores.
-  SmallSetVector<Loop *, 2> Fillers;
-  SmallVector<Instruction *, 1> Frees;
 };
 } // namespace
 
@@ -71,10 +77,8 @@ std::optional<Walk> Fuser::walkOf(Instruction &Access) {
   for (Loop *L = Loops.getLoopFor(Access.getParent());
        L && !L->contains(&Array); L = L->getParentLoop()) {
     auto *Moves = dyn_cast<SCEVAddRecExpr>(At);
-    std::optional<DoLoop> Do = matchDoLoop(*L);
-    if (!Moves || Moves->getLoop() != L || !Moves->isAffine() || !Do ||
-        Do->Step != 1 || !Do->Start->getType()->isIntegerTy(64) ||
-        !L->getExitingBlock())
+    if (!Moves || Moves->getLoop() != L || !Moves->isAffine() ||
+        !walksArray(*L))
       return std::nullopt;
     Found.Loops.push_back(L);
     Found.Steps.push_back(Moves->getStepRecurrence(SE));
@@ -92,42 +96,41 @@ bool Fuser::findAccesses() {
   while (!Pointers.empty())
     for (Use &U : Pointers.pop_back_val()->uses()) {
       auto *I = cast<Instruction>(U.getUser());
-      bool IsStore = isa<StoreInst>(I);
-      if (isa<GetElementPtrInst>(I)) {
+      if (isa<GetElementPtrInst>(I))
         Pointers.push_back(I);
-      } else if (isCallTo(*I, "free")) {
+      else if (isCallTo(*I, "free"))
         Frees.push_back(I);
-      } else if (!isa<LoadInst, StoreInst>(I) || U.getOperandNo() != IsStore) {
+      else if (isa<LoadInst, StoreInst>(I) &&
+               U.getOperandNo() == isa<StoreInst>(I))
+        Accesses.push_back(I);
+      else
         return false;
-      } else if (std::optional<Walk> W = walkOf(*I)) {
-        (IsStore ? Stores : Loads).push_back(*W);
-      } else {
-        return false;
-      }
     }
-  return !Stores.empty() && !Loads.empty();
+  return true;
 }
 
-/// Of what the program can see: guesses and temporaries do not count.
-static bool writesVariable(const Instruction &I) {
-  if (auto *Store = dyn_cast<StoreInst>(&I))
-    return !isCallTo(*getUnderlyingObject(Store->getPointerOperand()),
-                     "malloc");
-  return isa<MemIntrinsic>(I);
+bool Fuser::findWalks() {
+  if (!findAccesses())
+    return false;
+  for (Instruction *I : Accesses) {
+    std::optional<Walk> W = walkOf(*I);
+    if (!W)
+      return false;
+    (isa<StoreInst>(I) ? Stores : Loads).push_back(*W);
+  }
+  return !Stores.empty() && !Loads.empty();
 }
 
 /// Any other call that writes is refused later.
 bool Fuser::mayMove(Loop *From) const {
   Loop *To = Loads[0].Loops.back();
-  if (From == To || !DT.dominates(From->getExitBlock(), To->getHeader()))
+  auto IsWalked = [&](Loop *L) {
+    return any_of(Stores,
+                  [&](const Walk &W) { return is_contained(W.Loops, L); });
+  };
+  if (From == To || !onlyCounts(*From, IsWalked) ||
+      !DT.dominates(From->getExitBlock(), To->getHeader()))
     return false;
-  for (Loop *L : From->getLoopsInPreorder()) {
-    if (!L->getExitBlock() || !L->getExitBlock()->phis().empty() ||
-        none_of(Stores,
-                [&](const Walk &W) { return is_contained(W.Loops, L); }) ||
-        range_size(L->getHeader()->phis()) != 2)
-      return false;
-  }
   SmallVector<const Value *> Sources;
   for (BasicBlock *BB : From->blocks())
     for (Instruction &I : *BB) {
@@ -143,6 +146,11 @@ bool Fuser::mayMove(Loop *From) const {
            (Store && is_contained(Sources, getUnderlyingObject(
                                                Store->getPointerOperand())));
   };
+  // Stores to variables are judged by the kernel's dependences.
+  if (hasAny(*To, [&](Instruction &I) {
+        return !writesVariable(I) && MayChangeSource(I);
+      }))
+    return false;
   df_iterator_default_set<BasicBlock *> Seen;
   Seen.insert(To->getHeader());
   BasicBlock *Start = From->getHeader();
@@ -168,9 +176,7 @@ bool Fuser::writesOwnCell(Instruction &Write) const {
   });
 }
 
-bool Fuser::analyse() {
-  if (!findAccesses())
-    return false;
+bool Fuser::mayFuse() {
   const Walk &Read = Loads[0];
   auto IsLike = [&](const Walk &W) {
     return W.Steps == Read.Steps &&
@@ -191,110 +197,102 @@ bool Fuser::analyse() {
     return IsLike(W) && IsFixed(W.Offset) && none_of(Stores, Disagrees) &&
            mayMove(W.Loops.back());
   };
-  if (!all_of(Read.Steps, IsFixed) || !all_of(Loads, ReadsAll) ||
-      !all_of(Stores, FillsPart))
-    return false;
-  for (BasicBlock *BB : Read.Loops.back()->blocks())
-    for (Instruction &I : *BB)
-      if (writesVariable(I) && !writesOwnCell(I))
-        return false;
-  for (const Walk &W : Stores)
-    Fillers.insert(W.Loops.back());
-  return true;
+  return all_of(Read.Steps, IsFixed) && all_of(Loads, ReadsAll) &&
+         all_of(Stores, FillsPart) &&
+         !hasAny(*Read.Loops.back(), [&](Instruction &I) {
+           return writesVariable(I) &&
+                  (mayHaveBuffers(Nest) || !writesOwnCell(I));
+         });
 }
 
-void Fuser::fuse() {
+void Fuser::replaceBy(Value *Address) {
+  for (Instruction *Free : Frees)
+    Free->eraseFromParent();
+  Array.replaceAllUsesWith(Address);
+  Array.eraseFromParent();
+}
+
+bool Fuser::fuse() {
+  if (!findWalks() || !mayFuse())
+    return false;
   const Walk &Read = Loads[0];
-  if (any_of(Read.Loops.back()->blocks(),
-             [](BasicBlock *BB) { return any_of(*BB, writesVariable); }))
+  if (hasAny(*Read.Loops.back(), writesVariable))
     Nest.Body->addFnAttr(IndependentAttribute);
 
-  // All that needs the analyses comes before the first change of a branch.
-  SmallVector<DoLoop, 4> Reading;
-  for (Loop *L : Read.Loops)
-    Reading.push_back(*matchDoLoop(*L));
-  IRBuilder<> B(&*Reading[0].Test->getSuccessor(0)->getFirstInsertionPt());
-  SCEVExpander Expander(SE, "");
+  IRBuilder<> B(startOfBody(*Read.Loops[0]));
   auto ValueOf = [&](const SCEV *S) {
-    return Expander.expandCodeFor(
+    return SCEVExpander(SE, "").expandCodeFor(
         S, B.getInt64Ty(),
         Read.Loops.back()->getLoopPreheader()->getTerminator());
   };
   // Rows do not meet, so no two iterations have the same element.
-  for (unsigned Dim = 1; Dim < Reading.size(); ++Dim) {
-    Value *Row =
-        B.CreateMul(ValueOf(Read.Steps[Dim - 1]), Reading[Dim - 1].NumTrips);
+  for (unsigned Dim = 1; Dim < Read.Loops.size(); ++Dim) {
+    Value *Row = B.CreateMul(ValueOf(Read.Steps[Dim - 1]),
+                             matchDoLoop(*Read.Loops[Dim - 1])->NumTrips);
     assume(Nest, B, B.CreateICmpSGE(ValueOf(Read.Steps[Dim]), Row));
   }
-  struct Filling {
-    DoLoop Do;
-    BasicBlock *Preheader, *Latch;
-    unsigned Dim;
-    /// Null if it covers the whole of its dimension.
-    Value *Offset;
-  };
-  SmallMapVector<Loop *, Filling, 4> Fillings;
+  SmallVector<MovedChain, 2> Fillers;
   for (const Walk &W : Stores)
-    for (auto [Dim, L] : enumerate(W.Loops))
-      Fillings.insert({L,
-                       {*matchDoLoop(*L), L->getLoopPreheader(),
-                        L->getLoopLatch(), unsigned(Dim),
-                        Dim || (Stores.size() == 1 && W.Offset->isZero())
-                            ? nullptr
-                            : ValueOf(W.Offset)}});
-
+    Fillers.push_back({W.Loops, Stores.size() == 1 && W.Offset->isZero()
+                                    ? nullptr
+                                    : ValueOf(W.Offset)});
   Type *Ty = getLoadStoreType(Read.Access);
   Value *Element =
       IRBuilder<>(&Nest.Body->getEntryBlock().front()).CreateAlloca(Ty);
   B.CreateStore(Constant::getNullValue(Ty), Element);
-  for (const Walk &W : concat<Walk>(Stores, Loads))
-    W.Access->setOperand(isa<StoreInst>(W.Access), Element);
+  for (Instruction *Access : Accesses)
+    Access->setOperand(isa<StoreInst>(Access), Element);
+  moveInto(Nest, Read.Loops, Fillers, DT, B);
+  replaceBy(PoisonValue::get(Array.getType()));
+  return true;
+}
 
-  // Each dominates the reading loops, so they have an order.
-  SmallVector<Loop *, 2> InOrder = Fillers.takeVector();
-  sort(InOrder, [&](Loop *First, Loop *Second) {
-    return DT.properlyDominates(First->getHeader(), Second->getHeader());
-  });
-  for (Loop *From : InOrder) {
-    Filling &F = Fillings[From];
-    Instruction *Next = &*B.GetInsertPoint();
-    BasicBlock *Above = Next->getParent(),
-               *Below = Above->splitBasicBlock(Next);
-    F.Preheader->getTerminator()->setSuccessor(0, F.Do.Test->getSuccessor(1));
-    F.Do.Test->setSuccessor(1, Below);
-    Above->getTerminator()->setSuccessor(0, From->getHeader());
-    F.Preheader = Above;
-    B.SetInsertPoint(Next);
-  }
-  for (Filling &F : make_second_range(Fillings)) {
-    const DoLoop &Own = F.Do, &Other = Reading[F.Dim];
-    B.SetInsertPoint(F.Preheader->getTerminator());
-    Value *Trip = B.CreateNSWSub(Other.Counter, Other.Start),
-          *Runs = B.getTrue();
-    if (F.Offset) {
-      assume(Nest, B, B.CreateIsNotNeg(F.Offset));
-      assume(
-          Nest, B,
-          B.CreateICmpSLE(B.CreateAdd(F.Offset, Own.NumTrips), Other.NumTrips));
-      Trip = B.CreateNSWSub(Trip, F.Offset);
-      Value *HasStarted = B.CreateIsNotNeg(Trip);
-      Runs = B.CreateAnd(HasStarted, B.CreateICmpSLT(Trip, Own.NumTrips));
-    } else {
-      assume(Nest, B, B.CreateICmpEQ(Own.NumTrips, Other.NumTrips));
-    }
-    Value *Index = B.CreateNSWAdd(Trip, Own.Start);
-    for (PHINode &Phi : make_early_inc_range(Own.Test->getParent()->phis())) {
-      Phi.replaceAllUsesWith(&Phi == Own.Counter ? Index : Own.NumTrips);
-      Phi.eraseFromParent();
-    }
-    Own.Test->setCondition(Runs);
-    F.Latch->getTerminator()->replaceSuccessorWith(Own.Test->getParent(),
-                                                   Own.Test->getSuccessor(1));
-  }
-  for (Instruction *Free : Frees)
-    Free->eraseFromParent();
-  Array.replaceAllUsesWith(PoisonValue::get(Array.getType()));
-  Array.eraseFromParent();
+/// For a few values in each iteration, or a private array.
+bool Fuser::makeLocal() {
+  constexpr uint64_t MaxSizeInBytes = 256;
+  auto *Size = dyn_cast<ConstantInt>(Array.getArgOperand(0));
+  if (!Size || Size->getZExtValue() > MaxSizeInBytes ||
+      !(Loops.getLoopFor(Array.getParent()) || Nest.Code->Outlined ||
+        isShared(*Nest.Code)) ||
+      !findAccesses())
+    return false;
+  IRBuilder<> B(&Nest.Body->getEntryBlock().front());
+  AllocaInst *Slot =
+      B.CreateAlloca(ArrayType::get(B.getInt8Ty(), Size->getZExtValue()),
+                     nullptr, "temporary");
+  Slot->setAlignment(Align(8));
+  B.SetInsertPoint(&Array);
+  B.CreateMemSet(Slot, B.getInt8(0), Size, Slot->getAlign());
+  replaceBy(Slot);
+  return true;
+}
+
+/// The mask of a `forall` has single bits.
+static void widenToByte(Instruction &Access) {
+  IRBuilder<> B(&Access);
+  if (isa<StoreInst>(Access))
+    return Access.setOperand(0,
+                             B.CreateZExt(Access.getOperand(0), B.getInt8Ty()));
+  Access.replaceAllUsesWith(
+      B.CreateIsNotNull(B.CreateLoad(B.getInt8Ty(), Access.getOperand(0))));
+}
+
+bool Fuser::keep(unsigned Number) {
+  if (!mayHaveBuffers(Nest) || Loops.getLoopFor(Array.getParent()) ||
+      !findAccesses())
+    return false;
+  for (Instruction *Access : Accesses)
+    if (getLoadStoreType(Access)->isIntegerTy(1))
+      widenToByte(*Access);
+  replaceBy(emitBuffer(Nest, Array, Number));
+  return true;
+}
+
+/// Returns whether that is news.
+static bool makeNonNull(CallInst *Array) {
+  bool Was = Array->hasRetAttr(Attribute::NonNull);
+  Array->addRetAttr(Attribute::NonNull);
+  return !Was;
 }
 
 Error sluice::fortran::removeTemporaries(PreparedNest &Nest,
@@ -305,17 +303,26 @@ Error sluice::fortran::removeTemporaries(PreparedNest &Nest,
     for (Instruction &I : instructions(Body))
       if (isCallTo(I, "malloc"))
         Arrays.push_back(cast<CallInst>(&I));
-    if (Arrays.empty())
+    if (Arrays.empty() && !Body.hasFnAttribute(IndependentAttribute))
       return Error::success();
+    // What takes their place is never null, and tests would keep them alive.
+    if (count_if(Arrays, makeNonNull)) {
+      Analyses.simplify(Body);
+      continue;
+    }
     Analyses.canonicalizeLoops(Body);
-    if (none_of(Arrays, [&](CallInst *Array) {
-          Fuser F(Nest, Analyses, *Array);
-          if (!F.analyse())
-            return false;
-          F.fuse();
-          return true;
-        }))
-      return refuse(Reason::ArrayTemporary, Nest.placeOf(*Arrays[0]));
+    if (none_of(Arrays,
+                [&](CallInst *Array) {
+                  return Fuser(Nest, Analyses, *Array).makeLocal() ||
+                         Fuser(Nest, Analyses, *Array).fuse();
+                }) &&
+        (mayHaveBuffers(Nest) || !joinMaskedNests(Nest, Analyses))) {
+      if (Arrays.empty())
+        return Error::success();
+      for (auto [Number, Array] : enumerate(Arrays))
+        if (!Fuser(Nest, Analyses, *Array).keep(Number))
+          return refuse(Reason::ArrayTemporary, Nest.placeOf(*Array));
+    }
     Analyses.simplify(Body);
   }
 }
