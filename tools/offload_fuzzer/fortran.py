@@ -6,6 +6,7 @@ Lines = list[str]
 ARRAYS = "abc"
 OFFLOAD = "!$spd offload"
 # The runs have these sides and steps. Run 4 has a NaN and an infinity.
+NAN_AND_INFINITY = ("ishft(run - 5, 22)", "ishft(run + 251, 23)")
 MAIN = """program regions
   integer, parameter :: sides(0:7) = [0, 2, 5, 6, 7, 9, 18, 27]
   integer, parameter :: steps(0:7) = [1, 2, 0, 1, 2, 5, 9, 12]
@@ -69,19 +70,24 @@ class Generator:
     def loops(self, body: Lines, is_parallel: bool, clauses: str = "") -> Lines:
         dice, first = self.dice, self.low + 1
         form = dice.weighted({"do": 5, "concurrent": is_parallel and not clauses,
-                              "openmp": 2 * is_parallel})
+                              "openmp": 2 * is_parallel, "team": 2 * is_parallel})
         if form == "concurrent":
             ranges = [f"{i} = {first}:n-1" for i in dice.sample(self.counters, self.rank)]
             return [OFFLOAD, f"do concurrent ({', '.join(ranges)})", *body, "end do"]
-        lines = [OFFLOAD]
-        if form == "openmp":
-            lines.append(f"!$omp parallel do {clauses} collapse({dice.randint(1, self.rank)}) "
-                         + dice.choice(["", "", "schedule(dynamic, 2)", "num_threads(2)"]))
+        lines, ends = [OFFLOAD], ["end do"] * self.rank
+        if form != "do":
+            construct = "do" if form == "team" else dice.weighted(
+                {"parallel do num_threads(2)": 1, "parallel do": 3})
+            lines.append(f"!$omp {construct} {clauses} collapse({dice.randint(1, self.rank)}) "
+                         + dice.choice(["", "", "schedule(dynamic, 2)", "schedule(static, 3)"]))
+        if form == "team":
+            lines.insert(0, "!$omp parallel")
+            ends.append("!$omp end parallel")
         for counter in reversed(self.counters):
             lines.append(f"do {counter} = " + dice.weighted(
                 {f"{first}, n-1": 8, f"n-1, {first}, -1": 1, f"{first}, n-1, 2": 1,
                  f"n-1, {first}, -3": 0.3, f"{first}, n-1, 1 + mod(t, 2)": 0.3}))
-        return lines + body + ["end do"] * self.rank
+        return lines + body + ends
 
     def stencil(self) -> Lines:
         dice, target, centre = self.dice, self.array(), [0] * self.rank
@@ -93,6 +99,10 @@ class Generator:
             value = self.value([self.section(name, at, step) for name, at in reads])
             return [OFFLOAD, f"{self.section(target, centre, step)} = {value}"]
         body = f"{self.cell(target, centre)} = {self.value([self.cell(*each) for each in reads])}"
+        if dice.chance(0.15):
+            ranges = [f"{i} = {self.low + 1}:n-1" for i in dice.sample(self.counters, self.rank)]
+            ranges += [f"abs({self.cell(self.array(), self.offsets())}) > 1"] * dice.chance(0.4)
+            return [OFFLOAD, f"forall ({', '.join(ranges)}) {body}"]
         if dice.chance(0.2):
             body = f"if (abs({self.cell(self.array(), centre)}) > 1) {body}"
         return self.loops([body], all(name != target or at == centre for name, at in reads))
@@ -109,10 +119,12 @@ class Generator:
         operands = [dice.weighted({self.array(): 3, self.shifted(): 1})
                     for _ in range(dice.randint(1, 3))]
         assignment = f"{target} = {dice.choice([self.value(operands), operands[0]])}"
-        mask = f"where (abs({self.array()}) > 1)"
+        mask, second = (f"where (abs({self.array()}) > {least})" for least in (1, 0.5))
+        other = f"{self.array()} = {dice.choice(['gain', self.value([self.array(), target])])}"
         return [OFFLOAD, dice.weighted({
             assignment: 5, f"{target} = gain": 0.5, f"{mask} {assignment}": 1,
-            f"{mask}\n{assignment}\nelsewhere\n{self.array()} = gain\nend where": 1})]
+            f"{mask}\n{assignment}\nelsewhere\n{other}\nend where": 1,
+            f"{mask}\n{other}\nelse{second}\n{assignment}\n{other}\nend where": 0.5})]
 
     def edge(self) -> Lines:
         array, along = self.array(), self.dice.randrange(self.rank)
@@ -177,8 +189,9 @@ class Generator:
                       f"{name} = reshape([(mod(k * k + {seed} * k, 23) / 4.0 - 2, "
                       f"k = 1, size({name}))], shape({name}))"]
         if self.is_real:
-            lines += [f"if (run == 4) {names[k]}({','.join('3' * self.rank)}) = {k} / (run - 4.0)"
-                      for k in (0, 1)]
+            # The sign of 0 / 0 would depend on whether the optimiser computes it.
+            lines += [f"if (run == 4) {name}({','.join('3' * self.rank)}) = transfer({bits}, 1.0)"
+                      for name, bits in zip(names, NAN_AND_INFINITY)]
         gain = 1 if self.type == "integer" else 0.75
         lines += [f"call solve({actual}, s)", "call show([s], 1)"]
         lines += [f"call show(real({name}, 8), size({name}))" for name in names]

@@ -10,10 +10,22 @@ from pathlib import Path
 from .campaign import SetupError, Tally
 from .command import common_parser
 from .fortran import source_file
-from .programs import choose_settings, compare, execute, last_words, parse_outputs
+from .programs import Outputs, choose_settings, compare, execute, last_words, parse_outputs
 
 FLANG = "flang-22"
 SHARED_FLAGS = re.compile(r"-march|-O[0-3]|-g$|-fopenmp|-flto|-fuse-ld|-fPIC")
+# The indices of an optimised cshift can be wrong in flang 22. This skips LLVM's passes.
+WITHOUT_PASSES = ["-mllvm", "-opt-bisect-limit=0", "-fno-lto"]
+
+
+def plain_outputs(source: Path, flags: list[str]) -> Outputs | None:
+    """None if the program dies."""
+    program = source.with_name("plain")
+    built = execute([FLANG, *flags, str(source), "-o", str(program)])
+    if built.returncode:
+        raise SetupError(f"plain flang cannot compile the regions: {last_words(built)}")
+    result = execute([str(program)], {"OMP_NUM_THREADS": "1"})
+    return None if result.returncode else parse_outputs(result.stdout)
 
 
 def test_file(options: argparse.Namespace, numbers: list[int], scratch: Path, tally: Tally) -> None:
@@ -26,11 +38,9 @@ def test_file(options: argparse.Namespace, numbers: list[int], scratch: Path, ta
     text, owners = source_file(options.seed, numbers)
     source.write_text(text)
 
-    plain = execute([FLANG, *common, str(source), "-o", str(program)])
-    if not plain.returncode:
-        plain = execute([str(program)], {"OMP_NUM_THREADS": "1"})
-    if plain.returncode:
-        raise SetupError(f"regions from {numbers[0]} fail under plain flang: {last_words(plain)}")
+    expected = plain_outputs(source, common) or plain_outputs(source, common + WITHOUT_PASSES)
+    if not expected:
+        raise SetupError(f"the regions from {numbers[0]} die under plain flang")
     built = execute([str(options.build / "bin" / "sluice-flang"), *common, *own, str(source),
                      "-o", str(program)], {"LLVM_DISABLE_SYMBOLIZATION": "1"})
     tally.regions += len(numbers)
@@ -38,9 +48,14 @@ def test_file(options: argparse.Namespace, numbers: list[int], scratch: Path, ta
     if built.returncode:
         failures = dict.fromkeys(numbers, "its file does not compile: " + last_words(built))
     else:
-        outcome = compare(program, parse_outputs(plain.stdout), options.device, settings.threads, 1)
+        outcome = compare(program, expected, options.device, settings.threads, 1)
         tally.add(outcome, options.device, owners)
         failures = outcome.failures
+        if failures and (second := plain_outputs(source, common + WITHOUT_PASSES)):
+            again = compare(program, second, options.device, settings.threads, 1).failures
+            for number in failures.keys() - again.keys():
+                print(f"region {number}: flang differs from itself without its passes", flush=True)
+                del failures[number]
     for number, failure in failures.items():
         tally.failed.add(number)
         options.failures.mkdir(parents=True, exist_ok=True)
