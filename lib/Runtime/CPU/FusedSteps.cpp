@@ -1,5 +1,6 @@
 // Decides whether queued steps go through the region's fused code, how many at
-// a time, and how the grid is cut.
+// a time, and how the grid is cut. Lags, halos and line buffers are the
+// schedule's; this only fits them to the grid, the caches and the threads.
 
 #include "CPU/FusedSteps.h"
 #include "CPU/Cascade.h"
@@ -16,11 +17,6 @@ using namespace sluice::rt;
 constexpr uint32_t MinDepth = 4, MaxDepth = 64, StepsInBatch = 3 * MaxDepth;
 /// Below these, the edges and the copies cost more than the cascade gains.
 constexpr int64_t MinVectorsInRow = 48, MinRows = 64, MinCells = 1 << 19;
-
-/// A 1-D cascade has no rows to share shuffles among. For more taps a kernel's
-/// mix of loads and shuffles is faster; docs/performance.md has the
-/// measurement.
-constexpr uint32_t MaxReachInLine = 4;
 
 static const sluice_cascade *codeOf(const sluice_region &Region) {
   const sluice_image *Image =
@@ -46,12 +42,9 @@ static const sluice_cascade *codeFor(const sluice_region &Region,
   const sluice_cascade *Code = codeOf(Region);
   if (!Code || isForced(Region))
     return Code;
-  bool Gains = Job.Kernel->Rank == 1
-                   ? Code->Back[1] + Code->Lag[1] <= MaxReachInLine
-                   : extentOf(Domain, RowDim) >= MinRows;
-  return Gains && extentOf(Domain, InnerDim) >= MinVectorsInRow * Code->Lanes
-             ? Code
-             : nullptr;
+  bool Gains = (Job.Kernel->Rank == 1 || extentOf(Domain, RowDim) >= MinRows) &&
+               extentOf(Domain, InnerDim) >= MinVectorsInRow * Code->Lanes;
+  return Gains ? Code : nullptr;
 }
 
 static bool anyContains(const std::vector<Box> &List, const Box &Part) {
@@ -292,11 +285,10 @@ static int64_t stripWidthFor(const Cascade &C, const Partition &Cut,
   return Widest < 1 ? 0 : divideUp(Columns, divideUp(Columns, Widest));
 }
 
-/// The depth with the least time for a cell and a step. Deeper cascades share
-/// the trip through memory among more steps, but have narrower strips and
-/// wider halos.
-static int64_t bestDepth(const Cascade &C, const Partition &Cut,
-                         const sluice_region &Region) {
+/// How many steps share a trip. More of them divide its cost, but have narrower
+/// strips and wider halos.
+static int64_t stepsInTrip(const Cascade &C, const Partition &Cut,
+                           const sluice_region &Region) {
   // In steps on one cell; and in vectors, for the calls on each row of a strip.
   constexpr double Trip = 6, Calls = 4;
 
@@ -348,7 +340,7 @@ uint32_t sluice::rt::runFusedSteps(const sluice_batch &Batch, uint32_t First) {
     return 0;
   Partition Cut = cutIntoParts(*C, Region);
   if (!Region.Unroll) {
-    int64_t Passes = divideUp(C->NumSteps, bestDepth(*C, Cut, Region));
+    int64_t Passes = divideUp(C->NumSteps, stepsInTrip(*C, Cut, Region));
     C = matchCascade(
         Batch, First,
         std::max<int64_t>(MinDepth, divideUp(C->NumSteps, Passes)));

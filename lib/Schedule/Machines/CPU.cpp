@@ -3,6 +3,7 @@
 
 #include "sluice/Runtime/CPU.h"
 #include "sluice/Schedule/Description.h"
+#include "sluice/Support/Reasons/Schedule.def"
 #include "sluice/Support/Reasons/Target.def"
 
 using namespace llvm;
@@ -190,6 +191,46 @@ static unsigned widestField(const Pipeline &P) {
   return Widest;
 }
 
+/// A cell's two neighbours in its row take a shuffle each, which runs beside
+/// the stores. Those of further columns do not.
+static unsigned furtherColumns(const Pipeline &P) {
+  std::map<VersionId, std::set<int>> Columns;
+  for (const Stage &Each : P.Stages)
+    for (const Read &R : Each.Reads)
+      if (!P.isConstant(P.bufferOf(R.Version)))
+        Columns[R.Version].insert(R.Offset[InnerDim]);
+  unsigned Count = 0;
+  for (const auto &[Version, Offsets] : Columns)
+    Count += std::max<int>(Offsets.size() - 3, 0);
+  return Count;
+}
+
+/// That of the nests in skewed tiles. Each row that a kernel reaches comes from
+/// the second cache, and each that it writes also goes back. Fused code pays as
+/// much for the arrays that never change.
+static double costInTiles(const TimeStep &Step) {
+  constexpr double CostOfRow = 0.65;
+  std::set<std::tuple<unsigned, unsigned, int>> Rows;
+  std::set<std::pair<unsigned, unsigned>> Stores;
+  std::set<unsigned> Written;
+  for (unsigned Call : Step.StageCalls)
+    for (const Node &N : Step.InteriorBodies[Call].Nodes) {
+      if (!N.isTap())
+        continue;
+      unsigned A = Step.Region.Calls[Call].Arrays[N.Index];
+      Rows.emplace(A, Call, N.Offset[RowDim]);
+      if (N.writes()) {
+        Stores.emplace(A, Call);
+        Written.insert(A);
+      }
+    }
+  return CostOfRow * (Stores.size() + count_if(Rows, [&](const auto &Row) {
+                        unsigned A = std::get<0>(Row);
+                        return Written.count(A) ||
+                               Step.Region.Arrays[A].Next != A;
+                      }));
+}
+
 /// The cost is in stores for each vector and step: they are the scarcest
 /// resource. The cells of a tick take this many registers for each field.
 static Error layOut(Schedule &S, unsigned Vectors, unsigned NumRegisters,
@@ -216,7 +257,8 @@ static Error layOut(Schedule &S, unsigned Vectors, unsigned NumRegisters,
            Vectors * S.Depth * S.P.nodesInStep() <= MaxNodesInLoop;
   // Of equals, the one with the most rows wins, and then the deepest.
   S.Cost = CostOfLine * NumLines / Rows + double(NumLive) / S.Depth +
-           2 * Spilled / (Rows * S.Depth) - 1e-5 * Rows - 1e-6 * S.Depth;
+           furtherColumns(S.P) + 2 * Spilled / (Rows * S.Depth) - 1e-5 * Rows -
+           1e-6 * S.Depth;
   return Error::success();
 }
 
@@ -249,5 +291,7 @@ Description schedule::describeCPU(unsigned VectorInBytes, unsigned NumRegisters,
   };
   On.Depths = {1, 2, 3, 4};
   On.RepeatsOneStep = true;
+  On.CostToBeat = costInTiles;
+  On.NoGain = Reason::TilesAreAsFast;
   return On;
 }

@@ -373,9 +373,16 @@ static Expected<std::vector<Description>> describe(const TargetContext &Context,
     if (K.HostFeatures != M.Kernels.front().HostFeatures)
       return refuse(Reason::NoCpuCascade, Context.Where,
                     {"its nests are compiled for different processors"});
-  for (const Isa &Set : isasToFuseFor(Context, M))
-    All.push_back(describeCPU(Set.VectorInBytes, Set.NumRegisters,
-                              Asked ? Set.lanesFor(1, Asked) : 0));
+  for (const Isa &Set : isasToFuseFor(Context, M)) {
+    Description On = describeCPU(Set.VectorInBytes, Set.NumRegisters,
+                                 Asked ? Set.lanesFor(1, Asked) : 0);
+    if (!Context.Opts.Tile.empty())
+      On.CostToBeat = nullptr;
+    // Narrower vectors may lose to skewed tiles where the widest win.
+    if (!All.empty() && errorToBool(chooseSchedules(M, On).takeError()))
+      break;
+    All.push_back(std::move(On));
+  }
   return All;
 }
 
@@ -390,7 +397,7 @@ static Expected<Image> emitRegion(const TargetContext &Context,
                       << " lanes, repeated through line buffers",
                   printSchedule(Widest));
   SmallVector<Constant *> Cascades;
-  for (auto [S, Set] : zip_equal(Schedules, isasToFuseFor(Context, M)))
+  for (auto [S, Set] : zip_first(Schedules, isasToFuseFor(Context, M)))
     Cascades.push_back(emitFusedCode(Context.Host, {S, Set}));
   return embedConstant(Context.Host, ConstantStruct::getAnon(Cascades));
 }
