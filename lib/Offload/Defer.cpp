@@ -417,7 +417,6 @@ bool sluice::deferLaunches(Module &M, const Options &Opts,
     return false;
   unmarkHiddenArrays(M);
   // The runtime chooses only these by itself.
-  if (Opts.hasTarget("cuda") || Opts.hasTarget("hsa"))
-    countSteps(M, *Library);
+  countSteps(M, *Library, Opts.hasTarget("cuda") || Opts.hasTarget("hsa"));
   return true;
 }

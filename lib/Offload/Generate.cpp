@@ -76,6 +76,8 @@ static bool generateKernel(const TargetContext &Context,
     Code.VectorLength = Run.Lanes;
     if (Run.Wider.Data)
       Images.push_back({"cpu", Run.Wider});
+    if (Image Lean = emitLean(Context.Host, K, Context.Opts); Lean.Data)
+      Images.push_back({"cpu-lean", Lean});
   }
   attachCode(Descriptor, Code, Images);
   return true;

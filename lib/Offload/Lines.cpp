@@ -3,6 +3,7 @@
 //
 //   sluice_sync();   ->   sluice_at("main.c:42"); sluice_sync();
 
+#include "StepCounts.h"
 #include "sluice/Offload/Offload.h"
 #include "sluice/Support/Callees.h"
 #include "sluice/Support/FileAndLine.h"
@@ -24,7 +25,7 @@ static bool mayEndCascade(const Instruction &I) {
                          RuntimeFunction::NeighboursMatch},
                         *Which);
   StringRef Name = calleeName(I);
-  return Name.starts_with("sluice_") && Name != At &&
+  return Name.starts_with("sluice_") && Name != At && !isStepCount(I) &&
          I.getModule()->getFunction(Name)->isDeclaration();
 }
 

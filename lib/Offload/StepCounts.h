@@ -7,9 +7,10 @@
 
 namespace sluice {
 
-/// Adds a call of sluice_steps_left to each time loop whose length is known
-/// when it starts.
-void countSteps(llvm::Module &M, const llvm::TargetLibraryInfo &Library);
+/// Adds hints to each time loop, if the runtime can use them: to choose a GPU,
+/// or to run ahead of a reduction.
+void countSteps(llvm::Module &M, const llvm::TargetLibraryInfo &Library,
+                bool MayChooseGPU);
 
 bool isStepCount(const llvm::Instruction &I);
 

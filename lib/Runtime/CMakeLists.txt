@@ -12,6 +12,7 @@ add_library(SluiceRuntimeObjects OBJECT
   Entry.cpp
   Forecast.cpp
   Hooks.cpp
+  Horizon.cpp
   IOStreams.cpp
   Json.cpp
   Launch.cpp
@@ -40,6 +41,7 @@ add_library(SluiceRuntimeObjects OBJECT
   CPU/Cone.cpp
   CPU/Graph.cpp
   CPU/Isa.cpp
+  CPU/LeanJobs.cpp
   CPU/Machine.cpp
   CPU/OpenMP.cpp
   CPU/FusedSteps.cpp
@@ -48,6 +50,7 @@ add_library(SluiceRuntimeObjects OBJECT
   CPU/Plan.cpp
   CPU/Planner.cpp
   CPU/Pool.cpp
+  CPU/Reduction.cpp
   CPU/RowCopies.cpp
   CPU/SavedCells.cpp
   CPU/Scheduler.cpp

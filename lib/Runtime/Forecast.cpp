@@ -12,7 +12,11 @@ using namespace sluice::rt;
 /// The longest cycle. Reductions that are further apart leave a cascade
 /// between them.
 constexpr uint32_t MostSteps = 4, MostLaunches = 64;
-constexpr uint32_t FirstDepth = 4, MostDepth = 24;
+
+bool Forecast::isYoung() const {
+  constexpr uint64_t FewSteps = 256;
+  return isOn() && NumLaunches * Period < FewSteps * Seen.size();
+}
 
 bool Forecast::conflictsWith(const Footprint &F) const {
   return std::any_of(Seen.begin(), Seen.end(), [&](const Launch &L) {
@@ -51,7 +55,7 @@ void Forecast::watch(const sluice_job &Job, const LaunchGeometry &S) {
                   S,
                   Job.Step,
                   nowInSeconds()});
-  TentativeBatch::orderFold(K, Seen.back().Geometry);
+  Reduction::order(K, Seen.back().Geometry);
   ++NumLaunches;
   if (K.NumAccumulators)
     findCycle();
@@ -96,6 +100,8 @@ bool Forecast::answer(RegionState &Region, DeviceId On, const sluice_job &Job,
   if (&Region != Owner || On != Device ||
       (Period && !Seen[Next].isSame(Job.Kernel, Job.Args)))
     end();
+  if (Job.Kernel->NumAccumulators)
+    End.note(Job.Step);
   if (!Period) {
     Device = On;
     try {
@@ -134,19 +140,32 @@ void Forecast::count(const sluice_job &Job) const {
     Owner->Report->count("vector_length", lanesOf(K), SLUICE_COUNT_MAX);
 }
 
-/// Each batch costs a copy and a trip through memory, as much as a step in
-/// tiles, and the last one runs in vain. The sum is least at about this depth.
-uint32_t Forecast::depth() const {
+/// The steps of the next batch, from that of its first launch on. Each batch
+/// costs a copy and a trip through memory, more than a step in tiles does.
+uint32_t Forecast::depth(uint32_t NumWaiting) const {
   if (Device != Cpu)
     return Link.depthFor(*Owner->Region);
   if (Owner->Region->Unroll)
     return Owner->Region->Unroll;
-  // A loop that ended sooner would lose too much by that last batch.
-  constexpr double LeastSteps = 8;
-  const double NumSteps = double(NumLaunches) / Seen.size() * Period;
-  if (NumSteps < LeastSteps && NumLaunches > Past->Length)
+  constexpr double FirstDepth = 6, MostDepth = 24;
+  const double SoFar = double(NumLaunches) / Seen.size() * Period;
+  const size_t First = Next + Seen.size() - NumWaiting,
+               Last = Next + Seen.size() - 1;
+  const double NumBegun = stepOf(Last) - stepOf(First) + 1;
+  if (std::optional<double> Left = End.likely()) {
+    // The first batch also pays for the pages of the copy.
+    if (*Left < (NumRun ? TentativeBatch::LeastDepth : FirstDepth))
+      return 0;
+    // Something else may yet end the forecast, so the stake grows with time.
+    const double Most = std::clamp(2 * SoFar, 2 * FirstDepth, MostDepth);
+    return NumBegun + *Left / std::ceil(*Left / Most);
+  }
+  // The last batch runs in vain. The sum of the costs is least at this depth.
+  const double Best = std::sqrt(2 * SoFar);
+  if (Best < FirstDepth && NumLaunches > Past->Length)
     return 0;
-  return std::clamp<double>(std::sqrt(2 * NumSteps), FirstDepth, MostDepth);
+  return std::min(std::clamp(Best, FirstDepth, MostDepth),
+                  NumBegun + End.atMost());
 }
 
 bool Forecast::runBatch(uint32_t NumWaiting) {
@@ -159,11 +178,12 @@ bool Forecast::runBatch(uint32_t NumWaiting) {
   std::vector<sluice_job> Jobs;
   std::vector<const LaunchGeometry *> Shapes;
   uint32_t NumJobs = 0;
+  const uint32_t NumSteps = depth(NumWaiting);
   // The last step of a cycle may go on in the next.
   for (size_t I = First; Jobs.size() < std::min(NumLeft, MostJobs); ++I) {
     Launch &L = Seen[I % Length];
-    const uint64_t Step = L.Step + I / Length * Period;
-    if (!Jobs.empty() && Step - Jobs.front().Step >= depth())
+    const uint64_t Step = stepOf(I);
+    if (!Jobs.empty() && Step - Jobs.front().Step >= NumSteps)
       break;
     Jobs.push_back(makeJob(*L.Kernel, L.Args.data(), L.Geometry, 0, Step));
     Shapes.push_back(&L.Geometry);
@@ -247,5 +267,6 @@ void Forecast::finish() noexcept {
   Seen.clear();
   Period = Next = NumRun = NumReached = NumSlowBatches = 0;
   NumLaunches = 0;
+  End = {};
   GainInSeconds = 0;
 }

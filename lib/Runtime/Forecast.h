@@ -12,6 +12,7 @@
 
 #include "CPU/TentativeBatch.h"
 #include "Devices/TentativeJobs.h"
+#include "Horizon.h"
 #include "Regions.h"
 
 namespace sluice::rt {
@@ -24,6 +25,8 @@ public:
   bool isOn() const { return !Seen.empty(); }
   /// Whether memory holds the work of launches that have not come yet.
   bool isAhead() const { return NumReached != NumRun; }
+  /// Whether it has been on so briefly that a new start would cost much.
+  bool isYoung() const;
   bool conflictsWith(const Footprint &F) const;
   bool conflictsWith(const LaunchGeometry &S) const;
 
@@ -81,7 +84,11 @@ private:
   void watch(const sluice_job &Job, const LaunchGeometry &S);
   void findCycle();
   bool isBeyondCache() const;
-  uint32_t depth() const;
+  /// Of a launch of the cycle, which is counted on past its end.
+  uint64_t stepOf(size_t Index) const {
+    return Seen[Index % Seen.size()].Step + Index / Seen.size() * Period;
+  }
+  uint32_t depth(uint32_t NumWaiting) const;
   bool runBatch(uint32_t NumWaiting);
   void count(const sluice_job &Job) const;
   void finish() noexcept;
@@ -97,6 +104,7 @@ private:
   std::vector<Launch> Seen;
   uint32_t Period = 0, Next = 0;
   uint64_t NumLaunches = 0;
+  Horizon End;
 
   TentativeBatch Batch;
   TentativeJobs OnDevice;

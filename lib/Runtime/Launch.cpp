@@ -101,8 +101,11 @@ bool Session::losesRace(RegionState &Region, const sluice_kernel &K,
   Race &Sides = Races[Region.Id];
   if (Sides.approach(&K))
     flushAnyway();
-  if (Sides.enter(Work, Waiting.empty() && !Expected.isAhead(),
-                  nowInSeconds()) == Race::Kernels ||
+  // A lap of the originals ends a forecast.
+  const bool MayEndLap =
+      Waiting.empty() && !Expected.isAhead() &&
+      !(Expected.isYoung() && Sides.leader() == Race::Kernels);
+  if (Sides.enter(Work, MayEndLap, nowInSeconds()) == Race::Kernels ||
       HasFixedTree)
     return false;
   earnThreads(Work);

@@ -167,6 +167,10 @@ fold(const LaunchGeometry &S, const Footprint &F, const Footprint &G) {
   std::copy_n(P.Domain.Lo, NumDims, Shift.begin());
   Shift[InnerDim] -= Corner;
 
+  // Whole rows in rising order keep that of the flat launch.
+  for (unsigned A = Outer; A != NumDims && isOrdered(S.Ordering); ++A)
+    P.Ordering[A] = A == Outer ? Order::Forward : Order::Tangled;
+
   const Box Slice = P.Domain;
   auto Cover = [&](const Box &Range) {
     Box Rows = Slice;
@@ -198,8 +202,8 @@ static PlacedLaunch place(const LaunchGeometry &S,
   P.Where.SlabLength = S.SlabLength;
   // These point into P, and so follow it as it turns.
   std::vector<Neighbours> Near = findNeighbours(P.Footprints, Placed);
-  if (outerDimOf(S.Domain) == InnerDim && !isOrdered(S.Ordering) &&
-      !S.SlabLength)
+  if (outerDimOf(S.Domain) == InnerDim &&
+      S.Ordering[InnerDim] != Order::Tangled && !S.SlabLength)
     for (auto [F, G] : Near)
       if (std::optional<PlacedLaunch> Folded = fold(S, *F, *G))
         return std::move(*Folded);

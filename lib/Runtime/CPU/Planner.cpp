@@ -383,7 +383,8 @@ constexpr double WorkForOnePair = 200, MostFootprints = 4096;
 bool sluice::rt::paysOnlyIfReused(const sluice_batch &Batch,
                                   const LaunchGeometry *const *Geometries) {
   // Where two see the same memory in different shapes, the solver must search.
-  constexpr double WorkForOneSearch = 50 * WorkForOnePair;
+  // That takes as long as 50 pairs, and such a plan saves only a part.
+  constexpr double WorkForOneSearch = 200 * WorkForOnePair;
   if (isTuned(*Batch.Region))
     return false;
   std::vector<const LaunchGeometry *> Distinct(Geometries,
@@ -400,12 +401,15 @@ bool sluice::rt::paysOnlyIfReused(const sluice_batch &Batch,
   if (NumFootprints > MostFootprints ||
       NumFootprints * NumFootprints * WorkForOnePair > Work)
     return true;
-  for (const Footprint *F : All)
+  for (const Footprint *F : All) {
     for (const Footprint *G : All)
       if ((writes(*F) || writes(*G)) && boundsMeet(*F, *G) &&
           !std::equal(F->View.Stride, F->View.Stride + NumDims, G->View.Stride))
         Work -= WorkForOneSearch;
-  return Work < 0;
+    if (Work < 0)
+      return true;
+  }
+  return false;
 }
 
 std::optional<Plan>

@@ -1,7 +1,9 @@
 #include "CPU/Scheduler.h"
 #include "CPU/FusedSteps.h"
 #include "CPU/Isa.h"
+#include "CPU/LeanJobs.h"
 #include "CPU/Planner.h"
+#include "CPU/Reduction.h"
 #include "CPU/SingleLaunch.h"
 #include "Devices/Services.h"
 #include <cerrno>
@@ -30,17 +32,26 @@ uint32_t CpuScheduler::depthFor(const sluice_batch &Step) {
   return Depth ? Depth : DefaultDepth;
 }
 
-const Plan *CpuScheduler::planFor(const sluice_batch &Batch,
-                                  const LaunchGeometry *const *Geometries) {
+static double totalWork(const LaunchGeometry *const *Geometries,
+                        uint32_t Count) {
   double Work = 0;
+  for (uint32_t J = 0; J != Count; ++J)
+    Work += Geometries[J]->Work;
+  return Work;
+}
+
+static unsigned threadsInPlan(const sluice_region &Region, double Work) {
+  return Region.Tile[0] ? availableThreads() : threadsFor(Work);
+}
+
+const Plan *CpuScheduler::planFor(const sluice_batch &Batch,
+                                  const LaunchGeometry *const *Geometries,
+                                  unsigned NumThreads) {
   Key.clear();
   for (uint32_t J = 0; J != Batch.NumJobs; ++J) {
     bool StartsStep = J && Batch.Jobs[J].Step != Batch.Jobs[J - 1].Step;
     Key.push_back(Geometries[J]->Id << 1 | StartsStep);
-    Work += Geometries[J]->Work;
   }
-  unsigned NumThreads =
-      Batch.Region->Tile[0] ? availableThreads() : threadsFor(Work);
   Key.insert(Key.end(), {Batch.RegionId, NumThreads});
 
   auto Known = std::find_if(Plans.begin(), Plans.end(),
@@ -60,20 +71,80 @@ const Plan *CpuScheduler::planFor(const sluice_batch &Batch,
   return Plans.front().Value ? &*Plans.front().Value : nullptr;
 }
 
+static void runPlan(const Plan &Found, const sluice_job *Jobs,
+                    const Progress *Done) {
+  Found.run(Jobs, Done);
+  services().Count("unroll", Found.Depth, SLUICE_COUNT_MAX);
+}
+
+bool CpuScheduler::runWithReduction(sluice_batch Batch,
+                                    const LaunchGeometry *const *Geometries,
+                                    const Progress *Done) {
+  // Its order limits the tiles of all the jobs. After a long cascade, a trip of
+  // its own costs less than that.
+  constexpr double LeastShare = 0.1, LeastWork = 1e5;
+  const uint32_t Last = Batch.NumJobs - 1;
+  const sluice_job &Job = Batch.Jobs[Last];
+  const double Own = Geometries[Last]->Work,
+               Work = totalWork(Geometries, Batch.NumJobs);
+  if (!Last || !Reduction::admits(*Job.Kernel) || Own < LeastShare * Work ||
+      (Own < LeastWork && !isTuned(*Batch.Region)))
+    return false;
+  LaunchGeometry Ordered = *Geometries[Last];
+  Reduction::order(*Job.Kernel, Ordered);
+  const unsigned NumThreads = threadsInPlan(*Batch.Region, Work);
+  if (NumThreads > 1 &&
+      Ordered.Ordering[outerDimOf(Ordered.Domain)] != Order::Free)
+    return false;
+
+  Reduction Sum(Job, Ordered);
+  std::vector<sluice_job> Jobs(Batch.Jobs, Batch.Jobs + Batch.NumJobs);
+  std::vector<const LaunchGeometry *> Shapes(Geometries,
+                                             Geometries + Batch.NumJobs);
+  Jobs.back() = Sum.job();
+  Shapes.back() = &Ordered;
+  Batch.Jobs = Jobs.data();
+  const Plan *Found = planFor(Batch, Shapes.data(), NumThreads);
+  if (!Found)
+    return false;
+  runPlan(*Found, Batch.Jobs, Done);
+  Sum.copyResults(Job.Args + ArgumentLayout(*Job.Kernel).Accumulators);
+  services().Count("tiled_reductions", 1, SLUICE_COUNT_SUM);
+  return true;
+}
+
+void CpuScheduler::runJobs(const sluice_batch &Batch,
+                           const LaunchGeometry *const *Geometries,
+                           const Progress *Done) {
+  sluice_batch Tiled = Batch;
+  if (Batch.Jobs[Batch.NumJobs - 1].Kernel->NumAccumulators) {
+    if (unlessOutOfMemory(
+            [&] { return runWithReduction(Batch, Geometries, Done); }))
+      return;
+    --Tiled.NumJobs;
+  }
+  const Plan *Found = nullptr;
+  if (Tiled.NumJobs)
+    Found = unlessOutOfMemory([&] {
+      return planFor(
+          Tiled, Geometries,
+          threadsInPlan(*Batch.Region, totalWork(Geometries, Tiled.NumJobs)));
+    });
+  if (Found)
+    runPlan(*Found, Batch.Jobs, Done);
+  for (uint32_t J = Found ? Tiled.NumJobs : 0; J != Batch.NumJobs; ++J)
+    runSingleLaunch(Batch.Jobs[J], *Geometries[J], Done[J]);
+}
+
 void CpuScheduler::runTiled(const sluice_batch &Batch,
                             const LaunchGeometry *const *Geometries,
                             const Progress *Done) {
-  sluice_batch Tiled = Batch;
-  Tiled.NumJobs -= Batch.Jobs[Batch.NumJobs - 1].Kernel->NumAccumulators != 0;
-  const Plan *Found = nullptr;
-  if (Tiled.NumJobs)
-    Found = unlessOutOfMemory([&] { return planFor(Tiled, Geometries); });
-  if (Found) {
-    Found->run(Batch.Jobs, Done);
-    services().Count("unroll", Found->Depth, SLUICE_COUNT_MAX);
-  }
-  for (uint32_t J = Found ? Tiled.NumJobs : 0; J != Batch.NumJobs; ++J)
-    runSingleLaunch(Batch.Jobs[J], *Geometries[J], Done[J]);
+  LeanJobs Lean;
+  sluice_batch Chosen = Batch;
+  if (const sluice_job *Jobs =
+          unlessOutOfMemory([&] { return Lean.choose(Batch); }))
+    Chosen.Jobs = Jobs;
+  runJobs(Chosen, Geometries, Done);
 
   uint32_t Lanes = 1;
   for (uint32_t J = 0; J != Batch.NumJobs; ++J)

@@ -30,8 +30,16 @@ private:
 
   void runTiled(const sluice_batch &Batch,
                 const LaunchGeometry *const *Geometries, const Progress *Done);
+  void runJobs(const sluice_batch &Batch,
+               const LaunchGeometry *const *Geometries, const Progress *Done);
+  /// Runs a batch whose last job has accumulators, all in tiles. If it returns
+  /// false or throws, nothing has run.
+  bool runWithReduction(sluice_batch Batch,
+                        const LaunchGeometry *const *Geometries,
+                        const Progress *Done);
   const Plan *planFor(const sluice_batch &Batch,
-                      const LaunchGeometry *const *Geometries);
+                      const LaunchGeometry *const *Geometries,
+                      unsigned NumThreads);
 
   /// The one used last comes first.
   std::list<KnownPlan> Plans;

@@ -26,6 +26,17 @@ struct Split {
 /// Prefers an outer dimension, unless its parts would be too uneven.
 Split splitFreely(const Box &Whole, const Orders &Ordering, int64_t Wanted);
 
+/// A kernel without accumulators that takes K's place in a job, with other
+/// code.
+inline sluice_kernel kernelThatRuns(decltype(sluice_kernel::Run) Run,
+                                    const sluice_kernel &K) {
+  sluice_kernel Other = {};
+  Other.Work = K.Work;
+  Other.NumAccesses = K.NumAccesses;
+  Other.Run = Run;
+  return Other;
+}
+
 /// Runs a non-empty box of a job without accumulators, but for what is done.
 /// SlabLength is that of its geometry.
 inline void runRest(const sluice_job &Job, int64_t SlabLength,

@@ -6,6 +6,7 @@
 #define SLUICE_LIB_RUNTIME_CPU_TENTATIVEBATCH_H
 
 #include "CPU/Progress.h"
+#include "CPU/Reduction.h"
 #include "CPU/SavedCells.h"
 
 namespace sluice::rt {
@@ -17,14 +18,12 @@ public:
 
   /// Whether a launch is harmless on any data, and has the same bits in tiles.
   static bool admits(const sluice_kernel &K);
-  /// Keeps tiles from changing the order that the accumulators need. Each job's
-  /// geometry must have been through this.
-  static void orderFold(const sluice_kernel &K, LaunchGeometry &S);
 
   /// The first NumCertain jobs are never taken back. Returns how many steps
   /// shared a tile; or 0, having done nothing, if tiles would not gain. The
   /// jobs' arguments and geometries must last for as long as goBackTo may come.
-  /// It throws std::bad_alloc only before it has had an effect.
+  /// The geometries have been through Reduction::order. It throws
+  /// std::bad_alloc only before it has had an effect.
   uint32_t run(const sluice_batch &Batch,
                const std::vector<const LaunchGeometry *> &Shapes,
                uint32_t NumCertain);
@@ -33,27 +32,14 @@ public:
   void goBackTo(uint32_t NumJobs) noexcept;
 
 private:
-  /// The arguments of a job with accumulators, which start with its domain.
-  struct Fold {
-    Box Domain;
-    const sluice_kernel *Kernel;
-    const int64_t *Args;
-    /// Whether each slice along the outer dimension has partial results.
-    bool IsSliced;
-    int64_t *Sums;
-  };
-
-  static void runFold(const int64_t *Args, const Box *Part, int64_t *);
-  void addJob(sluice_job Job, const LaunchGeometry &S);
-
   SavedCells Saved;
   /// The jobs that save cells come first. Without accumulators, as tiles want.
   std::vector<sluice_job> Jobs;
   std::vector<const LaunchGeometry *> Geometries;
   std::vector<Progress> NoneDone;
   uint32_t NumSavers = 0;
-  std::vector<Fold> Folds;
-  std::vector<std::vector<int64_t>> Sums;
+  /// For each job of the batch.
+  std::vector<std::optional<Reduction>> Reductions;
   const sluice_region *Region = nullptr;
   unsigned NumThreads = 1;
 };

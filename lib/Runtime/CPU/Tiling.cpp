@@ -12,6 +12,8 @@ using namespace sluice::rt;
 constexpr int64_t ShortestRow = 256, WidestVector = 64;
 /// Enough that calling a kernel costs little beside running it.
 constexpr double CellsInCall = 2048;
+/// The kernel of a recurrence hides its latency by running rows together.
+constexpr double RowsInWavefront = 6;
 /// Other data, and uneven use of its sets, take a part of each cache. The
 /// last one is also shared, perhaps with programs that we cannot see.
 constexpr double ShareOfL2 = 0.6;
@@ -108,9 +110,13 @@ private:
     bool Thick = InL3 && !Stream && C.Tileable[1];
     double Planes = Thick ? std::max(4.0, 2 * Reach(Stream)) : 1;
     if (InL3 && Stream == 1) {
-      Planes = std::max(8.0, 4 * Reach(Stream));
-      Thick = (Planes + 2 * Reach(Stream)) * Row <= CellsInL2;
+      const double Best = std::max(8.0, 4 * Reach(Stream)),
+                   Fitting = std::floor(CellsInL2 / Row) - 2 * Reach(Stream);
+      Thick = Fitting >= Best / 2;
+      Planes = Thick ? std::min(Best, Fitting) : Best;
     }
+    if (C.HasRecurrence && Stream == 1)
+      Planes = std::max(Planes, RowsInWavefront);
     double Window = skewOf(T, Stream) + Reach(Stream) + Planes;
     double Slice = Stream == InnerDim ? 1 : Row, Needed = Slice;
     if (!Stream) {
@@ -166,10 +172,12 @@ private:
     // A row has ends to pay for as well, and streams as fast from the L2.
     if (C.StreamAxis == InnerDim)
       Cells *= 4;
+    // Between two calls the processor stops fetching ahead.
+    constexpr double RowsInCall = 4;
+    if (C.StreamAxis == 1)
+      Cells = std::max(Cells, RowsInCall * CellsInSlice);
     double Length = std::min(std::ceil(Cells / CellsInSlice), 1 + SpareSlices);
     Length = std::max(Length, Least);
-    // The kernel of a recurrence hides its latency by running rows together.
-    constexpr double RowsInWavefront = 6;
     if (C.HasRecurrence && C.StreamAxis == 1)
       Length = std::ceil(Length / RowsInWavefront) * RowsInWavefront;
     if (Region.Tile[0])

@@ -1,16 +1,12 @@
 #include "Devices/Choice.h"
 #include "Geometry/Arguments.h"
+#include "Horizon.h"
 #include "Process.h"
 #include "sluice/Runtime/Choice.h"
 
 using namespace sluice::rt;
 
 static std::atomic<bool> Absent[MaxDevices];
-
-static constexpr uint64_t Unknown = UINT64_MAX;
-static thread_local uint64_t StepsLeft = Unknown;
-
-void sluice_steps_left(uint64_t NumSteps) { StepsLeft = NumSteps; }
 
 static DeviceId candidateFor(const sluice_kernel &K) {
   for (DeviceId Id : {Cuda, Hsa})
@@ -51,10 +47,11 @@ double DeviceChooser::savingOf(RegionState &Region, History &Own,
   Region.RegretInSeconds = Regret;
 
   uint64_t Step = Batch.Jobs[Batch.NumJobs - 1].Step;
+  const uint64_t StepsLeft = stepHints().Left;
   // A count that stands still is left over from another loop.
   bool WasCounted = Own.IsCounted;
   Own.IsCounted =
-      StepsLeft != Unknown &&
+      StepsLeft != StepHints::Unknown &&
       (StepsLeft != Own.LastLeft || (WasCounted && Step == Own.LastStep));
   if (!WasCounted || StepsLeft > Own.LastLeft) {
     Own.FirstLeft = StepsLeft + (Step - Batch.Jobs[0].Step);

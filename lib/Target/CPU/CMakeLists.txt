@@ -10,6 +10,7 @@ sluice_add_library(SluiceTargetCPU
     FusedCode.cpp
     Inspect.cpp
     Isa.cpp
+    Lean.cpp
     Lookup.cpp
     Loops.cpp
     Members.cpp

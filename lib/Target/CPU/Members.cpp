@@ -63,25 +63,31 @@ static std::vector<unsigned> numberValues(const Kernel &K,
   return Numbers;
 }
 
-/// Just what Stores need, with Count iterations for each of K's.
-static Kernel makeDense(const Kernel &K, ArrayRef<NodeId> Stores,
-                        int32_t Count) {
-  Kernel Dense = K;
-  for (Stream &S : Dense.Streams)
-    *S.StrideInBytes[InnerDim] /= Count;
-  Dense.Nodes.clear();
+Kernel sluice::cpu::keepOnly(const Kernel &K, ArrayRef<NodeId> Stores) {
+  Kernel Part = K;
+  Part.Nodes.clear();
   std::vector<NodeId> NewIds;
   for (auto [Old, IsNeeded] : zip(K.Nodes, K.slice(Stores))) {
-    NewIds.push_back(Dense.Nodes.size());
+    NewIds.push_back(Part.Nodes.size());
     if (!IsNeeded)
       continue;
-    Node &N = Dense.Nodes.emplace_back(Old);
-    N.Offset[InnerDim] *= Count;
+    Node &N = Part.Nodes.emplace_back(Old);
     for (NodeId &Operand : N.Operands)
       Operand = NewIds[Operand];
     if (N.Mask != NoNode)
       N.Mask = NewIds[N.Mask];
   }
+  return Part;
+}
+
+/// Just what Stores need, with Count iterations for each of K's.
+static Kernel makeDense(const Kernel &K, ArrayRef<NodeId> Stores,
+                        int32_t Count) {
+  Kernel Dense = keepOnly(K, Stores);
+  for (Stream &S : Dense.Streams)
+    *S.StrideInBytes[InnerDim] /= Count;
+  for (Node &N : Dense.Nodes)
+    N.Offset[InnerDim] *= Count;
   return Dense;
 }
 

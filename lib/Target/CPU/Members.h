@@ -26,6 +26,11 @@ struct AlikeMembers {
 
 std::optional<AlikeMembers> findAlikeMembers(const stream::Kernel &K);
 
+/// The nodes that Stores need, with the arguments of all K. It has no
+/// accumulators.
+stream::Kernel keepOnly(const stream::Kernel &K,
+                        llvm::ArrayRef<stream::NodeId> Stores);
+
 } // namespace sluice::cpu
 
 #endif

@@ -23,6 +23,10 @@ bool overlapsIterations(const stream::Kernel &K);
 RunFunction emitRun(llvm::Module &Host, const stream::Kernel &K,
                     const Options &Opts);
 
+/// The kernel's image "cpu-lean" (Runtime/CPULean.h), if it has one.
+Image emitLean(llvm::Module &Host, const stream::Kernel &K,
+               const Options &Opts);
+
 } // namespace sluice
 
 #endif
