@@ -5,6 +5,7 @@
 #include "Variables.h"
 #include "sluice/Support/Reasons/Directive.def"
 #include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -28,6 +29,20 @@ SetVector<BasicBlock *> sluice::openMPFormOf(const MarkedCode &Code) {
   Others.erase(First);
   Blocks.insert_range(depth_first_ext(First, Others));
   return Blocks;
+}
+
+/// The front end has seen how the loop uses the variables of its clauses.
+static Error checkThreadNotes(const MarkedCode &Code) {
+  for (BasicBlock *BB : Code.Blocks)
+    for (Instruction &I : *BB) {
+      auto *Note = dyn_cast<IntrinsicInst>(&I);
+      StringRef Name;
+      if (Note && Note->getIntrinsicID() == Intrinsic::annotation &&
+          getConstantStringInfo(Note->getArgOperand(1), Name) &&
+          Name.consume_front("spd.thread "))
+        return refuse(Reason::ThreadVariable, I.getDebugLoc(), {Name.str()});
+    }
+  return Error::success();
 }
 
 static Error checkThreadLocals(const MarkedCode &Code) {
@@ -133,6 +148,8 @@ Error sluice::checkSerialForm(const MarkedCode &Code) {
   SetVector<BasicBlock *> OpenMP = openMPFormOf(Code);
   if (OpenMP.empty() || !Code.After)
     return Error::success();
+  if (Error E = checkThreadNotes(Code))
+    return E;
   // Our own pragma promises only what a team of one thread gives.
   if (Error E = isImplied(Code) ? checkThreadLocals(Code) : Error::success())
     return E;

@@ -6,7 +6,6 @@
 #include "Directives.h"
 #include "TwoForms.h"
 #include "Updates.h"
-#include "sluice/Support/Reasons/Directive.def"
 #include "sluice/Support/Reasons/Pragma.def"
 #include "clang/AST/DeclOpenMP.h"
 #include "clang/AST/StmtOpenMP.h"
@@ -98,9 +97,9 @@ private:
   bool refuseConstruct(StringRef What) {
     return refuse(Where, Reason::OpenMPConstruct, What);
   }
-  bool refuseVariable(const VarDecl *Variable, const Stmt *At) {
-    return refuse(At->getBeginLoc(), Reason::ThreadVariable,
-                  Variable->getName());
+  void noteThreadVariable(VarDecl *Variable, const Stmt &Use) {
+    Loop.ThreadVariable = Variable;
+    Loop.ThreadUse = Use.getBeginLoc();
   }
 
   SerialLoop &Loop;
@@ -264,7 +263,7 @@ bool Planner::readReduction(OMPReductionClause &Clause, Level &Into) {
     Stmt *Use = findOtherUse(*Loop.Loops.front(), Variable, Operator);
     if (Use && Warnings.IsImplied && HasThreads &&
         llvm::is_contained({BO_Add, BO_Mul, BO_Xor}, Operator))
-      return refuseVariable(Variable, Use);
+      noteThreadVariable(Variable, *Use);
     const bool OnlyUpdates = !Use && Operator != BO_Comma;
     if ((IsArray && !OnlyUpdates) ||
         !readMember(Listed, /*IsWritten=*/true, Into))
@@ -359,7 +358,7 @@ bool Planner::checkCopies() {
         return refuseConstruct("firstprivate");
       // What an iteration writes to any other copy is checked in the IR.
       if (Warnings.IsImplied && KeepLastValue.contains(Own.Variable))
-        return refuseVariable(Own.Variable, Loop.Loops.front());
+        noteThreadVariable(Own.Variable, *Loop.Loops.front());
     }
   }
   llvm::erase_if(Loop.Levels.back().FirstPrivate,

@@ -51,6 +51,11 @@ struct SerialLoop {
   std::vector<Linear> Linears;
   /// Types in the loop whose sizes have to be computed before both its forms.
   std::vector<clang::QualType> SizedTypes;
+  /// A variable through which the result may depend on the team, and where.
+  /// The loop still gets its serial form, so that the rest of a team round it
+  /// can be taken.
+  clang::VarDecl *ThreadVariable = nullptr;
+  clang::SourceLocation ThreadUse;
   bool IsOutermost = false;
   /// Whether it is a lone `for`, which a team round it shares.
   bool IsShared = false;

@@ -315,6 +315,12 @@ Stmt *SerialWriter::write(StringRef Text) {
   Stmt *Serial = writeLoops();
   for (const Level &Own : llvm::reverse(Loop.Levels))
     Serial = writeLevel(Own, Serial);
+  if (Loop.ThreadVariable) {
+    Expr *Note =
+        NodeMaker(Make.Parent, Loop.ThreadUse)
+            .annotation("spd.thread " + Loop.ThreadVariable->getName());
+    Serial = Make.block({Note, Serial});
+  }
   if (Loop.HasOpenMPForm)
     Serial = Make.marker(Text + " openmp", Serial, *Loop.Place);
   else if (Loop.IsOutermost)

@@ -188,13 +188,17 @@ Expr *NodeMaker::callBuiltin(unsigned Id, ArrayRef<Expr *> Arguments) const {
       Arguments, Context.IntTy, VK_PRValue, Where, {});
 }
 
-Stmt *NodeMaker::marker(const Twine &Text, Stmt *Marked, Stmt *Other) const {
+Expr *NodeMaker::annotation(const Twine &Text) const {
   std::string Words = Text.str();
   Expr *Literal = StringLiteral::Create(
       Context, Words, StringLiteralKind::Ordinary, /*Pascal=*/false,
       Context.getStringLiteralArrayType(Context.CharTy, Words.size()), Where);
-  Expr *Test = callBuiltin(Builtin::BI__builtin_annotation,
-                           {integer(0, Context.IntTy), Literal});
+  return callBuiltin(Builtin::BI__builtin_annotation,
+                     {integer(0, Context.IntTy), Literal});
+}
+
+Stmt *NodeMaker::marker(const Twine &Text, Stmt *Marked, Stmt *Other) const {
+  Expr *Test = annotation(Text);
   if (Context.getLangOpts().CPlusPlus) {
     Expr *IsConstant =
         callBuiltin(Builtin::BI__builtin_is_constant_evaluated, {});

@@ -64,6 +64,8 @@ public:
   clang::Stmt *block(llvm::ArrayRef<clang::Stmt *> Statements) const;
   clang::Stmt *branch(clang::Expr *Condition, clang::Stmt *Then,
                       clang::Stmt *Else = nullptr) const;
+  /// Its value is 0.
+  clang::Expr *annotation(const llvm::Twine &Text) const;
   /// Runs Marked unless a pass prefers Other, which may be null.
   clang::Stmt *marker(const llvm::Twine &Text, clang::Stmt *Marked,
                       clang::Stmt *Other = nullptr) const;

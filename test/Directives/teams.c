@@ -125,6 +125,10 @@ TEST(team_when_needed) {
 #pragma omp for schedule(static, 2)
       for (int i = 0; i < n; i++)
         x[i] += weights[0] * (float)omp_get_thread_num();
+#pragma omp for reduction(+ : size) schedule(static)
+      for (int i = 0; i < n; i++)
+        // CHECK-DAG: :[[#@LINE+1]]:{{.*}} remark: loop not offloaded: {{.*}} its own 'size'
+        size = i;
 #pragma omp single
       size += omp_get_num_threads();
       if (t > 0 && me == 0)
