@@ -10,6 +10,7 @@ subroutine relax(from, to, n)
 ! CHECK-DAG: 'shared_loops_[[@LINE+1]]' of rank 2, on from, to
 !$omp do private(mean) schedule(static, 4)
   do j = 2, n - 1
+!$omp simd private(mean)
     do i = 2, n - 1
       mean = (from(i-1,j) + from(i+1,j)) / 2
       to(i,j) = (mean + from(i,j+1)) / 2
@@ -22,12 +23,12 @@ program shared_loops
   implicit none
   real(8), allocatable :: u(:,:), v(:,:), spare(:,:)
   real(8) :: most, last
-  integer :: t, i, j, n, count
+  integer :: t, i, j, n, count, tiles
   n = 60 + command_argument_count()
   allocate (u(n,n), v(n,n))
   call fill(u, n * n, 1)
   v = u
-!$omp parallel num_threads(3)
+!$omp parallel num_threads(3) private(tiles)
   do t = 1, 12
     call relax(u, v, n)
 ! CHECK-DAG: 'shared_loops_[[@LINE+1]]' of rank 2, on v, u
@@ -61,12 +62,12 @@ program shared_loops
     end do
   end do
 ! CHECK-DAG: 'shared_loops_[[@LINE+1]]' of rank 1, on v
-!$omp do lastprivate(last)
+!$omp do simd lastprivate(last)
   do i = 1, n
     last = v(i,2)
     v(i,2) = 2 * last
   end do
-!$omp end do nowait
+!$omp end do simd nowait
 !$omp end parallel
   print *, most, count, last
 
@@ -79,4 +80,4 @@ program shared_loops
   end do
   print *, count
 end program
-! CHECK: "shared-loops.f90:31", {{.*}}"launches": 24, {{.*}}"unroll": 4
+! CHECK: "shared-loops.f90:32", {{.*}}"launches": 24, {{.*}}"unroll": 4

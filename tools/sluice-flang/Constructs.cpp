@@ -10,8 +10,7 @@ using namespace sluice::fortran;
 
 static constexpr size_t None = std::string::npos;
 
-/// Text with the contents of parentheses and brackets left out.
-static std::string outline(std::string_view Text) {
+std::string sluice::fortran::outline(std::string_view Text) {
   std::string Result;
   int Depth = 0;
   for (char C : Text) {

@@ -31,6 +31,9 @@ struct Role {
   std::vector<Position> EndLabelPlaces;
 };
 
+/// Text with the contents of parentheses and brackets left out.
+std::string outline(std::string_view Text);
+
 Role roleOf(const Item &What);
 
 /// Whether what looks like an assignment, as `f(x) = 2 * x`, comes right after

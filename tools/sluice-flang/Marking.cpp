@@ -43,7 +43,8 @@ struct OpenConstruct {
   Role Opened;
   /// In Items.
   size_t Start;
-  /// The directives before its loop, or the one that opens a team.
+  /// The outline of the directives before its loop, or of that which opens a
+  /// team.
   std::string Clauses;
   std::vector<Mark> Marks;
 };
@@ -243,7 +244,7 @@ void Marker::open(size_t Index, const Role &Opened) {
   Construct Kind = Opened.Opens;
   OpenConstruct New = {Opened, Index, std::exchange(Now.Clauses, "")};
   if (Kind == Construct::Team)
-    New.Clauses = Statement.Text;
+    New.Clauses = outline(Statement.Text);
   if (size_t Line = std::min(Now.FirstClauseLine, Statement.FirstLine);
       impliesNest(New) && mayLeaveLabel(Index, Opened.EndLabel) &&
       (!Index || Items[Index - 1].End.Line < Statement.FirstLine))
@@ -325,7 +326,7 @@ void Marker::visit(size_t Index) {
   } else if (Next.Kind == Item::EndIf && !AtIf.empty()) {
     leaveIf();
   } else if (Found.Opens == Construct::LoopDirective) {
-    Now.Clauses += Next.Text;
+    Now.Clauses += outline(Next.Text);
     Now.IsParallel |= isParallel(Next, Form);
     Now.FirstClauseLine = std::min(Now.FirstClauseLine, Next.FirstLine);
   } else if (Found.Opens != Construct::LoopDirectiveEnd) {

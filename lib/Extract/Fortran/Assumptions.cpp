@@ -2,6 +2,7 @@
 // them to the original, and the stub checks which it has.
 
 #include "../Guesses.h"
+#include "../Variables.h"
 #include "Descriptors.h"
 #include "Flang.h"
 #include "Joins.h"
@@ -129,11 +130,27 @@ void sluice::fortran::expandCopy(PreparedNest &Nest, Variant &Which) {
   splitDescriptorCopies(Nest, Which);
 }
 
+/// Flang makes the variables of `simd` where its loop is. Returns whether there
+/// were any.
+static bool hoistVariables(Function &Body) {
+  bool Found = false;
+  for (BasicBlock &BB : drop_begin(Body))
+    for (Instruction &I : make_early_inc_range(BB))
+      if (auto *Slot = dyn_cast<AllocaInst>(&I); Slot && isLocalScalar(*Slot)) {
+        I.moveBefore(Body.getEntryBlock().begin());
+        Found = true;
+      }
+  return Found;
+}
+
 Error sluice::fortran::respellCopy(PreparedNest &Nest, CopyAnalyses &Analyses) {
   Function &Body = *Nest.Body;
   if (Error E = checkTeams(*Nest.Code))
     return E;
-  if (Nest.Code->Outlined || isShared(*Nest.Code))
+  bool HasSimd = hoistVariables(Body);
+  if (HasSimd)
+    Analyses.simplify(Body);
+  if (HasSimd || Nest.Code->Outlined || isShared(*Nest.Code))
     restoreTeamLoops(Body, Analyses);
   // This takes from `maxval` the one read of its temporary that is in no loop.
   respellArithmetic(Body, Analyses);
