@@ -201,9 +201,9 @@ void Announcer::explainCall(CallBase &Call) {
   else if (Callee && Callee->getName().starts_with("_FortranA"))
     explain(Reason::UntrackedCall, Call.getParent(), Call.getDebugLoc(),
             {"this '" + Name + "'"},
-            Name == "write" ? "write only scalars and strings, to unit * or 6; "
-                              "or else do it less often"
-                            : "do it less often");
+            Name == "write"
+                ? "write only scalars and strings, or do it less often"
+                : "do it less often");
   else if (Callee && Callees.isLeftToLinker(*Callee))
     explain(Reason::ReplaceableCall, Call.getParent(), Call.getDebugLoc(),
             {Name});

@@ -72,15 +72,6 @@ static bool isBuiltin(const CallBase &Call, StringRef Name) {
          !Caller.hasFnAttribute(("no-builtin-" + Name).str());
 }
 
-/// Whether a Fortran statement may write elsewhere than to standard output. Its
-/// unit comes before the file and the line.
-static bool mayUseOtherUnit(const CallBase &Call, StringRef Name) {
-  if (!Name.starts_with("_FortranAioBegin"))
-    return false;
-  auto *Unit = dyn_cast<ConstantInt>(Call.getArgOperand(Call.arg_size() - 3));
-  return !Unit || !Unit->equalsInt(6);
-}
-
 std::optional<LibraryCall> sluice::matchLibraryCall(const CallBase &Call) {
   const Function *Callee = Call.getCalledFunction();
   if (!Callee || Callee->isIntrinsic() || !Callee->isDeclarationForLinker() ||
@@ -89,8 +80,7 @@ std::optional<LibraryCall> sluice::matchLibraryCall(const CallBase &Call) {
   StringRef Name = Callee->getName();
   const CallEffects *Row =
       find_if(Table, [&](const CallEffects &R) { return R.Name == Name; });
-  if (Row == std::end(Table) || !hasPrototype(Call, *Row) ||
-      mayUseOtherUnit(Call, Name))
+  if (Row == std::end(Table) || !hasPrototype(Call, *Row))
     return std::nullopt;
   return LibraryCall{Row, Row->Naming == CallNaming::Reserved &&
                               Callee->isDeclaration() && isBuiltin(Call, Name)};

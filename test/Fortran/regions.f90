@@ -9,9 +9,9 @@ program regions
   use grids
   implicit none
   real(8), allocatable :: u(:,:), next(:,:), spare(:,:)
-  real :: seconds
-  integer :: t, i, j, n, ticks
-  n = 70 + command_argument_count()
+  real :: seconds; character(8) :: name
+  integer :: t, i, j, n, ticks, log
+  log = 6 + command_argument_count(); n = 64 + log
   allocate (u(0:n+1,0:n+1))
   call fill(u, size(u), 1)
   next = u
@@ -29,8 +29,8 @@ program regions
     call move_alloc(spare, next)
     call cpu_time(seconds)
     call system_clock(ticks)
-    print *, 'step', t, t / 2.0, seconds < 0
-    write (*, '(i4)', advance='no') t
+    write (name, '(i8)') t; print *, 'step', name, t / 2.0, seconds < 0
+    write (log, '(i4)', advance='no') t; flush (log)
   end do
   call show(u, size(u))
 

@@ -44,6 +44,7 @@ private:
     return fortran::shapeOf(*Nest.hostValue(Descriptor));
   }
   Value *plainBaseOf(Value *Descriptor) const;
+  bool isTemporary(Value *Descriptor) const;
   Array read(Value *Descriptor, Shape Like);
   Value *sizeOf(const Array &A) {
     return getInt64(Call.getDataLayout().getTypeAllocSize(A.Element));
@@ -109,6 +110,14 @@ Value *Expander::plainBaseOf(Value *Descriptor) const {
                          ConstantInt::get(Type::getInt8Ty(Context), 0)
              ? FindInsertedValue(Contents, Base)
              : nullptr;
+}
+
+/// Flang allocates a temporary in the statement that needs it.
+bool Expander::isTemporary(Value *Descriptor) const {
+  auto *First = dyn_cast_or_null<CallInst>(plainBaseOf(Descriptor));
+  return First && isCallTo(*First, "malloc") && First->getDebugLoc() &&
+         Call.getDebugLoc() &&
+         First->getDebugLoc().getLine() >= Call.getDebugLoc().getLine();
 }
 
 /// Assumes the type and the rank that Like has.
@@ -227,9 +236,8 @@ bool Expander::assign() {
     });
     return true;
   }
-  if (Value *Source = plainBaseOf(From);
-      Source && isCallTo(*Source, "malloc") && Source != plainBaseOf(To)) {
-    // Nothing else overlaps a temporary.
+  if (isTemporary(From)) {
+    // Nothing else overlaps it.
   } else if (Left.Extents.size() > stream::NumDims) {
     assume(Nest, *this, areApart(Left, Right));
   } else if (mayHaveBuffers(Nest)) {

@@ -174,6 +174,8 @@ static void repeatArithmetic(const Span &S, const NestEntries &Entries) {
 static void dropFalseClaim(Instruction &I) {
   if (isa<OverflowingBinaryOperator>(I) && I.hasNoSignedWrap())
     I.setHasNoUnsignedWrap(false);
+  for (Function *Team : teamsUnder(I))
+    for_each(instructions(*Team), dropFalseClaim);
 }
 
 static bool makesTemporary(const BasicBlock *BB) {
