@@ -38,7 +38,64 @@ private:
   std::vector<bool> Carried;
   unsigned Work = 0;
 };
+
+/// C updates a byte or a short as an int. This computes just its own bits, so
+/// that the running value meets the fold without a conversion in between.
+class Narrower {
+public:
+  Narrower(Kernel &K, Type Ty)
+      : K(K), Nodes(K), Ty(Ty), Carried(K.dependsOn(Op::Current)) {}
+
+  /// Id has at least the bits of Ty.
+  NodeId lowBitsOf(NodeId Id);
+
+private:
+  bool isExtension(const Node &N) const {
+    return (N.Opcode == Op::ZExt || N.Opcode == Op::SExt) &&
+           K.Nodes[N.Operands[0]].Ty == Ty;
+  }
+  NodeId condition(NodeId Id);
+
+  Kernel &K;
+  NodeBuilder Nodes;
+  Type Ty;
+  std::vector<bool> Carried;
+  unsigned Work = 0;
+};
 } // namespace
+
+NodeId Narrower::condition(NodeId Id) {
+  const Node Test = K.Nodes[Id];
+  if (Test.Opcode != Op::Compare)
+    return Id;
+  const Node Left = K.Nodes[Test.Operands[0]],
+             Right = K.Nodes[Test.Operands[1]];
+  auto P = CmpInst::Predicate(Test.Index);
+  if (!isExtension(Left) || !isExtension(Right) || Left.Opcode != Right.Opcode)
+    return Id;
+  if (Left.Opcode == Op::ZExt)
+    P = llvm::ICmpInst::getUnsignedPredicate(P);
+  NodeId First = lowBitsOf(Left.Operands[0]);
+  return Nodes.compare(P, First, lowBitsOf(Right.Operands[0]));
+}
+
+NodeId Narrower::lowBitsOf(NodeId Id) {
+  const Node N = K.Nodes[Id];
+  if (isExtension(N) || (Carried[Id] && N.Opcode == Op::Trunc))
+    return lowBitsOf(N.Operands[0]);
+  if (Carried[Id] && ++Work <= MaxWork &&
+      llvm::is_contained(
+          {Op::Add, Op::Sub, Op::Mul, Op::And, Op::Or, Op::Xor, Op::Select},
+          N.Opcode)) {
+    llvm::SmallVector<NodeId, 3> Operands;
+    for (NodeId Operand : N.Operands)
+      Operands.push_back(N.Opcode == Op::Select && Operands.empty()
+                             ? condition(Operand)
+                             : lowBitsOf(Operand));
+    return Nodes.make(N.Opcode, Ty, Operands);
+  }
+  return N.Ty == Ty ? Id : Nodes.make(Op::Trunc, Ty, {Id});
+}
 
 bool FoldMatcher::isNeverMinusZero(NodeId Id, unsigned Depth) const {
   const Node &N = K.Nodes[Id];
@@ -189,6 +246,9 @@ sluice::findFolds(Kernel &K, llvm::function_ref<bool(unsigned)> MayReassociate,
     if (IsRead)
       continue;
 
+    NodeId Next = A.Ty == Type::I8 || A.Ty == Type::I16
+                      ? Narrower(K, A.Ty).lowBitsOf(A.Next)
+                      : A.Next;
     for (Op Fold :
          {Op::Add, Op::Mul, Op::And, Op::Or, Op::Xor, Op::SMin, Op::SMax,
           Op::UMin, Op::UMax, Op::MinNum, Op::MaxNum, Op::FAdd, Op::FMul}) {
@@ -196,7 +256,7 @@ sluice::findFolds(Kernel &K, llvm::function_ref<bool(unsigned)> MayReassociate,
           ((Fold == Op::FAdd || Fold == Op::FMul) && !MayReassociate(Which)))
         continue;
       FoldMatcher Matcher(K, Which, Fold);
-      std::optional<NodeId> Term = Matcher.termOf(A.Next);
+      std::optional<NodeId> Term = Matcher.termOf(Next);
       if (!Term || (Matcher.Guard.IsWrongIfZero && Again != Rerun::Freely) ||
           (Matcher.Guard.IsWrongIfInfinite && Again == Rerun::Never))
         continue;

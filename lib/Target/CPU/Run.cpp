@@ -27,7 +27,20 @@ static unsigned safeLanesOf(const Kernel &K) {
   return bit_floor(K.SafeWidth);
 }
 
+constexpr size_t NodesInCall = 20;
+
+/// libm is called lane by lane. Where calls that always happen are most of the
+/// work, vectors would only be emptied and filled.
+static bool alwaysCalls(const Kernel &K) {
+  size_t NumCalls = count_if(K.Nodes, [](const Node &N) {
+    return N.Opcode == Op::Call && N.Mask == stream::NoNode;
+  });
+  return NumCalls * NodesInCall >= K.Nodes.size();
+}
+
 static unsigned lanesFor(const Kernel &K, const Isa &Set, const Options &Opts) {
+  if (!Opts.VectorLength && alwaysCalls(K))
+    return 1;
   unsigned Widest = 0;
   for (const Node &N : K.Nodes)
     if (classOf(N.Opcode) == stream::OpClass::Memory &&
@@ -41,10 +54,10 @@ bool sluice::overlapsIterations(const Kernel &K) {
   return safeLanesOf(K) > 1 || planWavefront(K).NumRows > 1;
 }
 
-/// libm is called lane by lane. Where that is most of the work, a wider version
-/// would cost much time to compile and gain none.
+/// With many calls under conditions, a wider version would cost much time to
+/// compile and gain none.
 static bool isMostlyCalls(const Kernel &K) {
-  constexpr size_t MinCalls = 8, NodesInCall = 20;
+  constexpr size_t MinCalls = 8;
   size_t NumCalls =
       count_if(K.Nodes, [](const Node &N) { return N.Opcode == Op::Call; });
   return NumCalls >= MinCalls && NumCalls * NodesInCall >= K.Nodes.size();
