@@ -91,6 +91,15 @@ bool Session::isTooSmall(Launch &L) {
   return Verdict == SmallNests::Original;
 }
 
+/// Dense vectors without masks are never much worse than the compiler's loops.
+static bool isDoubtful(const sluice_kernel &K) {
+  return K.VectorLength <= 1 || K.NumTables ||
+         std::any_of(K.Accesses, K.Accesses + K.NumAccesses,
+                     [](const sluice_access &A) {
+                       return A.Flags & SLUICE_ACCESS_CONDITIONAL;
+                     });
+}
+
 bool Session::losesRace(RegionState &Region, const sluice_kernel &K,
                         double Work, bool HasFixedTree) {
   // The choice of a GPU rests on the time that the kernels take. A rank that
@@ -99,7 +108,7 @@ bool Session::losesRace(RegionState &Region, const sluice_kernel &K,
       DeviceChooser::hasChoice(K))
     return false;
   Race &Sides = Races[Region.Id];
-  if (Sides.approach(&K))
+  if (Sides.approach(&K, isDoubtful(K)))
     flushAnyway();
   // A lap of the originals ends a forecast.
   const bool MayEndLap =

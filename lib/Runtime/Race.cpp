@@ -8,6 +8,9 @@ using namespace sluice::rt;
 constexpr double ShortestLap = 1e7, SmallStep = 2.5e7;
 /// The seconds for an operation that an original is expected to take.
 constexpr double UsualPace = 1e-10;
+/// The steps after which large kernels are first judged. So many share a trip
+/// through memory well enough, and outweigh the page faults of the first.
+constexpr double TrialSteps = 4;
 /// Kernels keep or regain the lead unless the originals are this much faster.
 constexpr double Margin = 1.05;
 /// The leader runs this many times as long as the first challenge may lose.
@@ -23,12 +26,15 @@ double Race::lapLength(Side Who) const {
          (Leader == Originals ? std::pow(Growth, NumChallenges) : 1);
 }
 
-bool Race::approach(const void *Nest) {
+bool Race::approach(const void *Nest, bool IsDoubtful) {
+  HasDoubts |= IsDoubtful;
   if (auto [Seen, IsNew] = LastSeen.try_emplace(Nest, AllWork); !IsNew) {
     StepWork = std::max(StepWork, AllWork - Seen->second);
     Seen->second = AllWork;
     First = First ? First : Nest;
   }
+  if (HasDoubts && !NumChallenges && !NumLaps && !hasSmallSteps())
+    return Nest == First && LapWork >= TrialSteps * StepWork;
   // Otherwise a lap lasts until the queue runs anyway.
   bool IsUrgent = isChallenged() ||
                   (!NumChallenges && hasSmallSteps() && NumLaps < FirstLaps);
@@ -37,7 +43,8 @@ bool Race::approach(const void *Nest) {
 
 bool Race::isChallengeDue(double NowInSeconds) const {
   // The first laps pay for page faults and plans.
-  if (NumLaps < FirstLaps - !hasSmallSteps())
+  if (hasSmallSteps() || NumChallenges ? NumLaps < FirstLaps - !hasSmallSteps()
+                                       : AllWork < TrialSteps * StepWork)
     return false;
   Side Other = Leader == Kernels ? Originals : Kernels;
   double Loss = NumChallenges

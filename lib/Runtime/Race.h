@@ -19,8 +19,8 @@ public:
   enum Side { Kernels, Originals };
 
   /// Comes before each launch. Returns whether the queue should run first, to
-  /// end a lap.
-  bool approach(const void *Nest);
+  /// end a lap. A doubtful kernel is of a kind that sometimes loses.
+  bool approach(const void *Nest, bool IsDoubtful);
   /// The side that runs that launch. A lap ends only if nothing waits.
   Side enter(double Work, bool IsQueueEmpty, double NowInSeconds);
   Side leader() const { return Leader; }
@@ -48,6 +48,7 @@ private:
   std::unordered_map<const void *, double> LastSeen;
   /// The first nest that came again, which is taken to begin a step.
   const void *First = nullptr;
+  bool HasDoubts = false;
 };
 
 } // namespace sluice::rt

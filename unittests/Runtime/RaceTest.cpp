@@ -11,7 +11,7 @@ struct Loop {
     double Start = Now;
     for (unsigned Step = 0; Step != NumSteps; ++Step)
       for (const char &Nest : Nests) {
-        if (Sides.approach(&Nest) || NumWaiting == 2 * Depth)
+        if (Sides.approach(&Nest, IsDoubtful) || NumWaiting == 2 * Depth)
           flush();
         if (Sides.enter(Work, !NumWaiting, Now) == Race::Kernels)
           ++NumWaiting;
@@ -30,6 +30,7 @@ struct Loop {
   }
 
   double Work, KernelPace, OriginalPace;
+  bool IsDoubtful = false;
   unsigned Depth = 64, NumWaiting = 0;
   double Now = 100;
   char Nests[2] = {};
@@ -57,6 +58,13 @@ TEST(Race, CostsFastKernelsLittle) {
 TEST(Race, LeavesAShortLoopOfLargeStepsAlone) {
   Loop L = {1e9, 1e-11, 1e-10};
   EXPECT_NEAR(L.run(128), L.best(128), 1e-9);
+}
+
+TEST(Race, JudgesDoubtfulKernelsEarly) {
+  Loop Slow = {1e9, 2e-10, 1e-10, /*IsDoubtful=*/true};
+  EXPECT_LT(Slow.run(50), 1.1 * Slow.best(50));
+  Loop Fast = {1e9, 1e-11, 1e-10, /*IsDoubtful=*/true};
+  EXPECT_NEAR(Fast.run(128), Fast.best(128), 1e-9);
 }
 
 TEST(Race, TakesKernelsBackOnceTheyAreFaster) {
