@@ -1,8 +1,10 @@
-// Which kernels get vectors.
+// Which kernels get vectors, and where those branch.
 //
 // RUN: clang -O2 %s -lm -o %t.plain && %t.plain > %t.expected
 // RUN: sluice-cc -O2 -Werror=pass-failed %s -lm -o %t
 // RUN: env SLUICE_OFFLOAD=mandatory %offloaded %t.expected %t | FileCheck %s
+//
+// RUN: sluice-cc -O0 -S -emit-llvm %s -o - | FileCheck %s --check-prefix=IR
 
 #include <math.h>
 #include <stdio.h>
@@ -11,6 +13,20 @@ enum { CELLS = 4099 };
 static unsigned char bytes[CELLS];
 static short shorts[CELLS];
 static float x[CELLS], y[CELLS];
+
+// IR: define internal void @sluice.run.{{.*}}
+// IR: [[COPIES:%[0-9]+]] = call i1 @llvm.vector.reduce.or
+// IR: br i1 [[COPIES]]
+void optional(int n, const float *source, float *copy) {
+  // CHECK-DAG: :[[#@LINE+1]]"{{.*}}"vector_length": {{[2-9]|1[0-9]}}
+#pragma spd offload
+  for (int i = 0; i < n; i++) {
+    if (source && x[i] > 100)
+      x[i] += source[i];
+    if (copy)
+      copy[i] = x[i];
+  }
+}
 
 // C widens these to int in each update.
 static void narrow_reductions(int n) {
@@ -64,4 +80,5 @@ int main(void) {
   }
   for (int n = CELLS - 2; n <= CELLS; n++)
     narrow_reductions(n), cut_maximum(n), calls(n);
+  optional(CELLS, NULL, y), optional(CELLS, y, NULL), optional(CELLS, NULL, NULL), calls(CELLS);
 }

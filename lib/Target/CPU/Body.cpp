@@ -356,38 +356,6 @@ void Body::store(const Node &N) {
   }
 }
 
-bool Body::masksByLane(const Node &N) const {
-  return Lanes > 1 && !Active && N.isTap() && N.Mask != stream::NoNode &&
-         K.Streams[N.Index].varies(InnerDim) && Set.VectorInBytes != 64 &&
-         !(Set.masks(bytesOf(N.Ty)) && spacingOf(N));
-}
-
-/// In most vectors the lanes agree, and then they need no mask. Nor does a load
-/// whose outer lanes happen, if they are too near for a page to lie between
-/// them. It returns the value of a load.
-Value *Body::accessByMask(const Node &N) {
-  AllocaInst *Loaded = createVariable(
-      B, Constant::getNullValue(lowerType(B.getContext(), N.Ty, Lanes)));
-  Value *Mask = B.CreateFreeze(Values[N.Mask]);
-  auto Access = [&](const Node &As) {
-    if (As.writes())
-      return store(As);
-    Value *Read = load(As);
-    B.CreateStore(B.CreateSelect(Mask, Read, valueOf(B, Loaded)), Loaded);
-  };
-  Node Plain = N;
-  Plain.Mask = stream::NoNode;
-  APInt Needed = APInt::getAllOnes(Lanes);
-  if (!N.writes() && gapOf(N))
-    Needed.clearBits(1, Lanes - 1);
-  Value *Bits = B.CreateBitCast(Mask, B.getIntNTy(Lanes));
-  emitIf(
-      B, B.CreateIsNull(B.CreateAnd(B.CreateNot(Bits), Needed)),
-      [&] { Access(Plain); },
-      [&] { emitIf(B, B.CreateIsNotNull(Bits), [&] { Access(N); }); });
-  return valueOf(B, Loaded);
-}
-
 /// Whether 16 bits are enough, and 32 would take more than one register.
 /// Channels arrive in words, and stay there.
 bool Body::isShort(stream::NodeId Id) {
@@ -423,33 +391,14 @@ void Body::emit(stream::NodeId Id) {
     Values[Id] = leaf(N);
   } else if (N.writes()) {
     ArrayRef<Node> Channels = channelsWith(Id);
-    if (masksByLane(N))
-      accessByMask(N);
-    else if (Channels.empty())
-      store(N);
+    if (Channels.empty())
+      access(N);
     else if (&Channels.back() == &K.Nodes[Id])
       storeChannels(Channels);
   } else if (classOf(N.Opcode) == stream::OpClass::Memory) {
     Value *Known = loadedBefore(Id);
-    Values[Id] = Known ? Known : masksByLane(N) ? accessByMask(N) : load(N);
+    Values[Id] = Known ? Known : access(N);
   } else {
     Values[Id] = compute(Id, N);
-  }
-}
-
-void Body::unlessSkipped(const Skip &Part, function_ref<void()> Emit) {
-  Value *Needed = Values[Part.Condition];
-  Needed = B.CreateFreeze(Part.When ? Needed : B.CreateNot(Needed));
-  emitIfCarrying(B, B.CreateOrReduce(Needed), Values, Emit);
-}
-
-void Body::emitSkips(ArrayRef<Skip> Parts,
-                     function_ref<void(stream::NodeId)> Emit) {
-  for (const Skip &Part : Parts) {
-    for_each(Part.Before, Emit);
-    unlessSkipped(Part, [&] {
-      emitSkips(Part.Inner, Emit);
-      for_each(Part.Nodes, Emit);
-    });
   }
 }

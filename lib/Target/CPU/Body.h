@@ -87,6 +87,10 @@ private:
   llvm::Value *compute(stream::NodeId Id, stream::Node N);
   void unlessSkipped(const Skip &Part, llvm::function_ref<void()> Emit);
   void store(const stream::Node &N);
+  /// A factor of a mask that is the same in all lanes, or NoNode.
+  stream::NodeId invariantFactorOf(stream::NodeId Mask, unsigned Depth = 4);
+  /// Any access, behind a branch where that pays. Returns the value of a load.
+  llvm::Value *access(stream::Node N);
   /// Whether its mask would cost work for each lane.
   bool masksByLane(const stream::Node &N) const;
   llvm::Value *accessByMask(const stream::Node &N);
@@ -116,8 +120,8 @@ private:
   llvm::Value *Active;
   unsigned Step;
   std::vector<llvm::Value *> Values;
-  /// Of findShortNodes; empty until it is needed.
-  std::vector<bool> IsShort;
+  /// For each node; empty until they are needed.
+  std::vector<bool> IsShort, IsRowInvariant;
 };
 
 } // namespace sluice::cpu

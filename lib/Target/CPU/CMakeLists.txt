@@ -1,6 +1,7 @@
 sluice_add_library(SluiceTargetCPU
   SOURCES
     Body.cpp
+    BodyBranches.cpp
     Building.cpp
     ChainSteps.cpp
     Chains.cpp
