@@ -87,17 +87,21 @@ class Campaign:
         if error:
             raise SetupError(f"{self.driver} cannot build an empty file: {error}")
 
+    def build_plain(self, regions: list[Region], settings: Settings) -> Path:
+        program = self.scratch / "plain"
+        if error := self._compile(CLANG, settings.common, regions, program)[0]:
+            raise SetupError(f"regions from {regions[0].number} fail under plain clang: {error}")
+        return program
+
     def reference(self, regions: list[Region], settings: Settings) -> str:
         """What the regions print under plain clang."""
-        program = self.scratch / "plain"
-        error, _ = self._compile(CLANG, settings.common, regions, program)
-        if not error:
-            result = execute([str(program), str(RUNS), str(self.scale)],
-                             {"OMP_WAIT_POLICY": "passive"})
-            if not result.returncode:
-                return result.stdout
-            error = f"{last_words(result)} in {max(parse_outputs(result.stdout), default='')}"
-        raise SetupError(f"regions from {regions[0].number} fail under plain clang: {error}")
+        result = execute([str(self.build_plain(regions, settings)), str(RUNS), str(self.scale)],
+                         {"OMP_WAIT_POLICY": "passive"})
+        if result.returncode:
+            raise SetupError(f"regions from {regions[0].number} fail under plain clang: "
+                             f"{last_words(result)} in "
+                             f"{max(parse_outputs(result.stdout), default='')}")
+        return result.stdout
 
     def build(self, regions: list[Region], settings: Settings, program: Path) -> list[Region]:
         """Builds with Sluice. Returns the regions that are in the program: all that compile."""

@@ -16,6 +16,7 @@ from .jobs import LIBRARIES, Jobs
 from .programs import CLANG, Settings, choose_settings, execute, parse_outputs
 from .ranks import RankedRegion, ranked_file
 from .regions import Region, generate, standalone_file
+from .timing import Timing
 
 ROOT = Path(__file__).resolve().parents[2]
 # The options that decide what is generated. An exported folder records them.
@@ -63,13 +64,15 @@ def parse_options() -> argparse.Namespace:
     add("--shrink", type=int, default=5, metavar="N", help="shrink the first N failures")
     add("--min-cascaded", type=int, default=0, metavar="N", help="fail if fewer cascade")
     add("--min-fused", type=int, default=0, metavar="N", help="fail if fewer run fused code")
+    add("--runs", type=positive, default=3, help="under --time, the best of how many runs counts")
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--export", type=Path, metavar="DIR", help="only build, for --replay on another machine")
     mode("--replay", type=Path, metavar="DIR", help="run what --export wrote; needs no compiler")
+    mode("--time", type=positive, metavar="STEPS", help="time large grids against clang -O3")
     mode("--print", type=int, metavar="N", help="only print region N as a C program")
     options = parser.parse_args()
-    if options.mpi and (options.export or options.replay):
-        parser.error("--mpi cannot be exported or replayed")
+    if options.mpi and (options.export or options.replay or options.time):
+        parser.error("--mpi cannot be exported, replayed or timed")
     options.portable = bool(options.export)
     if options.replay:
         vars(options).update(json.loads((options.replay / "options.json").read_text()))
@@ -133,6 +136,19 @@ def replay(campaign: Campaign, options: argparse.Namespace) -> None:
             campaign.report(built[number], settings, failure)
 
 
+def time_regions(campaign: Campaign, options: argparse.Namespace) -> bool:
+    """With the flags that users give, and not random ones."""
+    flags = options.flags.split()
+    ours = [flag for flag in flags if flag.startswith("--sluice")]
+    settings = Settings(["-O3", "-march=native", *(f for f in flags if f not in ours)], ours, 1)
+    campaign.shrinks_left = 0
+    timing = Timing(campaign, options.time, options.runs)
+    for regions, _ in files(options):
+        timing.test(regions, settings)
+    print(timing)
+    return not campaign.tally.failed
+
+
 def conclude(tally: Tally, options: argparse.Namespace) -> bool:
     print(tally)
     for kind in ("offloaded", "cascaded", "fused"):
@@ -170,6 +186,8 @@ def run(options: argparse.Namespace) -> bool:
             replay(campaign, options)
         else:
             campaign.check_driver(choose_settings(0, 0, "-O0", options.flags.split()))
+            if options.time:
+                return time_regions(campaign, options)
             if options.export:
                 export(campaign, options)
                 print(f"{campaign.tally.regions} regions exported to {options.export}")

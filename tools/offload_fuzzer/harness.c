@@ -1,10 +1,12 @@
 /* Runs regions at several sizes, and prints a hash of each array after each run.
-   Arguments, all optional: how many of the sizes, a scale for the last, the first region. */
+   Arguments, all optional: how many of the sizes, a scale for the last, the first region.
+   Or `time REGION STEPS`, for one run on a large grid, whose seconds go to stderr. */
 #include "harness.h"
 #include <fenv.h>
 #include <setjmp.h>
 #include <sys/mman.h>
 #include <sys/time.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { RUNS = 8, MAX_ARRAYS = 64, GUARD_BYTES = 1 << 20, CPU_SECONDS = 60 };
@@ -21,6 +23,8 @@ static struct series {
 } series[MAX_ARRAYS];
 static FILE *streams[MAX_ARRAYS];
 static int block_count, series_count, stream_count, run_number;
+static int is_timed;
+static clock_t started;
 static jmp_buf end_of_run;
 static uint64_t state;
 
@@ -120,8 +124,11 @@ static void print_hashes(void) {
   printf("\n");
 }
 
+void start_clock(void) { started = clock(); }
+
 void meddle(void) {
-  print_hashes();
+  if (!is_timed)
+    print_hashes();
   if (series[0].count > 1)
     memmove(series[0].first + series[0].count / 2 * series[0].stride, series[0].first,
             series[0].type <= F64 ? 4u << series[0].type : 1);
@@ -172,16 +179,16 @@ static struct run choose_run(int rank, int scale) {
   return run;
 }
 
-static void run_once(const struct region *region, int scale) {
-  state = (uint64_t)region->number * RUNS + run_number;
-  const struct run run = choose_run(region->rank, scale);
+static void run_once(const struct region *region, struct run run, int cpu_seconds) {
   printf("region %d run %d: size %d %d %d, %d steps\n", region->number, run_number, run.size[0],
          run.size[1], run.size[2], run.steps);
   /* If the run dies, the line above says where. */
   fflush(stdout);
-  setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = CPU_SECONDS * scale}, NULL);
+  setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = cpu_seconds}, NULL);
   if (!setjmp(end_of_run))
     region->run(&run);
+  if (is_timed)
+    fprintf(stderr, "%f\n", (double)(clock() - started + 1) / CLOCKS_PER_SEC);
   while (stream_count)
     fclose(streams[--stream_count]);
   print_hashes();
@@ -191,11 +198,30 @@ static void run_once(const struct region *region, int scale) {
   block_count = series_count = 0;
 }
 
+/* About five million cells, so that two arrays of floats are beyond the cache. The time limit ends
+   regions whose work grows faster than their grid. */
+static void time_region(int number, int steps) {
+  static const int sizes[3][3] = {{5000000}, {2100, 2400}, {150, 170, 200}};
+  is_timed = 1;
+  run_number = RUNS - 1;
+  for (const struct region *region = regions; region->run; region++) {
+    const int *size = sizes[region->rank - 1];
+    if (region->number == number)
+      run_once(region, (struct run){{size[0], size[1], size[2]}, steps, 0}, 2 + steps / 4);
+  }
+}
+
 int main(int argc, char **argv) {
+  if (argc == 4 && !strcmp(argv[1], "time")) {
+    time_region(atoi(argv[2]), atoi(argv[3]));
+    return 0;
+  }
   const int runs = argc > 1 ? atoi(argv[1]) : RUNS, scale = argc > 2 ? atoi(argv[2]) : 1;
   const int first = argc > 3 ? atoi(argv[3]) : 0;
   for (const struct region *region = regions; region->run; region++)
     for (run_number = 0; region->number >= first && run_number < runs && run_number < RUNS;
-         run_number++)
-      run_once(region, scale);
+         run_number++) {
+      state = (uint64_t)region->number * RUNS + run_number;
+      run_once(region, choose_run(region->rank, scale), CPU_SECONDS * scale);
+    }
 }

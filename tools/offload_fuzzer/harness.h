@@ -32,6 +32,9 @@ int *indices(size_t count, size_t limit);
 /* Pointers to the rows of `cells`. They are not hashed. */
 void *rows(void *cells, size_t count, size_t bytes_in_row);
 
+/* Says that the arrays are ready. */
+void start_clock(void);
+
 /* Prints which array a pointer points into. */
 void note_pointer(const void *pointer);
 /* Code that the compiler cannot see: prints a hash of all arrays, and changes one cell. */

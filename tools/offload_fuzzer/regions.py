@@ -81,7 +81,7 @@ class Region:
             lines += block(f"WITH_FMA void {prefix}_fast{signature}", [call])
             call = f"if (has_fma()) {prefix}_fast({', '.join(grid.arguments())});"
         return lines + block(f"static void {prefix}(const struct run *run)",
-                             [*grid.initialisation(), call]) + [""]
+                             [*grid.initialisation(), "start_clock();", call]) + [""]
 
 
 def _choose_scheme(dice: Dice, grid: Grid) -> str:
