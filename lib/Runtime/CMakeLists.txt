@@ -51,6 +51,7 @@ add_library(SluiceRuntimeObjects OBJECT
   CPU/Planner.cpp
   CPU/Pool.cpp
   CPU/Reduction.cpp
+  CPU/Relay.cpp
   CPU/RowCopies.cpp
   CPU/SavedCells.cpp
   CPU/Scheduler.cpp

@@ -162,6 +162,17 @@ TEST(Planner, CascadesARecurrence) {
   EXPECT_GT(check(P, 1).Depth, 1U);
 }
 
+TEST(Planner, RelaysTheSweepsOfARecurrence) {
+  for (Lengths Size : {Lengths{1, 200, 50}, Lengths{96, 10, 10}})
+    for (unsigned NumThreads : {2, 3}) {
+      Program P(Size);
+      P.NumSteps = 16;
+      P.stencil(0, 0, 2).Kernel.Work = 1000;
+      P.ghosts(0, 1, /*BothEnds=*/false);
+      EXPECT_EQ(check(P, NumThreads).Width, NumThreads);
+    }
+}
+
 TEST(Planner, DoesNotClaimToCascadeAcrossAScatter) {
   Program P({1, 100, 40});
   P.Region.Unroll = P.NumSteps;

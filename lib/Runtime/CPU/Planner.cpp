@@ -1,4 +1,5 @@
 #include "CPU/Planner.h"
+#include "CPU/Relay.h"
 #include "CPU/SingleLaunch.h"
 #include "CPU/Tiling.h"
 #include <cmath>
@@ -206,8 +207,7 @@ private:
 
   /// A recurrence allows no bands, but threads can follow each other through
   /// neighbouring strips. They meet after each tile, which must be worth that.
-  void stagger(Tiling &T, const Stretch &C,
-               const std::vector<Piece> &Jobs) const {
+  void stagger(Tiling &T, const Stretch &C, double Work) const {
     const unsigned Along = C.StreamAxis, Across = Along + 1;
     if (NumThreads == 1 || Across == NumDims || !C.Tileable[Across])
       return;
@@ -218,12 +218,9 @@ private:
     }
     // A strip must hold a wavefront, and most turns must have all threads busy.
     constexpr int64_t ShortestRow = 128, FewestRows = 12, TilesForThread = 2;
-    double Work = 0;
-    for (const Piece &P : Jobs)
-      Work += G.shapeOf(P.Job).Work / T.NumTrips;
     const int64_t Width = extentOf(Grid, Across) + C.Skew[Across] / T.NumTrips,
                   Length = extentOf(Grid, Along),
-                  NumTiles = threadsWorthIt(Work);
+                  NumTiles = threadsWorthIt(Work / T.NumTrips);
     T.NumStaggered = std::max<int64_t>(
         1, std::min<int64_t>(
                {NumThreads,
@@ -238,6 +235,18 @@ private:
     T.Tile[Along] *= divideUp(Length * NumStrips, NumTiles * T.Tile[Along]);
   }
 
+  void shareRecurrence(Tiling &T, const Stretch &C,
+                       const std::vector<Piece> &Jobs) const {
+    double Work = 0;
+    for (const Piece &P : Jobs)
+      Work += G.shapeOf(P.Job).Work;
+    Tiling Strips = T;
+    stagger(Strips, C, Work);
+    if (!tryRelay(T, C, Work, Strips.NumStaggered, *Batch.Region, Sizes,
+                  NumThreads))
+      T = Strips;
+  }
+
   void planCascade(uint32_t First, uint32_t End, const Lengths &Skew) {
     std::vector<Piece> Jobs = wholeJobs(First, End);
     Stretch C = describe(Jobs, Skew);
@@ -245,7 +254,7 @@ private:
       return planInOrder(Jobs);
     Tiling T = chooseTiling(C, *Batch.Region, Sizes, NumThreads);
     if (T.NumBands == 1 && C.HasRecurrence)
-      stagger(T, C, Jobs);
+      shareRecurrence(T, C, Jobs);
 
     // Trips start with a step, unless there are too few.
     std::vector<uint32_t> Starts;
@@ -310,13 +319,21 @@ private:
             intersect(Whole.Positions, Band), Kept.Positions,
             [&](const Box &Slab) { Left.push_back({Whole.Job, Slab}); });
       }
-      Result.Depth = std::max(Result.Depth, depthOf(New));
       if (!New.Pieces.empty())
         Tasks.push_back(std::move(New));
     }
-    if (!Tasks.empty())
-      Result.Phases.push_back(std::move(Tasks));
+    if (T.NumRelayed > 1 && !Tasks.empty())
+      for (std::vector<Task> &Phase : relay(Tasks.front(), T))
+        addPhase(std::move(Phase));
+    else if (!Tasks.empty())
+      addPhase(std::move(Tasks));
     return inJobOrder(Left);
+  }
+
+  void addPhase(std::vector<Task> Tasks) {
+    for (const Task &T : Tasks)
+      Result.Depth = std::max(Result.Depth, depthOf(T));
+    Result.Phases.push_back(std::move(Tasks));
   }
 
   /// Also joins the two halves of each seam.

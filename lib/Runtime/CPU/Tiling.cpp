@@ -117,6 +117,8 @@ private:
     }
     if (C.HasRecurrence && Stream == 1)
       Planes = std::max(Planes, RowsInWavefront);
+    if (Stream == InnerDim)
+      Planes = CellsInCall;
     double Window = skewOf(T, Stream) + Reach(Stream) + Planes;
     double Slice = Stream == InnerDim ? 1 : Row, Needed = Slice;
     if (!Stream) {

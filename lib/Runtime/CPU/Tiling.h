@@ -36,6 +36,9 @@ struct Tiling {
   unsigned BandAxis = 0, NumBands = 1;
   /// As in Task.
   unsigned NumStaggered = 1;
+  /// The bands of a relay (Relay.h), and the share of all jobs in each group.
+  unsigned NumRelayed = 1;
+  double ShareOfGroup = 1;
 };
 
 /// The region's own options, where it has them, override the model.
