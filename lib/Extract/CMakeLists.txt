@@ -6,7 +6,7 @@ sluice_add_library(SluiceExtract
     Markers.cpp Masks.cpp MathCalls.cpp MathGuards.cpp Nest.cpp Normalize.cpp Operations.cpp Polyhedral.cpp
     Polynomial.cpp Prepare.cpp Tidy.cpp Spellings.cpp StaleReads.cpp Streams.cpp Stub.cpp Subscripts.cpp Translate.cpp Traps.cpp
     Unroll.cpp Variables.cpp
-    BoundText.cpp Names.cpp
+    BoundText.cpp Members.cpp Names.cpp
     AddressFlow.cpp Directives.cpp TeamCode.cpp TeamForks.cpp TeamVariables.cpp Teams.cpp
     Distribute.cpp Launches.cpp LoopTree.cpp OuterLoop.cpp PrivateArrays.cpp Replay.cpp Shape.cpp Skips.cpp Slants.cpp Slices.cpp
     Unblock.cpp

@@ -11,6 +11,7 @@
 #include "Operations.h"
 #include "Part.h"
 #include "Roles.h"
+#include "sluice/Extract/Members.h"
 #include "sluice/Extract/Translate.h"
 #include "sluice/Extract/Traps.h"
 #include "sluice/Stream/Lowering.h"
@@ -415,6 +416,8 @@ Expected<Part> Extractor::run() {
     if (runtimeCallee(I) == RuntimeFunction::Launch)
       Result.Launch = cast<CallInst>(&I);
   noteDomain(*Result.Launch, Bounds);
+  Result.Launch->setMetadata(
+      MembersMetadata, describeMembers(Host.B.getContext(), K, OfStreams));
   if (Error E = verifyKernel(K))
     return refuse(Reason::UnsupportedOperation, Code.Where,
                   {toString(std::move(E))});

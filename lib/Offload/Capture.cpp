@@ -14,6 +14,7 @@
 #include "Variants.h"
 #include "sluice/Extract/Directives.h"
 #include "sluice/Extract/Fortran.h"
+#include "sluice/Extract/Members.h"
 #include "sluice/Extract/Postpone.h"
 #include "sluice/Extract/Teams.h"
 #include "sluice/Extract/Translate.h"
@@ -213,6 +214,8 @@ void Capturer::install(CapturedNest &Captured) {
         Descriptor->setMetadata(ImpliedMetadata,
                                 MDNode::get(M.getContext(), {}));
       moveDomain(*Each.Launch, *Descriptor, Each.Kernel.Name);
+      Descriptor->setMetadata(MembersMetadata,
+                              Each.Launch->getMetadata(MembersMetadata));
       Kernels[Descriptor] = &Each.Kernel;
       All.Kernels.push_back(Each.Kernel);
       Each.Launch->setArgOperand(0, Descriptor);

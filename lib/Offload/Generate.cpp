@@ -4,7 +4,9 @@
 #include "Descriptors.h"
 #include "Launchers.h"
 #include "sluice/Extract/Directives.h"
+#include "sluice/Extract/Members.h"
 #include "sluice/Offload/Offload.h"
+#include "sluice/Runtime/Sums.h"
 #include "sluice/Stream/Text.h"
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/Journal.h"
@@ -39,6 +41,17 @@ static void save(const TargetContext &Context, StringRef Name, StringRef Text) {
                 takeRefusal(std::move(E)));
 }
 
+static std::vector<MemberPlace> membersOf(const GlobalVariable &Descriptor) {
+  std::vector<MemberPlace> Members;
+  if (const MDNode *Hint = Descriptor.getMetadata(MembersMetadata))
+    if (auto *Numbers =
+            mdconst::dyn_extract<ConstantDataArray>(Hint->getOperand(0)))
+      for (uint64_t I = 0; I != Numbers->getNumElements(); I += 2)
+        Members.push_back({unsigned(Numbers->getElementAsInteger(I)),
+                           int64_t(Numbers->getElementAsInteger(I + 1))});
+  return Members;
+}
+
 static bool generateKernel(const TargetContext &Context,
                            GlobalVariable &Descriptor,
                            ArrayRef<Target> Targets) {
@@ -71,13 +84,17 @@ static bool generateKernel(const TargetContext &Context,
   if (!K.Rank || !K.Ordered || overlapsIterations(K) ||
       (K.Rank == 1 && Code.Inspect && K.Cuts.empty() &&
        K.Accumulators.empty())) {
-    RunFunction Run = emitRun(Context.Host, K, Context.Opts);
+    const std::vector<MemberPlace> Members = membersOf(Descriptor);
+    RunFunction Run = emitRun(Context.Host, K, Context.Opts, Members);
     Code.Run = Run.Entry;
     Code.VectorLength = Run.Lanes;
     if (Run.Wider.Data)
       Images.push_back({"cpu", Run.Wider});
-    if (Image Lean = emitLean(Context.Host, K, Context.Opts); Lean.Data)
+    if (Image Lean = emitLean(Context.Host, K, Context.Opts, Members);
+        Lean.Data)
       Images.push_back({"cpu-lean", Lean});
+    if (Run.Sums.Data)
+      Images.push_back({SLUICE_SUMS_IMAGE, Run.Sums});
   }
   attachCode(Descriptor, Code, Images);
   return true;

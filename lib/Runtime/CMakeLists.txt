@@ -55,6 +55,7 @@ add_library(SluiceRuntimeObjects OBJECT
   CPU/RowCopies.cpp
   CPU/SavedCells.cpp
   CPU/Scheduler.cpp
+  CPU/SharedSums.cpp
   CPU/SingleLaunch.cpp
   CPU/TentativeBatch.cpp
   CPU/Tiling.cpp

@@ -13,6 +13,16 @@
 // REDEFINE: %{flags} = -O1 -DREAL=float
 // RUN: %{check}
 //
+// On threads too. A second run starts from the sums of the first, as guesses.
+// DEFINE: %{share} = clang -w %{flags} %s -lm -o %t.plain && %t.plain 250 again > %t.expected && \
+// DEFINE:   sluice-cc --sluice-tile=64 -fverify-intermediate-code %{flags} %s -lm -o %t && rm -f %t.json && \
+// DEFINE:   env SLUICE_DEVICE=cpu OMP_NUM_THREADS=2 %t 250 again | diff %t.expected - && \
+// DEFINE:   env SLUICE_DEVICE=cpu OMP_NUM_THREADS=4 SLUICE_REPORT=%t.json %t 250 again | diff %t.expected - && \
+// DEFINE:   FileCheck %s --check-prefix=SHARED < %t.json
+// RUN: %{share}
+// REDEFINE: %{flags} = -O1 -march=native -DREAL=double
+// RUN: %{share}
+//
 // The sums try whole blocks, each of which ends with a test for ties.
 // RUN: sluice-cc -O0 -DREAL=float -S -emit-llvm %s -o - | FileCheck %s --check-prefix=BLOCKS
 // BLOCKS: define internal void @sluice.run.
@@ -41,6 +51,7 @@ static signed char on[CELLS];
 #define C (i * m + j)
 
 SUM(plain) {
+  // SHARED-DAG: :[[#@LINE+2]]"{{.*}}"shared_sums"
   // CHECK-DAG: :[[#@LINE+1]]"{{.*}}"vector_length": {{[2-9]|1[0-9]}}
 #pragma spd offload
   EACH s += x[C];
@@ -91,6 +102,7 @@ SUM(two_steps) {
 SUM(several) {
   REAL other = -s, most = 0;
   int count = 0;
+  // SHARED-DAG: :[[#@LINE+2]]"{{.*}}"shared_sums"
   // CHECK-DAG: :[[#@LINE+1]]"{{.*}}"vector_length": {{[2-9]|1[0-9]}}
 #pragma spd offload
   EACH {
@@ -126,6 +138,36 @@ SUM(red_black) {
         s += out[C];
         out[C] = out[C - 1] + out[C + 1];
       }
+  return s;
+}
+
+// The terms are read back from what the nest stored.
+SUM(updated) {
+  for (int c = 0; c < CELLS; c++)
+    out[c] = y[c];
+  // SHARED-DAG: :[[#@LINE+1]]"{{.*}}"shared_sums"
+#pragma spd offload
+  EACH {
+    out[C] += y[C];
+    s += out[C] * x[C];
+  }
+  printf("%a\n", out[n * m - 1]);
+  return s;
+}
+
+// The nest overwrites what its terms need.
+SUM(overwritten) {
+  int count = 0;
+  for (int c = 0; c < CELLS; c++)
+    out[c] = x[c];
+  // SHARED-DAG: :[[#@LINE+1]]"{{.*}}"shared_sums"
+#pragma spd offload
+  EACH {
+    s += out[C];
+    out[C] = y[C];
+    count += on[C];
+  }
+  printf("%a %d\n", out[n * m - 1], count);
   return s;
 }
 
@@ -201,8 +243,9 @@ static void flush_to_zero(int wanted) {
 }
 
 int main(int argc, char **argv) {
-  REAL (*const sums[])(REAL, int, int) = {plain, contracted, negated,   fused,       conditional, two_steps, several,
-                                          edges, rarely,     red_black, compensated, restarted,   prefixes};
+  REAL (*const sums[])(REAL, int, int) = {plain,     contracted,  negated,     fused,     conditional,
+                                          two_steps, several,     edges,       rarely,    red_black,
+                                          updated,   overwritten, compensated, restarted, prefixes};
   const int modes[] = {FE_TONEAREST, FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
   for (int trial = argc > 1 ? atoi(argv[1]) : 1000; trial--;) {
     const REAL start = fill();
@@ -212,6 +255,10 @@ int main(int argc, char **argv) {
     for (unsigned which = 0; which < sizeof sums / sizeof *sums; which++) {
       const REAL s = sums[which](start, n, m);
       printf("%d %u %a\n", trial, which, isnan(s) ? NAN : s);
+      if (argc > 2 && isfinite(s)) {
+        const REAL near = sums[which](nextafter(start, trial % 2 ? s : -s), n, m);
+        printf("%a\n", isnan(near) ? NAN : near);
+      }
     }
     fesetround(FE_TONEAREST);
     flush_to_zero(0);

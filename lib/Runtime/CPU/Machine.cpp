@@ -78,6 +78,8 @@ void sluice::rt::endWorkers() {
 
 void sluice::rt::resetWorkersAfterFork() { Pool::resetAfterFork(OwnPool); }
 
+bool sluice::rt::maySpin() { return OwnPool && OwnPool->maySpin(); }
+
 unsigned sluice::rt::availableThreads() {
   int Saved = errno;
   unsigned Count = 1;

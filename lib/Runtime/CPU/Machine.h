@@ -16,14 +16,16 @@ const Caches &caches();
 /// How many threads runTasks would have here: those of the program's OpenMP if
 /// it has one, or else of a pool that obeys OpenMP's environment variables.
 unsigned availableThreads();
+/// Whether this thread and its workers may wait for each other by spinning.
+bool maySpin();
 /// This thread is ending. Its workers end first, and it gets no new ones.
 void endWorkers();
 void resetWorkersAfterFork();
 
 /// Calls Body(Closure, Task) once for each task, on at most NumThreads threads,
-/// and waits. Tasks must not wait for each other. They run in the caller's
-/// floating-point mode and with its rights to memory, and an errno or a status
-/// flag that they set reaches the caller.
+/// and waits. A task may wait for another only briefly, as that may not be
+/// running. They run in the caller's floating-point mode and with its rights to
+/// memory, and an errno or a status flag that they set reaches the caller.
 void runTasks(unsigned NumTasks, unsigned NumThreads,
               void (*Body)(void *, unsigned), void *Closure);
 

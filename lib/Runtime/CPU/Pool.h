@@ -34,6 +34,8 @@ public:
   /// waiting for that one would cost a time slice.
   void run(unsigned NumMembers, Job Body, void *Closure);
 
+  bool maySpin() const;
+
   /// The program has a team of threads that may spin while ours work.
   void expectTeam() { ExpectsTeam = true; }
 
@@ -84,7 +86,6 @@ private:
   void serve(Worker &Own);
   void moveToPlace() const;
   void keepOff(Worker &W, int Processor);
-  bool maySpin() const;
   void yield();
   bool isCrowded() const { return Clock::now() < CrowdedUntil.load(); }
 

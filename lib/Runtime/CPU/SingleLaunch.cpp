@@ -1,5 +1,6 @@
 #include "CPU/SingleLaunch.h"
 #include "CPU/Machine.h"
+#include "CPU/SharedSums.h"
 #include "Process.h"
 #include <alloca.h>
 #include <atomic>
@@ -63,6 +64,8 @@ static void runFold(const sluice_job &Job, const LaunchGeometry &S) {
       std::min({int64_t(std::min<double>(MaxParts, S.Work / WorkForOneThread)),
                 extentOf(S.Domain, Dim), MaxWords / Words});
   unsigned NumThreads = threadsFor(S.Work);
+  if (runSharedSums(Job, S, NumThreads, Results))
+    return;
   if (NumParts <= 1 || S.Ordering[Dim] != Order::Free ||
       (NumThreads == 1 && !(K.Flags & SLUICE_KERNEL_FIXED_TREE)))
     return runKernel(Job, S.Domain, Results);

@@ -110,12 +110,13 @@ Value *Body::leaf(const Node &N) {
 }
 
 Value *Body::addressOf(const Node &N) {
-  Value *Address = B.CreateIntToPtr(Args.base(N.Index), B.getPtrTy());
+  const auto [Stream, Distance] = Args.placeOf(N.Index);
+  Value *Address = B.CreateIntToPtr(Args.base(Stream), B.getPtrTy());
   // Constants are kept apart: the taps on a row share a base that never
   // changes, and all streams with the same strides share one index.
   Position Variable, Fixed;
   for (unsigned Dim = 0; Dim < NumDims; ++Dim) {
-    Value *Stride = Args.stride(N.Index, Dim), *Counter = At[Dim], *Inner;
+    Value *Stride = Args.stride(Stream, Dim), *Counter = At[Dim], *Inner;
     uint64_t Offset = N.Offset[Dim], Added;
     for (; match(Counter, m_Add(m_Value(Inner), m_ConstantInt(Added)));
          Counter = Inner)
@@ -125,7 +126,8 @@ Value *Body::addressOf(const Node &N) {
   }
   Value *Row = B.CreateAdd(Variable[0], Variable[RowDim]);
   for (Value *Offset : {B.CreateAdd(Fixed[0], Fixed[RowDim]),
-                        B.CreateAdd(Row, Variable[InnerDim]), Fixed[InnerDim]})
+                        B.CreateAdd(Row, Variable[InnerDim]),
+                        B.CreateAdd(Fixed[InnerDim], B.getInt64(Distance))})
     Address = B.CreatePtrAdd(Address, Offset);
   return Address;
 }
@@ -170,17 +172,17 @@ Value *Body::spreadMask(const Node &N, unsigned Spacing) {
                    Mask ? spread(Mask, Spacing) : nullptr);
 }
 
-/// A word of the stack, for accesses that are masked off to go to.
-static Value *spareWord(IRBuilderBase &B) {
+/// Two words of the stack, for accesses that are masked off to go to.
+static Value *spareWords(IRBuilderBase &B) {
   constexpr StringLiteral Tag = "sluice.spare";
   BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
   for (Instruction &I : Entry)
     if (I.hasMetadata(Tag))
       return &I;
-  AllocaInst *Word =
-      IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(B.getInt64Ty());
-  Word->setMetadata(Tag, MDNode::get(B.getContext(), {}));
-  return Word;
+  AllocaInst *Words = IRBuilder<>(&Entry, Entry.begin())
+                          .CreateAlloca(ArrayType::get(B.getInt64Ty(), 2));
+  Words->setMetadata(Tag, MDNode::get(B.getContext(), {}));
+  return Words;
 }
 
 bool Body::gathers(const Node &N) const {
@@ -188,8 +190,6 @@ bool Body::gathers(const Node &N) const {
          (Set.VectorInBytes == 64 && (Active || N.Mask != stream::NoNode));
 }
 
-/// A lane that is masked off gets the spare word, as a branch for each would be
-/// hard to predict.
 SmallVector<Value *> Body::addressOfEachLane(const Node &N) {
   Value *Mask = maskOf(N);
   Value *Bits = Mask ? B.CreateBitCast(B.CreateFreeze(Mask), B.getIntNTy(Lanes))
@@ -201,7 +201,7 @@ SmallVector<Value *> Body::addressOfEachLane(const Node &N) {
     if (Bits)
       Address = B.CreateSelect(B.CreateIsNotNull(B.CreateAnd(
                                    Bits, APInt::getOneBitSet(Lanes, Lane))),
-                               Address, spareWord(B));
+                               Address, spareWords(B));
     Addresses.push_back(Address);
   }
   return Addresses;
@@ -285,7 +285,7 @@ Value *Body::load(const Node &N) {
     Value *Address = N.isTap() ? addressOf(N) : addressesOf(N);
     if (Mask)
       Address = B.CreateSelect(Lanes == 1 ? Mask : B.CreateOrReduce(Mask),
-                               Address, spareWord(B));
+                               Address, spareWords(B));
     Value *Read =
         splat(B.CreateAlignedLoad(Ty->getScalarType(), Address, Align(1)));
     return Mask ? B.CreateSelect(Mask, Read, Zero) : Read;
@@ -340,7 +340,7 @@ void Body::store(const Node &N) {
   if (Lanes == 1) {
     Value *Address = addressesOf(N);
     if (Mask)
-      Address = B.CreateSelect(Mask, Address, spareWord(B));
+      Address = B.CreateSelect(Mask, Address, spareWords(B));
     B.CreateAlignedStore(Stored, Address, Align(1));
   } else if (unsigned Spacing = spacingOf(N)) {
     if (Value *Wide = spreadMask(N, Spacing))

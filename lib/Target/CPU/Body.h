@@ -6,6 +6,7 @@
 #include "Building.h"
 #include "Isa.h"
 #include "Skips.h"
+#include "sluice/Target/CPU/Run.h"
 
 namespace sluice::cpu {
 
@@ -32,10 +33,16 @@ public:
 
   /// Takes each unknown innermost stride to be the element size.
   void assumeDense(const stream::Kernel &K);
+  /// Takes the streams to lie so, and then they share their registers.
+  void assumeMembers(llvm::ArrayRef<MemberPlace> Places) { Members = Places; }
+  MemberPlace placeOf(unsigned Stream) const {
+    return Members.empty() ? MemberPlace{Stream, 0} : Members[Stream];
+  }
 
 private:
   stream::ArgumentLayout Layout;
   std::vector<llvm::Value *> Words;
+  llvm::ArrayRef<MemberPlace> Members;
 };
 
 /// The counters of the first lane; the others follow in the innermost one.
@@ -72,6 +79,11 @@ public:
   llvm::Value *maskOf(const stream::Node &N);
   /// Of the first lane of a tap.
   llvm::Value *addressOf(const stream::Node &N);
+  /// A lane that is masked off gets 16 spare bytes, as a branch for each would
+  /// be hard to predict.
+  llvm::SmallVector<llvm::Value *> addressOfEachLane(const stream::Node &N);
+  /// By itself, whatever stores are beside it.
+  void store(const stream::Node &N);
 
 private:
   llvm::Value *splat(llvm::Value *Scalar);
@@ -86,7 +98,6 @@ private:
   bool isShort(stream::NodeId Id);
   llvm::Value *compute(stream::NodeId Id, stream::Node N);
   void unlessSkipped(const Skip &Part, llvm::function_ref<void()> Emit);
-  void store(const stream::Node &N);
   /// A factor of a mask that is the same in all lanes, or NoNode.
   stream::NodeId invariantFactorOf(stream::NodeId Mask, unsigned Depth = 4);
   /// Any access, behind a branch where that pays. Returns the value of a load.
@@ -106,7 +117,6 @@ private:
   llvm::Value *addressesOf(const stream::Node &N);
   /// Whether an access that no plain vector can make is a gather or a scatter.
   bool gathers(const stream::Node &N) const;
-  llvm::SmallVector<llvm::Value *> addressOfEachLane(const stream::Node &N);
   unsigned spacingOf(const stream::Node &N) const;
   llvm::Value *spread(llvm::Value *Vector, unsigned Spacing);
   llvm::Value *spreadMask(const stream::Node &N, unsigned Spacing);

@@ -18,8 +18,12 @@ sluice_add_library(SluiceTargetCPU
     Narrow.cpp
     Neighbours.cpp
     OverlappingRows.cpp
+    PassRows.cpp
+    Passes.cpp
     Run.cpp
+    SharedSums.cpp
     Skips.cpp
+    Transposes.cpp
     Twins.cpp
     Wavefront.cpp
   DEPENDS SluiceTarget)

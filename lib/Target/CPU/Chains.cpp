@@ -7,8 +7,11 @@
 //   cannot be added at once is read back, and runs in order. So do iterations
 //   after it, twice as many at each failure, so that a sum that cancels loses
 //   next to nothing.
+//
+// In a trial, the whole box is one block, and nothing runs in order.
 
 #include "Chains.h"
+#include "sluice/Runtime/Sums.h"
 #include "sluice/Stream/Lowering.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -112,6 +115,12 @@ std::optional<Chains> cpu::findChains(const Kernel &K) {
   return Found;
 }
 
+bool Chains::areSums(const Module &Host, const Kernel &K) const {
+  return all_of(Accumulators, [&](unsigned Which) {
+    return ExactSum::takes(Host, K, Links, Which);
+  });
+}
+
 static void emitRarely(IRBuilderBase &B, Value *Condition,
                        function_ref<void()> Emit) {
   BasicBlock *Test = B.GetInsertBlock();
@@ -130,9 +139,7 @@ ChainEmitter::ChainEmitter(IRBuilderBase &B, const Kernel &K, Chains Found,
                            unsigned Lanes, ArrayRef<AllocaInst *> AllTotals)
     : B(B), K(K), Parts(std::move(Found)), Lanes(Lanes) {
   BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
-  bool AreSums = all_of(Parts.Accumulators, [&](unsigned Which) {
-    return ExactSum::takes(*Entry.getModule(), K, Parts.Links, Which);
-  });
+  const bool AreSums = Parts.areSums(*Entry.getModule(), K);
   Block = std::min<int64_t>(MaxBlock,
                             MaxBlockInBytes / bytesOfTerms(K, Parts.Terms));
   for (unsigned Which : Parts.Accumulators)
@@ -151,9 +158,17 @@ ChainEmitter::ChainEmitter(IRBuilderBase &B, const Kernel &K, Chains Found,
   for (unsigned Which : Parts.Accumulators)
     Sums.emplace_back(B, K, Parts.Links, Which, Lanes);
   Held = createVariable(B, B.getInt64(0));
+  if (Function *F = Entry.getParent(); F->arg_size() > 3)
+    Shortcuts = F->getArg(3);
   // Most sums start at 0, and then grow too fast for a block.
-  Pause = createVariable(B, B.getInt64(Block));
+  Pause = createVariable(
+      B, B.CreateSelect(isTrial(), B.getInt64(0), B.getInt64(Block)));
   NextPause = createVariable(B, B.getInt64(0));
+  aim();
+}
+
+Value *ChainEmitter::isTrial() {
+  return Shortcuts ? B.CreateIsNotNull(Shortcuts) : B.getFalse();
 }
 
 Value *ChainEmitter::slot(unsigned Term, Value *Index) {
@@ -247,7 +262,6 @@ void ChainEmitter::endBlock() {
       });
   for (ExactSum &Sum : Sums)
     Sum.clear();
-  B.CreateStore(Zero, Held);
 }
 
 /// Whenever a total has moved in order, and so perhaps to another binade.
@@ -285,11 +299,26 @@ void ChainEmitter::take(Body &Values, unsigned NumLanes, Value *Active) {
         addToBlock(Values, NumLanes, Active);
         B.CreateStore(B.CreateAdd(First, Count), Held);
         emitRarely(B, B.CreateICmpSGE(valueOf(B, Held), B.getInt64(Block)),
-                   [&] { endBlock(); });
+                   [&] {
+                     emitIf(B, B.CreateNot(isTrial()), [&] { endBlock(); });
+                     B.CreateStore(Zero, Held);
+                   });
       });
 }
 
 void ChainEmitter::finish() {
-  if (Held)
-    runInOrder(valueOf(B, Held));
+  if (!Held)
+    return;
+  if (!Shortcuts)
+    return runInOrder(valueOf(B, Held));
+  emitIf(
+      B, isTrial(),
+      [&] {
+        for (auto [Sum, Total, Which] : zip(Sums, Totals, Parts.Accumulators)) {
+          Value *Own = B.CreatePtrAdd(
+              Shortcuts, B.getInt64(Which * sizeof(sluice_shortcut)));
+          B.CreateStore(Sum.endTrial(valueOf(B, Total), Own), Total);
+        }
+      },
+      [&] { runInOrder(valueOf(B, Held)); });
 }

@@ -16,6 +16,9 @@ struct Chains {
   llvm::SmallVector<stream::NodeId> Links;
   /// The other nodes that the links and the accumulators read.
   llvm::SmallVector<stream::NodeId> Terms;
+
+  /// Whether ExactSum takes them all.
+  bool areSums(const llvm::Module &Host, const stream::Kernel &K) const;
 };
 
 /// For each node, whether it is a link.
@@ -45,6 +48,7 @@ private:
   void addToBlock(Body &Values, unsigned NumLanes, llvm::Value *Active);
   void endBlock();
   void aim();
+  llvm::Value *isTrial();
 
   llvm::IRBuilderBase &B;
   const stream::Kernel &K;
@@ -63,6 +67,8 @@ private:
   /// The iterations that are in the rows; those to run in order before a block
   /// begins; and what that becomes if the block fails.
   llvm::AllocaInst *Held = nullptr, *Pause = nullptr, *NextPause = nullptr;
+  /// The function's last parameter, if it may run a trial (Runtime/Sums.h).
+  llvm::Value *Shortcuts = nullptr;
 };
 
 } // namespace sluice::cpu

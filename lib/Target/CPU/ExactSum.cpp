@@ -174,27 +174,46 @@ static Value *sumOfLanes(IRBuilderBase &B, Value *V) {
   return B.CreateExtractElement(V, uint64_t(0));
 }
 
-ExactSum::Outcome ExactSum::end(Value *Start) {
-  Type *Ty = Start->getType();
+ExactSum::Effect ExactSum::effectNear(Value *Sum) {
+  Type *Ty = Sum->getType();
   const fltSemantics &Format = Ty->getFltSemantics();
   auto Power = [&](int Exponent) {
     return ConstantFP::get(Ty, std::ldexp(1.0, Exponent));
   };
-  Value *Low = magnitudeOf(B, withFraction(B, Start, 0));
+  Value *First = withFraction(B, Sum, 0), *Low = magnitudeOf(B, First);
   Value *Net = sumOfLanes(B, valueOf(B, Change));
   Value *Gross = sumOfLanes(B, valueOf(B, Travel));
-  Value *Outward =
-      B.CreateSelect(B.CreateIsNeg(bitsOf(B, Start)), B.CreateFNeg(Net), Net);
-  Value *Rise = B.CreateFMul(B.CreateFAdd(Gross, Outward), Power(-1));
-  Value *Fall = B.CreateFMul(B.CreateFSub(Gross, Outward), Power(-1));
-  Value *Height = B.CreateFSub(magnitudeOf(B, Start), Low);
-  Value *Holds = B.CreateAnd(
+  Value *IsExact = B.CreateAnd(
       {B.CreateFCmpOGT(Low, Power(APFloat::semanticsMinExponent(Format) +
                                   Ty->getFPMantissaWidth())),
        B.CreateFCmpOLT(Low, Power(APFloat::semanticsMaxExponent(Format))),
        B.CreateFCmpOLT(Gross, B.CreateFMul(Low, Power(-2))),
-       B.CreateTrunc(B.CreateAndReduce(valueOf(B, Untied)), B.getInt1Ty()),
-       B.CreateFCmpOLT(Fall, Height),
-       B.CreateFCmpOLT(Rise, B.CreateFSub(Low, Height))});
-  return {B.CreateFAdd(Start, Net), Holds};
+       B.CreateTrunc(B.CreateAndReduce(valueOf(B, Untied)), B.getInt1Ty())});
+  Value *Outward = B.CreateCopySign(Gross, Sum);
+  Value *Rise = B.CreateFMul(B.CreateFAdd(Outward, Net), Power(-1));
+  Value *Fall = B.CreateFMul(B.CreateFSub(Outward, Net), Power(-1));
+  Value *Most = bitsOf(B, B.CreateFSub(B.CreateFAdd(First, First), Rise));
+  return {
+      Net, bitsOf(B, B.CreateFAdd(First, Fall)),
+      B.CreateSelect(IsExact, Most, Constant::getNullValue(Most->getType()))};
+}
+
+ExactSum::Outcome ExactSum::end(Value *Start) {
+  auto [Net, Least, Most] = effectNear(Start);
+  Value *Bits = bitsOf(B, Start);
+  return {B.CreateFAdd(Start, Net), B.CreateAnd(B.CreateICmpULT(Least, Bits),
+                                                B.CreateICmpULT(Bits, Most))};
+}
+
+Value *ExactSum::endTrial(Value *Start, Value *Shortcut) {
+  auto [Net, Least, Most] = effectNear(Start);
+  Value *Middle = B.CreateExtractElement(valueOf(B, Evens), uint64_t(0));
+  Value *Step =
+      B.CreateSub(bitsOf(B, B.CreateFAdd(Middle, Net)), bitsOf(B, Middle));
+  Type *Word = B.getInt64Ty();
+  for (auto [Index, Field] :
+       enumerate(std::array{B.CreateZExt(Least, Word), B.CreateZExt(Most, Word),
+                            B.CreateSExt(Step, Word)}))
+    B.CreateStore(Field, B.CreateConstGEP1_64(Word, Shortcut, Index));
+  return B.CreateFAdd(Start, Net);
 }

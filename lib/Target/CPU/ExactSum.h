@@ -34,8 +34,17 @@ public:
   };
   /// Of the block, before which the sum was Start.
   Outcome end(llvm::Value *Start);
+  /// Stores the block's sluice_shortcut, for any sum with the sign and exponent
+  /// of Start. Returns about where Start would end.
+  llvm::Value *endTrial(llvm::Value *Start, llvm::Value *Shortcut);
 
 private:
+  /// The block adds Net to any sum whose bits lie strictly between the two.
+  struct Effect {
+    llvm::Value *Net, *Least, *Most;
+  };
+  Effect effectNear(llvm::Value *Sum);
+
   llvm::IRBuilderBase &B;
   const stream::Kernel &K;
   llvm::SmallVector<stream::NodeId> Steps;

@@ -104,9 +104,15 @@ Function *sluice::emitCombine(Module &Host, const stream::Kernel &K) {
       any_of(K.Accumulators,
              [](const stream::Accumulator &A) { return !A.Fold; }))
     return nullptr;
+  return emitCombineOfFolds(Host, K);
+}
+
+Function *sluice::emitCombineOfFolds(Module &Host, const stream::Kernel &K) {
   IRBuilder<> B(Host.getContext());
   Function *F = createHelper(Host, K, isasFor(Host, K).back(), "combine", 2, B);
   for (auto [Index, A] : enumerate(K.Accumulators)) {
+    if (!A.Fold)
+      continue;
     SmallVector<Value *, 2> Parts;
     for (Argument &Words : F->args())
       Parts.push_back(fromWord(

@@ -35,7 +35,8 @@ static bool isPlainOutput(const Kernel &K, const Node &Store) {
          }) == 1;
 }
 
-Image sluice::emitLean(Module &Host, const Kernel &K, const Options &Opts) {
+Image sluice::emitLean(Module &Host, const Kernel &K, const Options &Opts,
+                       ArrayRef<MemberPlace> Members) {
   if (!mayBeLean(K))
     return {};
   SmallVector<NodeId> Kept, Outputs;
@@ -53,5 +54,5 @@ Image sluice::emitLean(Module &Host, const Kernel &K, const Options &Opts) {
   return cpu::embedConstant(
       Host, ConstantStruct::getAnon(
                 {IRBuilder<>(Host.getContext()).getInt64(Intermediates),
-                 emitRun(Host, cpu::keepOnly(K, Kept), Opts).Entry}));
+                 emitRun(Host, cpu::keepOnly(K, Kept), Opts, Members).Entry}));
 }

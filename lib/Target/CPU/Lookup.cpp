@@ -44,14 +44,15 @@ std::vector<Lookup> Lookup::findAll(IRBuilderBase &B, const stream::Kernel &K,
   std::vector<Lookup> All;
   for (auto [Id, N] : enumerate(K.Nodes)) {
     unsigned NumEntries = entriesFor(Set, Lanes, bytesOf(N.Ty));
-    if (N.Opcode != Op::Gather || K.Ordered || !NumEntries)
+    const bool GoesByLane = Set.VectorInBytes < 64 && N.Mask == stream::NoNode;
+    if (N.Opcode != Op::Gather || K.Ordered || (!NumEntries && !GoesByLane))
       continue;
     Table T = {&N, stream::NodeId(Id)};
     const Node *Index = findIndex(K, N, T.Scale, T.Offset);
     if (!Index)
       continue;
     auto Same = find_if(All, [&, Mask = N.Mask](const Lookup &L) {
-      return L.Index == Index && L.Mask == Mask;
+      return L.Index == Index && L.Mask == Mask && L.NumEntries == NumEntries;
     });
     Lookup &L = Same == All.end() ? All.emplace_back() : *Same;
     if (L.Tables.empty()) {
@@ -61,21 +62,27 @@ std::vector<Lookup> Lookup::findAll(IRBuilderBase &B, const stream::Kernel &K,
       L.NumEntries = NumEntries;
       L.Known = createVariable(B, B.CreateVectorSplat(Lanes, B.getInt32(0)));
     }
-    T.Entries = createVariable(
-        B, Constant::getNullValue(lowerType(B.getContext(), N.Ty, NumEntries)));
+    if (NumEntries)
+      T.Entries = createVariable(B, Constant::getNullValue(lowerType(
+                                        B.getContext(), N.Ty, NumEntries)));
     L.Tables.push_back(T);
   }
   return All;
 }
 
-Value *Lookup::gather(IRBuilderBase &B, const Arguments &Args, const Table &T,
-                      Value *Indices, Value *Mask, Value *Otherwise) {
-  Value *Addresses = B.CreatePtrAdd(
+Value *Lookup::addressOf(IRBuilderBase &B, const Arguments &Args,
+                         const Table &T, Value *Indices) {
+  return B.CreatePtrAdd(
       B.CreateIntToPtr(
           B.CreateAdd(Args.table(T.Gather->Index), B.getInt64(T.Offset)),
           B.getPtrTy()),
       B.CreateMul(Indices, ConstantInt::get(Indices->getType(), T.Scale)));
-  return B.CreateMaskedGather(Otherwise->getType(), Addresses, Align(1), Mask,
+}
+
+Value *Lookup::gather(IRBuilderBase &B, const Arguments &Args, const Table &T,
+                      Value *Indices, Value *Mask, Value *Otherwise) {
+  return B.CreateMaskedGather(Otherwise->getType(),
+                              addressOf(B, Args, T, Indices), Align(1), Mask,
                               Otherwise);
 }
 
@@ -115,7 +122,34 @@ Value *Lookup::permute(IRBuilderBase &B, const Table &T, Value *Indices) const {
   return B.CreateBitCast(Chosen, lowerType(C, T.Gather->Ty, Lanes));
 }
 
+/// A gather would widen the indices in a vector, and then take them out of it.
+void Lookup::emitByLane(IRBuilderBase &B, const Arguments &Args,
+                        Body &Values) const {
+  Value *Narrow = Values[Index->Operands[0]];
+  bool IsSigned = Index->Opcode == Op::SExt;
+  if (auto *Widened = dyn_cast<ZExtInst>(Narrow)) {
+    Narrow = Widened->getOperand(0);
+    IsSigned = false;
+  }
+  for (const Table &T : Tables) {
+    Type *Ty = lowerType(B.getContext(), T.Gather->Ty, Lanes);
+    Value *Found = PoisonValue::get(Ty);
+    for (unsigned Lane = 0; Lane != Lanes; ++Lane) {
+      Value *Own = B.CreateIntCast(B.CreateExtractElement(Narrow, Lane),
+                                   B.getInt64Ty(), IsSigned);
+      Found = B.CreateInsertElement(
+          Found,
+          B.CreateAlignedLoad(Ty->getScalarType(), addressOf(B, Args, T, Own),
+                              Align(1)),
+          Lane);
+    }
+    Values[T.Id] = Found;
+  }
+}
+
 void Lookup::emit(IRBuilderBase &B, const Arguments &Args, Body &Values) const {
+  if (!NumEntries)
+    return emitByLane(B, Args, Values);
   Type *Ints = Known->getAllocatedType();
   auto Extended = [&](Type *To) {
     return B.CreateIntCast(Values[Index->Operands[0]], To,

@@ -11,15 +11,18 @@ namespace sluice::cpu {
 ///
 /// Nobody knows how long a table is, so its first entries are copied to a
 /// register only as the kernel asks for them. A vector whose indices are all
-/// there takes a permute; any other takes the gather.
+/// there takes a permute; any other takes the gather. Where there is no
+/// permute, each lane's index is widened and looked up by itself.
 class Lookup {
 public:
-  /// Those of a kernel, if the processor has the permute. They start with no
+  /// Those of a kernel. They start with no
   /// entries where B is, and keep them in allocas.
   static std::vector<Lookup> findAll(llvm::IRBuilderBase &B,
                                      const stream::Kernel &K, const Isa &Set,
                                      unsigned Lanes);
 
+  /// Whether some lanes of the body may not count.
+  bool takesMask() const { return NumEntries; }
   stream::NodeId first() const { return Tables.front().Id; }
   /// Stands for Values.emit of all the gathers, at the first.
   void emit(llvm::IRBuilderBase &B, const Arguments &Args, Body &Values) const;
@@ -32,6 +35,10 @@ private:
     llvm::AllocaInst *Entries = nullptr;
   };
 
+  static llvm::Value *addressOf(llvm::IRBuilderBase &B, const Arguments &Args,
+                                const Table &T, llvm::Value *Indices);
+  void emitByLane(llvm::IRBuilderBase &B, const Arguments &Args,
+                  Body &Values) const;
   static llvm::Value *gather(llvm::IRBuilderBase &B, const Arguments &Args,
                              const Table &T, llvm::Value *Indices,
                              llvm::Value *Mask, llvm::Value *Otherwise);

@@ -1,4 +1,4 @@
-// What Loops.cpp, OverlappingRows.cpp and ColourRows.cpp share.
+// What Loops.cpp and the files for each kind of row share.
 
 #ifndef SLUICE_TARGET_CPU_LOOPEMITTER_H
 #define SLUICE_TARGET_CPU_LOOPEMITTER_H
@@ -7,6 +7,8 @@
 #include "Lookup.h"
 #include "Loops.h"
 #include "Neighbours.h"
+#include "Passes.h"
+#include "Transposes.h"
 
 namespace sluice::cpu {
 
@@ -51,7 +53,7 @@ private:
 
   // OverlappingRows.cpp
   void emitOverlappingRows();
-  void emitOverlappingRow(const Position &At);
+  void emitOverlappingRow(const Position &At, llvm::Value *InPasses);
   void emitRows(llvm::function_ref<void(const Position &)> EmitRow);
   void joinRows();
   llvm::DenseMap<stream::NodeId, llvm::Value *> shareTwins(const Position &At);
@@ -65,6 +67,11 @@ private:
   void emitUpdates(Position At, unsigned Lanes,
                    llvm::ArrayRef<llvm::Value *> Left);
   void emitShortRows(llvm::Value *Length, unsigned Lanes);
+
+  // PassRows.cpp
+  void preparePasses();
+  llvm::Value *gainsByPasses(const Position &At);
+  void emitPasses(Position At, llvm::Value *First, llvm::Value *End);
 
   // ColourRows.cpp
   llvm::Value *isOfColour(const Position &At, unsigned Lanes);
@@ -83,8 +90,12 @@ private:
   /// With lanes, it has the accumulators without a fold. Their partial values
   /// stay 0, and what the body computes from those is dead.
   std::optional<ChainEmitter> InOrder;
-  std::vector<Lookup> Lookups, InteriorLookups;
+  /// Of K, Interior and each pass.
+  llvm::DenseMap<const stream::Kernel *, std::vector<Lookup>> Lookups;
+  RowPasses Passes;
   std::vector<std::optional<Between>> Shuffled;
+  /// Of Interior.
+  std::vector<Bundle> Bundles;
   /// Whether a vector holds every other cell, even where it needs a mask.
   const bool PartsColours;
   /// The stores to arrays that the kernel also reads, or may.

@@ -59,9 +59,11 @@ LoopEmitter::LoopEmitter(Function &F, const Kernel &K, const Version &S)
       Interior(schedule::specializeToInterior(K)), S(S),
       Args(B, K, F.getArg(0)),
       Shuffled(findLoadsBetween(Interior, S.Set, S.Lanes)),
+      Bundles(findBundles(Interior, S.Members, S.Set, S.Lanes)),
       PartsColours(partsColours(K, S)) {
   if (S.Strides == Version::Dense)
     Args.assumeDense(K);
+  Args.assumeMembers(S.Members);
   for (unsigned Dim = 0; Dim < NumDims; ++Dim) {
     auto Bound = [&](unsigned Word, int64_t Unused) -> Value * {
       if (Dim < K.firstDim())
@@ -73,8 +75,8 @@ LoopEmitter::LoopEmitter(Function &F, const Kernel &K, const Version &S)
   }
   for (Position *End : {&Lo, &Hi})
     End->back() = B.CreateMul(End->back(), B.getInt64(S.NumMembers));
-  Lookups = Lookup::findAll(B, K, S.Set, S.Lanes);
-  InteriorLookups = Lookup::findAll(B, Interior, S.Set, S.Lanes);
+  for (const Kernel *Of : {&K, &Interior})
+    Lookups[Of] = Lookup::findAll(B, *Of, S.Set, S.Lanes);
   SmallDenseSet<uint64_t> Read;
   for (const Node &N : Interior.Nodes)
     if (N.Opcode == Op::Load)
@@ -93,7 +95,7 @@ Value *LoopEmitter::accumulator(unsigned Index) {
 }
 
 const Lookup *LoopEmitter::lookupAt(const Kernel &Of, NodeId Id) const {
-  for (const Lookup &L : &Of == &K ? Lookups : InteriorLookups)
+  for (const Lookup &L : Lookups.at(&Of))
     if (L.first() == Id)
       return &L;
   return nullptr;
@@ -162,8 +164,11 @@ Body LoopEmitter::iterate(const Kernel &Of, unsigned Lanes, const Position &At,
     else if (const Lookup *L =
                  Lanes == S.Lanes && Lanes > 1 && N.Opcode == Op::Gather
                      ? lookupAt(Of, Id)
-                     : nullptr)
+                     : nullptr;
+             L && (!Active || L->takesMask()))
       L->emit(B, Args, Values);
+    else if (&Of == &Interior && !Bundles[Id].Taps.empty())
+      Bundles[Id].emit(B, Of, Id, Values, Lanes);
     else
       Values.emit(Id);
   };

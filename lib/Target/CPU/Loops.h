@@ -5,6 +5,7 @@
 
 #include "Isa.h"
 #include "Wavefront.h"
+#include "sluice/Target/CPU/Run.h"
 
 namespace sluice::cpu {
 
@@ -25,12 +26,14 @@ struct Version {
   unsigned NumMembers = 1;
   /// Whether the middle of a row may take more lanes.
   bool MayWiden = false;
+  /// Where it takes the streams to lie, if it does.
+  llvm::ArrayRef<MemberPlace> Members;
 };
 
 /// Whether a result depends on which iterations share a lane.
 bool roundsByLanes(const stream::Kernel &K);
 
-/// Fills in F, which has the parameters of a kernel's Run.
+/// Fills in F, which has the parameters of a kernel's Run or of a trial.
 void emitLoops(llvm::Function &F, const stream::Kernel &K, const Version &S);
 
 } // namespace sluice::cpu

@@ -134,8 +134,9 @@ Value *LoopEmitter::emitPairs(Position At, Value *Next,
 }
 
 /// For a row of a vector or more. Masks are slow on some processors, and on all
-/// a load waits long for a masked store beside it.
-void LoopEmitter::emitOverlappingRow(const Position &At) {
+/// a load waits long for a masked store beside it. InPasses is null if the
+/// kernel has none.
+void LoopEmitter::emitOverlappingRow(const Position &At, Value *InPasses) {
   auto Column = [&](Value *X) { return Position{At[0], At[RowDim], X}; };
   Value *First = Lo[InnerDim], *Last = plus(Hi[InnerDim], -int64_t(S.Lanes));
   Value *Length = B.CreateSub(Hi[InnerDim], First);
@@ -145,12 +146,25 @@ void LoopEmitter::emitOverlappingRow(const Position &At) {
       createVariable(B, B.CreateSub(plus(First, S.Lanes), Overlap));
   SmallVector<Value *> Left;
   emitOverlapping(Column(First), S.Lanes, Left);
+  Value *IsLong =
+      B.CreateICmpSGE(Length, B.getInt64(VectorsInLongRow * S.Lanes));
+  // Passes store at once, and so must not reach the last vector. What is Left
+  // waits until they are through.
+  if (InPasses) {
+    emitIf(B, InPasses, [&] {
+      Value *Start = valueOf(B, Next);
+      Value *End = B.CreateAdd(
+          Start, B.CreateAnd(B.CreateSub(Last, Start), -int64_t(S.Lanes)));
+      emitPasses(At, Start, End);
+      B.CreateStore(End, Next);
+    });
+    IsLong = B.CreateAnd(IsLong, B.CreateNot(InPasses));
+  }
   const bool InPairs = runsPairs(Interior, S);
   if (InPairs)
-    emitIfCarrying(
-        B, B.CreateICmpSGE(Length, B.getInt64(VectorsInLongRow * S.Lanes)),
-        Left,
-        [&] { B.CreateStore(emitPairs(At, valueOf(B, Next), Left), Next); });
+    emitIfCarrying(B, IsLong, Left, [&] {
+      B.CreateStore(emitPairs(At, valueOf(B, Next), Left), Next);
+    });
   emitLoop(B, valueOf(B, Next), Last, S.Lanes, Left, [&](Value *X) {
     if (!InPairs)
       prefetch(Column(X));
@@ -213,13 +227,19 @@ void LoopEmitter::emitRows(function_ref<void(const Position &)> EmitRow) {
 }
 
 void LoopEmitter::emitOverlappingRows() {
+  preparePasses();
   joinRows();
   const bool HasMasks = masksShortRows(K, S);
   Value *Length = B.CreateSub(Hi[InnerDim], Lo[InnerDim]);
   // One vector is cheaper with a mask than twice.
   Value *IsLong = B.CreateICmpSGT(Length, B.getInt64(S.Lanes - !HasMasks));
   emitIf(B, IsLong, [&] {
-    emitRows([&](const Position &At) { emitOverlappingRow(At); });
+    Value *InPasses = nullptr;
+    if (!Passes.All.empty())
+      emitIfCarrying(
+          B, B.CreateICmpSGE(Length, B.getInt64(VectorsInLongRow * S.Lanes)),
+          InPasses, [&] { InPasses = gainsByPasses(Lo); });
+    emitRows([&](const Position &At) { emitOverlappingRow(At, InPasses); });
   });
   emitIf(B, B.CreateNot(IsLong), [&] {
     if (!HasMasks)

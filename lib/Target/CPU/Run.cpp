@@ -7,6 +7,7 @@
 #include "Chains.h"
 #include "Loops.h"
 #include "Members.h"
+#include "SharedSums.h"
 
 using namespace llvm;
 using namespace sluice;
@@ -124,13 +125,45 @@ static Value *hasLongRows(IRBuilderBase &B, Value *Box) {
       B.getInt64(MinLength));
 }
 
-RunFunction sluice::emitRun(Module &Host, const Kernel &Source,
-                            const Options &Opts) {
-  const Kernel K = settleSteps(Host, Source);
+/// Whether the launch's streams lie as expected; null if nothing is.
+static Value *hasMembers(IRBuilderBase &B, const Arguments &Args,
+                         ArrayRef<MemberPlace> Members) {
+  Value *Holds = nullptr;
+  auto Require = [&](Value *X, Value *Y) {
+    if (X != Y)
+      Holds = bothMasks(B, Holds, B.CreateICmpEQ(X, Y));
+  };
+  for (auto [Index, Place] : enumerate(Members)) {
+    if (Place.First == Index)
+      continue;
+    Require(B.CreateSub(Args.base(Index), Args.base(Place.First)),
+            B.getInt64(Place.DistanceInBytes));
+    for (unsigned Dim = 0; Dim < stream::NumDims; ++Dim)
+      Require(Args.stride(Index, Dim), Args.stride(Place.First, Dim));
+  }
+  return Holds;
+}
+
+/// That of Run has three parameters, and that of a trial four.
+static FunctionType *typeOfRun(LLVMContext &C, bool IsTrial) {
+  const SmallVector<Type *> Pointers(3 + IsTrial, PointerType::getUnqual(C));
+  return FunctionType::get(Type::getVoidTy(C), Pointers, false);
+}
+
+/// Ends the function that B is in, and hands on its arguments. Others are null.
+static void jumpTo(IRBuilderBase &B, Function *Callee) {
+  SmallVector<Value *> Passed(
+      make_pointer_range(B.GetInsertBlock()->getParent()->args()));
+  Passed.resize(Callee->arg_size(), ConstantPointerNull::get(B.getPtrTy()));
+  B.CreateCall(Callee, Passed)->setTailCall();
+  B.CreateRetVoid();
+}
+
+static RunFunction emitVersions(Module &Host, const Kernel &K,
+                                const Options &Opts,
+                                ArrayRef<MemberPlace> Members, bool IsTrial) {
   IRBuilder<> B(Host.getContext());
-  Type *Pointer = B.getPtrTy();
-  auto *Ty =
-      FunctionType::get(B.getVoidTy(), {Pointer, Pointer, Pointer}, false);
+  FunctionType *Ty = typeOfRun(B.getContext(), IsTrial);
   auto EmitVersion = [&](const Kernel &Of, const Version &S) {
     Function *F = S.Set.createFunction(Host, Ty, "sluice.run." + K.Name);
     F->addFnAttr(Attribute::NoInline);
@@ -138,16 +171,15 @@ RunFunction sluice::emitRun(Module &Host, const Kernel &Source,
     return F;
   };
   SmallVector<Version, 3> Versions = versionsOf(Host, K, Opts);
+  for (Version &S : Versions)
+    S.Members = Members;
   const Version &Own = Versions.back();
   RunFunction Result{Own.Set.createFunction(Host, Ty, "sluice.run." + K.Name),
                      Own.Lanes};
   Function *Entry = Result.Entry;
   B.SetInsertPoint(BasicBlock::Create(B.getContext(), "entry", Entry));
   auto Jump = [&](const Kernel &Of, const Version &S) {
-    B.CreateCall(EmitVersion(Of, S),
-                 {Entry->getArg(0), Entry->getArg(1), Entry->getArg(2)})
-        ->setTailCall();
-    B.CreateRetVoid();
+    jumpTo(B, EmitVersion(Of, S));
   };
   // Leave ends with a jump.
   auto LeaveIf = [&](Value *Condition, function_ref<void()> Leave) {
@@ -171,6 +203,7 @@ RunFunction sluice::emitRun(Module &Host, const Kernel &Source,
 
   const Arguments Args(B, K, Entry->getArg(0));
   Value *Fits = hasStrides(B, K, Args, Version::Dense);
+  Fits = bothMasks(B, Fits, hasMembers(B, Args, Members));
   if (Own.Lanes > 1 && findChains(K))
     Fits = bothMasks(B, Fits, hasLongRows(B, Entry->getArg(1)));
   if (Fits)
@@ -197,5 +230,28 @@ RunFunction sluice::emitRun(Module &Host, const Kernel &Source,
     Result.Wider =
         embedConstant(Host, ConstantDataArray::get(B.getContext(), Lanes));
   }
+  return Result;
+}
+
+RunFunction sluice::emitRun(Module &Host, const Kernel &Source,
+                            const Options &Opts,
+                            ArrayRef<MemberPlace> Members) {
+  const Kernel K = settleSteps(Host, Source);
+  const std::optional<SharedSums> Shared =
+      versionsOf(Host, K, Opts).back().Lanes > 1 ? findSharedSums(Host, K)
+                                                 : std::nullopt;
+  RunFunction Result = emitVersions(Host, K, Opts, Members, Shared.has_value());
+  if (!Shared)
+    return Result;
+  Function *Whole = Result.Entry, *Terms = Whole;
+  if (Shared->Terms)
+    Terms =
+        emitVersions(Host, *Shared->Terms, Opts, {}, /*IsTrial=*/true).Entry;
+  Result.Sums = Shared->embed(K, *Whole, *Terms);
+  Result.Entry = isasFor(Host, K).back().createFunction(
+      Host, typeOfRun(Host.getContext(), /*IsTrial=*/false),
+      "sluice.run." + K.Name);
+  IRBuilder<> B(BasicBlock::Create(Host.getContext(), "entry", Result.Entry));
+  jumpTo(B, Whole);
   return Result;
 }

@@ -14,6 +14,8 @@ std::vector<bool> indexingSlice(const stream::Kernel &K);
 
 llvm::Function *emitInspect(llvm::Module &Host, const stream::Kernel &K);
 llvm::Function *emitCombine(llvm::Module &Host, const stream::Kernel &K);
+/// For any kernel. It leaves the accumulators without a fold as they are.
+llvm::Function *emitCombineOfFolds(llvm::Module &Host, const stream::Kernel &K);
 
 } // namespace sluice
 

@@ -1,0 +1,175 @@
+// Takes the stores in turn, each with what it needs, and starts a new pass
+// whenever a tap would bring one row too many.
+
+#include "Passes.h"
+#include "Chains.h"
+#include "sluice/Stream/InPlace.h"
+#include <set>
+
+using namespace llvm;
+using namespace sluice::cpu;
+using namespace sluice::stream;
+
+/// Beyond that, the time to compile is not worth it.
+constexpr size_t MaxNodes = 500;
+/// That leaves a line of each set to the values between passes.
+constexpr size_t RowsInPass = 7;
+
+namespace {
+
+using Row = std::tuple<uint64_t, int32_t, int32_t>;
+
+class Cutter {
+public:
+  explicit Cutter(const Kernel &K)
+      : K(K), Varies(findVarying(K)), InPlace(findInPlaceStreams(K)),
+        IsWritten(K.Streams.size()), Owners(K.Nodes.size(), Nobody) {
+    for (const Node &N : K.Nodes)
+      if (N.Opcode == Op::Store)
+        IsWritten[N.Index] = true;
+  }
+
+  std::vector<RowPass> cut();
+
+private:
+  static constexpr size_t Nobody = -1;
+
+  bool isCheap(NodeId Id) const;
+  bool mayOverwrite(const Node &Store, const Node &Load) const;
+  bool admit(const Node &N, size_t Pass);
+  void place(NodeId Root);
+  RowPass passAt(size_t Pass);
+
+  const Kernel &K;
+  const std::vector<bool> Varies, InPlace;
+  std::vector<bool> IsWritten;
+  /// For each node its pass, and for each pass its rows.
+  std::vector<size_t> Owners;
+  std::vector<std::set<Row>> Rows = {{}};
+};
+
+} // namespace
+
+static std::optional<Row> rowOf(const Kernel &K, const Node &N) {
+  if (!N.isTap() || !K.Streams[N.Index].varies(InnerDim))
+    return std::nullopt;
+  return Row{N.Index, N.Offset[0], N.Offset[RowDim]};
+}
+
+/// Whether each pass computes it for itself. That keeps conditions out of
+/// memory, and the index of a table with its gather.
+bool Cutter::isCheap(NodeId Id) const {
+  const Node &N = K.Nodes[Id];
+  if (classOf(N.Opcode) == OpClass::Memory || N.SetsErrno)
+    return false;
+  return classOf(N.Opcode) == OpClass::Leaf || bitsOf(N.Ty) == 1 ||
+         (isFloat(N.Ty) ? !Varies[Id]
+                        : count_if(N.Operands, [&](NodeId Operand) {
+                            return Varies[Operand];
+                          }) <= 1);
+}
+
+bool Cutter::mayOverwrite(const Node &Store, const Node &Load) const {
+  return Store.Opcode == Op::Store && Load.Opcode == Op::Load &&
+         (Store.Index == Load.Index ||
+          (InPlace[Store.Index] && InPlace[Load.Index] &&
+           !IsWritten[Load.Index]));
+}
+
+/// Gives the pass N's row, if it has one, unless the pass is full.
+bool Cutter::admit(const Node &N, size_t Pass) {
+  const std::optional<Row> Own = rowOf(K, N);
+  if (Own && Rows[Pass].size() < RowsInPass)
+    Rows[Pass].insert(*Own);
+  return !Own || Rows[Pass].count(*Own);
+}
+
+void Cutter::place(NodeId Root) {
+  SmallVector<NodeId> Roots = {Root};
+  for (NodeId Id = 0; Id != Root; ++Id)
+    if (mayOverwrite(K.Nodes[Root], K.Nodes[Id]))
+      Roots.push_back(Id);
+  for (auto [Id, IsNeeded] : enumerate(K.slice(Roots))) {
+    if (!IsNeeded || Owners[Id] != Nobody || isCheap(Id))
+      continue;
+    while (!admit(K.Nodes[Id], Rows.size() - 1))
+      Rows.emplace_back();
+    Owners[Id] = Rows.size() - 1;
+  }
+}
+
+RowPass Cutter::passAt(size_t Pass) {
+  RowPass Own = {K};
+  std::vector<bool> IsNeeded(K.Nodes.size());
+  for (NodeId Id = K.Nodes.size(); Id--;) {
+    Node &N = Own.Part.Nodes[Id];
+    auto IsStillThere = [&] {
+      return N.Opcode == Op::Load &&
+             none_of(zip(K.Nodes, Owners), [&](auto Other) {
+               return std::get<1>(Other) < Pass &&
+                      mayOverwrite(std::get<0>(Other), N);
+             });
+    };
+    if (Owners[Id] != Pass && !IsNeeded[Id]) {
+      N = {Op::Constant, N.Ty};
+    } else if (Owners[Id] == Pass || isCheap(Id) ||
+               (IsStillThere() && admit(N, Pass))) {
+      for (NodeId Operand : N.Operands)
+        IsNeeded[Operand] = true;
+      if (N.Mask != NoNode)
+        IsNeeded[N.Mask] = true;
+    } else {
+      N = {Op::Scalar, N.Ty};
+      Own.In.push_back(Id);
+    }
+  }
+  return Own;
+}
+
+std::vector<RowPass> Cutter::cut() {
+  for (auto [Id, N] : enumerate(K.Nodes))
+    if (N.writes() || N.SetsErrno)
+      place(Id);
+  std::vector<RowPass> All;
+  for (size_t Pass = 0; Pass != Rows.size(); ++Pass) {
+    All.push_back(passAt(Pass));
+    for (NodeId Id : All.back().In)
+      if (RowPass &From = All[Owners[Id]]; !is_contained(From.Out, Id)) {
+        From.Out.push_back(Id);
+        From.Part.Nodes.push_back({Op::Store, K.Nodes[Id].Ty, {Id}});
+      }
+  }
+  return All;
+}
+
+RowPasses sluice::cpu::planPasses(const Kernel &K) {
+  RowPasses Found;
+  std::set<Row> Rows;
+  for (auto [Id, N] : enumerate(K.Nodes))
+    if (std::optional<Row> Own = rowOf(K, N); Own && Rows.insert(*Own).second)
+      Found.Rows.push_back(Id);
+  // What may be contracted rounds as its surroundings allow.
+  if (Rows.size() < RowsInCrowd || K.Nodes.size() > MaxNodes || K.Interleaved ||
+      none_of(K.Nodes, [](const Node &N) { return N.writes(); }) ||
+      any_of(K.Nodes, [](const Node &N) { return N.Contracts; }))
+    return {};
+  auto NumRowsBeside = [&](NodeId Id) {
+    return count_if(Rows, [&](const Row &Other) {
+      return std::get<0>(Other) == K.Nodes[Id].Index;
+    });
+  };
+  // A store's, and the first of the widest stencil.
+  Found.Suspects = {
+      NodeId(find_if(K.Nodes, [](const Node &N) { return N.writes(); }) -
+             K.Nodes.begin()),
+      *max_element(Found.Rows, [&](NodeId X, NodeId Y) {
+        return NumRowsBeside(X) < NumRowsBeside(Y);
+      })};
+  Found.All = Cutter(K).cut();
+  for (const RowPass &Pass : Found.All)
+    for (NodeId Id : Pass.Out) {
+      Found.Slots[Id] = Found.BytesInCell;
+      Found.BytesInCell += bytesOf(K.Nodes[Id].Ty);
+    }
+  return Found;
+}
