@@ -37,3 +37,15 @@ void run(int n, struct given *outside) {
   SWEEP(outside, 100);
   // CHECK: 'few', a heap array of struct cold, not split: {{.*}}'inspect'
 }
+
+// The copies of an inlined function share a remark.
+// CHECK: 'both' not split
+// CHECK-NOT: 'both'
+static inline __attribute__((always_inline)) void show(int k) {
+  struct {
+    int key, value;
+  } both[2] = {{k}};
+  inspect(both);
+}
+void one(void) { show(1); }
+void other(void) { show(2); }

@@ -60,9 +60,11 @@ std::string Object::describe() const {
   bool IsOnHeap = Roots.front().isOnHeap();
   if (!Name.empty() && !IsOnHeap)
     return "'" + Name + "'";
-  std::string Kind = Form.Element
-                         ? sourceName(Form.Element)
-                         : std::to_string(Form.ElementSize) + "-byte records";
+  std::string Kind = Form.Element ? sourceName(Form.Element)
+                     : Form.isArray()
+                         ? std::to_string(Form.ElementSize) + "-byte records"
+                     : IsOnHeap ? "block"
+                                : "variable";
   return (Name.empty() ? "" : "'" + Name + "', ") +
          (IsOnHeap ? "a heap " : "a local ") +
          (Form.isArray() ? "array of " + Kind : Kind) +

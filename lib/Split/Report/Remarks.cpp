@@ -9,8 +9,10 @@
 #include "sluice/Support/Definitions.h"
 #include "sluice/Support/Reasons/Split.def"
 #include "sluice/Support/SourceNames.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/Support/FormatVariadic.h"
+#include <set>
 
 using namespace llvm;
 
@@ -285,8 +287,18 @@ void reportKept(ArrayRef<KeptObject> Kept, Module &M, PlanContext &Context,
   stable_sort(Remarks, [&](const Missed &A, const Missed &B) {
     return Heat(A) > Heat(B);
   });
-  for (const Missed &Remark : Remarks)
-    emit(Remark, Log);
+  // The blocks of one array, and the copies of an inlined local, are refused
+  // for one use.
+  std::set<std::tuple<const void *, unsigned, unsigned, std::string>> Said;
+  for (const Missed &Remark : Remarks) {
+    DILocation *At = Remark.Why.Culprit->getDebugLoc();
+    std::string Text = Remark.Subject + Remark.Why.Detail + Remark.Owner +
+                       Remark.Why.Why->Name.str();
+    if (!At || !At->getLine() ||
+        Said.emplace(At->getFile(), At->getLine(), At->getColumn(), Text)
+            .second)
+      emit(Remark, Log);
+  }
 }
 
 } // namespace sluice::splitting
