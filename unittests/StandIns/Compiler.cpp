@@ -79,8 +79,14 @@ static void rewrite(Function &F, Kernel &K) {
     } else if (isa<FenceInst>(I)) {
       I.eraseFromParent();
     } else if (isa<CallInst>(I) && cast<CallInst>(I).isInlineAsm()) {
-      // Assembly only prefetches, or hides or pins a value.
-      if (!I.use_empty())
+      // Assembly advances an address, prefetches, or hides or pins a value.
+      auto Wide = [&](unsigned Index) {
+        return B.CreateSExt(I.getOperand(Index), B.getInt64Ty());
+      };
+      if (I.getType()->isPointerTy())
+        I.replaceAllUsesWith(
+            B.CreatePtrAdd(I.getOperand(0), B.CreateMul(Wide(1), Wide(2))));
+      else if (!I.use_empty())
         I.replaceAllUsesWith(I.getOperand(0));
       I.eraseFromParent();
     } else if (auto *Call = dyn_cast<IntrinsicInst>(&I)) {

@@ -18,6 +18,11 @@ constexpr double OperationsPerByte = 10;
 /// each 128. With more, tiles at an edge spill, and at rank 3 a third of all
 /// are.
 constexpr unsigned MaxRegistersInRows = 104, MaxRegistersInPlanes = 54;
+/// A loop of one tick moves the line buffers along, but needs fewer registers
+/// beside them.
+constexpr unsigned MaxRegistersInOneTick = 64;
+/// Memory delivers this much at a time, and a row of a tile starts anywhere.
+constexpr int BurstInBytes = 64;
 /// So many threads in a unit have 128 registers each.
 constexpr int ThreadsInUnit = 512;
 /// Of one tick, which bounds the time to compile; and of a loop that fits the
@@ -64,12 +69,13 @@ static unsigned operationsOf(const Node &N) {
 }
 
 /// Memory and arithmetic overlap, but not perfectly.
-static double costOf(const Schedule &S, double Arithmetic) {
+static double costOf(const Schedule &S, double Arithmetic,
+                     double WastedInRowInBytes = 0) {
   double Read = 0, Written = 0, Efficiency = S.Tile.efficiency();
   for (auto [Index, B] : enumerate(S.P.Buffers)) {
     if (S.P.isGrid(B) && B.LiveIn != NoVersion &&
         S.Lines[B.LiveIn].IsReadInside)
-      Read += bytesOf(B.Ty);
+      Read += bytesOf(B.Ty) + WastedInRowInBytes / S.Tile.Pitch[InnerDim];
     if (B.LiveOut != NoVersion && !S.P.isOverwrittenNext(Index))
       Written += bytesOf(B.Ty);
   }
@@ -175,13 +181,23 @@ static void layOutWarps(Schedule &S, bool IsNVIDIA, unsigned MaxSharedInBytes) {
   for (Tap *Margin : {&S.Tile.Before, &S.Tile.After})
     (*Margin)[InnerDim] = alignTo((*Margin)[InnerDim], S.Size.Cells);
 
-  unsigned Limit = S.hasRows() ? MaxRegistersInPlanes * ThreadsInUnit /
-                                     (S.Size.threads() * S.Size.BlocksPerUnit)
-                               : MaxRegistersInRows;
+  auto ForThread = [&](unsigned OfEach128) {
+    return OfEach128 * ThreadsInUnit /
+           (S.Size.threads() * S.Size.BlocksPerUnit);
+  };
+  unsigned Limit =
+      S.hasRows() ? ForThread(MaxRegistersInPlanes) : MaxRegistersInRows;
+  if (S.hasRows() && IsNVIDIA && Registers > Limit) {
+    // So many planes that are fetched further ahead crowd each other out.
+    Into.Unroll = Into.CacheAhead = 1;
+    Operations += Registers;
+    Limit = ForThread(MaxRegistersInOneTick);
+  }
   S.Fits = S.Tile.efficiency() > 0 && Operations <= MaxOperations &&
            Into.SharedInBytes <= MaxSharedInBytes;
   S.Spills = Registers - std::min(Registers, Limit);
-  S.Cost = costOf(S, Operations / OperationsPerByte / Cells);
+  S.Cost = costOf(S, Operations / OperationsPerByte / Cells,
+                  S.hasRows() ? BurstInBytes : 0);
 }
 
 Description schedule::describeWarps(StringRef Name, int Lanes,

@@ -157,15 +157,30 @@ Value *Builder::uniform(Value *V) {
   return CreateIntrinsic(Intrinsic::amdgcn_readfirstlane, {getInt32Ty()}, {V});
 }
 
-Value *Builder::opaque(Value *V) {
-  CallInst *Call = CreateCall(
-      InlineAsm::get(FunctionType::get(V->getType(), V->getType(), false), "",
-                     isPTX() ? "=r,0" : "=v,0", false),
-      V);
+/// Assembly whose result depends only on its operands.
+static Value *emitPure(IRBuilderBase &B, StringRef Text, StringRef Constraints,
+                       ArrayRef<Value *> Operands) {
+  auto Types = to_vector(map_range(Operands, std::mem_fn(&Value::getType)));
+  CallInst *Call =
+      B.CreateCall(InlineAsm::get(FunctionType::get(Types[0], Types, false),
+                                  Text, Constraints, false),
+                   Operands);
   Call->setDoesNotAccessMemory();
   Call->setDoesNotThrow();
   Call->addFnAttr(Attribute::WillReturn);
   return Call;
+}
+
+Value *Builder::opaque(Value *V) {
+  return emitPure(*this, "", isPTX() ? "=r,0" : "=v,0", V);
+}
+
+Value *Builder::advance(Value *Pointer, Value *Steps, Value *Stride) {
+  if (isPTX())
+    return emitPure(*this, "mad.wide.s32 $0, $2, $3, $1;", "=l,l,r,r",
+                    {Pointer, Steps, Stride});
+  return CreatePtrAdd(Pointer, CreateNSWMul(CreateSExt(Steps, getInt64Ty()),
+                                            CreateSExt(Stride, getInt64Ty())));
 }
 
 static void emitAssembly(IRBuilderBase &B, StringRef Text, Value *Operand) {

@@ -57,6 +57,9 @@ public:
   Value *uniform(Value *V);
   /// The same i32, but LLVM will not look at how it was made.
   Value *opaque(Value *V);
+  /// Pointer + Steps * Stride, for two signed i32. Where that is one
+  /// instruction, no part of it is kept in registers across a loop.
+  Value *advance(Value *Pointer, Value *Steps, Value *Stride);
   /// Keeps LLVM from computing V any later than here.
   void pin(Value *V);
   /// Starts to bring a cache line from memory, where the GPU can.

@@ -52,6 +52,7 @@ private:
   Value *evaluate(const Stage &S, const Write &W, Value *Cells, int Y, int X);
   Value *gather(const Stage &S, const Node &N, Value *Offset);
   void run(const Stage &S);
+  void storeRows(unsigned Buffer, Value *Plane, ArrayRef<Tile::Row> Rows);
   void store();
   Value *sharedRow(VersionId V, int Y, Value *Half);
   void exchange();
@@ -71,11 +72,12 @@ private:
   /// The offset of the half of shared memory that the last tick wrote.
   AllocaInst *Written = nullptr, *DomainError = nullptr;
   /// Apart from the march: the cells that the tile owns; those that a call's
-  /// store at some offset defines; and for each buffer those to store, and
-  /// whether vectors will do.
+  /// store at some offset defines; and at an edge those to store. The sets of
+  /// several buffers share a register, so each has its index and its first bit.
   Value *Owned = nullptr;
   std::map<std::pair<unsigned, Tap>, Value *> Defined;
-  std::map<unsigned, std::pair<Value *, Value *>> ToStore;
+  SmallVector<Value *> ToStore;
+  std::map<unsigned, std::pair<unsigned, unsigned>> PlacesToStore;
   std::map<Slot, Value *> Known;
   std::vector<std::pair<Slot, PHINode *>> Carried;
 };
@@ -123,20 +125,18 @@ void March::findCells() {
     for (const Write &W : S.Writes)
       if (Value *&Cells = Defined[{S.Call, W.Offset}]; AtEdge && !Cells)
         Cells = T.cellsIn(Words.lo(S.Call, 0), W.Offset);
+  unsigned NumCells = C.Size.Rows * C.Size.Cells, NextBit = 0;
   for (auto [Buffer, Plan] : enumerate(Words.Buffers)) {
-    if (!Plan.IsWritten)
+    if (!AtEdge || !Plan.IsWritten)
       continue;
-    Value *Cells = Owned;
-    Value *Vectors = B.CreateIsNotNull(B.word32(VectorStoresWord));
-    if (AtEdge) {
-      Cells = B.CreateAnd(Cells, T.cellsIn(Words.storedBox(Buffer)));
-      // Rows differ only in being there or not.
-      Value *Whole = B.CreateIsNull(Cells);
-      for (int Y = 0; Y < C.Size.Rows; ++Y)
-        Whole = B.CreateOr(T.hasRow(Cells, Y), Whole);
-      Vectors = B.CreateAnd(Vectors, Whole);
+    if (ToStore.empty() || NextBit + NumCells > 32) {
+      ToStore.push_back(B.getInt32(0));
+      NextBit = 0;
     }
-    ToStore[Buffer] = {Cells, Vectors};
+    Value *Cells = B.CreateAnd(Owned, T.cellsIn(Words.storedBox(Buffer)));
+    ToStore.back() = B.CreateOr(B.CreateShl(Cells, NextBit), ToStore.back());
+    PlacesToStore[Buffer] = {ToStore.size() - 1, NextBit};
+    NextBit += NumCells;
   }
 }
 
@@ -157,7 +157,7 @@ void March::loadRows(VersionId V, bool AsVector,
            enumerate(T.loadRow(P.Versions[V].Buffer, Plane, Y, AsVector)))
         B.CreateStore(Loaded, Into[Y * C.Size.Cells + X]);
       if (Warps.CacheAhead)
-        T.prefetchRow(P.Versions[V].Buffer, T.plus(Plane, Warps.CacheAhead), Y);
+        T.prefetchRow(P.Versions[V].Buffer, Plane, Warps.CacheAhead, Y);
     });
   }
 }
@@ -286,6 +286,23 @@ void March::run(const Stage &S) {
   }
 }
 
+void March::storeRows(unsigned Buffer, Value *Plane, ArrayRef<Tile::Row> Rows) {
+  Value *Vectors = B.CreateIsNotNull(B.word32(VectorStoresWord));
+  if (!AtEdge)
+    return T.storeRows(Buffer, Plane, Rows, T.ifPlaneOwned(Owned, Plane),
+                       Vectors);
+  auto [Index, FirstBit] = PlacesToStore[Buffer];
+  Value *Cells = T.ifPlaneIn(T.ifPlaneOwned(ToStore[Index], Plane), Plane,
+                             Words.storedBox(Buffer));
+  Cells = B.CreateAnd(B.CreateLShr(Cells, FirstBit),
+                      maskTrailingOnes<uint32_t>(C.Size.Rows * C.Size.Cells));
+  // Rows differ only in being there or not.
+  Value *Whole = B.CreateIsNull(Cells);
+  for (int Y = 0; Y < C.Size.Rows; ++Y)
+    Whole = B.CreateOr(T.hasRow(Cells, Y), Whole);
+  T.storeRows(Buffer, Plane, Rows, Cells, B.CreateAnd(Vectors, Whole));
+}
+
 void March::store() {
   for (auto [Buffer, Info] : enumerate(P.Buffers)) {
     if (Info.LiveOut == NoVersion)
@@ -297,13 +314,7 @@ void March::store() {
     B.emitIf(!AtEdge && P.isOverwrittenNext(Buffer)
                  ? B.CreateIsNotNull(B.word32(KeepAllWord))
                  : nullptr,
-             [&, Buffer = Buffer] {
-               auto [Cells, Vectors] = ToStore[Buffer];
-               if (AtEdge)
-                 Cells = T.ifPlaneIn(Cells, Plane, Words.storedBox(Buffer));
-               T.storeRows(Buffer, Plane, Rows, T.ifPlaneOwned(Cells, Plane),
-                           Vectors);
-             });
+             [&, Buffer = Buffer] { storeRows(Buffer, Plane, Rows); });
   }
 }
 

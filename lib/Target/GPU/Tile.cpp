@@ -11,9 +11,16 @@ using stream::InnerDim;
 using stream::NumDims;
 
 static constexpr unsigned ViewWords = 1 + NumDims;
+/// A pointer into each view saves two instructions of each access, but takes
+/// two registers.
+static constexpr unsigned MaxKeptPointers = 6;
 
 Tile::Tile(Builder &B, const schedule::Schedule &C, const FusedWords &Words)
     : B(B), C(C), Words(Words) {
+  unsigned NumViews = 0;
+  for (const BufferPlan &Plan : Words.Buffers)
+    NumViews += Plan.IsGrid + Plan.IsWritten;
+  KeepsPointers = NumViews <= MaxKeptPointers;
   auto Times = [&](Value *V, int N) { return B.CreateMul(V, B.getInt32(N)); };
   auto Min = [&](Value *X, Value *Y) {
     return B.CreateBinaryIntrinsic(Intrinsic::smin, X, Y);
@@ -150,8 +157,11 @@ Value *Tile::ownedCells() {
 }
 
 Value *Tile::ifPlaneIn(Value *Cells, Value *Plane, unsigned Box) {
-  return B.opaque(
-      B.CreateSelect(isInside(Plane, Box, C.march()), Cells, B.getInt32(0)));
+  // Unlike isInside, this leaves nothing to be kept in a register.
+  Value *Inside =
+      B.CreateAnd(B.CreateICmpSGE(Plane, B.word32(Box + C.march())),
+                  B.CreateICmpSLT(Plane, B.word32(Box + NumDims + C.march())));
+  return B.opaque(B.CreateSelect(Inside, Cells, B.getInt32(0)));
 }
 
 Value *Tile::ifPlaneOwned(Value *Cells, Value *Plane) {
@@ -171,18 +181,28 @@ Value *Tile::hasRow(Value *Cells, int Y) {
 
 Value *Tile::advance(Value *Pointer, unsigned View, unsigned Dim,
                      Value *Steps) {
-  Value *Stride = B.CreateSExt(B.word32(View + 1 + Dim), B.getInt64Ty());
-  return B.CreatePtrAdd(
-      Pointer, B.CreateNSWMul(B.CreateSExt(Steps, B.getInt64Ty()), Stride));
+  if (auto *Known = dyn_cast<Constant>(Steps); Known && Known->isNullValue())
+    return Pointer;
+  Value *Stride = B.word32(View + 1 + Dim);
+  if (!KeepsPointers)
+    return B.advance(Pointer, Steps, Stride);
+  return B.CreatePtrAdd(Pointer,
+                        B.CreateNSWMul(B.CreateSExt(Steps, B.getInt64Ty()),
+                                       B.CreateSExt(Stride, B.getInt64Ty())));
 }
 
+/// What comes before the plane is the same in every tick, and so is kept.
 Value *Tile::addressOfRow(unsigned View, Value *Plane, Value *Top, Value *Left,
                           int Y) {
-  Value *Address = advance(B.pointer(View), View, InnerDim, Left);
+  Value *Address = B.pointer(View);
+  if (!KeepsPointers)
+    Address = advance(Address, View, C.march(), Plane);
+  Address = advance(Address, View, InnerDim, Left);
   if (C.hasRows())
     Address = advance(Address, View, 1, Top);
-  Address = advance(Address, View, C.march(), Plane);
-  return Y ? advance(Address, View, 1, B.getInt32(Y)) : Address;
+  if (KeepsPointers)
+    Address = advance(Address, View, C.march(), Plane);
+  return advance(Address, View, 1, B.getInt32(Y));
 }
 
 Type *Tile::rowType(stream::Type Ty) {
@@ -212,18 +232,27 @@ static Value *loadUnchanging(Builder &B, Type *Ty, Value *Address) {
   return Loaded;
 }
 
-Value *Tile::addressToLoad(unsigned Buffer, Value *Plane, int Y) {
+Value *Tile::planeToLoad(unsigned Buffer, Value *Plane) {
   const schedule::Buffer &Info = C.P.Buffers[Buffer];
   // Ticks past the last row that is needed load that one again.
   Value *Last = B.CreateBinaryIntrinsic(
       Intrinsic::smin, B.word32(ExtentWord + C.march()),
       plus(End, C.P.Versions[Info.LiveIn].Halo.Hi[C.march()]));
-  Plane = clamp(Plane, B.getInt32(0), plus(Last, -1));
-  return addressOfRow(Words.Buffers[Buffer].Word, Plane, SafeY, SafeX, Y);
+  return clamp(Plane, B.getInt32(0), plus(Last, -1));
 }
 
-void Tile::prefetchRow(unsigned Buffer, Value *Plane, int Y) {
-  B.prefetch(addressToLoad(Buffer, Plane, Y));
+Value *Tile::addressToLoad(unsigned Buffer, Value *Plane, int Y) {
+  return addressOfRow(Words.Buffers[Buffer].Word, planeToLoad(Buffer, Plane),
+                      SafeY, SafeX, Y);
+}
+
+void Tile::prefetchRow(unsigned Buffer, Value *Plane, int Ahead, int Y) {
+  if (KeepsPointers)
+    return B.prefetch(addressToLoad(Buffer, plus(Plane, Ahead), Y));
+  Value *Steps = B.CreateSub(planeToLoad(Buffer, plus(Plane, Ahead)),
+                             planeToLoad(Buffer, Plane));
+  B.prefetch(advance(addressToLoad(Buffer, Plane, Y),
+                     Words.Buffers[Buffer].Word, C.march(), Steps));
 }
 
 Tile::Row Tile::loadRow(unsigned Buffer, Value *Plane, int Y, bool AsVector) {

@@ -39,7 +39,7 @@ public:
 
   /// The thread's cells of a grid. They are garbage outside the box.
   Row loadRow(unsigned Buffer, Value *Plane, int Y, bool AsVector);
-  void prefetchRow(unsigned Buffer, Value *Plane, int Y);
+  void prefetchRow(unsigned Buffer, Value *Plane, int Ahead, int Y);
   Value *loadCell(unsigned Buffer, const Point &At);
   /// Stores these cells. Vectors tells whether vectors may be used, and Cells
   /// has only whole rows.
@@ -63,6 +63,7 @@ private:
   Value *advance(Value *Pointer, unsigned View, unsigned Dim, Value *Steps);
   Value *addressOfRow(unsigned View, Value *Plane, Value *Top, Value *Left,
                       int Y);
+  Value *planeToLoad(unsigned Buffer, Value *Plane);
   Value *addressToLoad(unsigned Buffer, Value *Plane, int Y);
   Value *clamp(Value *V, Value *Least, Value *Greatest);
 
@@ -71,6 +72,8 @@ private:
   const FusedWords &Words;
   /// The thread's first cell, and the nearest one that can be loaded.
   Value *FirstX, *FirstY, *SafeX, *SafeY;
+  /// Whether a thread has the registers for a pointer into each view.
+  bool KeepsPointers;
 };
 
 } // namespace sluice::gpu
