@@ -1,6 +1,6 @@
 // What version 2 of the images adds to GPUImage.h: phases, which are functions
-// that together run a large nest whose order matters. They follow the kernel's
-// other entries, which do the same work with few threads.
+// that together run a large nest. They follow the kernel's other entries, which
+// do the same work more slowly. Version 3 adds Columns, and the tables of sums.
 //
 // The iterations of a nest are numbered in source order, and cut into tiles.
 // Its sums are the accumulators that need that order. Each tile is tried from a
@@ -15,7 +15,7 @@
 namespace sluice::gpu {
 
 /// Of an image that has phases. Others keep ImageVersion.
-constexpr uint32_t PhasedImageVersion = 2;
+constexpr uint32_t PhasedImageVersion = 3;
 
 /// In the order in which they run. Each has one entry, or none.
 enum class Phase : uint32_t {
@@ -35,12 +35,15 @@ enum class Phase : uint32_t {
   Join,
   /// A block for each sum.
   Walk,
+  /// The only phase of a nest with independent iterations. A block takes a tile
+  /// of rows through some planes.
+  Columns,
 };
 
 /// The name of its function ends in this.
 constexpr const char *nameOf(Phase S) {
   constexpr const char *Names[] = {"wave", "terms", "total", "guess",
-                                   "try",  "join",  "walk"};
+                                   "try",  "join",  "walk",  "columns"};
   return Names[unsigned(S)];
 }
 constexpr EntryKind kindOf(Phase S) {
@@ -55,7 +58,8 @@ constexpr Phase phaseOf(EntryKind Kind) {
 struct PhasePlan {
   /// Of Wave. Skewed coordinate d is the distance from the domain's start in
   /// dimension d, plus Skew[d][e] times skewed coordinate e for each e < d. No
-  /// iteration is before one that it depends on in any of them.
+  /// iteration is before one that it depends on in any of them. Columns has
+  /// only the last two sizes of its tile.
   uint32_t Skew[3][3], WaveTile[3];
   /// The iterations of a tile, and the tiles of a group.
   uint32_t TileSize, GroupSize;
@@ -66,6 +70,9 @@ struct PhasePlan {
 
 /// The words of a Shortcut, which has one more where it spans several tiles.
 constexpr unsigned ShortcutWords = 4, JoinedWords = ShortcutWords + 1;
+/// A tile without one has a table: where it takes this many sums near its
+/// guess.
+constexpr unsigned TableWords = 64;
 
 /// A phase's words are those of its kernel, and then these. NumThreadsWord is
 /// the number of iterations. The results are followed by two words for each
@@ -82,13 +89,23 @@ enum PhaseWord : uint32_t {
   PatienceWord,
   /// Addresses: of KeptInBytes for each iteration of each tile; of a word for
   /// each tile and accumulator; and for each sum and tile of the window, of a
-  /// word, of ShortcutWords and of JoinedWords.
+  /// word, of ShortcutWords and of JoinedWords. The tables follow the last.
   KeptWord,
   EstimatesWord,
   GuessesWord,
   ShortcutsWord,
   JoinedWord,
   NumPhaseWords,
+};
+
+/// What the first of those words are in Columns.
+enum ColumnTileWord : uint32_t {
+  /// The planes of a block, and the tiles across the last two dimensions.
+  PlanesWord,
+  TileRowsWord,
+  TileColumnsWord,
+  /// The first tile of a row starts this many iterations before the domain.
+  LeadWord,
 };
 
 } // namespace sluice::gpu

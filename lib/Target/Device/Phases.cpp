@@ -156,12 +156,12 @@ std::optional<Folds> FoldPlanner::run(const Traits &Device) {
   size_t MostTerms = 0;
   for (const Sum &S : Plan.Sums)
     MostTerms = std::max(MostTerms, S.Terms.size());
-  // Beside a tile's terms, there is a tree of shortcuts or of accumulators.
+  // Beside a tile's terms, there are its surveys, or trees of accumulators.
   size_t Trees = size_t(2) * ThreadsForTile *
                  std::max<size_t>(gpu::JoinedWords, Plan.Order.size());
   for (Plan.TileSize = MaxTileSize; Plan.TileSize >= ThreadsForTile;
        Plan.TileSize /= 2)
-    if ((MostTerms * paddedSizeOf(Plan.TileSize) + Trees) * sizeof(int64_t) <=
+    if ((MostTerms * Plan.TileSize + Trees) * sizeof(int64_t) <=
         Device.MaxLocalInBytes)
       return Plan;
   return std::nullopt;
@@ -211,6 +211,8 @@ void device::buildPhase(Builder &B, const Kernel &K, const Folds &Plan,
 
 std::optional<gpu::PhasePlan> device::buildPhases(Builder &B, const Kernel &K) {
   gpu::PhasePlan Shape = {};
+  if (buildColumns(B, K, Shape))
+    return Shape;
   if (!K.Rank || (K.Ordered && !planWaves(K, Shape)))
     return std::nullopt;
   std::optional<Folds> Plan = planFolds(K, B.Device);

@@ -64,6 +64,9 @@ struct BoundPhase : BoundKernel {
   Value word(gpu::PhaseWord Word, llvm::StringRef Name) const {
     return B.word(Words.Total + Word, Name, UInt);
   }
+  Value word(gpu::ColumnTileWord Word, llvm::StringRef Name) const {
+    return word(gpu::PhaseWord(Word), Name);
+  }
   Ref words(gpu::PhaseWord Word, llvm::StringRef Name) const {
     return B.array(Words.Total + Word, Name, ULong, Use::Written);
   }
@@ -108,13 +111,12 @@ void buildTerms(Builder &B, const stream::Kernel &K, const Folds &Plan);
 /// Adds the phases of a round.
 void buildRound(Builder &B, const stream::Kernel &K, const Folds &Plan);
 
+/// Adds Columns and gives its tile, if a kernel's iterations are independent
+/// and it saves them many loads.
+bool buildColumns(Builder &B, const stream::Kernel &K, gpu::PhasePlan &Shape);
+
 /// The threads of a block of Try and of Walk. A tile is a multiple of this.
 constexpr unsigned ThreadsForTile = 64;
-/// The room that a term of one tile takes in local memory, in words. A gap
-/// after each thread's share keeps the threads in different banks.
-inline unsigned paddedSizeOf(unsigned TileSize) {
-  return TileSize + ThreadsForTile;
-}
 
 /// The operation that joins two partial results of A, and its identity.
 stream::Node foldOf(const stream::Kernel &K, const stream::Accumulator &A);

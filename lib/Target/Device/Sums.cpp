@@ -2,10 +2,11 @@
 //
 //   Guess  adds up the estimates of the tiles, to guess the sum before each.
 //   Try    takes each tile's steps from its guess, and so finds a shortcut
-//          (Shortcut.cpp) and a better estimate.
+//          (Shortcut.cpp) and a better estimate. Where the sum passes a power
+//          of two, it makes a table instead.
 //   Join   joins the shortcuts that follow each tile, as far as the guess fits.
-//   Walk   carries the true sum along the shortcuts. Where it has none, as when
-//          the sum passes a power of two, one thread adds that tile in order.
+//   Walk   carries the true sum along the shortcuts and tables. Where neither
+//          fits, one thread adds that tile in order.
 //
 // Only Walk decides the result, and it checks each shortcut that it takes. So a
 // bad guess only costs time. If Walk meets many, it stops, and the next round
@@ -56,17 +57,31 @@ private:
   Ref guesses() const { return Nest.words(gpu::GuessesWord, "guesses"); }
   Ref shortcuts() const { return Nest.words(gpu::ShortcutsWord, "shortcuts"); }
   Ref joined() const { return Nest.words(gpu::JoinedWord, "joined"); }
+  Ref inTable(Value Place, Value Index) const {
+    Value First =
+        Window.to(Long) * int64_t(Plan.Sums.size() * gpu::JoinedWords);
+    return joined()[First + Place * int64_t(gpu::TableWords) + Index.to(Long)];
+  }
 
   void forOwnSum(llvm::function_ref<void(const Sum &)> Body) const;
   void forEachGap(unsigned Size, llvm::function_ref<void(Value)> Body) const;
   void scan(const Ref &Totals, Value Mine) const;
   void makeRoomForTile();
   Value sizeOf(Value Tile) const;
+  /// Shares the iterations of a tile among the threads. Visit gets the index of
+  /// each in the tile, which may be past its end, and its terms.
+  void
+  fetchTile(Value Tile,
+            llvm::function_ref<void(const Sum &, Value, llvm::ArrayRef<Value>)>
+                Visit) const;
   void loadTile(Value Tile) const;
-  /// Calls Take with each step of the iteration at this slot of Terms.
-  using StepTaker = llvm::function_ref<void(llvm::function_ref<Value(Value)>)>;
-  void forEachStep(const Sum &S, Value Slot, StepTaker Take) const;
-  void addInOrder(Value Tile, const Ref &Bits) const;
+  using StepTaker = llvm::function_ref<void(Step)>;
+  void forEachStep(const Sum &S, llvm::ArrayRef<Value> Loaded,
+                   StepTaker Take) const;
+  /// Calls Take with each step of the tile that has been loaded.
+  void takeInOrder(Value Tile, StepTaker Take) const;
+  void keepResult(Value Tile, const Shortcut &Found, Value Change) const;
+  void makeTable(Value Tile, const Table &Empty) const;
   void takeShortcuts(const Ref &Tile, Value End, const Ref &Bits,
                      const Ref &Misses) const;
 
@@ -74,7 +89,6 @@ private:
   Builder &B;
   const Folds &Plan;
   const Type Ty;
-  const unsigned Share = Plan.TileSize / ThreadsForTile;
   const Value Me, Which, Part, Window, NumTiles, FirstTile;
   /// Of one tile.
   std::vector<Ref> Terms;
@@ -114,8 +128,16 @@ void Round::guess() const {
   Value Start = B.let("start", FirstTile + Part * Size);
   Value End = B.let("end", select(Start < NumTiles, Start, FirstTile));
   Ref Mine = B.variable("mine", minusZero());
-  B.loop("tile", FirstTile + Me, End, Size,
-         [&](Value Tile) { Mine.set(add(Mine, estimate(Tile))); });
+  unsigned Unroll = B.Device.FoldUnroll;
+  B.loop("tile", FirstTile + Me, End, Size * Unroll, [&](Value First) {
+    Value Some = estimate(First);
+    for (unsigned Ahead = Size; Ahead < Size * Unroll; Ahead += Size) {
+      Value Exists = B.let("exists", First + Ahead < End);
+      Value Next = estimate(select(Exists, First + Ahead, First));
+      Some = add(Some, select(Exists, Next, minusZero()));
+    }
+    Mine.set(add(Mine, Some));
+  });
   scan(Before, Mine);
   Value Tile = B.let("tile", Start + Me);
   Mine.set(add(fromWord(Nest.bitsSoFar(Which), Ty), Before[Size - 1]));
@@ -127,7 +149,7 @@ void Round::guess() const {
 void Round::makeRoomForTile() {
   for (const Sum &S : Plan.Sums)
     while (Terms.size() < S.Terms.size())
-      Terms.push_back(B.local("terms", Ty, paddedSizeOf(Plan.TileSize)));
+      Terms.push_back(B.local("terms", Ty, Plan.TileSize));
 }
 
 Value Round::sizeOf(Value Tile) const {
@@ -136,88 +158,126 @@ Value Round::sizeOf(Value Tile) const {
   return B.let("count", select(Left < Plan.TileSize, Left, Plan.TileSize));
 }
 
-void Round::loadTile(Value Tile) const {
+void Round::fetchTile(
+    Value Tile,
+    llvm::function_ref<void(const Sum &, Value, llvm::ArrayRef<Value>)> Visit)
+    const {
   Value Count = sizeOf(Tile);
   forOwnSum([&](const Sum &S) {
     // All loads start before the first is waited for.
-    std::vector<std::pair<Ref, Value>> Loaded;
+    std::vector<std::pair<Value, std::vector<Value>>> Loaded;
     auto Load = [&](Value Ahead) {
       Value Index = B.let("index", Me + Ahead);
       Value Number = B.let("number", Tile * Plan.TileSize +
                                          select(Index < Count, Index, 0));
       Iteration I = Nest.iteration(Number);
-      for (auto [Id, To] : llvm::zip_first(S.Terms, Terms))
-        Loaded.emplace_back(
-            To[Index + Index / Share],
+      Loaded.push_back({Index, {}});
+      for (unsigned Id : S.Terms)
+        Loaded.back().second.push_back(
             B.let("term", Nest.fetch(Plan.Terms[Id], I, Number)));
     };
-    auto Store = [&] {
-      for (auto &[To, V] : Loaded)
-        To.set(V);
+    auto VisitAll = [&] {
+      for (auto &[Index, Values] : Loaded)
+        Visit(S, Index, Values);
     };
     if (B.Device.MakesVectors)
       return B.loop("ahead", 0, Value(Plan.TileSize).to(UInt), ThreadsForTile,
                     [&](Value Ahead) {
                       Load(Ahead);
-                      Store();
+                      VisitAll();
                     });
     for (unsigned Ahead = 0; Ahead < Plan.TileSize; Ahead += ThreadsForTile)
       Load(Ahead);
-    Store();
+    VisitAll();
   });
 }
 
-void Round::forEachStep(const Sum &S, Value Slot, StepTaker Take) const {
-  std::vector<Value> Loaded;
-  for (const Ref &From : llvm::ArrayRef(Terms).take_front(S.Terms.size()))
-    Loaded.push_back(B.let("term", From[Slot]));
-  for (const Sum::Step &Step : S.Steps)
+void Round::loadTile(Value Tile) const {
+  fetchTile(Tile, [&](const Sum &, Value Index, llvm::ArrayRef<Value> Loaded) {
+    for (auto [V, To] : llvm::zip_first(Loaded, Terms))
+      To[Index].set(V);
+  });
+}
+
+void Round::forEachStep(const Sum &S, llvm::ArrayRef<Value> Loaded,
+                        StepTaker Take) const {
+  for (const Sum::Step &Each : S.Steps)
     Take([&](Value Running) {
-      Value First = Loaded[Step.Operands[0]];
-      if (Step.Opcode == Op::Fma)
+      Value First = Loaded[Each.Operands[0]];
+      if (Each.Opcode == Op::Fma)
         return B.operate({Op::Fma, Ty.Bits},
-                         {First, Loaded[Step.Operands[1]], Running});
-      return B.operate({Step.Opcode, Ty.Bits}, {Running, First});
+                         {First, Loaded[Each.Operands[1]], Running});
+      return B.operate({Each.Opcode, Ty.Bits}, {Running, First});
     });
 }
 
+void Round::takeInOrder(Value Tile, StepTaker Take) const {
+  Value Count = sizeOf(Tile);
+  forOwnSum([&](const Sum &S) {
+    auto TakeAt = [&](Value Index) {
+      std::vector<Value> Loaded;
+      for (const Ref &From : llvm::ArrayRef(Terms).take_front(S.Terms.size()))
+        Loaded.push_back(B.let("term", From[Index]));
+      forEachStep(S, Loaded, Take);
+    };
+    // So that loads are far ahead of the additions, which wait for each other.
+    unsigned Unroll = llvm::bit_floor(B.Device.FoldUnroll / S.Steps.size());
+    Value Done = 0;
+    if (Unroll > 1) {
+      Done = B.let("unrolled", Count / Unroll * Unroll);
+      B.loop("index", 0, Done, Unroll, [&](Value Index) {
+        for (unsigned Next = 0; Next < Unroll; ++Next)
+          TakeAt(Index + Next);
+      });
+    }
+    B.loop("index", Done, Count, 1, TakeAt);
+  });
+}
+
+void Round::keepResult(Value Tile, const Shortcut &Found, Value Change) const {
+  Found.store(shortcuts(), placeOf(Tile) * int64_t(gpu::ShortcutWords));
+  Nest.estimate(Tile, Which).set(toWord(Change));
+}
+
+void Round::makeTable(Value Tile, const Table &Empty) const {
+  static_assert(gpu::TableWords == ThreadsForTile, "a thread makes each word");
+  Ref Ends = B.local("ends", ULong, gpu::TableWords);
+  loadTile(Tile);
+  B.barrier();
+  Value Start = B.let("start", Empty.startOf(Me));
+  Trial Steps(B, Ty, Start);
+  takeInOrder(Tile, [&](Step Next) { Steps.take(Next); });
+  Ends[Me].set(Steps.end());
+  inTable(placeOf(Tile), Me).set(Steps.end());
+  B.barrier();
+  B.ifThen(Empty.indexOf(Empty.Guess) == Me, [&] {
+    Value Beside = B.let("beside", Ends[Me + 1 - (Me & 1) * 2]);
+    keepResult(Tile, Steps.result(Empty, Beside),
+               changeOf(Start, Steps.end(), Ty));
+  });
+}
+
 void Round::tryTile() {
-  constexpr unsigned Size = ThreadsForTile;
   makeRoomForTile();
-  Ref Tree = B.local("tree", ULong, gpu::ShortcutWords * Size);
-  Ref Changes = B.local("changes", Ty, Size);
   Value Tile = B.let("tile", FirstTile + Part);
   B.ifThen(Tile < NumTiles, [&] {
-    Value Place = placeOf(Tile);
-    Trial Steps(B, Ty, B.let("guess", guesses()[Place]));
-    loadTile(Tile);
-    B.barrier();
+    Value Guess = B.let("guess", guesses()[placeOf(Tile)]);
     Value Count = sizeOf(Tile);
-    forOwnSum([&](const Sum &S) {
-      B.loop("next", 0, Value(Share).to(UInt), 1, [&](Value Next) {
-        B.ifThen(Me * Share + Next < Count, [&] {
-          forEachStep(S, Me * (Share + 1) + Next,
-                      [&](auto Step) { Steps.take(Step); });
-        });
-      });
+    Survey Steps(B, Ty, Guess);
+    fetchTile(Tile,
+              [&](const Sum &S, Value Index, llvm::ArrayRef<Value> Loaded) {
+                B.ifThen(Index < Count, [&] {
+                  forEachStep(S, Loaded, [&](Step Next) { Steps.take(Next); });
+                });
+              });
+    Steps.gather(Me, ThreadsForTile);
+    Shortcut Found = Steps.shortcut();
+    Value Holds = B.let("holds", Found.holdsFor(Guess));
+    B.ifThen(Holds && Me == 0, [&] {
+      keepResult(Tile, Found, changeOf(Guess, Steps.end(), Ty));
     });
-    Steps.shortcut().store(Tree, Me, Size);
-    Changes[Me].set(Steps.change());
-    forEachGap(Size, [&](Value Gap) {
-      B.barrier();
-      Value Left = B.let("left", Me * Gap * 2);
-      B.ifThen(Left < Size, [&] {
-        Shortcut First = Shortcut::load(Tree, Left, Size);
-        First.then(Shortcut::load(Tree, Left + Gap, Size), Ty)
-            .store(Tree, Left, Size);
-        Changes[Left].set(add(Changes[Left], Changes[Left + Gap]));
-      });
-    });
-    B.ifThen(Me == 0, [&] {
-      Shortcut::load(Tree, 0, Size)
-          .store(shortcuts(), Place * int64_t(gpu::ShortcutWords));
-      Nest.estimate(Tile, Which).set(toWord(Changes[0]));
-    });
+    B.ifThen(Holds == 0,
+             [&] { makeTable(Tile, Table::plan(Guess, Steps.end(), Ty)); });
   });
 }
 
@@ -253,32 +313,7 @@ void Round::join() const {
   joined()[First + gpu::ShortcutWords].set(Lengths[Me]);
 }
 
-void Round::addInOrder(Value Tile, const Ref &Bits) const {
-  Value Count = sizeOf(Tile);
-  Ref Running = B.variable("running", fromWord(Bits, Ty));
-  forOwnSum([&](const Sum &S) {
-    auto Add = [&](Value Slot) {
-      forEachStep(S, Slot, [&](auto Step) { Running.set(Step(Running)); });
-    };
-    // So that loads are far ahead of the additions, which wait for each other.
-    unsigned Unroll = std::max<unsigned>(
-        1, llvm::bit_floor(2 * B.Device.FoldUnroll / S.Steps.size()));
-    Value Done = 0;
-    if (Unroll >= Share) {
-      Done = B.let("unrolled", Count / Unroll * Unroll);
-      B.loop("index", 0, Done, Unroll, [&](Value Index) {
-        Value Slot = B.let("slot", Index + Index / Share);
-        for (unsigned Next = 0; Next < Unroll; ++Next)
-          Add(Slot + (Next + Next / Share));
-      });
-    }
-    B.loop("index", Done, Count, 1,
-           [&](Value Index) { Add(Index + Index / Share); });
-  });
-  Bits.set(toWord(Running));
-}
-
-/// Advances Tile to End, or to the first that has no shortcut for Bits.
+/// Advances Tile to End, or to the first that has nothing that fits Bits.
 void Round::takeShortcuts(const Ref &Tile, Value End, const Ref &Bits,
                           const Ref &Misses) const {
   Ref Goes = B.variable("goes", Tile < End);
@@ -291,9 +326,14 @@ void Round::takeShortcuts(const Ref &Tile, Value End, const Ref &Bits,
         Shortcut::load(shortcuts(), Place * int64_t(gpu::ShortcutWords));
     Value IsFar = B.let("far", Far.holdsFor(Bits));
     Shortcut Best = select(IsFar, Far, Near);
-    Value Holds = B.let("holds", Best.holdsFor(Bits));
+    Ref Holds = B.variable("holds", Best.holdsFor(Bits));
     Bits.set(select(Holds, Best.apply(Bits), Bits));
-    Tile.set(Tile + select(IsFar, Length.to(UInt), Holds.to(UInt)));
+    B.ifThen(Table::covers(Near, Bits), [&] {
+      Table Own = Table::of(Near, B.let("guess", guesses()[Place]), Ty);
+      Holds.set(
+          Own.apply(Bits, [&](Value Index) { return inTable(Place, Index); }));
+    });
+    Tile.set(Tile + select(IsFar, Length.to(UInt), Value(Holds).to(UInt)));
     Misses.set(select(Holds, 0, Misses));
     Goes.set(Holds && Tile < End);
   });
@@ -321,7 +361,9 @@ void Round::walk() {
     B.ifThen(IsStuck, [&] { loadTile(At); });
     B.barrier();
     B.ifThen(IsStuck && Me == 0, [&] {
-      addInOrder(At, Bits);
+      Ref Running = B.variable("running", fromWord(Bits, Ty));
+      takeInOrder(At, [&](Step Next) { Running.set(Next(Running)); });
+      Bits.set(toWord(Running));
       Tile.set(At + 1);
       Misses.set(Misses + 1);
     });

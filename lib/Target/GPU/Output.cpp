@@ -1,6 +1,7 @@
 // The device builder whose output is LLVM IR.
 
 #include "Builder.h"
+#include "sluice/Runtime/GPUPhases.h"
 #include "sluice/Stream/Lowering.h"
 
 using namespace sluice;
@@ -23,6 +24,9 @@ public:
   void function(const Signature &S, const Twine &, Statements Body) override {
     B.emplace(Into, S.Kind, S.NumWords, S.ThreadsPerBlock);
     B->entry().IterationsPerThread = S.IterationsPerThread;
+    // Left alone, ptxas saves registers by waiting for each load.
+    if (S.Kind == kindOf(gpu::Phase::Columns))
+      B->setBlocksPerUnit(2);
     Body();
     B->CreateRetVoid();
   }

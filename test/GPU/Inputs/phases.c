@@ -86,6 +86,19 @@ static void sweeps(void) {
   SHOW(a, cells);
 }
 
+/* Sums that pass one power of two or many in a tile, upward and downward, from inexact guesses. */
+static void climbs(void) {
+  double *x = doubles(cells, 7), *y = doubles(cells, 8);
+  for (int span = 30; span < 600; span *= 2) {
+    for (long i = 0; i < cells; i++)
+      y[i] = exp2((double)i * span / cells);
+    dot("climbs", 1, x, y);
+  }
+  for (long i = 0; i < cells; i++)
+    y[i] = sin(i / 90.0) + 0.01;
+  dot("swings", -300, x, y);
+}
+
 int main(int count, char **words) {
   columns = count > 1 ? atol(words[1]) : 211;
   rows = columns * 3 / 4;
@@ -93,4 +106,5 @@ int main(int count, char **words) {
   sums();
   several();
   sweeps();
+  climbs();
 }

@@ -14,11 +14,18 @@ static constexpr int64_t MaxWindow = 1 << 17;
 /// A round takes about as long as this many tiles in order.
 static constexpr int64_t FirstPatience = 32;
 static constexpr double RoundSeconds = 8 * LaunchSeconds;
+/// Long columns load fewer cells twice, and many blocks end together. With
+/// fewer than the least, some units of a large GPU would be idle.
+static constexpr int64_t MaxPlanes = 32, MinPlanes = 8;
+static constexpr int64_t AmpleBlocks = 2048, LeastBlocks = 256;
 
 PhasedRun::PhasedRun(const Routine &Any, const sluice_job &Job)
     : Job(Job), Box(domainOf(Job.Args)),
       Plan(*Any.plan<PhasePlan>(Job.Kernel->NumTables * sizeof(TablePlan))),
-      HasWaves(Job.Kernel->Flags & SLUICE_KERNEL_ORDERED) {
+      HasWaves(Job.Kernel->Flags & SLUICE_KERNEL_ORDERED),
+      HasColumns(phaseOf(Any.Info.Kind) == Phase::Columns) {
+  if (HasColumns)
+    planColumns();
   int64_t Last[NumDims];
   for (unsigned Dim = 0; HasWaves && Dim < NumDims; ++Dim) {
     Last[Dim] = extentOf(Box, Dim) - 1;
@@ -28,6 +35,23 @@ PhasedRun::PhasedRun(const Routine &Any, const sluice_job &Job)
   }
   if (Job.Kernel->NumAccumulators)
     NumTiles = divideUp(int64_t(volumeOf(Box)), Plan.TileSize);
+}
+
+void PhasedRun::planColumns() {
+  // Tiles start at a cache line, in the first row that is written.
+  constexpr int64_t LineInBytes = 4 * SectorInBytes;
+  const sluice_footprint *End = Job.Footprints + Job.NumFootprints;
+  if (const sluice_footprint *F = std::find_if(Job.Footprints, End, writes);
+      F != End && F->View.Stride[InnerDim] == F->SizeInBytes &&
+      F->View.Stride[1] % LineInBytes == 0)
+    Lead = F->First % LineInBytes / F->SizeInBytes % Plan.WaveTile[InnerDim];
+  WaveTiles[1] = divideUp(extentOf(Box, 1), Plan.WaveTile[1]);
+  WaveTiles[2] = divideUp(extentOf(Box, 2) + Lead, Plan.WaveTile[2]);
+  for (Planes = MaxPlanes;; Planes /= 2) {
+    WaveTiles[0] = divideUp(extentOf(Box, 0), Planes);
+    if (Planes == MinPlanes || numBlocks() >= AmpleBlocks)
+      return;
+  }
 }
 
 int64_t PhasedRun::numWaves() const {
@@ -41,6 +65,10 @@ double PhasedRun::serialSeconds() const {
 }
 
 bool PhasedRun::paysOff() const {
+  if (HasColumns)
+    return numBlocks() >= LeastBlocks && numBlocks() < INT32_MAX &&
+           2 * volumeOf(Box) >=
+               numBlocks() * Planes * Plan.WaveTile[1] * Plan.WaveTile[2];
   if (!HasWaves)
     return serialSeconds() < volumeOf(Box) * FoldSeconds;
   return keepsDistances(Job) &&
@@ -62,7 +90,7 @@ DeviceAddress PhasedRun::layOut(DeviceAddress Scratch, int64_t *Words) const {
       {EstimatesWord, NumTiles * Job.Kernel->NumAccumulators * Word},
       {GuessesWord, Places * Word},
       {ShortcutsWord, Places * ShortcutWords * Word},
-      {JoinedWord, Places * JoinedWords * Word}};
+      {JoinedWord, Places * (JoinedWords + TableWords) * Word}};
   for (auto [Which, SizeInBytes] : Sizes) {
     Words[Which] = Scratch;
     Scratch += divideUp(SizeInBytes, Alignment) * Alignment;
@@ -72,12 +100,19 @@ DeviceAddress PhasedRun::layOut(DeviceAddress Scratch, int64_t *Words) const {
 
 size_t PhasedRun::scratchInBytes() const {
   int64_t Words[NumPhaseWords];
-  return layOut(0, Words);
+  return HasColumns ? 0 : layOut(0, Words);
 }
 
 void PhasedRun::run(DeviceAddress Scratch, const Starter &Start,
                     const Reader &Read) const {
   int64_t Words[NumPhaseWords] = {};
+  if (HasColumns) {
+    Words[PlanesWord] = Planes;
+    Words[TileRowsWord] = WaveTiles[1];
+    Words[TileColumnsWord] = WaveTiles[2];
+    Words[LeadWord] = Lead;
+    return Start(Phase::Columns, numBlocks(), Words);
+  }
   layOut(Scratch, Words);
   Words[WaveRowsWord] = WaveTiles[1];
   Words[WaveColumnsWord] = WaveTiles[2];

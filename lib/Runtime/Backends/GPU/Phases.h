@@ -1,4 +1,4 @@
-// Runs a large nest whose order matters, through the phases of its image.
+// Runs a large nest through the phases of its image.
 
 #ifndef SLUICE_LIB_RUNTIME_BACKENDS_GPU_PHASES_H
 #define SLUICE_LIB_RUNTIME_BACKENDS_GPU_PHASES_H
@@ -32,6 +32,11 @@ public:
            const Reader &Read) const;
 
 private:
+  void planColumns();
+  /// Of columns.
+  double numBlocks() const {
+    return double(WaveTiles[0]) * WaveTiles[1] * WaveTiles[2];
+  }
   int64_t numWaves() const;
   int64_t windowFrom(int64_t FirstTile) const;
   /// Sets the addresses among the words, and returns the end of the last array.
@@ -40,8 +45,11 @@ private:
   const sluice_job &Job;
   const sluice_box Box;
   const PhasePlan &Plan;
-  const bool HasWaves;
+  const bool HasWaves, HasColumns;
+  /// The tiles of waves or of columns in each dimension.
   int64_t WaveTiles[SLUICE_DIMS] = {};
+  /// As in ColumnTileWord.
+  int64_t Planes = 0, Lead = 0;
   int64_t NumTiles = 0;
 };
 
