@@ -72,6 +72,22 @@ static void conditional(void) {
   SHOW(a, WIDTH);
 }
 
+// A long column goes with the rows between its cells, which need not be there.
+static void column(void) {
+  enum { ROWS = 300, WIDTH = 3 * PAGE / sizeof(float) };
+  float *a = mmap(0, 3 * ROWS * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  for (int i = 0; i < ROWS; i++)
+    a[i * WIDTH + 1] = i;
+  mprotect(a + WIDTH / 3, PAGE, PROT_NONE);
+  mprotect(a + 2 * WIDTH / 3, PAGE, PROT_READ);
+  // CHECK: :[[#@LINE+1]]", "device": "cuda", {{.*}} "bytes_to_device": 3674120, "bytes_from_device": 1200
+#pragma spd offload
+  for (int i = 0; i < ROWS; i++)
+    a[i * WIDTH] = a[i * WIDTH + 1] + 1;
+  for (int i = 0; i < ROWS; i += 13)
+    SHOW(a + i * WIDTH, 4);
+}
+
 // Threads run one region at once, each on its own member of the same structs.
 struct cell {
   float of[3];
@@ -99,6 +115,7 @@ int main(void) {
   gaps(PROT_READ);
   gaps(PROT_NONE);
   conditional();
+  column();
   pthread_t threads[3];
   pthread_barrier_init(&together, 0, 3);
   for (intptr_t i = 0; i < 3; i++)

@@ -97,9 +97,9 @@ void ByteRuns::fillGapsBelow(int64_t Limit) {
   }
 }
 
-ByteRuns ByteRuns::cover() const {
+ByteRuns ByteRuns::cover(int64_t GapInBytes) const {
   ByteRuns Filled = *this;
-  Filled.fillGapsBelow(PageInBytes);
+  Filled.fillGapsBelow(GapInBytes);
   return Filled;
 }
 

@@ -63,8 +63,8 @@ public:
 
   Range hull() const { return {First, First + extent(NumLevels)}; }
   bool isDense() const { return NumLevels == 0; }
-  /// With the gaps that are shorter than a page filled in.
-  ByteRuns cover() const;
+  /// With the gaps that are shorter than this filled in.
+  ByteRuns cover(int64_t GapInBytes = PageInBytes) const;
   /// May answer false wrongly.
   bool contains(const ByteRuns &Other) const;
   bool operator<(const ByteRuns &Other) const;

@@ -18,6 +18,9 @@ static constexpr size_t KeptInBytes = 64 << 20;
 static constexpr int64_t ExactMisses = 16, MaxReadAheadLog2 = 22;
 /// The bus moves about this much in the time of one touch.
 static constexpr int64_t TouchInBytes = 512, MinTouchesForSync = 1 << 16;
+/// And this much in the time that it takes to start a transfer.
+static constexpr int64_t PieceInBytes = 64 << 10;
+static constexpr size_t ManyPieces = 256;
 
 static bool isConditional(const sluice_footprint &F) {
   return F.Flags & SLUICE_ACCESS_CONDITIONAL;
@@ -114,6 +117,28 @@ void Residency::markWritten(const sluice_footprint &F) {
     Cover.forEachRun(Cover.hull(), [&](Range Run) { Stale.add(Run); });
 }
 
+void Residency::findMissing(const sluice_footprint &F, RangeSet &Valid,
+                            RangeSet &Doubtful) const {
+  std::vector<Range> Holes = Present.missingFrom({F.First, F.End});
+  auto MissingOf = [&](const ByteRuns &Cover) {
+    std::vector<Range> Runs;
+    for (Range Hole : Holes)
+      Cover.forEachRun(Hole, [&](Range Run) { Runs.push_back(Run); });
+    return Runs;
+  };
+  std::vector<Range> Runs = MissingOf(ByteRuns(F).cover());
+  bool MayBeUnmapped = isConditional(F);
+  // A column of a grid goes faster with its rows than in a piece for each.
+  if (Runs.size() >= ManyPieces && canReadUnmapped())
+    if (std::vector<Range> Fewer = MissingOf(ByteRuns(F).cover(PieceInBytes));
+        2 * Fewer.size() <= Runs.size()) {
+      Runs = std::move(Fewer);
+      MayBeUnmapped = true;
+    }
+  for (Range Run : Runs)
+    (MayBeUnmapped ? Doubtful : Valid).add(Run);
+}
+
 void Residency::acquire(const sluice_job &Job) {
   NumTouches = NumMisses = 0;
   std::vector<const sluice_footprint *> Open;
@@ -126,9 +151,7 @@ void Residency::acquire(const sluice_job &Job) {
     Open.push_back(&F);
     if (writesEveryByte(F) && Exact.isDense())
       continue;
-    RangeSet &Wanted = isConditional(F) ? Doubtful : Valid;
-    for (Range Hole : Present.missingFrom(Cover.hull()))
-      Cover.forEachRun(Hole, [&](Range Run) { Wanted.add(Run); });
+    findMissing(F, Valid, Doubtful);
   }
   fillSmallGaps(Valid);
   for (Range R : Valid.all())

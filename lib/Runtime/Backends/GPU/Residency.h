@@ -46,6 +46,9 @@ private:
   void upload(const RangeSet &Bytes, void (*Read)(char *, Range));
   void download(const RangeSet &Bytes);
   void fillSmallGaps(RangeSet &Bytes) const;
+  /// Adds what must be uploaded for F, by whether it is certain to be mapped.
+  void findMissing(const sluice_footprint &F, RangeSet &Valid,
+                   RangeSet &Doubtful) const;
   void makeTwin(const ByteRuns &Cover);
   void markWritten(const sluice_footprint &F);
 
