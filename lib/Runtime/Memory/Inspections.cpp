@@ -1,4 +1,6 @@
 #include "Memory/Inspections.h"
+#include "CPU/Machine.h"
+#include "Geometry/Arguments.h"
 #include "Memory/Readable.h"
 
 using namespace sluice::rt;
@@ -34,17 +36,44 @@ Inspection *Inspections::find(const LaunchGeometry &S, const sluice_kernel &K,
   return nullptr;
 }
 
+static std::vector<int64_t> rangesOf(const sluice_kernel &K,
+                                     const int64_t *Args, const Box &Domain) {
+  // Of the kernel, whose inspector then takes far longer than a thread to
+  // start.
+  constexpr double WorkForThread = 2e7;
+  const unsigned Dim = outerDimOf(Domain);
+  const double Worthwhile = std::min<double>(workOf(K, Domain) / WorkForThread,
+                                             extentOf(Domain, Dim));
+  const unsigned NumParts =
+      Worthwhile < 2 ? 1 : std::min<double>(Worthwhile, availableThreads());
+  const size_t NumWords = 2 * size_t(K.NumTables);
+  std::vector<int64_t> Ranges(NumParts * NumWords);
+  runTasks(NumParts, NumParts, [&](unsigned Index) {
+    const Box Part = partOf(Domain, Dim, Index, NumParts);
+    K.Inspect(Args, &Part, &Ranges[Index * NumWords]);
+  });
+  for (size_t Word = NumWords; Word != Ranges.size(); Word += 2) {
+    int64_t *All = &Ranges[Word % NumWords], *Part = &Ranges[Word];
+    if (All[0] >= All[1]) {
+      std::copy_n(Part, 2, All);
+    } else if (Part[0] < Part[1]) {
+      All[0] = std::min(All[0], Part[0]);
+      All[1] = std::max(All[1], Part[1]);
+    }
+  }
+  Ranges.resize(NumWords);
+  return Ranges;
+}
+
 Inspection &Inspections::inspect(const LaunchGeometry &S,
                                  const sluice_kernel &K, const int64_t *Args) {
   constexpr size_t Capacity = 64;
   const int64_t *Scalars = Args + ArgumentLayout(K).Scalars;
-  Entry New = {S.Id,
-               {Scalars, Scalars + K.NumScalars},
-               {std::vector<int64_t>(2 * size_t(K.NumTables))}};
+  Entry New = {
+      S.Id, {Scalars, Scalars + K.NumScalars}, {rangesOf(K, Args, S.Domain)}};
   for (const Footprint &F : S.Footprints)
     if (F.Flags & SLUICE_ACCESS_INDEXES)
       New.Indices.push_back(F);
-  K.Inspect(Args, &S.Domain, New.Result.Ranges.data());
 
   // Scalars that change in every step must not push out the other launches.
   auto Old = std::find_if(Entries.begin(), Entries.end(),
