@@ -60,8 +60,10 @@ static Destination destinationOf(FILE *Stream) {
 /// Whether only other processes can read this log file. Finding out takes
 /// longer than a step on the CPU may, but far less than a device's transfers.
 static bool isForOthers(FILE *Log) {
-  if (!Session::current()->usesDevice())
+  if (!Session::current()->usesDevice()) {
+    Session::current()->expectSync();
     return false;
+  }
   NoCancellation Uncancelled;
   int Saved = errno;
   struct stat File;

@@ -422,7 +422,7 @@ bool Session::launchNest(Launch &L) {
   // The CPU's code for a general kernel is the original nest.
   if (L.Region.Report)
     countOriginal(*L.Region.Report, AsWritten::Best);
-  ExpectsSync = true;
+  expectSync();
   return false;
 }
 

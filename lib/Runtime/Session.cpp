@@ -279,6 +279,8 @@ void Session::flushToCpu(uint32_t First, uint32_t End) {
   Batch.Jobs += First;
   Batch.NumJobs = End - First;
   bool Timed = isTimed(*Batch.Jobs[0].Kernel);
+  if (Timed)
+    Chooser.foresee(*Owner, Batch);
   double Start = Timed || Owner->Report ? nowInSeconds() : 0;
   errno = 0;
   Scheduler.run(Batch, Waiting.geometries() + First, Waiting.done() + First);

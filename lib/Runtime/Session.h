@@ -79,6 +79,8 @@ public:
   /// Before a request completes, whose buffer MPI may have written since.
   void awaitRequest(intptr_t Request);
   void sync();
+  /// The next sync is one that a GPU would not need.
+  void expectSync() { ExpectsSync = true; }
 
   /// Sets this session aside, or returns false. Suspension.cpp has these.
   bool suspend(bool IsDeclaredHarmless);
@@ -279,7 +281,6 @@ private:
   uint64_t Step = 0;
   uint32_t TouchesSinceLaunch = 0, StatementsSinceLaunch = 0;
   double WorkOfLastNest = 0;
-  /// The next sync is for a general kernel, which a GPU would not need.
   bool ExpectsSync = false;
   bool Listens = false;
   int RaisedErrno = 0;

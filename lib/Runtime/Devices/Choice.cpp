@@ -1,12 +1,16 @@
 #include "Devices/Choice.h"
+#include "CPU/Machine.h"
 #include "Geometry/Arguments.h"
 #include "Horizon.h"
 #include "Process.h"
+#include "Report.h"
 #include "sluice/Runtime/Choice.h"
 
 using namespace sluice::rt;
 
 static std::atomic<bool> Absent[MaxDevices];
+
+static const double LoadedAtInSeconds = nowInSeconds();
 
 static DeviceId candidateFor(const sluice_kernel &K) {
   for (DeviceId Id : {Cuda, Hsa})
@@ -72,6 +76,48 @@ double DeviceChooser::savingOf(RegionState &Region, History &Own,
          PaidForTransferInSeconds;
 }
 
+/// The saving at which a loop that may end at any time starts a GPU. A start in
+/// vain may add a small share to the time that the program has run.
+static double savingToRisk(double StartInSeconds) {
+  constexpr double ShareOfAge = 0.15, LeastShareOfStart = 0.1;
+  return std::max(LeastShareOfStart * StartInSeconds,
+                  StartInSeconds -
+                      ShareOfAge * (nowInSeconds() - LoadedAtInSeconds));
+}
+
+void DeviceChooser::foresee(const RegionState &Region,
+                            const sluice_batch &Batch) noexcept {
+  // Of a thread in fused code. A short loop does not even load the module.
+  constexpr double OperationsPerSecond = 32e9, LeastSeconds = 0.5;
+  DeviceId Id = candidateFor(*Batch.Jobs[0].Kernel);
+  const uint64_t StepsLeft = stepHints().Left;
+  if (Id == Cpu || StepsLeft == StepHints::Unknown ||
+      Histories.count(Region.Id))
+    return;
+  double NumBatches =
+      double(StepsLeft) /
+      double(Batch.Jobs[Batch.NumJobs - 1].Step - Batch.Jobs[0].Step + 1);
+  double OnOneThread = NumBatches * totalWorkOf(Batch) / OperationsPerSecond;
+  if (OnOneThread < LeastSeconds ||
+      OnOneThread < LeastSeconds * availableThreads())
+    return;
+  const sluice_backend *Backend = loadBackend(Id);
+  sluice_cost Cost = {};
+  if (!Backend || !Backend->Estimate || !Backend->Estimate(&Batch, &Cost) ||
+      OnOneThread / availableThreads() <= Cost.StartInSeconds +
+                                              Cost.TransferInSeconds +
+                                              NumBatches * Cost.RunInSeconds)
+    return;
+  lookForExit();
+  try {
+    Seen.add(Batch);
+    if (!isEnding())
+      startAside(Id, Seen);
+  } catch (const std::bad_alloc &) {
+    // It is started once the CPU has been timed.
+  }
+}
+
 void DeviceChooser::consider(RegionState &Region, const sluice_batch &Batch,
                              double Seconds) {
   // A short program does not even load the module.
@@ -89,16 +135,23 @@ void DeviceChooser::consider(RegionState &Region, const sluice_batch &Batch,
   Own.CpuWork += totalWorkOf(Batch);
   Seen.add(Batch);
   const sluice_backend *Backend = loadBackend(Id);
+  sluice_cost Cost = {};
   if (Backend && Backend->Estimate) {
-    sluice_cost Cost = {};
     if (!Backend->Estimate(&Batch, &Cost))
       Cost.RunInSeconds = 2 * Seconds;
-    if (savingOf(Region, Own, Batch, Seconds, Cost) <= Cost.StartInSeconds)
+    double Saving = savingOf(Region, Own, Batch, Seconds, Cost);
+    if (Saving <= (Own.IsCounted ? Cost.StartInSeconds
+                                 : savingToRisk(Cost.StartInSeconds)))
       return;
   }
   lookForExit();
   if (isEnding())
     return;
+  // Busy cores slow the start down, and the last batch outlasts it. That costs
+  // more than their steps save a GPU that is so much faster.
+  constexpr double FarFaster = 4;
+  if (!startAside(Id, Seen) && FarFaster * Cost.RunInSeconds < Seconds)
+    awaitStarts();
   // In the child of a fork, it may never end.
   if (!startAside(Id, Seen)) {
     Own.AwaitsStart = !hasLostThreads();

@@ -5,7 +5,9 @@
 // go on, that gives what a GPU is yet to save. If not, the future is taken to
 // be as long as the past, which bounds the loss against knowing it by the cost
 // of moving. Once the saving would pay for the start, the GPU is started while
-// the CPU goes on. The region then moves, and comes back if the GPU is slower.
+// the CPU goes on, or waits if it is far slower. A program that has run for
+// long risks that sooner. The region then moves, and comes back if the GPU is
+// slower.
 
 #ifndef SLUICE_LIB_RUNTIME_DEVICES_CHOICE_H
 #define SLUICE_LIB_RUNTIME_DEVICES_CHOICE_H
@@ -20,6 +22,9 @@ public:
   /// Whether K has code for a GPU that may be there.
   static bool hasChoice(const sluice_kernel &K);
 
+  /// The CPU is about to run the batch. Starts the GPU if the time loop is too
+  /// long for any CPU.
+  void foresee(const RegionState &Region, const sluice_batch &Batch) noexcept;
   /// The CPU has run the batch in this time. May set Region.Chosen.
   void observe(RegionState &Region, const sluice_batch &Batch,
                double Seconds) noexcept;

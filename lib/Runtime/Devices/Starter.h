@@ -28,7 +28,7 @@ private:
 /// whether it is time to call probeDevice: the start is over, or cannot be made
 /// in this way.
 bool startAside(DeviceId Id, const WantedCode &Code);
-/// Before a fork.
+/// Returns once no start is under way, or after a few seconds.
 void awaitStarts();
 
 } // namespace sluice::rt

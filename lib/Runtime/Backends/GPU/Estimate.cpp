@@ -96,8 +96,10 @@ bool gpu::estimate(const sluice_batch &Batch, sluice_cost &Cost) {
     for (Range R : Set->all())
       Moved += R.size();
   uint64_t Steps = Batch.Jobs[Batch.NumJobs - 1].Step - Batch.Jobs[0].Step + 1;
+  // The CPU's batches stay this short while a GPU may be chosen.
+  constexpr uint32_t StepsInTrial = 8;
   if (uint32_t Depth = cascadeDepthOf(*Batch.Region);
-      Depth > 2 && Steps >= Depth)
+      Depth > 2 && Steps >= std::min(Depth, StepsInTrial))
     Seconds /= Depth / 2.0;
   Cost.TransferInSeconds = Moved / BusBytesPerSecond;
   Cost.RunInSeconds = Seconds + Batch.NumJobs * LaunchSeconds;
