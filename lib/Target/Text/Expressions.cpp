@@ -330,6 +330,18 @@ static Expr printCast(Dialect D, Op O, Type From, Type To, const Expr &Value) {
   }
 }
 
+/// Intel's compiler makes a sum of a multiply-add with a factor of one, and
+/// then fuses that with a product beside it. So it is given the sum.
+static Expr printFma(Dialect D, ArrayRef<Expr> Operands) {
+  for (unsigned Side : {0, 1}) {
+    StringRef Factor = StringRef(Operands[Side].Text).rtrim('f');
+    if (Factor == "1.0" || Factor == "-1.0")
+      return infix(Operands[2], Factor == "1.0" ? "+" : "-", Operands[!Side],
+                   Expr::Sum);
+  }
+  return call(D, "fma", Operands);
+}
+
 static Expr printFloat(Dialect D, const Node &N, ArrayRef<Expr> Operands) {
   const Expr &A = Operands.front(), &B = Operands.back();
   // OpenCL C lets these two be a few units off in float.
@@ -346,6 +358,8 @@ static Expr printFloat(Dialect D, const Node &N, ArrayRef<Expr> Operands) {
     return infix(A, "*", B, Expr::Product);
   case Op::FDiv:
     return infix(A, "/", B, Expr::Product);
+  case Op::Fma:
+    return printFma(D, Operands);
   case Op::FNeg:
     return prefix("-", A);
   case Op::MinNum:

@@ -39,6 +39,7 @@ public:
     if (isPhase(S.Kind))
       Suffix.append("_").append(nameOf(phaseOf(S.Kind)));
     F.emplace(D, Into, Suffix, S.Kind, S.NumWords, S.ThreadsPerBlock);
+    IsInOrder = S.Kind == gpu::EntryKind::InOrder;
     Body();
     F->finish(Purpose);
     Into.Entries.back().IterationsPerThread = S.IterationsPerThread;
@@ -218,13 +219,19 @@ private:
   Expr expr(Value V) const {
     return V.Owner ? Values[V.Handle] : Expr(Twine(V.Handle));
   }
-  static std::string pointee(Type Ty, Use Used) {
-    return ((Used == Use::Read ? "const " : "") + nameOf(Ty)).str();
+  /// Intel's vectoriser moves a work-item's masked loads ahead of the stores of
+  /// its earlier iterations, unless they are volatile.
+  std::string pointee(Type Ty, Use Used) const {
+    llvm::StringRef Written = IsInOrder ? "volatile " : "";
+    return ((Used == Use::Read ? "const " : Written) + nameOf(Ty)).str();
   }
   std::string inBytes(const char *Form, const Ref &R, Value V) const {
+    std::string Base = expr(R.Base).Text;
+    // The functions for unaligned accesses take no volatile pointer.
+    if (IsInOrder && R.Used == Use::Written && R.Access != Ref::Plain)
+      Base.insert(0, "(" + F->pointerTo(nameOf(R.Base.Ty)) + ")");
     return formatv(/*Validate=*/false, Form, nameOf(R.Ty), bytesOf(R.Ty.Bits),
-                   expr(R.Base).Text + " + " +
-                       expr(R.Index.value_or(0)).at(Expr::Product),
+                   Base + " + " + expr(R.Index.value_or(0)).at(Expr::Product),
                    expr(V).Text);
   }
   Expr element(const Ref &R) const {
@@ -240,6 +247,7 @@ private:
   Dialect D;
   emit::Program &Into;
   std::optional<emit::DeviceFunction> F;
+  bool IsInOrder = false;
   std::vector<Expr> Values;
   /// What `run` is printing.
   Iteration *Now = nullptr;
