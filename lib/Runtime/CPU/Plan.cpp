@@ -3,6 +3,14 @@
 
 using namespace sluice::rt;
 
+/// A box around the skewed positions that lie in Within.
+static Box usedPartOf(const Task &T, const Box &Within) {
+  Box Used = {};
+  for (const Piece &P : T.Pieces)
+    Used = hull(Used, intersect(shifted(P.Positions, P.Skew), Within));
+  return Used;
+}
+
 /// A skewed tile depends only on tiles that are no later on any axis. So those
 /// on a diagonal are independent.
 static void runTask(const Task &T, const Placement *Placements,
@@ -23,7 +31,7 @@ static void runTask(const Task &T, const Placement *Placements,
       std::min<int64_t>({T.NumStaggered, Count[Along], Count[Across]});
   const int64_t InStrip = Count[Along] * Count[Third],
                 NumTurns = InStrip * divideUp(Count[Across], NumThreads);
-  auto RunTile = [&](int64_t Turn, unsigned Thread) {
+  auto TileOf = [&](int64_t Turn, unsigned Thread) {
     Lengths Index;
     Index[Along] = Turn % Count[Along];
     Index[Third] = Turn % InStrip / Count[Along];
@@ -33,20 +41,41 @@ static void runTask(const Task &T, const Placement *Placements,
       Tile.Lo[A] = Space.Lo[A] + Index[A] * Length[A];
       Tile.Hi[A] = Tile.Lo[A] + Length[A];
     }
+    return Tile;
+  };
+  auto Run = [&](const Box &Tile) {
     for (const Piece &P : T.Pieces) {
+      const __int128 Skew = P.Skew[Along];
+      if (P.Positions.Hi[Along] + Skew <= Tile.Lo[Along] ||
+          P.Positions.Lo[Along] + Skew >= Tile.Hi[Along])
+        continue;
       Box Part = intersect(shifted(Tile, P.Skew, -1), P.Positions);
       if (!isEmpty(Part))
         Placements[P.Job].run(Jobs[P.Job], Part, Done[P.Job]);
     }
   };
-  for (int64_t Turn = 0; Turn != NumTurns + NumThreads - 1; ++Turn)
-    if (NumThreads == 1)
-      RunTile(Turn, 0);
-    else
+  if (NumThreads > 1) {
+    for (int64_t Turn = 0; Turn != NumTurns + NumThreads - 1; ++Turn)
       runTasks(NumThreads, NumThreads, [&](unsigned Thread) {
         if (Thread <= Turn && Turn - Thread < NumTurns)
-          RunTile(Turn - Thread, Thread);
+          Run(TileOf(Turn - Thread, Thread));
       });
+    return;
+  }
+  // Jobs of different shapes leave most of their hull empty.
+  for (int64_t First = 0; First != NumTurns; First += Count[Along]) {
+    Box Tile = TileOf(First, 0), Strip = Tile;
+    Strip.Hi[Along] = Space.Hi[Along];
+    const Box Used = usedPartOf(T, Strip);
+    if (isEmpty(Used))
+      continue;
+    for (Tile.Lo[Along] +=
+         (Used.Lo[Along] - Strip.Lo[Along]) / Length[Along] * Length[Along];
+         Tile.Lo[Along] < Used.Hi[Along]; Tile.Lo[Along] = Tile.Hi[Along]) {
+      Tile.Hi[Along] = Tile.Lo[Along] + Length[Along];
+      Run(Tile);
+    }
+  }
 }
 
 void Plan::run(const sluice_job *Jobs, const Progress *Done) const {
