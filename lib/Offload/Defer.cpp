@@ -15,6 +15,7 @@
 #include "HiddenArrays.h"
 #include "HostLoops.h"
 #include "LoopAccesses.h"
+#include "LoopStatements.h"
 #include "PersistentRequests.h"
 #include "Statements.h"
 #include "StepCounts.h"
@@ -71,6 +72,7 @@ private:
   SmallVector<std::pair<Instruction *, State>> flow();
   void explainLoop(const Loop &L);
   void summariseLoops();
+  void offerSimpleLoops();
   void versionLoops();
   void announceTouches(Instruction &I, ArrayRef<Touch> Touches);
   void explainCall(CallBase &Call);
@@ -237,6 +239,23 @@ void Announcer::summariseLoops() {
       [&](const Loop &L) { explainLoop(L); });
 }
 
+void Announcer::offerSimpleLoops() {
+  SmallPtrSet<BasicBlock *, 16> Pending;
+  for (auto [I, Now] : flow())
+    if (I->isTerminator() && Now.InRegion && Now.Pending)
+      Pending.insert(I->getParent());
+  offerLoops(F, Library, Opts, [&](const Loop &L) {
+    // One that sweeps a grid row by row is better left whole.
+    return Pending.contains(L.getHeader()) && otherFixFor(L).empty() &&
+           !roundsByLoopForm(L, Library) &&
+           (L.isOutermost() ||
+            any_of(L.getParentLoop()->blocks(), [&](BasicBlock *BB) {
+              return Callees.Launches.contains(*BB);
+            }));
+  });
+  Effects.forget();
+}
+
 void Announcer::versionLoops() {
   SmallPtrSet<BasicBlock *, 16> Announcing;
   for (auto [I, Now] : flow())
@@ -310,7 +329,8 @@ void Announcer::announce(Instruction &I, State Now) {
         2, ConstantInt::get(Call->getArgOperand(2)->getType(),
                             SLUICE_LAUNCH_DEFERRED | flagsOf(*Call)));
     if (std::optional<stream::Kernel> K = kernelOf(Call->getArgOperand(0));
-        K && !Call->hasFnAttr(LaterVariantAttribute))
+        K && !Call->hasFnAttr(LaterVariantAttribute) &&
+        !isHostStatement(*cast<GlobalVariable>(Call->getArgOperand(0))))
       if (K->SafeWidth == 1 || !K->Accumulators.empty())
         explain(K->SafeWidth == 1 ? Reason::GeneralKernel : Reason::Reduction,
                 I.getParent(), I.getDebugLoc());
@@ -346,6 +366,8 @@ CascadeEnds Announcer::run() {
   forwardTemporaries(F, to_vector(make_first_range(flow())));
   if (Messages)
     summariseLoops();
+  else
+    offerSimpleLoops();
   versionLoops();
   Effects.forget();
   unsigned Statements = 0;

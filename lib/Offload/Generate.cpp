@@ -65,7 +65,8 @@ static bool generateKernel(const TargetContext &Context,
     save(Context, K.Name, Text);
   SmallVector<NamedImage> Images;
   for (const Target &T : Targets) {
-    if (!WasAskedFor && !T.TakesHostStatements)
+    // Only the CPU takes the host's loops.
+    if (!WasAskedFor && (!T.TakesHostStatements || K.Ordered))
       continue;
     Expected<Image> Made = T.EmitKernel ? T.EmitKernel(Context, K) : Image();
     if (Made && Made->Data)
@@ -81,7 +82,8 @@ static bool generateKernel(const TargetContext &Context,
                     emitCombine(Context.Host, K)};
   // A nest that goes one iteration at a time runs best as it was written,
   // unless it walks a list that the runtime can fit into a cascade.
-  if (!K.Rank || !K.Ordered || overlapsIterations(K) ||
+  if (!K.Rank || (!WasAskedFor && K.Tables.empty()) || !K.Ordered ||
+      overlapsIterations(K) ||
       (K.Rank == 1 && Code.Inspect && K.Cuts.empty() &&
        K.Accumulators.empty())) {
     const std::vector<MemberPlace> Members = membersOf(Descriptor);

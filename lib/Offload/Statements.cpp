@@ -3,6 +3,7 @@
 #include "Statements.h"
 #include "Descriptors.h"
 #include "HiddenArrays.h"
+#include "Statement.h"
 #include "sluice/Extract/Translate.h"
 #include "sluice/Extract/Traps.h"
 #include "sluice/Runtime/ABI.h"
@@ -23,20 +24,7 @@ static constexpr unsigned MaxOperations = 64, MaxSinkDistance = 256;
 /// A shorter copy is of a struct, not of a grid.
 static constexpr uint64_t MinCopyInBytes = 96;
 
-namespace {
-struct Statement {
-  stream::Kernel Kernel;
-  /// The base of each stream, and each scalar.
-  SmallVector<Value *> Addresses, Scalars;
-  /// What the kernel replaces, in order.
-  SmallVector<Instruction *> Code;
-  /// Of a memcpy or memset: its length.
-  Value *SizeInBytes = nullptr;
-};
-} // namespace
-
-/// Whether a store to this address looks like one to an element of an array.
-static bool isElement(Value *Address) {
+bool sluice::isElement(Value *Address) {
   const Value *Object = getUnderlyingObject(Address);
   // A manipulator sets a member of the stream that an insertion returns.
   SmallVector<const Value *, 4> Choices;
@@ -122,6 +110,24 @@ static SmallVector<Instruction *> findExpression(StoreInst &Store,
   return to_vector(Code);
 }
 
+NodeId Statement::addInput(stream::NodeBuilder &Nodes, Value &V) {
+  if (std::optional<NodeId> Known = translateConstant(Nodes, V))
+    return *Known;
+  const size_t Index = find(Scalars, &V) - Scalars.begin();
+  if (Index == Scalars.size()) {
+    Kernel.Scalars.push_back({"value", *streamTypeOf(V.getType())});
+    Scalars.push_back(&V);
+  }
+  return Nodes.make(Op::Scalar, Kernel.Scalars[Index].Ty, {}, Index);
+}
+
+bool Statement::finish() {
+  stream::Renumbering Old = removeUnused(Kernel);
+  return Old.Streams.size() == Addresses.size() &&
+         Old.Tables.size() == Tables.size() &&
+         Old.Scalars.size() == Scalars.size();
+}
+
 static std::optional<Statement> matchStore(StoreInst &Store,
                                            EffectAnalysis &Effects) {
   Type *Ty = Store.getValueOperand()->getType();
@@ -143,16 +149,8 @@ static std::optional<Statement> matchStore(StoreInst &Store,
   stream::NodeBuilder Nodes(K);
   DenseMap<Value *, NodeId> Values;
   auto ValueOf = [&](Value *V) {
-    if (std::optional<NodeId> Known = translateConstant(Nodes, *V))
-      return *Known;
-    auto [Found, IsNew] = Values.try_emplace(V);
-    if (IsNew) {
-      K.Scalars.push_back({"value", *streamTypeOf(V->getType())});
-      S.Scalars.push_back(V);
-      Found->second =
-          Nodes.make(Op::Scalar, K.Scalars.back().Ty, {}, K.Scalars.size() - 1);
-    }
-    return Found->second;
+    auto Found = Values.find(V);
+    return Found == Values.end() ? S.addInput(Nodes, *V) : Found->second;
   };
   for (Instruction *I : S.Code) {
     Value *Address = getLoadStorePointerOperand(I);
@@ -179,13 +177,7 @@ static std::optional<Statement> matchStore(StoreInst &Store,
     Values[I] = Nodes.make(I == &Store ? Op::Store : Op::Load, Element,
                            Operands, Stream);
   }
-  // This only makes names unique, unless a constant condition left an arm
-  // unused.
-  stream::Renumbering Old = removeUnused(K);
-  if (Old.Streams.size() != S.Addresses.size() ||
-      Old.Scalars.size() != S.Scalars.size())
-    return std::nullopt;
-  return S;
+  return S.finish() ? std::optional(std::move(S)) : std::nullopt;
 }
 
 static std::optional<Statement> matchBlock(MemIntrinsic &Block) {
@@ -205,7 +197,7 @@ static std::optional<Statement> matchBlock(MemIntrinsic &Block) {
   stream::Type Element = Common == 8   ? stream::Type::I64
                          : Common >= 4 ? stream::Type::I32
                                        : stream::Type::I8;
-  Statement S = {{}, {Block.getRawDest()}, {}, {&Block}, Block.getLength()};
+  Statement S = {{}, {Block.getRawDest()}, {}, {}, {&Block}};
   S.Kernel.Rank = 1;
   S.Kernel.Streams.push_back({"to", Element, {0, 0, bytesOf(Element)}});
   if (Copy) {
@@ -223,14 +215,14 @@ static std::optional<Statement> matchBlock(MemIntrinsic &Block) {
 
 static Value *launch(IRBuilder<> &B, const Statement &S,
                      GlobalVariable &Descriptor) {
-  uint64_t Stride = S.SizeInBytes ? bytesOf(S.Kernel.Streams[0].Ty) : 0;
   Value *Zero = B.getInt64(0), *One = B.getInt64(1);
-  SmallVector<Value *> Words = {
-      Zero, Zero,
-      Zero, One,
-      One,  Stride ? B.CreateUDiv(S.SizeInBytes, B.getInt64(Stride)) : One};
-  for (Value *Address : S.Addresses)
-    Words.append({toWord(B, Address), Zero, Zero, B.getInt64(Stride)});
+  SmallVector<Value *> Words = {Zero, Zero, Zero,
+                                One,  One,  S.Count ? S.Count : One};
+  for (auto [Index, Address] : enumerate(S.Addresses))
+    Words.append(
+        {toWord(B, Address), Zero, Zero, S.Count ? S.Strides[Index] : Zero});
+  for (Value *Table : S.Tables)
+    Words.push_back(toWord(B, Table));
   for (Value *Scalar : S.Scalars)
     Words.push_back(toWord(B, B.CreateFreeze(Scalar)));
   BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
@@ -244,6 +236,29 @@ static Value *launch(IRBuilder<> &B, const Statement &S,
       callRuntime(B, RuntimeFunction::Launch,
                   {&Descriptor, Args,
                    B.getInt32(SLUICE_LAUNCH_DEFERRED | reachOf(S.Code))}));
+}
+
+void Statement::offer(IRBuilder<> &B, Value *IsFit, BasicBlock *Original,
+                      BasicBlock *After, const Options &Opts) {
+  Function &F = *Original->getParent();
+  const DebugLoc Where = B.getCurrentDebugLocation();
+  std::string Line = std::to_string(Where ? Where.getLine() : 0);
+  Kernel.Name = "statement_" + Line;
+  Kernel.Location =
+      (Where ? Where->getFilename() : F.getName()).str() + ":" + Line;
+  inheritTarget(Kernel, F);
+  GlobalVariable *Descriptor = describeKernel(
+      Kernel, *describeRegion(*F.getParent(), Kernel.Location, Opts), true);
+
+  auto *Offer = BasicBlock::Create(F.getContext(), "offer", &F, Original);
+  Value *Worthwhile = emitIsPending(B);
+  // A link may yet inline the statement into a function with another target.
+  if (any_of(Code, [](Instruction *Part) { return isMultiplyAdd(*Part); }))
+    Worthwhile = B.CreateAnd(Worthwhile, emitFusesAs(B, F));
+  B.CreateCondBr(IsFit ? B.CreateAnd(Worthwhile, IsFit) : Worthwhile, Offer,
+                 Original);
+  B.SetInsertPoint(Offer);
+  B.CreateCondBr(launch(B, *this, *Descriptor), After, Original);
 }
 
 void sluice::forwardTemporaries(Function &F, ArrayRef<Instruction *> Within) {
@@ -278,37 +293,23 @@ bool sluice::offerStatement(Instruction &I, EffectAnalysis &Effects,
   if (!S)
     return false;
 
-  Function &F = *I.getFunction();
-  const DebugLoc &Where = I.getDebugLoc();
-  std::string Line = std::to_string(Where ? Where.getLine() : 0);
-  S->Kernel.Name = "statement_" + Line;
-  S->Kernel.Location =
-      (Where ? Where->getFilename() : F.getName()).str() + ":" + Line;
-  inheritTarget(S->Kernel, F);
-  GlobalVariable *Descriptor = describeKernel(
-      S->Kernel, *describeRegion(*F.getParent(), S->Kernel.Location, Opts),
-      true);
-
   for (Instruction *Part : drop_end(S->Code))
     Part->moveBefore(I.getIterator());
   BasicBlock *Before = I.getParent();
   BasicBlock *Original = Before->splitBasicBlock(S->Code.front());
   BasicBlock *After = Original->splitBasicBlock(I.getNextNode());
-  auto *Offer = BasicBlock::Create(F.getContext(), "offer", &F, Original);
   Before->getTerminator()->eraseFromParent();
   IRBuilder<> B(Before);
-  B.SetCurrentDebugLocation(Where);
-  Value *Worthwhile = emitIsPending(B);
-  // A link may yet inline the statement into a function with another target.
-  if (any_of(S->Code, [](Instruction *Part) { return isMultiplyAdd(*Part); }))
-    Worthwhile = B.CreateAnd(Worthwhile, emitFusesAs(B, F));
-  if (Value *Size = S->SizeInBytes) {
-    Value *Element = B.getInt64(bytesOf(S->Kernel.Streams[0].Ty));
-    Worthwhile = B.CreateAnd({Worthwhile, B.CreateIsNotNull(Size),
-                              B.CreateIsNull(B.CreateURem(Size, Element))});
+  B.SetCurrentDebugLocation(I.getDebugLoc());
+  Value *IsFit = nullptr;
+  if (auto *Block = dyn_cast<MemIntrinsic>(&I)) {
+    Value *Size = Block->getLength(),
+          *Element = B.getInt64(bytesOf(S->Kernel.Streams[0].Ty));
+    S->Count = B.CreateUDiv(Size, Element);
+    S->Strides.assign(S->Addresses.size(), Element);
+    IsFit = B.CreateAnd(B.CreateIsNotNull(Size),
+                        B.CreateIsNull(B.CreateURem(Size, Element)));
   }
-  B.CreateCondBr(Worthwhile, Offer, Original);
-  B.SetInsertPoint(Offer);
-  B.CreateCondBr(launch(B, *S, *Descriptor), After, Original);
+  S->offer(B, IsFit, Original, After, Opts);
   return true;
 }

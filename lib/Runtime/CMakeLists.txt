@@ -16,6 +16,7 @@ add_library(SluiceRuntimeObjects OBJECT
   IOStreams.cpp
   Json.cpp
   Launch.cpp
+  LaunchLists.cpp
   LaunchParts.cpp
   Lifetime.cpp
   Match.cpp

@@ -129,43 +129,6 @@ bool Session::losesRace(RegionState &Region, const sluice_kernel &K,
   return true;
 }
 
-void Session::findGeometry(Launch &L, bool FollowsParts) {
-  const sluice_kernel &K = L.Kernel;
-  LaunchGeometry &Loose = Geometries.get(L.Kernel, L.Args);
-  L.Geometry = &Loose;
-  if (!K.NumTables || !K.Inspect)
-    return;
-  bool Inspects = Loose.Failure.empty()
-                      ? Loose.PrefersInspection ||
-                            (L.Device != Cpu && Link.wantsExactTables())
-                      : Loose.FailsOnTable;
-  if (!Inspects)
-    return;
-  Inspection *Found = Ranges.find(Loose, K, L.Args);
-  bool Reused = Found;
-  if (Reused) {
-    Loose.LaunchesSinceReuse = 0;
-  } else {
-    if (!canInspect(Loose, K, FollowsParts))
-      return;
-    for (const Footprint &F : Loose.Footprints)
-      if (F.Flags & SLUICE_ACCESS_INDEXES)
-        makeCurrent(F);
-    Found = &Ranges.inspect(Loose, K, L.Args);
-  }
-  L.Known.TableRanges = Found->Ranges.data();
-  L.Geometry = &Geometries.get(L.Kernel, L.Args, L.Known);
-
-  // Runs cost another look at the list, which pays only if it lasts.
-  if (L.Device != Cpu || !isList(K) || !L.Geometry->Failure.empty())
-    return;
-  if (!Found->Runs && (Reused || isTuned(*L.Region.Region)))
-    if (std::optional<Planes> Grid = Waiting.planesAround(*L.Geometry))
-      Found->Runs = findRuns(K, L.Args, L.Known.TableRanges, *Grid);
-  if (Found->Runs && !Found->Runs->empty())
-    L.Runs = &*Found->Runs;
-}
-
 /// A list that goes one entry at a time has a kernel only to join a cascade.
 static bool isSerialList(const sluice_kernel &K) {
   return isList(K) && K.Flags & SLUICE_KERNEL_ORDERED && K.VectorLength <= 1;
@@ -258,31 +221,6 @@ void Session::runAtOnce(const Launch &L) {
   }
 }
 
-/// Queues all runs of a list, or none.
-bool Session::pushRuns(const Launch &L) {
-  std::vector<int64_t> Args(L.Args, L.Args + ArgumentLayout(L.Kernel).NumWords);
-  std::vector<LaunchGeometry *> Parts;
-  auto PartFor = [&](const ListRun &Run) {
-    Args[InnerDim] = Run.First;
-    Args[NumDims + InnerDim] = Run.First + Run.NumSlabs * Run.SlabLength;
-    return Args.data();
-  };
-  for (const ListRun &Run : *L.Runs) {
-    Parts.push_back(
-        &Geometries.get(L.Kernel, PartFor(Run), {Run.Ranges.data(), 0, &Run}));
-    if (!Parts.back()->Failure.empty())
-      return false;
-  }
-  size_t NumFootprints = L.Kernel.NumAccesses + L.Kernel.NumTables;
-  Waiting.reserve(Parts.size(), Parts.size() * Args.size(),
-                  Parts.size() * NumFootprints);
-  for (size_t I = 0; I != Parts.size(); ++I)
-    Waiting.push(makeJob(L.Kernel, PartFor((*L.Runs)[I]), *Parts[I],
-                         I ? JobContinues : 0, Step),
-                 *Parts[I], 0);
-  return true;
-}
-
 bool Session::mayForecast(const Launch &L) const {
   if (L.Device != Cpu)
     return L.Deferred && TentativeJobs::admits(L.Device, L.Kernel);
@@ -321,7 +259,7 @@ bool Session::enqueue(const Launch &L) {
       return true;
     }
   }
-  if (!L.Runs || L.Known.CopiedStreams || !pushRuns(L))
+  if (!L.Runs || !pushRuns(L))
     Waiting.push(makeJob(K, L.Args, S, L.JobFlags, Step), *L.Geometry,
                  L.Known.CopiedStreams);
   if (Held.Running)
@@ -340,6 +278,8 @@ bool Session::enqueue(const Launch &L) {
 
 bool Session::launchStatement(Launch &L) {
   if (!L.Deferred || !L.Kernel.Run || (!hasLaunches() && !Link.holds()))
+    return false;
+  if (L.Kernel.Flags & SLUICE_KERNEL_ORDERED && !mayQueueLoop(L))
     return false;
   // A host loop offers one in each iteration, and is faster left alone.
   constexpr double MinStatements = 32, WorkForOneStatement = 200000;
@@ -362,7 +302,8 @@ bool Session::launchStatement(Launch &L) {
   if (L.Device == Cpu) {
     if (Independent)
       return false;
-    copyInputs(L);
+    if (!L.Runs)
+      copyInputs(L);
   } else {
     L.JobFlags = Independent ? SLUICE_JOB_INDEPENDENT : 0;
     if (!Link.isOpenTo(L.Device) || (Independent && !Link.holds()) ||

@@ -165,11 +165,9 @@ private:
   bool triesTraps(const Launch &L);
   static bool losesSignOfZero(const sluice_kernel &K, const int64_t *Args);
   static void countTooSmall(RegionState &Region);
-  void findGeometry(Launch &L, bool FollowsParts = false);
   const char *refusalOf(Launch &L);
   void copyInputs(Launch &L);
   void runAtOnce(const Launch &L);
-  bool pushRuns(const Launch &L);
   bool mayForecast(const Launch &L) const;
   bool enqueue(const Launch &L);
   void fallBack(RegionState &Region, const char *Reason);
@@ -184,6 +182,11 @@ private:
   bool noteWrites(const Footprint *Accesses, size_t Count) noexcept;
   /// Runs the queue between the host's touches and its accesses.
   void flushForHost();
+
+  // LaunchLists.cpp
+  void findGeometry(Launch &L, bool FollowsParts = false);
+  bool pushRuns(const Launch &L);
+  bool mayQueueLoop(const Launch &L);
 
   // LaunchParts.cpp
   bool holdPart(sluice_kernel &K, int64_t *Args, uint32_t Flags,

@@ -23,7 +23,7 @@ static void runFolded(const Placement &P, const sluice_job &Job, Box Rows,
       Range.Hi[InnerDim] = Range.Lo[InnerDim] + Length;
       Range = intersect(Range, Domain);
       if (!isEmpty(Range))
-        runRest(Job, 0, Range, Done);
+        runRest(Job, 0, 1, Range, Done);
     }
 }
 
@@ -36,7 +36,7 @@ void Placement::run(const sluice_job &Job, const Box &Positions,
     Iterations.Lo[DimOf[A]] = Positions.Lo[A] - Shift[A];
     Iterations.Hi[DimOf[A]] = Positions.Hi[A] - Shift[A];
   }
-  runRest(Job, SlabLength, Iterations, Done);
+  runRest(Job, SlabLength, Gap, Iterations, Done);
 }
 
 namespace {
@@ -200,6 +200,7 @@ static PlacedLaunch place(const LaunchGeometry &S,
                           const std::vector<const PlacedLaunch *> &Placed) {
   PlacedLaunch P = {{}, S.Domain, S.Work, S.Footprints, S.Ordering};
   P.Where.SlabLength = S.SlabLength;
+  P.Where.Gap = S.Gap;
   // These point into P, and so follow it as it turns.
   std::vector<Neighbours> Near = findNeighbours(P.Footprints, Placed);
   if (outerDimOf(S.Domain) == InnerDim &&

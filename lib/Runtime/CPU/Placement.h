@@ -23,7 +23,7 @@ struct Placement {
   /// Pitch[a] * (position - Shift[a]), where that lies in the domain.
   Point Pitch = {};
   /// Of the geometry.
-  int64_t SlabLength = 0;
+  int64_t SlabLength = 0, Gap = 1;
 
   /// Runs the job's iterations that lie in a non-empty box of the grid, but
   /// for those that are done.

@@ -93,7 +93,7 @@ void sluice::rt::runOnThreads(const sluice_job &Job, const LaunchGeometry &S,
       Iterations, S.Ordering,
       threadsFor(S.Work * (volumeOf(Iterations) / volumeOf(S.Domain))));
   runTasks(Parts.NumParts, Parts.NumParts, [&](unsigned Part) {
-    runRest(Job, S.SlabLength,
+    runRest(Job, S.SlabLength, S.Gap,
             partOf(Iterations, Parts.Dim, Part, Parts.NumParts), Done);
   });
 }

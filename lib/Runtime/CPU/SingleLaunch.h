@@ -38,16 +38,20 @@ inline sluice_kernel kernelThatRuns(decltype(sluice_kernel::Run) Run,
 }
 
 /// Runs a non-empty box of a job without accumulators, but for what is done.
-/// SlabLength is that of its geometry.
-inline void runRest(const sluice_job &Job, int64_t SlabLength,
+/// SlabLength and Gap are those of its geometry.
+inline void runRest(const sluice_job &Job, int64_t SlabLength, int64_t Gap,
                     const Box &Iterations, const Progress &Done) {
   Done.forEachLeft(Iterations, [&](Box Part) {
-    if (SlabLength) {
-      int64_t First = domainOf(Job.Args).Lo[InnerDim];
-      Part = {{0, 0, First + (Part.Lo[0] + Part.Lo[1]) * SlabLength},
-              {1, 1, First + Part.Hi[0] * Part.Hi[1] * SlabLength}};
-    }
-    runKernel(Job, Part, nullptr);
+    if (!SlabLength)
+      return runKernel(Job, Part, nullptr);
+    const int64_t First = domainOf(Job.Args).Lo[InnerDim],
+                  Lo = (Part.Lo[0] + Part.Lo[1]) * SlabLength,
+                  Hi = Part.Hi[0] * Part.Hi[1] * SlabLength,
+                  AtOnce = Gap == 1 ? Hi - Lo : 1;
+    for (int64_t I = Lo; I != Hi; I += AtOnce)
+      runKernel(Job,
+                {{0, 0, First + I * Gap}, {1, 1, First + I * Gap + AtOnce}},
+                nullptr);
   });
 }
 

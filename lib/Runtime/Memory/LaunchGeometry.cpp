@@ -57,10 +57,11 @@ static void addTables(LaunchGeometry &S, const sluice_kernel &K,
 static void cutIntoSlabs(LaunchGeometry &S, const ListRun &Run) {
   const int64_t Start[] = {0, 0, Run.First};
   S.SlabLength = Run.SlabLength;
+  S.Gap = Run.Gap;
   S.Domain = {{}, {1, 1, Run.SlabLength}};
   S.Domain.Hi[Run.Dim] = Run.NumSlabs;
   for (Footprint &F : S.Footprints) {
-    const uint64_t Step = F.View.Stride[InnerDim];
+    const uint64_t Step = uint64_t(F.View.Stride[InnerDim]) * Run.Gap;
     F.View = {addressOf(F.View, Start), {0, 0, int64_t(Step)}};
     F.View.Stride[Run.Dim] = isTable(F) ? Run.StridesInBytes[F.Source]
                                         : int64_t(Step * Run.SlabLength);
@@ -139,7 +140,7 @@ GeometryCache::Entry &GeometryCache::find(sluice_kernel &K, const int64_t *Args,
   if (const ListRun *Run = Known.Run) {
     Key.insert(Key.end(), Run->StridesInBytes.begin(),
                Run->StridesInBytes.end());
-    Key.insert(Key.end(), {Run->SlabLength, Run->Dim});
+    Key.insert(Key.end(), {Run->SlabLength, Run->Dim, Run->Gap});
   }
 
   uint64_t Hash = hashOf(Key);

@@ -29,8 +29,9 @@ struct LaunchGeometry {
   uint64_t Id = 0, KernelId = 0;
   Box Domain;
   /// If not 0, this is a run of a list: iteration (c, 0, r) or (0, c, r) of
-  /// Domain is the launch's iteration c * SlabLength + r from its first.
-  int64_t SlabLength = 0;
+  /// Domain is the launch's iteration (c * SlabLength + r) * Gap from its
+  /// first.
+  int64_t SlabLength = 0, Gap = 1;
   double Work = 0;
   std::vector<Footprint> Footprints;
   Orders Ordering = {};

@@ -24,16 +24,22 @@ public:
     constexpr size_t MaxRuns = 24;
     std::vector<ListRun> Runs;
     for (int64_t Next = domainOf(Args).Lo[InnerDim]; Next != End;) {
-      if (Lead == K.NumTables || Runs.size() == MaxRuns)
+      if (Lead == K.NumTables || Runs.size() >= MaxRuns)
         return {};
-      ListRun &R = Runs.emplace_back(firstSlab(Next));
-      while (End - (Next += R.SlabLength) >= R.SlabLength && extend(R, Next))
+      ListRun R = firstSlab(Next);
+      while (End - R.end() >= R.SlabLength && extend(R, R.end()))
         ++R.NumSlabs;
+      if (R.end() - Next >= MaxGap || !addInterleaved(Runs, Next))
+        Runs.push_back(std::move(R));
+      Next = Runs.back().end();
     }
     return Runs;
   }
 
 private:
+  /// A box has six faces.
+  static constexpr int64_t MaxGap = 6;
+
   void inspect(int64_t First, int64_t Count) {
     Box Iterations = domainOf(Args);
     Iterations.Lo[InnerDim] = First;
@@ -45,12 +51,12 @@ private:
     return Seen[2 * Table] < Seen[2 * Table + 1];
   }
 
-  /// It ends before the first entry that lies a whole stride on, or further
-  /// back than that.
-  ListRun firstSlab(int64_t First) {
+  /// Of the entries from First on, Gap apart: how many come before the first
+  /// that lies a whole stride on, or further back than that.
+  int64_t lengthOfSlab(int64_t First, int64_t Gap) {
     int64_t Length = 0, Start = 0;
-    for (bool Started = false; First + Length != End; ++Length) {
-      inspect(First + Length, 1);
+    for (bool Started = false; First + Length * Gap < End; ++Length) {
+      inspect(First + Length * Gap, 1);
       if (!reaches(Lead))
         continue;
       if (!Started)
@@ -59,12 +65,41 @@ private:
       if (std::abs(Seen[2 * Lead] - Start) >= Stride)
         break;
     }
-    ListRun R = {First, 1, Length, Dim, Whole, Strides};
-    inspect(First, Length);
-    for (size_t T = 0; T != K.NumTables; ++T)
-      if (Strides[T])
-        std::copy_n(&Seen[2 * T], 2, &R.Ranges[2 * T]);
+    return Length;
+  }
+
+  ListRun slabOf(int64_t First, int64_t Length, int64_t Gap) {
+    ListRun R = {First, 1, Length, Dim, Whole, Strides, Gap};
+    const int64_t AtOnce = Gap == 1 ? Length : 1;
+    for (int64_t I = 0; I != Length; I += AtOnce) {
+      inspect(First + I * Gap, AtOnce);
+      for (size_t T = 0; T != K.NumTables; ++T)
+        if (int64_t *Own = &R.Ranges[2 * T]; Strides[T]) {
+          Own[0] = I ? std::min(Own[0], Seen[2 * T]) : Seen[2 * T];
+          Own[1] = I ? std::max(Own[1], Seen[2 * T + 1]) : Seen[2 * T + 1];
+        }
+    }
     return R;
+  }
+
+  ListRun firstSlab(int64_t First) {
+    return slabOf(First, lengthOfSlab(First, 1), 1);
+  }
+
+  /// Adds a run for each of the slabs that take turns from First on, if any do.
+  bool addInterleaved(std::vector<ListRun> &Runs, int64_t First) {
+    constexpr int64_t FewestTurns = 4;
+    for (int64_t Gap = 2; Gap <= MaxGap; ++Gap) {
+      int64_t Length = INT64_MAX;
+      for (int64_t I = 0; I != Gap && Length >= FewestTurns; ++I)
+        Length = std::min(Length, lengthOfSlab(First + I, Gap));
+      if (Length < FewestTurns)
+        continue;
+      for (int64_t I = 0; I != Gap; ++I)
+        Runs.push_back(slabOf(First + I, Length, Gap));
+      return true;
+    }
+    return false;
   }
 
   /// Whether the slab at First goes on as the run's others do. Its ranges may

@@ -3,7 +3,8 @@
 // A scatter through a boundary list seems to touch the whole grid. But such a
 // list is usually built plane by plane, with as many entries in each. Cut into
 // slabs of that many iterations, it is an affine access like any other: slab c
-// stays within c * stride + [First, End).
+// stays within c * stride + [First, End). A list that goes back and forth
+// between two faces is taken apart into one run for each.
 
 #ifndef SLUICE_LIB_RUNTIME_MEMORY_LISTS_H
 #define SLUICE_LIB_RUNTIME_MEMORY_LISTS_H
@@ -27,6 +28,11 @@ struct ListRun {
   /// For each table: the two ends of its range in the first slab; and how far
   /// that moves with each slab.
   std::vector<int64_t> Ranges, StridesInBytes;
+  /// If more than 1, the run is one slab whose iterations lie so far apart. It
+  /// is interleaved with the runs beside it, and they must not conflict.
+  int64_t Gap = 1;
+
+  int64_t end() const { return First + (NumSlabs * SlabLength - 1) * Gap + 1; }
 };
 
 /// Whether findRuns applies.
