@@ -179,6 +179,8 @@ def generate(seed: int, number: int, elements: dict[Element, float], plain: bool
     is_dispatched = dice.chance(0.04)
     if not plain and not only_shapes and dice.chance(0.1):
         steps.append(make.residual())
+    if not plain and not only_shapes and dice.chance(0.1):
+        steps[len(start):len(start)] = make.intermediate()
     return Region(number, grid, steps, make.results, make.locals, make.prologue, pointers, loop,
                   linkage, is_dispatched=is_dispatched)
 

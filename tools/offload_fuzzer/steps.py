@@ -111,6 +111,19 @@ class Steps:
                                         "for (int again = 0; again < t % 3; again++)"])
         return step
 
+    def intermediate(self) -> list[Step]:
+        """A nest that also stores what it adds to a field, and one that may read that."""
+        target = self.any_field()
+        work = self.grid.add_field("work", target.element)
+        nest = self.nest([self.any_field()])
+        nest.written = [target, work]
+        nest.body += [f"{nest.target(work)} = {nest.make.value(target.element)};",
+                      f"{nest.target(target)} {'+' if target.element.is_real else '^'}= "
+                      f"{nest.target(work)};"]
+        writer, reader = self.finish(nest), self.copy(target, work)
+        reader.control = self.dice.choice(["if (t % 3 == 2)", "if (t == 1)", "if (t < 0)"])
+        return [writer, reader]
+
     def other_update(self) -> Step:
         if self.selector and self.dice.chance(0.2):
             return self.update(self.selector, self.any_field())
