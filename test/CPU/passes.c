@@ -7,7 +7,7 @@
 // RUN: %offloaded %t.expected %t
 //
 // RUN: sluice-cc -O0 -mavx2 -S -emit-llvm %s -o - | FileCheck %s
-// CHECK-COUNT-3: call void @llvm.x86.sse.stmxcsr
+// CHECK-COUNT-4: call void @llvm.x86.sse.stmxcsr
 
 #include "Inputs/grids.h"
 
@@ -61,8 +61,23 @@ static void conditional(int n, int m, int steps) {
   }
 }
 
+// A mask differs from lane to lane, though its own pass loads nothing for it.
+static void earlyCondition(int n, int m, int steps) {
+  double *a = ROWS(double, n + 15, 1), *b = ROWS(double, n, 1);
+  STEPS NEST(0, n, 0, m) {
+    double early = 0, late = 0;
+    for (int r = 0; r < 7; r++)
+      early += a ROW(r, 0);
+    for (int r = 7; r < 16; r++)
+      late += a ROW(r, 0);
+    if (early > 3.5)
+      b ROW(0, 0) = late;
+  }
+}
+
 int main(void) {
   RUN(tallStencil);
   RUN(aliased);
   RUN(conditional);
+  RUN(earlyCondition);
 }

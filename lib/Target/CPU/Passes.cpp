@@ -119,7 +119,7 @@ RowPass Cutter::passAt(size_t Pass) {
       if (N.Mask != NoNode)
         IsNeeded[N.Mask] = true;
     } else {
-      N = {Op::Scalar, N.Ty};
+      N = {Op::Counter, N.Ty, {}, InnerDim};
       Own.In.push_back(Id);
     }
   }

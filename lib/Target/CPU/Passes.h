@@ -15,8 +15,9 @@
 namespace sluice::cpu {
 
 struct RowPass {
-  /// With the node numbers of the whole kernel. A scalar stands for each of In,
-  /// and a store at the end for each of Out.
+  /// With the node numbers of the whole kernel. The column stands for each of
+  /// In, which also differ from lane to lane; a store at the end for each of
+  /// Out.
   stream::Kernel Part;
   /// The values that it takes from earlier passes, and leaves for later ones.
   llvm::SmallVector<stream::NodeId> In, Out;
