@@ -90,6 +90,12 @@ bool CpuScheduler::runWithReduction(sluice_batch Batch,
   if (!Last || !Reduction::admits(*Job.Kernel) || Own < LeastShare * Work ||
       (Own < LeastWork && !isTuned(*Batch.Region)))
     return false;
+  std::vector<const LaunchGeometry *> Shapes(Geometries,
+                                             Geometries + Batch.NumJobs);
+  // Within the caches, a sum loses more by starting anew in each tile.
+  if (2 * bytesReachedBy(Shapes) < caches().L3InBytes &&
+      !isTuned(*Batch.Region))
+    return false;
   LaunchGeometry Ordered = *Geometries[Last];
   Reduction::order(*Job.Kernel, Ordered);
   const unsigned NumThreads = threadsInPlan(*Batch.Region, Work);
@@ -99,8 +105,6 @@ bool CpuScheduler::runWithReduction(sluice_batch Batch,
 
   Reduction Sum(Job, Ordered);
   std::vector<sluice_job> Jobs(Batch.Jobs, Batch.Jobs + Batch.NumJobs);
-  std::vector<const LaunchGeometry *> Shapes(Geometries,
-                                             Geometries + Batch.NumJobs);
   Jobs.back() = Sum.job();
   Shapes.back() = &Ordered;
   Batch.Jobs = Jobs.data();
