@@ -31,3 +31,29 @@ long count(int n) {
     sum += own[i].sum + counters[i].sum + swept[i].sum + large[i].sum;
   return sum;
 }
+
+// However a thread finds its slot, the padding stays.
+// CHECK-DAG: 'asked' not split: {{.*}}[SplitDoesNotPay]
+// CHECK-DAG: 'dealt' not split: {{.*}}[SplitDoesNotPay]
+// CHECK-DAG: 'strided' not split: {{.*}}[SplitDoesNotPay]
+static struct {
+  long sum, padding[7];
+} asked[100000], dealt[100000], strided[100000];
+
+long find(int n, int slots, int threads) {
+#pragma omp parallel for
+  for (int i = 0; i < n; i++)
+    asked[omp_get_thread_num()].sum += work(i);
+#pragma omp parallel for
+  for (int t = 0; t < slots; t++)
+    for (int i = t; i < n; i += slots)
+      dealt[t].sum += work(i);
+#pragma omp parallel
+  for (int i = 0; i < n; i++)
+    for (int t = omp_get_thread_num(); t < slots; t += threads)
+      strided[t].sum += work(i);
+  long sum = 0;
+  for (int t = 0; t < slots; t++)
+    sum += asked[t].sum + dealt[t].sum + strided[t].sum;
+  return sum;
+}

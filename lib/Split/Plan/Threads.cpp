@@ -2,7 +2,7 @@
 #include "Plan/Alignment.h"
 #include "sluice/Support/Reasons/Split.def"
 #include "llvm/ADT/TypeSwitch.h"
-#include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -56,14 +56,30 @@ bool runsInThreads(const Function &F, const Flow &Pointers) {
   return false;
 }
 
+/// Whether an element has a word that is only copied and filled, and is long
+/// enough for that to keep threads apart.
+static bool isPadded(const Plan &P, const Section &Array) {
+  constexpr int64_t WordBytes = 8;
+  SmallPtrSet<const Section *, 16> Used;
+  for (const RoutedAccess &A : make_second_range(P.Accesses))
+    if (!isa<MemIntrinsic>(A.Source->instruction()))
+      Used.insert_range(A.Leaves);
+  return Array.Stride >= LineBytes &&
+         any_of(Array.Children, [&](const Section *Child) {
+           return Child->isLeaf() && Child->size() >= WordBytes &&
+                  !Used.contains(Child);
+         });
+}
+
 SmallVector<const Section *> contendedRun(const Plan &P, const Section &Array,
                                           ArrayRef<Visit> Visits) {
   SmallPtrSet<const Section *, 8> Contended;
   for (const RoutedAccess &A : atomicAccesses(P))
     Contended.insert_range(A.Leaves);
+  bool IsPadded = isPadded(P, Array);
   for (const Visit &V : Visits)
     for (const auto &[Leaf, T] : V.Leaves)
-      if (T.IsWrittenAsOwn)
+      if (T.IsWrittenAsOwn || (IsPadded && T.IsRewrittenByThread))
         Contended.insert(Leaf);
 
   SmallVector<const Section *> Leaves;

@@ -360,14 +360,18 @@ void VisitFinder::count(PointerUnion<Loop *, Function *> Where, Order Kind,
   // A vector loop does better than a pack of two or three.
   bool IsPacked = !IsCopy && Packed.lanesOf(Current->Source->instruction()) >=
                                  (Kind == Order::Vector ? 4 : 2);
-  bool IsOwn = Kind == Order::Random && isa<Function *>(Where) &&
-               Current->Source->writes() &&
-               runsInThreads(*cast<Function *>(Where), Context.Pointers);
+  auto *In = dyn_cast<Loop *>(Where);
+  bool IsRewritten = Current->Source->writes() &&
+                     (Kind == Order::Random || Runs > Reached) &&
+                     runsInThreads(In ? *In->getHeader()->getParent()
+                                      : *cast<Function *>(Where),
+                                   Context.Pointers);
   for (const Section *Leaf : Current->Leaves) {
     if (Leaf->Parent != Array)
       continue;
     Touch &T = V.Leaves[Leaf];
-    T.IsWrittenAsOwn |= IsOwn;
+    T.IsRewrittenByThread |= IsRewritten;
+    T.IsWrittenAsOwn |= IsRewritten && Kind == Order::Random && !In;
     T.Reached = std::max(T.Reached, Reached);
     bool IsJoint = IsCopy || (IsPacked && Kind != Order::Vector);
     (IsJoint ? T.Copies : T.LoadsAndStores) += Reached;

@@ -28,6 +28,8 @@ struct Touch {
   /// A thread writes it in an element that none of its loops changes, and which
   /// is probably the thread's own.
   bool IsWrittenAsOwn = false;
+  /// A thread writes it at random, or many times in each element of a stream.
+  bool IsRewrittenByThread = false;
 };
 
 /// The accesses of one loop to one element, or to one stream of elements.
