@@ -100,6 +100,7 @@ static bool parsePass(StringRef Name, ModulePassManager &Passes,
 static SplitStep lowering(ThinOrFullLTOPhase Phase) {
   return SplitStep(
       [=](Module &M, ModuleAnalysisManager &MAM, SplitSettings Settings) {
+        Settings.Phase = Phase;
         Settings.LinkFollows = Phase == ThinOrFullLTOPhase::FullLTOPreLink;
         if (SmallVector<Function *> Changed = splitStructs(M, MAM, Settings);
             !Changed.empty())

@@ -22,6 +22,7 @@ sluice_add_library(SluiceSplit
     Analysis/Quotients.cpp
     Analysis/Ranges.cpp
     Analysis/Roots.cpp
+    Analysis/Rounding.cpp
     Analysis/Shape.cpp
     Analysis/Trust.cpp
     Capture/Annotations.cpp

@@ -6,6 +6,7 @@
 // A held loop is smaller than it will be. No pass should copy it for that
 // reason, so the loops around it are held too, and the link's inliner is told.
 
+#include "Analysis/Rounding.h"
 #include "Types.h"
 #include "sluice/Split/Split.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -80,6 +81,8 @@ static void chargeForGrowth(Function &F, ArrayRef<Loop *> Loops) {
 
 void sluice::holdLoopsForLink(Module &M, ModuleAnalysisManager &MAM) {
   auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+  if (mayMeetVectorCalls(M, FAM))
+    return;
   LLVMContext &C = M.getContext();
   for (Function &F : M) {
     if (F.isDeclaration() || F.hasFnAttribute(Attribute::NoImplicitFloat))
@@ -97,7 +100,8 @@ void sluice::holdLoopsForLink(Module &M, ModuleAnalysisManager &MAM) {
                    *Block, [&](Instruction &I) { return walksStructs(I, *L); });
              });
     });
-    if (Walks.empty())
+    // The link would vectorise and inline it in other ways than without a hold.
+    if (Walks.empty() || findVectorCall(F, FAM) || roundsByArguments(F))
       continue;
     F.addFnAttr(Held);
     // The one switch that both vectorisers obey. It stops them in every loop,

@@ -4,6 +4,7 @@
 // nothing.
 
 #include "sluice/Split/Split.h"
+#include "Analysis/Rounding.h"
 #include "Plan/Frequencies.h"
 #include "Report/Remarks.h"
 #include "Rewrite/AlignedBlocks.h"
@@ -214,7 +215,10 @@ SmallVector<Function *> sluice::splitStructs(Module &M,
                                              raw_ostream *Log) {
   auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   SmallVector<Function *> Changed;
-  if (!Splitter(M, FAM, Settings, Log).run())
+  bool IsBeforeLink = Settings.LinkFollows ||
+                      Settings.Phase == ThinOrFullLTOPhase::ThinLTOPreLink;
+  if ((IsBeforeLink && mayMeetVectorCalls(M, FAM)) ||
+      !Splitter(M, FAM, Settings, Log).run())
     return Changed;
   // GlobalsAA outlives everything that does not name it, and we move globals.
   PreservedAnalyses Preserved = PreservedAnalyses::none();

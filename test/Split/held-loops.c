@@ -51,4 +51,12 @@ void clear(struct body *b, long from, long to) {
     b[i].x = b[i].y = 0;
 }
 
+// If it were held, the link would inline it at other calls, where a known product is rounded before the sum.
+// CHECK-LABEL: @fall(
+// CHECK: @llvm.fmuladd.v{{[0-9]+}}f64
+void fall(struct body *b, int n, double g, double dt) {
+  for (int i = 0; i < n; i++)
+    b[i].x += -g * dt, b[i].y += g * dt;
+}
+
 // CHECK: attributes [[ROWS]] = {{.*}}"function-inline-cost-multiplier"

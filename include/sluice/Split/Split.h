@@ -4,6 +4,7 @@
 #define SLUICE_SPLIT_SPLIT_H
 
 #include "llvm/IR/PassManager.h"
+#include "llvm/Pass.h"
 
 namespace sluice {
 
@@ -16,6 +17,8 @@ struct SplitSettings {
   bool Force = false;
   /// A link will try again, and will report what is not split.
   bool LinkFollows = false;
+  /// Tells which calls may yet be inlined.
+  llvm::ThinOrFullLTOPhase Phase = llvm::ThinOrFullLTOPhase::None;
 };
 
 /// Which subscripts of array members are taken to be in range.

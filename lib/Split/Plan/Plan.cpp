@@ -2,6 +2,7 @@
 // that a user can set reaches the first question.
 
 #include "Plan/Plan.h"
+#include "Analysis/Rounding.h"
 #include "Plan/Cost.h"
 #include "Plan/Placement.h"
 #include "Plan/Routes.h"
@@ -11,8 +12,6 @@
 #include "sluice/Support/Reasons/Nest.def"
 #include "sluice/Support/Reasons/Split.def"
 #include "sluice/Support/SourceNames.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
 
@@ -93,16 +92,21 @@ static bool changesNothing(const Plan &P, bool ByType) {
   return P.Columns[0].RecordSize == P.Columns[0].Leaves[0]->Parent->Stride;
 }
 
-/// The first call in F that has a vector form with other results, or null.
-static CallBase *findVectorCall(Function &F, FunctionAnalysisManager &FAM) {
-  auto &Library = FAM.getResult<TargetLibraryAnalysis>(F);
-  for (Instruction &I : instructions(F))
-    if (auto *Call = dyn_cast<CallBase>(&I);
-        Call && Call->getCalledFunction() &&
-        Library.isFunctionVectorizable(Call->getCalledFunction()->getName()) &&
-        !(isa<FPMathOperator>(I) && I.hasApproxFunc()))
-      return Call;
-  return nullptr;
+/// A libm call with a vector form that may end up in one function with F.
+static CallBase *vectorCallNear(Function &F, PlanContext &Context) {
+  // A full link has yet to inline, so it has one answer for all functions.
+  bool IsAnywhere =
+      Context.Settings.Phase == ThinOrFullLTOPhase::FullLTOPostLink;
+  auto [Entry, IsNew] =
+      Context.VectorCalls.try_emplace(IsAnywhere ? nullptr : &F);
+  if (!IsNew)
+    return Entry->second;
+  if (!IsAnywhere)
+    return Entry->second = findVectorCall(F, Context.FAM);
+  for (Function &Each : *F.getParent())
+    if (!Entry->second && !Each.isDeclaration())
+      Entry->second = findVectorCall(Each, Context.FAM);
+  return Entry->second;
 }
 
 /// The layout decides how a loop is vectorised, and so which iterations get the
@@ -110,11 +114,8 @@ static CallBase *findVectorCall(Function &F, FunctionAnalysisManager &FAM) {
 static std::optional<Fault> checkVectorLibrary(const Object &O,
                                                PlanContext &Context) {
   for (const auto &[Address, A] : O.Accesses) {
-    Function &F = *A.instruction().getFunction();
-    auto [Entry, IsNew] = Context.VectorCalls.try_emplace(&F);
-    if (IsNew)
-      Entry->second = findVectorCall(F, Context.FAM);
-    if (CallBase *Call = Entry->second) {
+    if (CallBase *Call =
+            vectorCallNear(*A.instruction().getFunction(), Context)) {
       StringRef Name = Call->getCalledFunction()->getName();
       Name.consume_front("llvm.");
       return Fault{Reason::VectorLibrary, Call, Name.split('.').first.str()};
