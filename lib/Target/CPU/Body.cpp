@@ -57,6 +57,13 @@ Value *cpu::bothMasks(IRBuilderBase &B, Value *One, Value *Other) {
   return One && Other ? B.CreateLogicalAnd(One, Other) : One ? One : Other;
 }
 
+Body Body::continuedAs(const stream::Kernel &Form) const {
+  Body Next(B, Form, Args, Set, Lanes, At, Active, Step);
+  for (auto [N, Old, New] : zip(Form.Nodes, Values, Next.Values))
+    New = N.Opcode == Op::Constant ? nullptr : Old;
+  return Next;
+}
+
 Value *Body::splat(Value *Scalar) {
   return Lanes == 1 ? Scalar : B.CreateVectorSplat(Lanes, Scalar);
 }

@@ -68,6 +68,11 @@ public:
       : B(B), K(K), Args(Args), Set(Set), Lanes(Lanes), At(At), Active(Active),
         Step(Step), Values(K.Nodes.size()) {}
 
+  const stream::Kernel &kernel() const { return K; }
+  unsigned lanes() const { return Lanes; }
+  /// With the values so far, for a form of the kernel that has more constants.
+  Body continuedAs(const stream::Kernel &Form) const;
+
   /// Any node but `current`. It may add blocks.
   void emit(stream::NodeId Id);
   llvm::Value *&operator[](stream::NodeId Id) { return Values[Id]; }

@@ -11,6 +11,7 @@ sluice_add_library(SluiceTargetCPU
     FusedCode.cpp
     Inspect.cpp
     Isa.cpp
+    Iteration.cpp
     Lean.cpp
     Lookup.cpp
     Loops.cpp
@@ -25,5 +26,6 @@ sluice_add_library(SluiceTargetCPU
     Skips.cpp
     Transposes.cpp
     Twins.cpp
+    Uniform.cpp
     Wavefront.cpp
   DEPENDS SluiceTarget)

@@ -81,7 +81,7 @@ void LoopEmitter::emitColours(Position At, Value *First, Value *End) {
         [&] {
           emitLoop(B, B.CreateAdd(From, Skipped), To, Width, {}, [&](Value *X) {
             prefetch(Column(X));
-            iterate(Interior, S.Lanes, Column(X), nullptr, Passed, 2);
+            iterate(Interior, S.Lanes, Column(X), nullptr, Passed, 2, Cases);
           });
         },
         [&] { emitLoop(B, From, To, Width, {}, EmitBoth); });

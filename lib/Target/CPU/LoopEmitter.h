@@ -9,6 +9,7 @@
 #include "Neighbours.h"
 #include "Passes.h"
 #include "Transposes.h"
+#include "Uniform.h"
 
 namespace sluice::cpu {
 
@@ -21,6 +22,13 @@ public:
   void emit();
 
 private:
+  /// Knows the values of some nodes, and gives null for the others.
+  using NodeValues = llvm::function_ref<llvm::Value *(stream::NodeId)>;
+  struct FormPlan {
+    std::vector<Lookup> Lookups;
+    std::vector<Bundle> Bundles;
+  };
+
   llvm::Value *min(llvm::Value *X, llvm::Value *Y) {
     return B.CreateBinaryIntrinsic(llvm::Intrinsic::smin, X, Y);
   }
@@ -31,16 +39,8 @@ private:
     return B.CreateAdd(X, B.getInt64(Y));
   }
   llvm::Value *accumulator(unsigned Index);
-  const Lookup *lookupAt(const stream::Kernel &Of, stream::NodeId Id) const;
   void startAccumulators();
   void finishAccumulators();
-  Body
-  iterate(const stream::Kernel &Of, unsigned Lanes, const Position &At,
-          llvm::Value *Active,
-          llvm::function_ref<llvm::Value *(stream::NodeId)> Given = nullptr,
-          unsigned Step = 1);
-  Body evaluate(llvm::ArrayRef<stream::NodeId> Roots, const Position &At,
-                unsigned Lanes);
   void prefetch(const Position &At);
   void emitRest(Position At, llvm::Value *First, llvm::Value *End);
   llvm::Value *toAligned(const Position &At, unsigned Lanes);
@@ -51,16 +51,31 @@ private:
   void emitWave(const Position &At, int64_t Skew);
   void emitPlane(llvm::Value *Plane);
 
+  // Iteration.cpp
+  void prepare(const stream::Kernel &Form);
+  llvm::Value *roundsToNearest();
+  void prepareCases();
+  void emitNode(Body &Values, stream::NodeId Id, NodeValues Given);
+  void emitNodes(Body &Values, NodeValues Given,
+                 llvm::ArrayRef<UniformCase> Choices = {});
+  Body iterate(const stream::Kernel &Of, unsigned Lanes, const Position &At,
+               llvm::Value *Active, NodeValues Given = nullptr,
+               unsigned Step = 1, llvm::ArrayRef<UniformCase> Choices = {});
+  Body evaluate(llvm::ArrayRef<stream::NodeId> Roots, const Position &At,
+                unsigned Lanes);
+
   // OverlappingRows.cpp
   void emitOverlappingRows();
   void emitOverlappingRow(const Position &At, llvm::Value *InPasses);
   void emitRows(llvm::function_ref<void(const Position &)> EmitRow);
   void joinRows();
   llvm::DenseMap<stream::NodeId, llvm::Value *> shareTwins(const Position &At);
-  llvm::SmallVector<llvm::Value *> updatesOf(const Position &At,
-                                             unsigned Lanes);
+  llvm::SmallVector<llvm::Value *>
+  updatesOf(const Position &At, unsigned Lanes,
+            llvm::ArrayRef<UniformCase> Choices = {});
   void emitOverlapping(const Position &At, unsigned Lanes,
-                       llvm::SmallVectorImpl<llvm::Value *> &Left);
+                       llvm::SmallVectorImpl<llvm::Value *> &Left,
+                       llvm::ArrayRef<UniformCase> Choices = {});
   void emitPair(const Position &At, llvm::SmallVectorImpl<llvm::Value *> &Left);
   llvm::Value *emitPairs(Position At, llvm::Value *Next,
                          llvm::SmallVectorImpl<llvm::Value *> &Left);
@@ -90,12 +105,12 @@ private:
   /// With lanes, it has the accumulators without a fold. Their partial values
   /// stay 0, and what the body computes from those is dead.
   std::optional<ChainEmitter> InOrder;
-  /// Of K, Interior and each pass.
-  llvm::DenseMap<const stream::Kernel *, std::vector<Lookup>> Lookups;
+  /// Of K, Interior, and each pass and case.
+  llvm::DenseMap<const stream::Kernel *, FormPlan> Plans;
+  std::vector<UniformCase> Cases;
+  llvm::Value *MayTakeCases = nullptr;
   RowPasses Passes;
   std::vector<std::optional<Between>> Shuffled;
-  /// Of Interior.
-  std::vector<Bundle> Bundles;
   /// Whether a vector holds every other cell, even where it needs a mask.
   const bool PartsColours;
   /// The stores to arrays that the kernel also reads, or may.

@@ -59,7 +59,6 @@ LoopEmitter::LoopEmitter(Function &F, const Kernel &K, const Version &S)
       Interior(schedule::specializeToInterior(K)), S(S),
       Args(B, K, F.getArg(0)),
       Shuffled(findLoadsBetween(Interior, S.Set, S.Lanes)),
-      Bundles(findBundles(Interior, S.Members, S.Set, S.Lanes)),
       PartsColours(partsColours(K, S)) {
   if (S.Strides == Version::Dense)
     Args.assumeDense(K);
@@ -75,8 +74,9 @@ LoopEmitter::LoopEmitter(Function &F, const Kernel &K, const Version &S)
   }
   for (Position *End : {&Lo, &Hi})
     End->back() = B.CreateMul(End->back(), B.getInt64(S.NumMembers));
-  for (const Kernel *Of : {&K, &Interior})
-    Lookups[Of] = Lookup::findAll(B, *Of, S.Set, S.Lanes);
+  prepare(K);
+  prepare(Interior);
+  prepareCases();
   SmallDenseSet<uint64_t> Read;
   for (const Node &N : Interior.Nodes)
     if (N.Opcode == Op::Load)
@@ -92,13 +92,6 @@ LoopEmitter::LoopEmitter(Function &F, const Kernel &K, const Version &S)
 
 Value *LoopEmitter::accumulator(unsigned Index) {
   return wordAt(B, B.GetInsertBlock()->getParent()->getArg(2), Index);
-}
-
-const Lookup *LoopEmitter::lookupAt(const Kernel &Of, NodeId Id) const {
-  for (const Lookup &L : Lookups.at(&Of))
-    if (L.first() == Id)
-      return &L;
-  return nullptr;
 }
 
 void LoopEmitter::startAccumulators() {
@@ -135,65 +128,6 @@ void LoopEmitter::finishAccumulators() {
     }
     B.CreateStore(toWord(B, Total), accumulator(Index));
   }
-}
-
-/// Runs one iteration in each lane. Given knows the values of some nodes.
-Body LoopEmitter::iterate(const Kernel &Of, unsigned Lanes, const Position &At,
-                          Value *Active, function_ref<Value *(NodeId)> Given,
-                          unsigned Step) {
-  assert((Step == 1 || !InOrder) && "chains take the iterations in order");
-  ArrayRef<AllocaInst *> Current = Lanes > 1 ? Partials : Totals;
-  Body Values(B, Of, Args, S.Set, Lanes, At, Active, Step);
-  auto Loaded = [&](NodeId Id) {
-    if (!Values[Id])
-      Values.emit(Id);
-    return Values[Id];
-  };
-  auto Emit = [&](NodeId Id) {
-    const Node &N = Of.Nodes[Id];
-    if (Values[Id])
-      return;
-    if (&Of == &Interior && Lanes == S.Lanes && Shuffled[Id]) {
-      Value *First = Loaded(Shuffled[Id]->First);
-      Values[Id] = B.CreateShuffleVector(First, Loaded(Shuffled[Id]->Last),
-                                         Shuffled[Id]->Lanes);
-    } else if (N.Opcode == Op::Current)
-      Values[Id] = valueOf(B, Current[N.Index]);
-    else if (Value *Known = Given ? Given(Id) : nullptr)
-      Values[Id] = Known;
-    else if (const Lookup *L =
-                 Lanes == S.Lanes && Lanes > 1 && N.Opcode == Op::Gather
-                     ? lookupAt(Of, Id)
-                     : nullptr;
-             L && (!Active || L->takesMask()))
-      L->emit(B, Args, Values);
-    else if (&Of == &Interior && !Bundles[Id].Taps.empty())
-      Bundles[Id].emit(B, Of, Id, Values, Lanes);
-    else
-      Values.emit(Id);
-  };
-  if (Lanes > 1)
-    Values.emitSkips(findSkips(Of), Emit);
-  for_each(seq<NodeId>(Of.Nodes.size()), Emit);
-  for (auto [A, Variable] : zip(Of.Accumulators, Current))
-    if (A.Fold || !InOrder)
-      B.CreateStore(
-          Active ? B.CreateSelect(Active, Values[A.Next], valueOf(B, Variable))
-                 : Values[A.Next],
-          Variable);
-  if (InOrder)
-    InOrder->take(Values, Lanes, Active);
-  return Values;
-}
-
-/// Computes only these nodes of the interior.
-Body LoopEmitter::evaluate(ArrayRef<NodeId> Roots, const Position &At,
-                           unsigned Lanes) {
-  Body Values(B, Interior, Args, S.Set, Lanes, At, nullptr);
-  for (auto [Id, IsNeeded] : enumerate(Interior.slice(Roots)))
-    if (IsNeeded)
-      Values.emit(Id);
-  return Values;
 }
 
 static bool masksTheRest(const Kernel &K, const Version &S) {
@@ -322,7 +256,8 @@ void LoopEmitter::emitVectorRow(const Position &At) {
   else
     emitLoop(B, First, End, Lanes, {}, [&](Value *X) {
       prefetch({At[0], At[RowDim], X});
-      iterate(Interior, Lanes, {At[0], At[RowDim], X}, nullptr);
+      iterate(Interior, Lanes, {At[0], At[RowDim], X}, nullptr, nullptr, 1,
+              Cases);
     });
   emitRest(At, End, Hi[InnerDim]);
 }

@@ -60,13 +60,16 @@ DenseMap<NodeId, Value *> LoopEmitter::shareTwins(const Position &At) {
 
 /// Runs a vector, but for its stores to arrays that are read. Returns its
 /// column, and then the value and any mask of each such store.
-SmallVector<Value *> LoopEmitter::updatesOf(const Position &At,
-                                            unsigned Lanes) {
+SmallVector<Value *> LoopEmitter::updatesOf(const Position &At, unsigned Lanes,
+                                            ArrayRef<UniformCase> Choices) {
   const DenseMap<NodeId, Value *> Shared =
       Lanes > S.Lanes ? shareTwins(At) : DenseMap<NodeId, Value *>();
-  Body Values = iterate(Interior, Lanes, At, nullptr, [&](NodeId Id) {
-    return is_contained(Updates, Id) ? At[InnerDim] : Shared.lookup(Id);
-  });
+  Body Values = iterate(
+      Interior, Lanes, At, nullptr,
+      [&](NodeId Id) {
+        return is_contained(Updates, Id) ? At[InnerDim] : Shared.lookup(Id);
+      },
+      1, Choices);
   SmallVector<Value *> Own = {At[InnerDim]};
   for (NodeId Id : Updates)
     for (NodeId Operand :
@@ -80,8 +83,9 @@ SmallVector<Value *> LoopEmitter::updatesOf(const Position &At,
 /// if any. It leaves its own, as the next vector may overlap it and must see
 /// the old values.
 void LoopEmitter::emitOverlapping(const Position &At, unsigned Lanes,
-                                  SmallVectorImpl<Value *> &Left) {
-  SmallVector<Value *> Own = updatesOf(At, Lanes);
+                                  SmallVectorImpl<Value *> &Left,
+                                  ArrayRef<UniformCase> Choices) {
+  SmallVector<Value *> Own = updatesOf(At, Lanes, Choices);
   if (!Left.empty())
     emitUpdates(At, Lanes, Left);
   // In place, as a loop may be carrying it.
@@ -111,7 +115,14 @@ void LoopEmitter::emitUpdates(Position At, unsigned Lanes,
          {Interior.Nodes[Id].Operands[0], Interior.Nodes[Id].Mask})
       if (Operand != stream::NoNode)
         Values[Operand] = Left.consume_front();
-    Values.emit(Id);
+    Node Plain = Interior.Nodes[Id];
+    const NodeId Mask = std::exchange(Plain.Mask, stream::NoNode);
+    if (Cases.empty() || Mask == stream::NoNode || Lanes != S.Lanes)
+      Values.emit(Id);
+    else
+      emitIf(
+          B, B.CreateAndReduce(B.CreateFreeze(Values[Mask])),
+          [&] { Values.store(Plain); }, [&] { Values.emit(Id); });
   }
 }
 
@@ -168,7 +179,7 @@ void LoopEmitter::emitOverlappingRow(const Position &At, Value *InPasses) {
   emitLoop(B, valueOf(B, Next), Last, S.Lanes, Left, [&](Value *X) {
     if (!InPairs)
       prefetch(Column(X));
-    emitOverlapping(Column(X), S.Lanes, Left);
+    emitOverlapping(Column(X), S.Lanes, Left, Cases);
   });
   emitOverlapping(Column(Last), S.Lanes, Left);
   emitUpdates(At, S.Lanes, Left);

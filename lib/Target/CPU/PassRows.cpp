@@ -2,7 +2,6 @@
 
 #include "LoopEmitter.h"
 #include "sluice/Stream/Lowering.h"
-#include "llvm/IR/IntrinsicsX86.h"
 
 using namespace llvm;
 using namespace sluice;
@@ -32,13 +31,12 @@ void LoopEmitter::preparePasses() {
   if (!lengthOfPiece(Passes, S.Lanes))
     Passes = {};
   for (const RowPass &Pass : Passes.All)
-    Lookups[&Pass.Part] = Lookup::findAll(B, Pass.Part, S.Set, S.Lanes);
+    prepare(Pass.Part);
 }
 
 /// Whether the rows at At crowd one set of the cache.
 Value *LoopEmitter::gainsByPasses(const Position &At) {
-  constexpr uint64_t WayInBytes = 4096, NearInBytes = 128,
-                     RoundingBits = 0x6000;
+  constexpr uint64_t WayInBytes = 4096, NearInBytes = 128;
   Body Here(B, Interior, Args, S.Set, 1, At, nullptr);
   auto AddressOf = [&](NodeId Id) {
     return B.CreatePtrToInt(Here.addressOf(Interior.Nodes[Id]), B.getInt64Ty());
@@ -57,13 +55,8 @@ Value *LoopEmitter::gainsByPasses(const Position &At) {
     }
     Most = max(Most, Count);
   }
-  // LLVM moves a negation into a product only if it sees both, and directed
-  // rounding would show that.
-  AllocaInst *Mode = createVariable(B, B.getInt32(0));
-  B.CreateIntrinsic(Intrinsic::x86_sse_stmxcsr, {Mode});
-  return B.CreateAnd(
-      B.CreateICmpSGE(Most, B.getInt64(RowsInCrowd)),
-      B.CreateIsNull(B.CreateAnd(valueOf(B, Mode), RoundingBits)));
+  return B.CreateAnd(B.CreateICmpSGE(Most, B.getInt64(RowsInCrowd)),
+                     roundsToNearest());
 }
 
 /// Runs the columns [First, End), which are whole vectors.

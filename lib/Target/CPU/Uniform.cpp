@@ -1,0 +1,50 @@
+// Ranks the masks by their taps, and folds what follows from each.
+
+#include "Uniform.h"
+#include "Chains.h"
+#include "sluice/Schedule/Interior.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace llvm;
+using namespace sluice::cpu;
+using namespace sluice::stream;
+
+/// With fewer, a branch that is hard to predict costs more than their masks.
+constexpr unsigned MinTaps = 4;
+/// Each case is a copy to compile.
+constexpr size_t MaxCases = 2, MaxNodes = 300;
+
+static void assume(Kernel &K, NodeId Id, bool Holds) {
+  const Node Old = std::exchange(
+      K.Nodes[Id], {Op::Constant, sluice::stream::Type::I1, {}, Holds});
+  if (Old.Opcode == (Holds ? Op::And : Op::Or))
+    for (NodeId Operand : Old.Operands)
+      assume(K, Operand, Holds);
+  if (Old.Opcode == Op::Xor && K.Nodes[Old.Operands[1]].Opcode == Op::Constant)
+    assume(K, Old.Operands[0], Holds != bool(K.Nodes[Old.Operands[1]].Index));
+}
+
+std::vector<UniformCase> sluice::cpu::findUniformCases(const Kernel &K) {
+  // What may be contracted rounds as its surroundings allow.
+  if (K.Ordered || K.Nodes.size() > MaxNodes ||
+      any_of(K.Nodes, [](const Node &N) { return N.Contracts; }))
+    return {};
+  const std::vector<bool> Varies = findVarying(K);
+  MapVector<NodeId, unsigned> NumTaps;
+  for (const Node &N : K.Nodes)
+    if (N.isTap() && N.Mask != NoNode && Varies[N.Mask])
+      ++NumTaps[N.Mask];
+  auto Ranked = NumTaps.takeVector();
+  sort(Ranked, [](auto X, auto Y) {
+    return std::tie(Y.second, X.first) < std::tie(X.second, Y.first);
+  });
+  std::vector<UniformCase> Found;
+  for (auto [Mask, Count] : ArrayRef(Ranked).take_front(MaxCases)) {
+    if (Count < MinTaps)
+      break;
+    Kernel Form = K;
+    assume(Form, Mask, true);
+    Found.push_back({Mask, sluice::schedule::specializeToInterior(Form)});
+  }
+  return Found;
+}
