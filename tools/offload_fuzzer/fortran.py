@@ -6,6 +6,7 @@ Lines = list[str]
 ARRAYS = "abc"
 OFFLOAD = "!$spd offload"
 # The runs have these sides and steps. Run 4 has a NaN and an infinity.
+TYPES = {"real(8)": 4.0, "real(4)": 3, "integer": 1, "complex(8)": 1}
 NAN_AND_INFINITY = ("ishft(run - 5, 22)", "ishft(run + 251, 23)")
 MAIN = """program regions
   integer, parameter :: sides(0:7) = [0, 2, 5, 6, 7, 9, 18, 27]
@@ -27,6 +28,19 @@ HASH = """subroutine show(x, count)
   end do
   print '(z16)', hash
 end subroutine"""
+# For each type. In line, these would take as long to compile as the regions.
+HELPERS = """subroutine fill{0}(x, count, seed)
+  integer :: count, seed
+  {1} :: x(count)
+  do k = 1, count
+    x(k) = mod(k * k + seed * k, 23) / 4.0 - 2
+  end do
+end subroutine
+subroutine show{0}(x, count)
+  integer :: count
+  {1} :: x(count)
+  call show(real(x, 8), count)
+end subroutine"""
 
 
 class Generator:
@@ -37,7 +51,8 @@ class Generator:
         self.dice = dice = Dice(f"{seed}/fortran {number}")
         self.rank = dice.weighted({1: 1, 2: 4, 3: 1})
         self.low = dice.choice([1, 1, 0, -2])
-        self.type = dice.weighted({"real(8)": 4, "real(4)": 3, "integer": 1, "complex(8)": 1})
+        self.type = dice.weighted(TYPES)
+        self.suffix = list(TYPES).index(self.type)
         self.is_real = self.type.startswith("real")
         self.kind = dice.choice(["allocatable", "pointer", "assumed", "explicit", "component"])
         self.owner = "g%" if self.kind == "component" else ""
@@ -186,15 +201,14 @@ class Generator:
                  "real(8) :: s", *outer]
         for seed, name in enumerate(names):
             lines += [f"allocate ({name}({bounds}))",
-                      f"{name} = reshape([(mod(k * k + {seed} * k, 23) / 4.0 - 2, "
-                      f"k = 1, size({name}))], shape({name}))"]
+                      f"call fill{self.suffix}({name}, size({name}), {seed})"]
         if self.is_real:
             # The sign of 0 / 0 would depend on whether the optimiser computes it.
             lines += [f"if (run == 4) {name}({','.join('3' * self.rank)}) = transfer({bits}, 1.0)"
                       for name, bits in zip(names, NAN_AND_INFINITY)]
         gain = 1 if self.type == "integer" else 0.75
         lines += [f"call solve({actual}, s)", "call show([s], 1)"]
-        lines += [f"call show(real({name}, 8), size({name}))" for name in names]
+        lines += [f"call show{self.suffix}({name}, size({name}))" for name in names]
         lines += ["contains", f"subroutine solve({passed}, s)", *inner, "real(8) :: s",
                   f"{self.type} :: gain", "integer :: i, j, k, t", f"gain = {gain}", "s = 0",
                   "!$spd region", "do t = 1, steps", *steps, "end do", "end subroutine",
@@ -210,7 +224,7 @@ def source_file(seed: int, numbers: list[int]) -> tuple[str, dict[int, int]]:
         for line in Generator(seed, number).lines():
             lines.append(line)
             owners[len(lines)] = number
-    lines += [HASH, MAIN]
+    lines += [HASH, *(HELPERS.format(*each) for each in enumerate(TYPES)), MAIN]
     for number in numbers:
         lines += [f"do run = 0, merge(given(1) - 1, -1, given(3) <= {number})",
                   f"print '(a,i0,a,i0)', 'region {number} run ', run, ': side ', sides(run)",
