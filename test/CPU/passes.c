@@ -7,7 +7,7 @@
 // RUN: %offloaded %t.expected %t
 //
 // RUN: sluice-cc -O0 -mavx2 -S -emit-llvm %s -o - | FileCheck %s
-// CHECK-COUNT-4: call void @llvm.x86.sse.stmxcsr
+// CHECK-COUNT-5: call void @llvm.x86.sse.stmxcsr
 
 #include "Inputs/grids.h"
 
@@ -75,9 +75,27 @@ static void earlyCondition(int n, int m, int steps) {
   }
 }
 
+// Whole statements with ten rows. In odd steps, the first output is the last one's input.
+__attribute__((noinline)) static void fluxes(int n, int m, const float *u, float *v, const float *w, float *x, float *y,
+                                             float *z) {
+  NEST(0, n, 0, m) {
+    const float late = w ROW(0, 0), shared = u ROW(0, 0) + u ROW(1, 1);
+    x ROW(0, 0) = shared * (u ROW(2, 0) - u ROW(3, 0)) + u ROW(4, 0);
+    y ROW(0, 0) += shared / 4;
+    z ROW(0, 0) = shared - late;
+    v ROW(0, 0) -= late / 8;
+  }
+}
+static void statements(int n, int m, int steps) {
+  float *u = ROWS(float, n + 4, 1), *v = ROWS(float, n, 1), *w = ROWS(float, n, 1);
+  float *x = ROWS(float, n, 1), *y = ROWS(float, n, 1), *z = ROWS(float, n, 1);
+  STEPS fluxes(n, m, u, v, w, t % 2 ? w : x, y, z);
+}
+
 int main(void) {
   RUN(tallStencil);
   RUN(aliased);
   RUN(conditional);
   RUN(earlyCondition);
+  RUN(statements);
 }

@@ -14,11 +14,13 @@ constexpr int64_t MaxScratchInBytes = 8192, LongestPiece = 512;
 
 /// In cells; 0 if there is no room.
 static int64_t lengthOfPiece(const RowPasses &Passes, unsigned Lanes) {
+  // Each piece starts with a wait. Shared rows stay in the second cache.
+  constexpr int64_t PieceWithoutScratch = 2048;
+  if (!Passes.BytesInCell)
+    return PieceWithoutScratch;
   const int64_t Unit = std::max(Lanes, 16U);
   const int64_t NumUnits =
-      std::min(LongestPiece,
-               MaxScratchInBytes / std::max<int64_t>(Passes.BytesInCell, 1)) /
-      Unit;
+      std::min(LongestPiece, MaxScratchInBytes / Passes.BytesInCell) / Unit;
   // The slots must not crowd a set themselves.
   return (NumUnits - (NumUnits && NumUnits % 8 == 0)) * Unit;
 }
@@ -55,8 +57,12 @@ Value *LoopEmitter::gainsByPasses(const Position &At) {
     }
     Most = max(Most, Count);
   }
-  return B.CreateAnd(B.CreateICmpSGE(Most, B.getInt64(RowsInCrowd)),
-                     roundsToNearest());
+  Value *Gains = B.CreateICmpSGE(Most, B.getInt64(Passes.RowsInCrowd));
+  // The guards let an output meet an input only cell for cell.
+  for (auto [Store, Load] : Passes.Apart)
+    Gains =
+        B.CreateAnd(Gains, B.CreateICmpNE(AddressOf(Store), AddressOf(Load)));
+  return B.CreateAnd(Gains, roundsToNearest());
 }
 
 /// Runs the columns [First, End), which are whole vectors.

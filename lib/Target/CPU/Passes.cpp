@@ -14,6 +14,8 @@ using namespace sluice::stream;
 constexpr size_t MaxNodes = 500;
 /// That leaves a line of each set to the values between passes.
 constexpr size_t RowsInPass = 7;
+/// The fewest and the most lines in a set of any first cache.
+constexpr unsigned FewestWays = 8, MostWays = 12;
 
 namespace {
 
@@ -30,6 +32,9 @@ public:
   }
 
   std::vector<RowPass> cut();
+  /// Into whole statements, which compute again what they share. Returns false
+  /// if one has too many rows, or if they share much.
+  bool cutAtStores(RowPasses &Into) const;
 
 private:
   static constexpr size_t Nobody = -1;
@@ -142,6 +147,59 @@ std::vector<RowPass> Cutter::cut() {
   return All;
 }
 
+static size_t countRows(const Kernel &K, const std::vector<bool> &IsNeeded) {
+  std::set<std::optional<Row>> Rows;
+  for (auto [N, Needed] : zip(K.Nodes, IsNeeded))
+    if (Needed)
+      Rows.insert(rowOf(K, N));
+  return Rows.size() - Rows.count(std::nullopt);
+}
+
+bool Cutter::cutAtStores(RowPasses &Into) const {
+  std::vector<SmallVector<NodeId>> Stores(1);
+  for (auto [Id, N] : enumerate(K.Nodes)) {
+    if (N.SetsErrno)
+      return false;
+    if (!N.writes())
+      continue;
+    Stores.back().push_back(Id);
+    if (Stores.back().size() > 1 &&
+        countRows(K, K.slice(Stores.back())) > FewestWays) {
+      Stores.back().pop_back();
+      Stores.push_back({NodeId(Id)});
+    }
+  }
+  RowPasses Found = Into;
+  size_t NumRows = 0, NumNodes = 0;
+  SmallVector<NodeId> Earlier;
+  for (ArrayRef<NodeId> Own : Stores) {
+    const std::vector<bool> IsNeeded = K.slice(Own);
+    if (countRows(K, IsNeeded) > FewestWays)
+      return false;
+    NumRows += countRows(K, IsNeeded);
+    NumNodes += count(IsNeeded, true);
+    Found.All.push_back({K});
+    for (auto [Id, N] : enumerate(Found.All.back().Part.Nodes)) {
+      if (!IsNeeded[Id])
+        N = {Op::Constant, N.Ty};
+      for (NodeId Store : Earlier)
+        if (mayOverwrite(K.Nodes[Store], N)) {
+          if (K.Nodes[Store].Index == N.Index)
+            return false;
+          Found.Apart.emplace_back(Store, Id);
+        }
+    }
+    append_range(Earlier, Own);
+  }
+  // A crowded set has each line fetched at least twice.
+  constexpr double MostGrowth = 1.5;
+  if (NumRows > MostGrowth * Into.Rows.size() ||
+      NumNodes > MostGrowth * K.Nodes.size())
+    return false;
+  Into = std::move(Found);
+  return true;
+}
+
 RowPasses sluice::cpu::planPasses(const Kernel &K) {
   RowPasses Found;
   std::set<Row> Rows;
@@ -149,7 +207,7 @@ RowPasses sluice::cpu::planPasses(const Kernel &K) {
     if (std::optional<Row> Own = rowOf(K, N); Own && Rows.insert(*Own).second)
       Found.Rows.push_back(Id);
   // What may be contracted rounds as its surroundings allow.
-  if (Rows.size() < RowsInCrowd || K.Nodes.size() > MaxNodes || K.Interleaved ||
+  if (Rows.size() <= FewestWays || K.Nodes.size() > MaxNodes || K.Interleaved ||
       none_of(K.Nodes, [](const Node &N) { return N.writes(); }) ||
       any_of(K.Nodes, [](const Node &N) { return N.Contracts; }))
     return {};
@@ -165,6 +223,12 @@ RowPasses sluice::cpu::planPasses(const Kernel &K) {
       *max_element(Found.Rows, [&](NodeId X, NodeId Y) {
         return NumRowsBeside(X) < NumRowsBeside(Y);
       })};
+  Found.RowsInCrowd = FewestWays + 1;
+  if (Cutter(K).cutAtStores(Found))
+    return Found;
+  Found.RowsInCrowd = MostWays + 1;
+  if (Rows.size() < Found.RowsInCrowd)
+    return {};
   Found.All = Cutter(K).cut();
   for (const RowPass &Pass : Found.All)
     for (NodeId Id : Pass.Out) {

@@ -5,6 +5,8 @@
 //
 //   t[k] = a[k] + b[k] + ... + g[k];     for all k of the piece
 //   z[k] = t[k] + h[k] + ... + m[k];     and then this
+//
+// Best of all are passes of whole statements, which need no such t.
 
 #ifndef SLUICE_TARGET_CPU_PASSES_H
 #define SLUICE_TARGET_CPU_PASSES_H
@@ -34,11 +36,11 @@ struct RowPasses {
   llvm::SmallVector<stream::NodeId> Rows;
   /// Those whose sets are likeliest to be crowded.
   llvm::SmallVector<stream::NodeId, 2> Suspects;
+  /// With fewer rows in a set, the passes cost about as much as they save.
+  unsigned RowsInCrowd = 0;
+  /// Stores, each with a load of a later pass that must be of another array.
+  llvm::SmallVector<std::pair<stream::NodeId, stream::NodeId>> Apart;
 };
-
-/// More than any first cache has lines in a set. With fewer, passes cost about
-/// as much as they save.
-constexpr unsigned RowsInCrowd = 13;
 
 /// K is a stream kernel without accumulators or calls.
 RowPasses planPasses(const stream::Kernel &K);
