@@ -173,8 +173,7 @@ static const char *addCall(TimeStep &Step, const stream::Module &M,
     return HasResult;
   if (const char *Why = Target.ObstacleOf ? Target.ObstacleOf(Body) : nullptr)
     return Why;
-  // A target that orders the stores of one iteration orders those of all.
-  if (K.Ordered && (IsBoundary || !Target.StoresTwice))
+  if (K.Ordered && (IsBoundary || !Target.KeepsOrder))
     return "its iterations depend on each other";
   if (IsBoundary)
     return Target.Boundaries == Abilities::Staged && Step.Rank

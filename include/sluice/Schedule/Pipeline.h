@@ -47,6 +47,8 @@ struct Abilities {
   bool HasSideResults = false;
   /// Whether a stream may be stored to more than once in an iteration.
   bool StoresTwice = false;
+  /// Whether a stage may be a general kernel over the whole grid.
+  bool KeepsOrder = false;
   /// Whether stages run only where Low cuts are past and High cuts are not.
   bool FoldsCuts = false;
   int32_t MaxTap = 4096;

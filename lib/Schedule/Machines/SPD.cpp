@@ -89,7 +89,7 @@ static Error layOut(Schedule &S, const Frame::Extents &Asked) {
 Description schedule::describeSPD(unsigned Lanes, const Frame::Extents &Pitch) {
   Description On{"fpga", {Abilities::Staged}};
   On.Takes.IsInterruptible = On.Takes.HasSideResults = true;
-  On.Takes.StoresTwice = true;
+  On.Takes.StoresTwice = On.Takes.KeepsOrder = true;
   On.Takes.MaxTap = INT32_MAX;
   On.Sizes = [=](const Pipeline &) -> SmallVector<TileSize> {
     return {{int(Lanes)}};
