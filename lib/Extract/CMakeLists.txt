@@ -7,7 +7,7 @@ sluice_add_library(SluiceExtract
     Polynomial.cpp Prepare.cpp Tidy.cpp Spellings.cpp StaleReads.cpp Streams.cpp Stub.cpp Subscripts.cpp Translate.cpp Traps.cpp
     Unroll.cpp Variables.cpp
     BoundText.cpp Members.cpp Names.cpp
-    AddressFlow.cpp Directives.cpp TeamCode.cpp TeamForks.cpp TeamVariables.cpp Teams.cpp
+    AddressFlow.cpp Directives.cpp Outlined.cpp TeamCode.cpp TeamForks.cpp TeamVariables.cpp Teams.cpp
     Distribute.cpp Launches.cpp LoopTree.cpp OuterLoop.cpp PrivateArrays.cpp Replay.cpp Shape.cpp Skips.cpp Slants.cpp Slices.cpp
     Unblock.cpp
     Colours.cpp Dependences.cpp Interchange.cpp PolyhedralText.cpp

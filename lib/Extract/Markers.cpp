@@ -1,6 +1,7 @@
 // Turns both forms of marker into sets of blocks.
 
 #include "sluice/Extract/Markers.h"
+#include "Outlined.h"
 #include "sluice/Extract/Directives.h"
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/FileAndLine.h"
@@ -305,6 +306,7 @@ static void takeCopyMarks(Function &Annotate) {
 }
 
 std::vector<MarkedCode> sluice::takeMarkers(Module &M) {
+  inlineOutlined(M);
   SmallPtrSet<Function *, 8> Marked;
   SmallVector<Function *> Declarations;
   for (Function &F : M) {

@@ -85,8 +85,9 @@ private:
   bool readMember(Expr *Listed, bool IsWritten, Level &Into);
   bool readFirstPrivate(OMPFirstprivateClause &Clause, Level &Into);
   bool readLastPrivate(OMPLastprivateClause &Clause, Level &Into);
-  bool readLinear(OMPLinearClause &Clause);
+  bool readLinear(OMPLinearClause &Clause, Level &Into);
   bool readReduction(OMPReductionClause &Clause, Level &Into);
+  void planSimdCounter(VarDecl *Counter);
   bool planCounters(ArrayRef<StringRef> Words);
   bool checkCopies();
   bool checkForms();
@@ -121,28 +122,14 @@ bool Planner::refuse(SourceLocation At, ReasonId Why, StringRef What) {
   return false;
 }
 
-/// Clang moves what stands between collapsed loops into the innermost. That
-/// makes no difference only to variables that never change.
 bool Planner::findLoops() {
-  Stmt *Next = Last->getRawStmt();
-  while (Loop.Loops.size() < Last->getLoopsNumber()) {
-    Next = Next->IgnoreContainers();
-    if (auto *Block = dyn_cast<CompoundStmt>(Next)) {
-      for (Stmt *Part : llvm::drop_end(Block->body())) {
-        auto *Group = dyn_cast<DeclStmt>(Part);
-        if (!Group || !llvm::all_of(Group->decls(), [&](Decl *D) {
-              auto *Variable = dyn_cast<VarDecl>(D);
-              return Variable && onlyReads(*Block, Variable);
-            }))
-          return false;
-      }
-      Next = Block->body_back();
-      continue;
-    }
+  for (Stmt *Next = Last->getRawStmt();
+       Loop.Loops.size() < Last->getLoopsNumber(); Next = bodyOf(*Next)) {
+    Next = OMPLoopBasedDirective::tryToFindNextInnerLoop(
+        Next, /*TryImperfectlyNestedLoops=*/true);
     if (!isa<ForStmt, CXXForRangeStmt>(Next))
       return false;
     Loop.Loops.push_back(Next);
-    Next = bodyOf(*Next);
   }
   for (Expr *Counter : Last->counters())
     Counters.insert(variableOf(Counter));
@@ -163,7 +150,7 @@ bool Planner::readHint(OMPClause &Clause, std::vector<Stmt *> &Effects) {
       Argument = Saved->getInit();
     if (!Argument || !hasEffect(*Argument, Context))
       continue;
-    if (findIn(Argument, llvm::IsaPred<StmtExpr>))
+    if (!canRepeat(Argument))
       return false;
     Effects.push_back(Argument);
   }
@@ -174,7 +161,7 @@ bool Planner::readMember(Expr *Listed, bool IsWritten, Level &Into) {
   Expr *Place = memberOf(Listed);
   if (Place)
     Into.Members.push_back({variableOf(Listed), Place, IsWritten});
-  return !Place || Place->getType()->isScalarType();
+  return !Place || Place->getType().isTriviallyCopyableType(Context);
 }
 
 bool Planner::readFirstPrivate(OMPFirstprivateClause &Clause, Level &Into) {
@@ -203,26 +190,21 @@ bool Planner::readLastPrivate(OMPLastprivateClause &Clause, Level &Into) {
   });
 }
 
-bool Planner::readLinear(OMPLinearClause &Clause) {
+bool Planner::readLinear(OMPLinearClause &Clause, Level &Into) {
   Expr *Step = Clause.getStep();
   if (Clause.getModifier() != OMPC_LINEAR_val ||
-      (Step && Step->HasSideEffects(Context)))
+      (Step && Step->HasSideEffects(Context)) || !canRepeat(Step))
     return false;
   for (Expr *Listed : Clause.varlist()) {
     VarDecl *Variable = variableOf(Listed);
-    if (!Variable || memberOf(Listed) || Listed->getType()->isBooleanType())
+    if (!Variable || Listed->getType()->isBooleanType() ||
+        !readMember(Listed, /*IsWritten=*/true, Into))
       return false;
     KeepLastValue.insert(Variable);
     if (!Counters.contains(Variable))
       Loop.Linears.push_back({Variable, Step});
   }
-  // The loops will be made anew.
-  Stmt *Next = Last->getRawStmt();
-  return Loop.Linears.empty() || llvm::all_of(Loop.Loops, [&](Stmt *Each) {
-           return std::exchange(Next, bodyOf(*Each))->IgnoreContainers() ==
-                      Each &&
-                  isa<ForStmt>(Each);
-         });
+  return true;
 }
 
 /// BO_Comma for one that no compound assignment has.
@@ -292,7 +274,7 @@ bool Planner::readClause(OMPClause &Clause, Level &Into) {
   case OMPC_lastprivate:
     return readLastPrivate(cast<OMPLastprivateClause>(Clause), Into);
   case OMPC_linear:
-    return readLinear(cast<OMPLinearClause>(Clause));
+    return readLinear(cast<OMPLinearClause>(Clause), Into);
   case OMPC_reduction:
     return readReduction(cast<OMPReductionClause>(Clause), Into);
   case OMPC_default:
@@ -327,6 +309,24 @@ bool Planner::readClause(OMPClause &Clause, Level &Into) {
   return readHint(Clause, Effects) && Effects.empty();
 }
 
+/// Clang stores the last value wherever the original is at hand, even if a
+/// clause calls the counter private.
+void Planner::planSimdCounter(VarDecl *Counter) {
+  Level &Own = Loop.Levels.back();
+  const bool IsMember = isa<OMPCapturedExprDecl>(Counter);
+  const CapturedDecl *Code =
+      Last->getInnermostCapturedStmt()->getCapturedDecl();
+  if (IsMember || Counter->hasGlobalStorage() ||
+      (isa<OMPSimdDirective>(Last) &&
+       Counter->getDeclContext() == Code->getParent()))
+    llvm::erase_if(Own.Private, [&](const SerialLoop::Copy &Each) {
+      return Each.Variable == Counter;
+    });
+  if (IsMember)
+    Own.Members.push_back(
+        {Counter, Counter->getInit()->IgnoreImplicit(), /*IsWritten=*/true});
+}
+
 bool Planner::planCounters(ArrayRef<StringRef> Words) {
   const bool IsSimd = Words.back() == "simd";
   const bool IsTarget = HasThreads && Words.front() == "target";
@@ -336,13 +336,16 @@ bool Planner::planCounters(ArrayRef<StringRef> Words) {
       continue;
     // The counters of a simd loop end with their serial values, but those of a
     // target stay on the device. Where neither is sure, the loop is left alone.
-    if ((IsSimd && isa<OMPCapturedExprDecl>(Counter)) ||
-        ((IsSimd || Words.back() == "loop") &&
-         (IsTarget ? MapsAll || Mapped.contains(Counter)
-                   : Loop.IsShared || !IsSimd)))
+    if ((IsSimd || Words.back() == "loop") &&
+        (IsTarget ? MapsAll || Mapped.contains(Counter)
+                  : Loop.IsShared || !IsSimd))
       return false;
-    if ((IsTarget || !IsSimd) && !KeepLastValue.contains(Counter))
+    if (KeepLastValue.contains(Counter))
+      continue;
+    if (IsTarget || !IsSimd)
       Loop.Levels.back().Private.push_back({Counter});
+    else
+      planSimdCounter(Counter);
   }
   return true;
 }
@@ -368,17 +371,14 @@ bool Planner::checkCopies() {
   return true;
 }
 
-/// Only the OpenMP form has a team, and knows what an empty loop does to the
-/// variable of a reduction.
+/// Clang gives the OpenMP form a function of its own only if it starts a team.
 bool Planner::checkForms() {
   OMPExecutableDirective *First = Loop.Levels.front().Directive;
   if (HasThreads && !Loop.IsShared && !isa<OMPSimdDirective>(First))
     return true;
-  StringRef Unique = findUniqueInFunction(Loop);
-  Loop.HasOpenMPForm = Unique.empty();
-  return Loop.HasOpenMPForm ||
-         (!Loop.IsShared && !Warnings.IsImplied && Loop.Reductions.empty()) ||
-         refuse(Where, Reason::OpenMPLabel, Unique);
+  return planOutlining(Loop) ||
+         refuse(Where, Reason::OpenMPLabel,
+                "a typedef of a variable-length array from outside it");
 }
 
 bool Planner::run(ArrayRef<OMPExecutableDirective *> Directives) {

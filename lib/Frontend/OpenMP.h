@@ -49,8 +49,6 @@ struct SerialLoop {
   std::vector<clang::Stmt *> Loops;
   std::vector<Reduction> Reductions;
   std::vector<Linear> Linears;
-  /// Types in the loop whose sizes have to be computed before both its forms.
-  std::vector<clang::QualType> SizedTypes;
   /// A variable through which the result may depend on the team, and where.
   /// The loop still gets its serial form, so that the rest of a team round it
   /// can be taken.
@@ -59,8 +57,10 @@ struct SerialLoop {
   bool IsOutermost = false;
   /// Whether it is a lone `for`, which a team round it shares.
   bool IsShared = false;
-  /// Whether it also keeps its directives, to fall back to.
-  bool HasOpenMPForm = true;
+  /// Whether its serial form needs a function of its own (TwoForms.h).
+  bool IsOutlined = false;
+  /// For that: the variable-length arrays whose sizes come from outside.
+  std::vector<const clang::VariableArrayType *> OuterArrays;
 };
 
 /// Plans each loop with directives in the nest, outer ones first; or warns that
@@ -70,7 +70,7 @@ planSerialNest(clang::Stmt *&Nest, clang::ASTContext &Context,
                const Warner &Warnings);
 
 /// Returns a marker with this text round the loop without its directives
-/// (SerialNest.cpp). It has the loop with them as its other arm, if it can.
+/// (SerialNest.cpp). It has the loop with them as its other arm.
 clang::Stmt *writeSerialLoop(const SerialLoop &Loop, const NodeMaker &Make,
                              llvm::StringRef Text, bool IsImplied);
 

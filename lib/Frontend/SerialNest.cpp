@@ -48,16 +48,19 @@ private:
 
   Stmt *scope(ArrayRef<VarDecl *> Captured, SmallVector<OMPClause *> Clauses,
               Stmt *Body) const;
+  Stmt *capturing(ArrayRef<VarDecl *> Captured, Stmt *Body) const;
   Stmt *withCopies(const Copies &Private, const Copies &FirstPrivate,
                    Stmt *Body) const;
   VarDecl *addCopy(Copies &List, VarDecl *Variable, Expr *Init) const;
   Stmt *privatise(const Level &Own, Stmt *Body) const;
   Variables capturesOf(const Level &Own) const;
   Stmt *writeLevel(const Level &Own, Stmt *Inner);
+  Stmt *startLinear(const SerialLoop::Linear &Each);
+  Stmt *sink(Stmt *S, ArrayRef<Stmt *> Inner) const;
   Stmt *writeLoops();
-  Stmt *computeSizes() const;
-  /// The original of a reduction, within a scope that captures its variable.
-  Expr *placeOf(const SerialLoop::Reduction &Each) const;
+  Stmt *inOwnFunction(Stmt *Loops) const;
+  /// The original, within a scope that captures the variable.
+  Expr *placeOf(VarDecl *Variable) const;
   Stmt *combine(const SerialLoop::Reduction &Each, VarDecl *Old) const;
 
   const SerialLoop &Loop;
@@ -75,12 +78,10 @@ Stmt *SerialWriter::scope(ArrayRef<VarDecl *> Captured,
                           SmallVector<OMPClause *> Clauses, Stmt *Body) const {
   SmallVector<CapturedStmt::Capture> Captures;
   SmallVector<Expr *> Names;
-  // What stands for a member is found without that.
-  for (VarDecl *Variable : Captured)
-    if (!isa<OMPCapturedExprDecl>(Variable)) {
-      Captures.emplace_back(Make.Where, CapturedStmt::VCK_ByRef, Variable);
-      Names.push_back(Make.name(Variable));
-    }
+  for (VarDecl *Variable : Captured) {
+    Captures.emplace_back(Make.Where, CapturedStmt::VCK_ByRef, Variable);
+    Names.push_back(Make.name(Variable));
+  }
   CapturedDecl *Code = CapturedDecl::Create(Context, &Make.Parent, 0);
   Code->setBody(Body);
   RecordDecl *Record = Context.buildImplicitRecord("__spd_scope");
@@ -91,6 +92,13 @@ Stmt *SerialWriter::scope(ArrayRef<VarDecl *> Captured,
                                    CapturedStmt::Create(Context, Body,
                                                         CR_OpenMP, Captures,
                                                         Names, Code, Record));
+}
+
+/// What stands for a member is found without that, and may not exist yet.
+Stmt *SerialWriter::capturing(ArrayRef<VarDecl *> Captured, Stmt *Body) const {
+  SmallVector<VarDecl *> Others(Captured);
+  llvm::erase_if(Others, llvm::IsaPred<OMPCapturedExprDecl>);
+  return scope(Others, {}, Body);
 }
 
 Stmt *SerialWriter::withCopies(const Copies &Private,
@@ -124,10 +132,14 @@ VarDecl *SerialWriter::addCopy(Copies &List, VarDecl *Variable,
 Stmt *SerialWriter::privatise(const Level &Own, Stmt *Body) const {
   Copies Private, FirstPrivate;
   Statements All = {Body};
+  // An array or a class is copied from where it is.
+  auto ValueOf = [&](Expr *Place) {
+    return Place->getType()->isScalarType() ? Make.load(Place) : Place;
+  };
   for (auto [Variable, Place, IsWritten] : Own.Members) {
-    addCopy(Private, Variable, Make.load(Place));
+    addCopy(Private, Variable, ValueOf(Place));
     if (IsWritten)
-      All.push_back(Make.assign(Place, Make.load(Make.captured(Variable))));
+      All.push_back(Make.assign(Place, ValueOf(Make.captured(Variable))));
   }
   for (auto [Variable, Model, Original] : Own.FirstPrivate) {
     VarDecl *Copy = Private.find(Variable);
@@ -181,7 +193,7 @@ Stmt *SerialWriter::writeLevel(const Level &Own, Stmt *Inner) {
     Inside.append(StartReductions);
   Inside.push_back(privatise(Own, Inner));
   Outside.push_back(
-      scope(capturesOf(Own).getArrayRef(), {}, Make.block(Inside)));
+      capturing(capturesOf(Own).getArrayRef(), Make.block(Inside)));
   return Make.block(Outside);
 }
 
@@ -206,6 +218,49 @@ static void captureCounter(Stmt *&S, VarDecl *Counter, const NodeMaker &Make) {
                  [&](Stmt *&Child) { captureCounter(Child, Counter, Make); });
 }
 
+/// Returns what gives the variable its value in each iteration.
+Stmt *SerialWriter::startLinear(const SerialLoop::Linear &Each) {
+  const QualType Long = Context.LongTy;
+  Expr *Value = Make.load(placeOf(Each.Variable));
+  VarDecl *Step =
+      Make.variable("__spd_step", Long,
+                    Each.Step ? Make.convert(Each.Step, Long, CK_IntegralCast)
+                              : Make.integer(1, Long));
+  VarDecl *Start = Make.variable("__spd_start", Value->getType(), Value);
+  VarDecl *Trip = Make.variable("__spd_trip", Long, Make.integer(0, Long));
+  Steps.push_back(Make.declare(Step));
+  StartLinears.append({Make.declare(Start), Make.declare(Trip)});
+
+  Value = Make.load(Make.name(Start));
+  Expr *Offset = Make.binary(BO_Mul, Make.unary(UO_PostInc, Make.name(Trip)),
+                             Make.load(Make.name(Step)));
+  if (Value->getType()->isPointerType())
+    Value = Make.binary(BO_Add, Value, Offset);
+  else
+    Value = Make.convert(
+        Make.binary(BO_Add, Make.convert(Value, Long, CK_IntegralCast), Offset),
+        Value->getType(), CK_IntegralCast);
+  return Make.assign(Make.captured(Each.Variable), Value);
+}
+
+/// S with only the bodies of the collapsed loops in it. Clang, too, runs what
+/// stands between those loops in each iteration of the innermost.
+Stmt *SerialWriter::sink(Stmt *S, ArrayRef<Stmt *> Inner) const {
+  if (Inner.empty())
+    return S;
+  Stmt *Bare = S->IgnoreContainers();
+  if (Bare == Inner.front())
+    return sink(bodyOf(*Bare), Inner.drop_front());
+  auto *Block = dyn_cast<CompoundStmt>(Bare);
+  if (!Block)
+    return S;
+  Statements Parts;
+  for (Stmt *Part : Block->body())
+    Parts.push_back(sink(Part, Inner));
+  return CompoundStmt::Create(Context, Parts, {}, Block->getLBracLoc(),
+                              Block->getRBracLoc());
+}
+
 Stmt *SerialWriter::writeLoops() {
   auto *Last = cast<OMPLoopDirective>(Loop.Levels.back().Directive);
   for (auto [Counter, Each] : llvm::zip(Last->counters(), Loop.Loops))
@@ -213,76 +268,52 @@ Stmt *SerialWriter::writeLoops() {
         isa<OMPCapturedExprDecl>(variableOf(Counter)))
       for (Stmt *Part : headOf(*Each))
         captureCounter(Part, variableOf(Counter), Make);
-  if (Loop.Linears.empty())
+  Stmt *Body = sink(Loop.Loops.front(), Loop.Loops);
+  if (Loop.Linears.empty() && Body == bodyOf(*Loop.Loops.back()))
     return Last->getRawStmt();
 
-  const QualType Long = Context.LongTy;
   Statements Iteration;
-  for (auto [Variable, Given] : Loop.Linears) {
-    Expr *Place = Make.captured(Variable);
-    VarDecl *Step =
-        Make.variable("__spd_step", Long,
-                      Given ? Make.convert(Given, Long, CK_IntegralCast)
-                            : Make.integer(1, Long));
-    VarDecl *Start =
-        Make.variable("__spd_start", Place->getType(), Make.load(Place));
-    VarDecl *Trip = Make.variable("__spd_trip", Long, Make.integer(0, Long));
-    Steps.push_back(Make.declare(Step));
-    StartLinears.append({Make.declare(Start), Make.declare(Trip)});
-
-    Expr *Value = Make.load(Make.name(Start));
-    Expr *Offset = Make.binary(BO_Mul, Make.unary(UO_PostInc, Make.name(Trip)),
-                               Make.load(Make.name(Step)));
-    if (Value->getType()->isPointerType())
-      Value = Make.binary(BO_Add, Value, Offset);
-    else
-      Value = Make.convert(
-          Make.binary(BO_Add, Make.convert(Value, Long, CK_IntegralCast),
-                      Offset),
-          Value->getType(), CK_IntegralCast);
-    Iteration.push_back(Make.assign(Place, Value));
-  }
-  Iteration.push_back(bodyOf(*Loop.Loops.back()));
-  Stmt *Body = Make.block(Iteration);
-  for (Stmt *Each : llvm::reverse(Loop.Loops)) {
-    auto &Old = cast<ForStmt>(*Each);
-    Body = new (Context)
-        ForStmt(Context, Old.getInit(), Old.getCond(), nullptr, Old.getInc(),
-                Body, Old.getForLoc(), Old.getLParenLoc(), Old.getRParenLoc());
-  }
+  for (const SerialLoop::Linear &Each : Loop.Linears)
+    Iteration.push_back(startLinear(Each));
+  Iteration.push_back(Body);
+  Body = Make.block(Iteration);
+  for (Stmt *Each : llvm::reverse(Loop.Loops))
+    Body = Make.loop(*Each, Body);
   return Body;
 }
 
-/// A cast to a type computes its sizes.
-Stmt *SerialWriter::computeSizes() const {
-  Statements Casts;
-  for (QualType Sized : Loop.SizedTypes) {
-    QualType Pointer = Context.getPointerType(Sized.getNonReferenceType());
-    Casts.push_back(CStyleCastExpr::Create(
-        Context, Pointer, VK_PRValue, CK_NullToPointer,
-        Make.integer(0, Context.IntTy), nullptr, {},
-        Context.getTrivialTypeSourceInfo(Pointer), Make.Where, Make.Where));
-  }
-  return scope(capturesOf(Loop.Levels.front()).getArrayRef(), {},
-               Make.block(Casts));
+Stmt *SerialWriter::inOwnFunction(Stmt *Loops) const {
+  const Level &Only = Loop.Levels.front();
+  Variables Used = capturesOf(Only);
+  Used.remove_if(llvm::IsaPred<OMPCapturedExprDecl>);
+  for (const SerialLoop::Copy &Each :
+       llvm::concat<const SerialLoop::Copy>(Only.Private, Only.FirstPrivate))
+    Used.insert(Each.Variable);
+  for (const SerialLoop::Member &Each : Only.Members)
+    Used.insert(Each.Variable);
+  Used.insert_range(outerLocalsIn(*Loops, *Only.Directive));
+  return outline(Loop, Used.getArrayRef(), scope(Used.getArrayRef(), {}, Loops),
+                 Make);
 }
 
-Expr *SerialWriter::placeOf(const SerialLoop::Reduction &Each) const {
+Expr *SerialWriter::placeOf(VarDecl *Variable) const {
   for (const Level &Own : Loop.Levels)
     for (const SerialLoop::Member &Member : Own.Members)
-      if (Member.Variable == Each.Variable)
+      if (Member.Variable == Variable)
         return Member.Place;
-  return Make.captured(Each.Variable);
+  return Make.captured(Variable);
 }
 
 Stmt *SerialWriter::combine(const SerialLoop::Reduction &Each,
                             VarDecl *Old) const {
   Copies Operands;
   addCopy(Operands, Each.Left, Make.load(Make.name(Old)));
-  addCopy(Operands, Each.Right, Make.load(placeOf(Each)));
-  Expr *Store = Make.assign(placeOf(Each), Make.load(Make.name(Each.Left)));
-  return scope(Each.Variable, {},
-               withCopies(Operands, {}, Make.block({Each.Combiner, Store})));
+  addCopy(Operands, Each.Right, Make.load(placeOf(Each.Variable)));
+  Expr *Store =
+      Make.assign(placeOf(Each.Variable), Make.load(Make.name(Each.Left)));
+  return capturing(
+      Each.Variable,
+      withCopies(Operands, {}, Make.block({Each.Combiner, Store})));
 }
 
 /// A reduction is combined after the marker, so that a nest ends with its loop.
@@ -298,8 +329,8 @@ Stmt *SerialWriter::write(StringRef Text) {
     VarDecl *Old = DeclareZero("__spd_old_" + Each.Variable->getName(),
                                Each.Left->getType());
     StartReductions.append(
-        {Make.assign(Make.name(Old), Make.load(placeOf(Each))),
-         Make.assign(placeOf(Each), Each.Identity)});
+        {Make.assign(Make.name(Old), Make.load(placeOf(Each.Variable))),
+         Make.assign(placeOf(Each.Variable), Each.Identity)});
     Combinations.push_back(combine(Each, Old));
   }
   Stmt *Combines = nullptr;
@@ -309,10 +340,10 @@ Stmt *SerialWriter::write(StringRef Text) {
         Make.assign(Started, Make.integer(1, Context.IntTy)));
     Combines = Make.branch(Make.load(Started), Make.block(Combinations));
   }
-  if (!Loop.SizedTypes.empty())
-    All.push_back(computeSizes());
 
   Stmt *Serial = writeLoops();
+  if (Loop.IsOutlined)
+    Serial = inOwnFunction(Serial);
   for (const Level &Own : llvm::reverse(Loop.Levels))
     Serial = writeLevel(Own, Serial);
   if (Loop.ThreadVariable) {
@@ -321,11 +352,7 @@ Stmt *SerialWriter::write(StringRef Text) {
             .annotation("spd.thread " + Loop.ThreadVariable->getName());
     Serial = Make.block({Note, Serial});
   }
-  if (Loop.HasOpenMPForm)
-    Serial = Make.marker(Text + " openmp", Serial, *Loop.Place);
-  else if (Loop.IsOutermost)
-    Serial = Make.marker(Text, Serial);
-  All.push_back(Serial);
+  All.push_back(Make.marker(Text + " openmp", Serial, *Loop.Place));
   if (Combines)
     All.push_back(Combines);
   return Make.block(All);

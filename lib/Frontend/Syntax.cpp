@@ -45,17 +45,6 @@ Stmt *sluice::findUse(Stmt *S, const VarDecl *Variable) {
   return findIn(S, [&](Stmt &Part) { return variableOf(&Part) == Variable; });
 }
 
-bool sluice::onlyReads(Stmt &S, const VarDecl *Variable) {
-  if (variableOf(&S) == Variable)
-    return findIn(&S, [](Stmt &Part) {
-      auto *Cast = dyn_cast<CastExpr>(&Part);
-      return Cast && Cast->getCastKind() == CK_LValueToRValue;
-    });
-  bool Reads = true;
-  forEachChild(S, [&](Stmt *Child) { Reads &= onlyReads(*Child, Variable); });
-  return Reads;
-}
-
 SmallVector<StringRef>
 sluice::wordsOf(ArrayRef<OMPExecutableDirective *> Directives) {
   // Later versions write `target_data`.
@@ -84,6 +73,18 @@ SmallVector<OMPExecutableDirective *> sluice::directivesAt(Stmt &S) {
     return {First};
   Rest.insert(Rest.begin(), First);
   return Rest;
+}
+
+SmallVector<Stmt *, 3> sluice::headOf(Stmt &Loop) {
+  if (auto *For = dyn_cast<ForStmt>(&Loop))
+    return {For->getInit(), For->getCond(), For->getInc()};
+  auto &Each = cast<CXXForRangeStmt>(Loop);
+  return {Each.getInit(), Each.getRangeStmt()};
+}
+
+Stmt *sluice::bodyOf(Stmt &Loop) {
+  auto *For = dyn_cast<ForStmt>(&Loop);
+  return For ? For->getBody() : cast<CXXForRangeStmt>(Loop).getBody();
 }
 
 StringRef sluice::markerText(const Stmt &S) {
@@ -168,6 +169,18 @@ Stmt *NodeMaker::block(ArrayRef<Stmt *> Statements) const {
 Stmt *NodeMaker::branch(Expr *Condition, Stmt *Then, Stmt *Else) const {
   return IfStmt::Create(Context, Where, IfStatementKind::Ordinary, nullptr,
                         nullptr, Condition, Where, Where, Then, Where, Else);
+}
+
+Stmt *NodeMaker::loop(Stmt &Model, Stmt *Body) const {
+  if (auto *Old = dyn_cast<ForStmt>(&Model))
+    return new (Context) ForStmt(Context, Old->getInit(), Old->getCond(),
+                                 nullptr, Old->getInc(), Body, Old->getForLoc(),
+                                 Old->getLParenLoc(), Old->getRParenLoc());
+  auto &Old = cast<CXXForRangeStmt>(Model);
+  return new (Context) CXXForRangeStmt(
+      Old.getInit(), Old.getRangeStmt(), Old.getBeginStmt(), Old.getEndStmt(),
+      Old.getCond(), Old.getInc(), Old.getLoopVarStmt(), Body, Old.getForLoc(),
+      Old.getCoawaitLoc(), Old.getColonLoc(), Old.getRParenLoc());
 }
 
 /// For a builtin whose result is an integer or a truth value.

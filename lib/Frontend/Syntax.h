@@ -25,15 +25,16 @@ clang::Stmt *findIn(clang::Stmt *S,
 clang::VarDecl *variableOf(clang::Stmt *S);
 clang::Stmt *findUse(clang::Stmt *S, const clang::VarDecl *Variable);
 
-/// Whether S does nothing with the variable but take its value.
-bool onlyReads(clang::Stmt &S, const clang::VarDecl *Variable);
-
 /// The directive that S and those right inside it make together, as `parallel`
 /// and `for` do. Empty if S is none.
 llvm::SmallVector<clang::OMPExecutableDirective *> directivesAt(clang::Stmt &S);
 /// Their name, as words.
 llvm::SmallVector<llvm::StringRef>
 wordsOf(llvm::ArrayRef<clang::OMPExecutableDirective *> Directives);
+
+/// The head of a loop that a directive applies to, and its body.
+llvm::SmallVector<clang::Stmt *, 3> headOf(clang::Stmt &Loop);
+clang::Stmt *bodyOf(clang::Stmt &Loop);
 
 /// The text of the annotation, if S is a marker (Rewriter.cpp).
 llvm::StringRef markerText(const clang::Stmt &S);
@@ -64,6 +65,8 @@ public:
   clang::Stmt *block(llvm::ArrayRef<clang::Stmt *> Statements) const;
   clang::Stmt *branch(clang::Expr *Condition, clang::Stmt *Then,
                       clang::Stmt *Else = nullptr) const;
+  /// A `for` loop with the head of another.
+  clang::Stmt *loop(clang::Stmt &Model, clang::Stmt *Body) const;
   /// Its value is 0.
   clang::Expr *annotation(const llvm::Twine &Text) const;
   /// Runs Marked unless a pass prefers Other, which may be null.

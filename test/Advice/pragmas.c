@@ -38,11 +38,9 @@ void tasks(int n, float *a) { OFFLOAD FIX((PRAGMA(omp taskloop)), (PRAGMA(omp pa
 }
 
 // Case OpenMPLabel
-void skips(int n, float *a) {
-  OFFLOAD PRAGMA(omp for) EACH(i) {
-    if (a[i] < 0)
-      FIX((goto next), (continue));
+void fenced(int n, float *a) {
+  OFFLOAD PRAGMA(omp parallel for) EACH(i) {
+    FIX((__asm__("");), ())
     a[i] = 0;
-    FIX((next :;), ())
   }
 }

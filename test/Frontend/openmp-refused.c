@@ -31,27 +31,23 @@ void refused(int *a, int n, int threads) {
     a[i & 1] += a[0];
 
 #pragma spd offload
-// expected-warning@+1 {{OpenMP's 'collapse' cannot}}
-#pragma omp parallel for collapse(2)
-  for (int i = 0; i < n; i++) {
-    a[i]++;
-    for (int j = 0; j < n; j++)
-      a[n + i * n + j] = 0;
-  }
+// expected-warning@+1 {{OpenMP's 'linear' cannot}}
+#pragma omp simd linear(threads : sizeof(char[n]))
+  for (int i = 0; i < n; i++)
+    a[i] = threads;
 
 #pragma spd offload
-// expected-warning@+1 {{it has an array whose size may vary [OpenMPLabel]}}
-#pragma omp for
-  for (int i = 0; i < n; i++) {
-    int row[i + 1];
-    a[i] = row[i] = i;
-  }
-
-#pragma spd offload
-// expected-warning@+1 {{it has a statement expression in its head [OpenMPLabel]}}
-#pragma omp for
-  for (int i = 0; i < ({ int half = n / 2; half; }); i++)
+// expected-warning@+1 {{OpenMP's 'schedule' cannot}}
+#pragma omp for schedule(static, sizeof(char[n]) + threads++)
+  for (int i = 0; i < n; i++)
     a[i] = 0;
+
+  typedef int Row[n];
+#pragma spd offload
+// expected-warning@+1 {{it has a typedef of a variable-length array from outside it [OpenMPLabel]}}
+#pragma omp for
+  for (int i = 0; i < ({ n / 2; }); i++)
+    a[i] = *(int *)((Row *)a + 1);
 
 #pragma spd offload
 // expected-warning@+1 {{it has asm [OpenMPLabel]}}

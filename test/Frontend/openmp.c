@@ -75,7 +75,8 @@ void inner_directives(void) {
 
 // Clang can generate a label only once in a function.
 // CHECK-LABEL: define {{.*}} @labels_and_statics(
-// CHECK: @llvm.annotation{{.*}} ptr [[SERIAL]],
+// CHECK: @llvm.annotation{{.*}} ptr [[TWICE]],
+// CHECK: call void @__captured_stmt
 // CHECK: @llvm.annotation{{.*}} ptr [[TWICE]],
 void labels_and_statics(void) {
   int i = -1;
