@@ -8,7 +8,8 @@
 #include "Prescan.h"
 #include "sluice/Support/Journal.h"
 #include "sluice/Support/Options.h"
-#include "clang/AST/Decl.h"
+#include "clang/AST/ASTMutationListener.h"
+#include "clang/AST/DeclCXX.h"
 #include "clang/AST/DeclGroup.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
@@ -80,7 +81,7 @@ static RegisterPasses PassRegistration;
 namespace {
 /// Runs after a precompiled header has been checked against the options, and
 /// before the code generator reads them.
-class Setup : public ASTConsumer {
+class Setup : public ASTConsumer, ASTMutationListener {
 public:
   explicit Setup(CompilerInstance &CI) : CI(CI) {}
 
@@ -113,8 +114,17 @@ public:
                      PP.getPredefines());
   }
 
+  // A lambda may stand where no declaration that a consumer gets leads to it.
+  ASTMutationListener *GetASTMutationListener() override { return this; }
+  void CompletedTagDefinition(const TagDecl *Tag) override {
+    auto *Class = dyn_cast<CXXRecordDecl>(Tag);
+    if (Marks && Class && Class->isLambda())
+      Lambdas.push_back(Class);
+  }
+
   // These also hear of what is made from a template.
   bool HandleTopLevelDecl(DeclGroupRef Group) override {
+    markLambdas();
     if (Marks)
       for (Decl *D : Group)
         Marks->visit(*D);
@@ -137,16 +147,24 @@ public:
 
   /// By now a struct without a tag has the name of its typedef.
   void HandleTranslationUnit(ASTContext &) override {
+    markLambdas();
     if (KeepsNames)
       noteNames(Declared, *Generated);
   }
 
 private:
+  void markLambdas() {
+    for (const CXXRecordDecl *Class : std::exchange(Lambdas, {}))
+      if (CXXMethodDecl *Function = Class->getLambdaCallOperator())
+        Marks->visit(*Function);
+  }
+
   CompilerInstance &CI;
   llvm::Module *Generated = nullptr;
   std::optional<Marking> Marks;
   bool KeepsNames = false;
   std::vector<const Decl *> Declared;
+  std::vector<const CXXRecordDecl *> Lambdas;
 };
 
 class Action : public PluginASTAction {

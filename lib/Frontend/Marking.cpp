@@ -9,7 +9,7 @@
 #include "Marking.h"
 #include "Directives.h"
 #include "OpenMP.h"
-#include "clang/AST/ExprCXX.h"
+#include "clang/AST/DeclCXX.h"
 #include "clang/AST/StmtOpenACC.h"
 #include "clang/AST/StmtOpenMP.h"
 #include "llvm/ADT/StringExtras.h"
@@ -122,8 +122,6 @@ bool FunctionMarking::runsOnOtherDevice(const Stmt &S) const {
 }
 
 void FunctionMarking::visit(Stmt *&S, Within Around) {
-  if (auto *Lambda = dyn_cast<LambdaExpr>(S))
-    All.visit(*Lambda->getCallOperator());
   if (StringRef Text = markerText(*S); !Text.empty())
     return visitMarker(S, Text, Around);
   if (!All.Implies || Around >= Within::Nest)
@@ -158,12 +156,6 @@ void Marking::visit(Decl &D) {
   if (isa<NamespaceDecl, LinkageSpecDecl, ExportDecl>(D)) {
     for (Decl *Member : cast<DeclContext>(D).noload_decls())
       visit(*Member);
-  } else if (auto *Variable = dyn_cast<VarDecl>(&D)) {
-    findIn(Variable->getInit(), [&](Stmt &S) {
-      if (auto *Lambda = dyn_cast<LambdaExpr>(&S))
-        visit(*Lambda->getCallOperator());
-      return false;
-    });
   } else if (auto *Function = dyn_cast<FunctionDecl>(&D)) {
     Stmt *Body = Function->doesThisDeclarationHaveABody() ? Function->getBody()
                                                           : nullptr;

@@ -20,7 +20,8 @@ public:
       : Warnings(Warnings), Implies(Implies) {}
 
   /// Gives each nest with OpenMP a serial form, and marks what directives
-  /// imply. This passes over templates: it needs each of their instances.
+  /// imply. This passes over templates: it needs each of their instances. It
+  /// also needs each lambda.
   void visit(clang::Decl &D);
 
   Warner Warnings;

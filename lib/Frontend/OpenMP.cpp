@@ -309,16 +309,31 @@ bool Planner::readClause(OMPClause &Clause, Level &Into) {
   return readHint(Clause, Effects) && Effects.empty();
 }
 
+static bool usesOutsideDirectives(Stmt &S, const VarDecl *Variable) {
+  bool Uses = variableOf(&S) == Variable;
+  if (!isa<OMPExecutableDirective>(S))
+    forEachChild(S, [&](Stmt *Child) {
+      Uses = Uses || usesOutsideDirectives(*Child, Variable);
+    });
+  return Uses;
+}
+
+/// Whether the code right round the directive has the local variable.
+static bool isAtHand(const VarDecl *Variable, OMPExecutableDirective &D) {
+  const DeclContext *Around =
+      D.getInnermostCapturedStmt()->getCapturedDecl()->getParent();
+  auto *Region = dyn_cast<CapturedDecl>(Around);
+  return Around == Variable->getDeclContext() ||
+         (Region && usesOutsideDirectives(*Region->getBody(), Variable));
+}
+
 /// Clang stores the last value wherever the original is at hand, even if a
 /// clause calls the counter private.
 void Planner::planSimdCounter(VarDecl *Counter) {
   Level &Own = Loop.Levels.back();
   const bool IsMember = isa<OMPCapturedExprDecl>(Counter);
-  const CapturedDecl *Code =
-      Last->getInnermostCapturedStmt()->getCapturedDecl();
   if (IsMember || Counter->hasGlobalStorage() ||
-      (isa<OMPSimdDirective>(Last) &&
-       Counter->getDeclContext() == Code->getParent()))
+      (isa<OMPSimdDirective>(Last) && isAtHand(Counter, *Last)))
     llvm::erase_if(Own.Private, [&](const SerialLoop::Copy &Each) {
       return Each.Variable == Counter;
     });
@@ -378,7 +393,7 @@ bool Planner::checkForms() {
     return true;
   return planOutlining(Loop) ||
          refuse(Where, Reason::OpenMPLabel,
-                "a typedef of a variable-length array from outside it");
+                "a use of an outer typedef of a variable-length array");
 }
 
 bool Planner::run(ArrayRef<OMPExecutableDirective *> Directives) {

@@ -1,7 +1,7 @@
 // Loops whose serial form is more than the loop without its directive. Each is
 // offloaded, as any warning is an error.
 // RUN: %compare -Werror -Wno-vla-cxx-extension -fopenmp -O2 -g | FileCheck %s
-// CHECK-COUNT-12: offloaded depth
+// CHECK-COUNT-15: offloaded depth
 #include "harness.h"
 
 #define PRAGMA(...) _Pragma(#__VA_ARGS__)
@@ -74,6 +74,28 @@ TEST(private_simd_counter) {
   int i = -1;
   OMP(simd private(i)) for (i = 0; i < n; i++) b[i] = a[i];
   c[0] = float(i);
+}
+
+TEST(private_inner_simd_counter) {
+  int j;
+  OMP(parallel for private(j)) for (int i = 0; i < n; i++) {
+    j = -1;
+#pragma omp simd private(j)
+    for (j = 0; j < m; j++)
+      b[i * m + j] = a[i * m + j];
+    c[i] = float(j);
+  }
+}
+
+// No declaration that clang hands on leads to these lambdas.
+template <int K> auto fill = [](int n, float *a) { OMP(parallel for) for (int i = 0; i<n; i ++) a[i] = K; };
+struct Doubler {
+  void (*run)(int, float *) = [](int n, float *a) { OMP(parallel for) for (int i = 0; i<n; i ++) a[i] *= 2; };
+};
+
+TEST(lambdas) {
+  fill<3>(n, a);
+  Doubler().run(n, b);
 }
 
 struct Members {

@@ -44,7 +44,7 @@ void refused(int *a, int n, int threads) {
 
   typedef int Row[n];
 #pragma spd offload
-// expected-warning@+1 {{it has a typedef of a variable-length array from outside it [OpenMPLabel]}}
+// expected-warning@+1 {{it has a use of an outer typedef of a variable-length array [OpenMPLabel]}}
 #pragma omp for
   for (int i = 0; i < ({ n / 2; }); i++)
     a[i] = *(int *)((Row *)a + 1);
