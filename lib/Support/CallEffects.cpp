@@ -72,6 +72,15 @@ static bool isBuiltin(const CallBase &Call, StringRef Name) {
          !Caller.hasFnAttribute(("no-builtin-" + Name).str());
 }
 
+/// Fortran passes one in a descriptor, and no role reads through two pointers.
+/// The descriptor follows the address and the length of a scalar format.
+static bool hasArrayAsFormat(const CallBase &Call, const CallEffects &Row) {
+  return Row.Name.starts_with("_FortranAioBegin") &&
+         Row.Name.ends_with("FormattedOutput") &&
+         !isa<ConstantPointerNull>(
+             Call.getArgOperand(Row.Parameters.find("rlr") + 2));
+}
+
 std::optional<LibraryCall> sluice::matchLibraryCall(const CallBase &Call) {
   const Function *Callee = Call.getCalledFunction();
   if (!Callee || Callee->isIntrinsic() || !Callee->isDeclarationForLinker() ||
@@ -80,7 +89,8 @@ std::optional<LibraryCall> sluice::matchLibraryCall(const CallBase &Call) {
   StringRef Name = Callee->getName();
   const CallEffects *Row =
       find_if(Table, [&](const CallEffects &R) { return R.Name == Name; });
-  if (Row == std::end(Table) || !hasPrototype(Call, *Row))
+  if (Row == std::end(Table) || !hasPrototype(Call, *Row) ||
+      hasArrayAsFormat(Call, *Row))
     return std::nullopt;
   return LibraryCall{Row, Row->Naming == CallNaming::Reserved &&
                               Callee->isDeclaration() && isBuiltin(Call, Name)};

@@ -46,6 +46,7 @@ program regions
     if (t == 20) goto 20
   end do
 20 call show(u, size(u))
+  call widen(n - 6)
 contains
   subroutine move(from, to)
     real(8), allocatable :: from(:,:), to(:,:)
@@ -54,3 +55,20 @@ contains
 end program
 ! CHECK: "regions.f90:19", {{.*}}"unroll": 4{{.*}}"fused_steps": 16
 ! CHECK: "regions.f90:38", {{.*}}"unroll": 4
+
+! The format is an array, and a nest writes it.
+subroutine widen(n)
+  character(8) :: form(8)
+  integer(1) :: bytes(64)
+  equivalence (form, bytes)
+  form = ''
+  form(1) = '(i1)'
+!$spd region
+  do k = 1, 4
+!$spd offload
+    do i = 1, n
+      bytes(i) = bytes(i) + merge(1, 0, i == 3)
+    end do
+    write (*, form) k
+  end do
+end subroutine
