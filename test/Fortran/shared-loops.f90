@@ -79,5 +79,54 @@ program shared_loops
     end do
   end do
   print *, count
+  call sums(u, n)
 end program
-! CHECK: "shared-loops.f90:32", {{.*}}"launches": 24, {{.*}}"unroll": 4
+! CHECK-DAG: "shared-loops.f90:32", {{.*}}"launches": 24, {{.*}}"unroll": 4
+
+! Only a sum that a clause names may be reordered.
+subroutine sums(u, n)
+  real(8) :: u(n,n), named, other
+  named = 0
+  k = 0
+! CHECK-DAG: 'shared_loops_[[@LINE+1]]' of rank 1, on u; {{.*}} reduced in parallel
+!$omp parallel do reduction(+:named)
+  do i = 1, n
+    named = named + int(99 * u(i,1))
+  end do
+! CHECK-DAG: 'shared_loops_[[@LINE+1]]' of rank 1, on u; {{.*}} reduced in parallel
+!$omp do reduction(+:named) schedule(dynamic)
+  do i = 1, n
+    named = named + int(99 * u(i,2))
+  end do
+! CHECK-DAG: 'shared_loops_[[@LINE+1]]_1' of rank 2, on u; {{.*}}'sum' is carried in source order
+!$spd offload
+  block
+!$omp parallel do reduction(max:k)
+    do i = 1, n
+      k = max(k, int(99 * u(i,1)))
+    end do
+    other = sum(u / 7)
+  end block
+  print '(2z17)', named, other
+! CHECK-DAG: 'shared_loops_[[@LINE+1]]' of rank 1, on u; {{.*}}'other' is carried in source order
+!$spd offload
+  block
+    other = 0
+!$omp do reduction(+:k)
+    do i = 1, n
+      other = other + u(i,3) / 7
+      if (u(i,3) > 0.2d0) k = k + 1
+    end do
+  end block
+  print '(2z17)', other, k
+! CHECK-DAG: 'shared_loops_[[@LINE+1]]' of rank 1, on u; {{.*}}'other' is carried in source order
+!$omp target map(tofrom: other, k)
+  other = 0
+!$omp parallel do reduction(+:k) num_threads(1)
+  do i = 1, n
+    other = other + u(i,4) / 7
+    if (u(i,4) > 0.2d0) k = k + 1
+  end do
+!$omp end target
+  print '(2z17)', other, k
+end subroutine

@@ -31,7 +31,7 @@ struct Span {
   /// End is null if the code has no normal end.
   Instruction *Begin, *End;
   Function *Team = nullptr;
-  bool HasPieces = false, HasReduction = false;
+  bool HasPieces = false, MayReorderSums = false;
   /// For a lone `!$omp do`.
   std::optional<OpenMPForm> Shared;
 
@@ -222,13 +222,6 @@ static void addPieces(Span &S, SmallVectorImpl<Span> &Pieces) {
   }
 }
 
-static bool endsReduction(const Instruction &I) {
-  return isCallTo(I, "__kmpc_reduce") || isCallTo(I, "__kmpc_reduce_nowait") ||
-         any_of(teamsUnder(I), [](Function *Team) {
-           return any_of(instructions(*Team), endsReduction);
-         });
-}
-
 /// As docs/pragmas.md has it. Until the marker is taken, a value of the code
 /// need not dominate its uses after the code.
 static void placeMarker(const Span &S) {
@@ -256,7 +249,7 @@ static void placeMarker(const Span &S) {
   std::string Words = S.Kind == MarkKind::Region ? "spd.region" : "spd.offload";
   if (S.Shared)
     Words += " openmp shared";
-  if (S.HasReduction)
+  if (S.MayReorderSums)
     Words += " reassociate";
   if (S.Kind == MarkKind::Implied)
     Words += " directive";
@@ -310,9 +303,9 @@ static bool placeMarkersIn(Function &F) {
       for (Instruction &I : *BB) {
         dropFalseClaim(I);
         S->Team = S->Team ? S->Team : teamBodyOf(I);
-        S->HasReduction |= endsReduction(I);
         HasArraySyntax |= isArraySyntax(I);
       }
+    S->MayReorderSums = mayReorderSums(Blocks);
     if (isSharedLoop(Blocks, *S->End))
       S->Shared = splitForms(Blocks, *S->End);
     else

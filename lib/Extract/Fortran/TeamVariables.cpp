@@ -13,17 +13,19 @@
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 using namespace sluice;
 using namespace sluice::fortran;
 
 namespace {
-/// Each function returns an instruction that may tell threads apart, or null.
+/// Each check returns an instruction that may tell threads apart, or null.
 class Team {
 public:
   explicit Team(Function &Body);
   const Instruction *findCulprit() const;
+  bool mayStartOtherSum(ArrayRef<BasicBlock *> Blocks, bool IsWhole) const;
 
 private:
   const Instruction *innerFoldAt(const Instruction &Access) const;
@@ -193,6 +195,52 @@ const Instruction *Team::findCulprit() const {
               isLocalScalar(*Slot) ? checkScalar(*Slot) : checkAggregate(*Slot))
         return Culprit;
   return nullptr;
+}
+
+/// Whether these blocks may start a sum that no clause names. One that starts
+/// in a shared loop does so in each iteration, and is never reordered. If they
+/// are a whole team, checkTeams lets no private scalar bring a sum into one.
+bool Team::mayStartOtherSum(ArrayRef<BasicBlock *> Blocks, bool IsWhole) const {
+  auto IsPartial = [&](const Value *Access) {
+    return PartialResults.contains(getLoadStorePointerOperand(Access));
+  };
+  auto MayStart = [&](const Instruction &I) {
+    if (Function *Inner = teamBodyOf(I); Inner && !Inner->isDeclaration())
+      return Team(*Inner).mayStartOtherSum(
+          to_vector(make_pointer_range(*Inner)), /*IsWhole=*/true);
+    if (isa<CallBase>(I) && !isa<IntrinsicInst>(I))
+      return !calleeName(I).starts_with("__kmpc_") && !isCallTo(I, "malloc") &&
+             !isCallTo(I, "free");
+    if (auto *Store = dyn_cast<StoreInst>(&I)) {
+      auto *Stored = dyn_cast<User>(Store->getValueOperand());
+      auto *Slot = dyn_cast<AllocaInst>(Store->getPointerOperand());
+      return Stored &&
+             (Stored->getType()->isFloatingPointTy() ||
+              isa<ConstantStruct, ConstantAggregateZero>(Stored)) &&
+             !(IsWhole && Slot && isLocalScalar(*Slot)) &&
+             !isa<LoadInst>(Stored) && !IsPartial(Store) &&
+             none_of(Stored->operand_values(), IsPartial);
+    }
+    return isa<FPMathOperator>(I) &&
+           Loops.getLoopFor(I.getParent()) != Loops.getLoopFor(Blocks.front());
+  };
+  return any_of(Blocks, [&](BasicBlock *BB) {
+    return !Shared.contains(BB) && any_of(*BB, MayStart);
+  });
+}
+
+static bool endsReduction(const Instruction &I) {
+  return calleeName(I).starts_with("__kmpc_reduce") ||
+         any_of(teamsUnder(I), [](Function *Body) {
+           return any_of(instructions(*Body), endsReduction);
+         });
+}
+
+bool sluice::fortran::mayReorderSums(ArrayRef<BasicBlock *> Blocks) {
+  return any_of(Blocks,
+                [](BasicBlock *BB) { return any_of(*BB, endsReduction); }) &&
+         !Team(*Blocks.front()->getParent())
+              .mayStartOtherSum(Blocks, /*IsWhole=*/false);
 }
 
 Error sluice::fortran::checkTeams(const MarkedCode &Code) {

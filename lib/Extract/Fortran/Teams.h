@@ -17,6 +17,10 @@ bool startsSharing(const llvm::Value &V);
 /// The header of the loop that follows such a call; or null.
 llvm::BasicBlock *sharedLoopAfter(llvm::Instruction &Start);
 
+/// Whether the nest with these blocks, from its entry on, has a `reduction`
+/// clause, and no sum that could be taken for a clause's (TeamVariables.cpp).
+bool mayReorderSums(llvm::ArrayRef<llvm::BasicBlock *> Blocks);
+
 /// Blocks are those of a nest, from its entry on, and End leaves them. Whether
 /// they hold a lone `!$omp do`, and can be copied (SharedLoops.cpp).
 bool isSharedLoop(llvm::ArrayRef<llvm::BasicBlock *> Blocks,
