@@ -89,7 +89,7 @@ subroutine sums(u, n)
   named = 0
   k = 0
 ! CHECK-DAG: 'shared_loops_[[@LINE+1]]' of rank 1, on u; {{.*}} reduced in parallel
-!$omp parallel do reduction(+:named)
+!$omp parallel do reduction(+:named) schedule(static, 3)
   do i = 1, n
     named = named + int(99 * u(i,1))
   end do

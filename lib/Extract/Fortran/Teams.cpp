@@ -58,7 +58,10 @@ BasicBlock *sluice::fortran::sharedLoopAfter(Instruction &Start) {
 static bool takeLongestChunk(CallInst &Init) {
   constexpr unsigned UpperBound = 5;
   BasicBlock *Header = sharedLoopAfter(Init);
-  BasicBlock *Asks = Header ? Header->getSingleSuccessor() : nullptr;
+  // Inlining joins the header with the block of its test.
+  BasicBlock *Asks = Header && Header->getSingleSuccessor()
+                         ? Header->getSingleSuccessor()
+                         : Header;
   auto *Test = Asks ? dyn_cast<BranchInst>(Asks->getTerminator()) : nullptr;
   if (!Test || !Test->isConditional() || !hasSingleElement(Header->phis()) ||
       !Test->getSuccessor(1)->phis().empty())
