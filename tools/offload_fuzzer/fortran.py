@@ -75,7 +75,9 @@ class Generator:
         first, *others = operands
         forms = ["{}", "{}", "-{}", "{} * gain"]
         if self.type != "complex(8)":
-            forms += ["abs({})", "max({}, gain)", "sign(gain, {})", "merge({0}, gain, {0} > 1)"]
+            # The sign of a NaN is not promised.
+            forms += ["abs({})", "max({}, gain)", "sign(gain, merge({0}, gain, {0} == {0}))",
+                      "merge({0}, gain, {0} > 1)"]
         if self.is_real:
             forms += ["sqrt(abs({}))", "sin({})**3", "mod({}, gain)", "floor({})",
                       "modulo({}, 4 * gain)", "nint(merge({0}, gain, abs({0}) < 9))"]
