@@ -8,6 +8,7 @@
 #include "Updates.h"
 #include "sluice/Support/Reasons/Pragma.def"
 #include "clang/AST/DeclOpenMP.h"
+#include "clang/AST/ExprCXX.h"
 #include "clang/AST/StmtOpenMP.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -82,7 +83,6 @@ private:
   bool findLoops();
   bool readClause(OMPClause &Clause, Level &Into);
   bool readHint(OMPClause &Clause, std::vector<Stmt *> &Effects);
-  bool readMember(Expr *Listed, bool IsWritten, Level &Into);
   bool readFirstPrivate(OMPFirstprivateClause &Clause, Level &Into);
   bool readLastPrivate(OMPLastprivateClause &Clause, Level &Into);
   bool readLinear(OMPLinearClause &Clause, Level &Into);
@@ -157,11 +157,9 @@ bool Planner::readHint(OMPClause &Clause, std::vector<Stmt *> &Effects) {
   return true;
 }
 
-bool Planner::readMember(Expr *Listed, bool IsWritten, Level &Into) {
-  Expr *Place = memberOf(Listed);
-  if (Place)
+static void readMember(Expr *Listed, bool IsWritten, SerialLoop::Level &Into) {
+  if (Expr *Place = memberOf(Listed))
     Into.Members.push_back({variableOf(Listed), Place, IsWritten});
-  return !Place || Place->getType().isTriviallyCopyableType(Context);
 }
 
 bool Planner::readFirstPrivate(OMPFirstprivateClause &Clause, Level &Into) {
@@ -169,9 +167,16 @@ bool Planner::readFirstPrivate(OMPFirstprivateClause &Clause, Level &Into) {
        llvm::zip(Clause.varlist(), Clause.private_copies(), Clause.inits())) {
     VarDecl *Variable = variableOf(Listed);
     // The copy would start from the global, not from an outer copy of it.
-    if (!Variable || (!Loop.IsOutermost && Variable->hasGlobalStorage()) ||
-        !readMember(Listed, /*IsWritten=*/false, Into))
+    if (!Variable || (!Loop.IsOutermost && Variable->hasGlobalStorage()))
       return false;
+    // The writer can call a member's copy constructor, but not for an array.
+    auto *Call =
+        dyn_cast_or_null<CXXConstructExpr>(variableOf(Model)->getInit());
+    if (memberOf(Listed) &&
+        !Listed->getType().isTriviallyCopyableType(Context) &&
+        (!Call || Call->getNumArgs() != 1 || Listed->getType()->isArrayType()))
+      return false;
+    readMember(Listed, /*IsWritten=*/false, Into);
     Into.FirstPrivate.push_back({Variable, variableOf(Model), Original});
   }
   return true;
@@ -185,8 +190,8 @@ bool Planner::readLastPrivate(OMPLastprivateClause &Clause, Level &Into) {
     return false;
   return llvm::all_of(Clause.varlist(), [&](Expr *Listed) {
     KeepLastValue.insert(variableOf(Listed));
-    return variableOf(Listed) && Listed->getType().isTrivialType(Context) &&
-           readMember(Listed, /*IsWritten=*/true, Into);
+    readMember(Listed, /*IsWritten=*/true, Into);
+    return variableOf(Listed) && Listed->getType().isTrivialType(Context);
   });
 }
 
@@ -197,9 +202,9 @@ bool Planner::readLinear(OMPLinearClause &Clause, Level &Into) {
     return false;
   for (Expr *Listed : Clause.varlist()) {
     VarDecl *Variable = variableOf(Listed);
-    if (!Variable || Listed->getType()->isBooleanType() ||
-        !readMember(Listed, /*IsWritten=*/true, Into))
+    if (!Variable || Listed->getType()->isBooleanType())
       return false;
+    readMember(Listed, /*IsWritten=*/true, Into);
     KeepLastValue.insert(Variable);
     if (!Counters.contains(Variable))
       Loop.Linears.push_back({Variable, Step});
@@ -247,9 +252,9 @@ bool Planner::readReduction(OMPReductionClause &Clause, Level &Into) {
         llvm::is_contained({BO_Add, BO_Mul, BO_Xor}, Operator))
       noteThreadVariable(Variable, *Use);
     const bool OnlyUpdates = !Use && Operator != BO_Comma;
-    if ((IsArray && !OnlyUpdates) ||
-        !readMember(Listed, /*IsWritten=*/true, Into))
+    if (IsArray && !OnlyUpdates)
       return false;
+    readMember(Listed, /*IsWritten=*/true, Into);
     // Without a copy of its own, a sum goes on through the loops round this.
     if (!IsArray && (Loop.IsOutermost || !OnlyUpdates))
       Loop.Reductions.push_back({Variable, variableOf(Left), variableOf(Right),

@@ -129,6 +129,17 @@ VarDecl *SerialWriter::addCopy(Copies &List, VarDecl *Variable,
   return Copy;
 }
 
+/// A call of the copy constructor that Model calls, but with another argument.
+static Expr *construct(const VarDecl &Model, Expr *From) {
+  const auto &Call = cast<CXXConstructExpr>(*Model.getInit());
+  return CXXConstructExpr::Create(
+      Model.getASTContext(), Call.getType(), Call.getLocation(),
+      Call.getConstructor(), /*Elidable=*/false, From,
+      /*HadMultipleCandidates=*/false, /*ListInitialization=*/false,
+      /*StdInitListInitialization=*/false, /*ZeroInitialization=*/false,
+      CXXConstructionKind::Complete, {});
+}
+
 Stmt *SerialWriter::privatise(const Level &Own, Stmt *Body) const {
   Copies Private, FirstPrivate;
   Statements All = {Body};
@@ -146,6 +157,8 @@ Stmt *SerialWriter::privatise(const Level &Own, Stmt *Body) const {
     if (!Copy) {
       Copy = addCopy(FirstPrivate, Variable, Model->getInit());
       FirstPrivate.Originals.push_back(Original);
+    } else if (!Copy->getType().isTriviallyCopyableType(Context)) {
+      Copy->setInit(construct(*Model, placeOf(Variable)));
     }
     if (IsImplied)
       Copy->addAttr(AnnotateAttr::CreateImplicit(

@@ -1,7 +1,7 @@
 // Loops whose serial form is more than the loop without its directive. Each is
 // offloaded, as any warning is an error.
 // RUN: %compare -Werror -Wno-vla-cxx-extension -fopenmp -O2 -g | FileCheck %s
-// CHECK-COUNT-15: offloaded depth
+// CHECK-COUNT-16: offloaded depth
 #include "harness.h"
 
 #define PRAGMA(...) _Pragma(#__VA_ARGS__)
@@ -98,7 +98,14 @@ TEST(lambdas) {
   Doubler().run(n, b);
 }
 
+struct Counted {
+  float copies = 1;
+  Counted() = default;
+  Counted(const Counted &other) : copies(other.copies + 1) {}
+};
+
 struct Members {
+  Counted counted;
   int k = 3, i = -1, j = -1;
   float weights[2] = {2, 3};
   struct {
@@ -110,6 +117,7 @@ struct Members {
     OMP(simd) for (i = 0; i < n; i++) b[i] += 1;
     OMP(simd private(j)) for (j = 0; j < n; j++) b[j] *= 3;
     OMP(parallel for firstprivate(weights)) for (int at = 0; at < n; at++) b[at] *= weights[1];
+    OMP(parallel for firstprivate(counted)) for (int at = 0; at < n; at++) b[at] += counted.copies;
     OMP(parallel for lastprivate(last)) for (int at = 0; at < n; at++) {
       last.value = a[at], last.place = float(at);
       b[at] += last.value;
