@@ -212,8 +212,8 @@ public:
     // As sim writes it.
     if (MayBeHeader && Line.starts_with("# cycle "))
       return readHeader(Line.drop_front(2));
-    if (MayBeHeader && Line.starts_with("#"))
-      LastComment = Line.drop_front().trim();
+    if (MayBeHeader && (Line.empty() || Line.starts_with("#")))
+      LastComment = Line.substr(1).trim();
     // In a table, #N/A is a cell.
     Line = Line.take_front(findUnquoted(Line, Header.empty() ? "#" : "# "));
     if (Line.trim(" \t,;").empty())
@@ -224,7 +224,9 @@ public:
       return readHeader(Line);
     if (MayBeHeader && namesColumnsOf(Line)) {
       if (Error E = readHeader(LastComment))
-        return E;
+        return createStringError(
+            toString(std::move(E)) +
+            "; if that comment is no header, put an empty line after it");
       Separator = separatorOf(Line);
     }
     if (Header.empty() && !Column.empty())
@@ -255,11 +257,12 @@ private:
   }
 
   /// numpy's savetxt writes its header as a comment. A comment of as many words
-  /// as there are columns could be either, so it is never passed over.
+  /// as there are columns could be either, so it is passed over only if there
+  /// is nothing to choose.
   bool namesColumnsOf(StringRef Row) const {
-    return isHeader(LastComment) &&
-           fieldsOf(LastComment, separatorOf(LastComment)).size() ==
-               fieldsOf(Row, separatorOf(Row)).size();
+    size_t NumColumns = fieldsOf(Row, separatorOf(Row)).size();
+    return (NumColumns > 1 || !Column.empty()) && isHeader(LastComment) &&
+           fieldsOf(LastComment, separatorOf(LastComment)).size() == NumColumns;
   }
 
   Error readHeader(StringRef Line) {
