@@ -64,11 +64,14 @@ static bool generateKernel(const TargetContext &Context,
   if (WasAskedFor)
     save(Context, K.Name, Text);
   SmallVector<NamedImage> Images;
+  bool HasDesign = false;
   for (const Target &T : Targets) {
     // Only the CPU takes the host's loops.
     if (!WasAskedFor && (!T.TakesHostStatements || K.Ordered))
       continue;
     Expected<Image> Made = T.EmitKernel ? T.EmitKernel(Context, K) : Image();
+    // The targets that take only nests are those of hardware designs.
+    HasDesign |= Made && Made->Data && !T.TakesHostStatements;
     if (Made && Made->Data)
       Images.push_back({T.Name, *Made});
     else if (!Made && WasAskedFor)
@@ -81,9 +84,10 @@ static bool generateKernel(const TargetContext &Context,
   CpuKernel Code = {nullptr, emitInspect(Context.Host, K),
                     emitCombine(Context.Host, K)};
   // A nest that goes one iteration at a time runs best as it was written,
-  // unless it walks a list that the runtime can fit into a cascade.
+  // unless it walks a list that the runtime can fit into a cascade. Nor can
+  // its launches wait for a design's cascade without code to fall back on.
   if (!K.Rank || (!WasAskedFor && K.Tables.empty()) || !K.Ordered ||
-      overlapsIterations(K) ||
+      HasDesign || overlapsIterations(K) ||
       (K.Rank == 1 && Code.Inspect && K.Cuts.empty() &&
        K.Accumulators.empty())) {
     const std::vector<MemberPlace> Members = membersOf(Descriptor);
