@@ -296,10 +296,8 @@ Origin Flow::deriveOrigin(Value *V) {
   if (!Parameter)
     return Worst;
   std::optional<ArgumentKind> Kind = kindOf(V);
-  // A virtual destructor is in a table, and may still only be called by name.
-  Function &F = *Parameter->getParent();
   bool IsKnown = Worst == Origin::Known && Kind && !Parameter->hasByValAttr() &&
-                 callersOf(F) && relaysTo(F).empty() &&
+                 hasOnlyKnownCallers(*Parameter->getParent()) &&
                  all_of(Sources, [&](Value *Source) {
                    return objectsOf(Source).empty() || kindOf(Source) == Kind;
                  });
