@@ -43,8 +43,9 @@ bool Race::approach(const void *Nest, bool IsDoubtful) {
 
 bool Race::isChallengeDue(double NowInSeconds) const {
   // The first laps pay for page faults and plans.
-  if (hasSmallSteps() || NumChallenges ? NumLaps < FirstLaps - !hasSmallSteps()
-                                       : AllWork < TrialSteps * StepWork)
+  const bool IsOnTrial = !NumChallenges && !hasSmallSteps();
+  if (IsOnTrial ? AllWork < TrialSteps * StepWork
+                : NumLaps < FirstLaps - !hasSmallSteps())
     return false;
   Side Other = Leader == Kernels ? Originals : Kernels;
   double Loss = NumChallenges

@@ -2,6 +2,7 @@
 // any stale range can be fetched, and any byte outside it is right on the host.
 
 #include "Residency.h"
+#include "Geometry/Liveness.h"
 #include "HostMemory.h"
 
 using namespace sluice;
@@ -27,7 +28,7 @@ static bool isConditional(const sluice_footprint &F) {
 }
 
 static bool writesEveryByte(const sluice_footprint &F) {
-  return writes(F) && !isConditional(F) && !isTable(F);
+  return isSureStore(F.Flags) && !isTable(F);
 }
 
 std::vector<Range> gpu::hullsOfSources(const sluice_job &Job) {
