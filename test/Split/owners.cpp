@@ -117,6 +117,22 @@ NOINLINE static void virtuals() {
   delete model;
 }
 
+// The destructor is in the table, and is also called by its name.
+// CHECK-DAG: struct Both split
+RECORD(Both, 11);
+struct Titled : Model {
+  std::string name;
+  std::vector<Both> rows = std::vector<Both>(length);
+  NOINLINE ~Titled() override { printf("%d\n", rows[zero + 7].key); }
+  NOINLINE long run() override { return use(rows.data()); }
+};
+NOINLINE static void titled() {
+  Titled owner;
+  Model &model = owner;
+  owner.name = zero ? "electrons" : "ions";
+  printf("%ld %s\n", model.run(), owner.name.c_str());
+}
+
 // Unknown code has another object of the class, and so can call its functions.
 // CHECK-DAG: struct Twin not split
 RECORD(Twin, 9);
@@ -137,6 +153,6 @@ static struct Global {
 int main() {
   Elsewhere far;
   printf("%ld %ld\n", use(far.rows), use(global.rows.data()));
-  text(), container(), address(), atomic(), string(), virtuals(), twins();
+  text(), container(), address(), atomic(), string(), virtuals(), titled(), twins();
 }
 #endif

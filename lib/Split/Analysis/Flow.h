@@ -15,6 +15,10 @@ namespace sluice::splitting {
 enum class Origin {
   /// Only the objects that Flow lists for it, or null.
   Known,
+  /// The same, by way of a function that a table lists but only direct calls
+  /// reach. That suffices to resolve a relay. Its signature cannot change, so
+  /// outside Flow this is Shared.
+  Tabled,
   /// Something else too, but only by way of a parameter, a wrapper or a merged
   /// load, so that specialising would make it known.
   Shared,
@@ -59,7 +63,7 @@ public:
   withHolders(llvm::ArrayRef<const Object *> Held) const;
 
   /// Whether code with unknown callers may get at O, until it is cloned.
-  bool isReachedByShared(const Object &O) const;
+  bool isReachedByShared(const Object &O, Origin Least = Origin::Tabled) const;
 
   /// The calls that are known to reach F without naming it as their callee.
   llvm::ArrayRef<llvm::CallBase *> relaysTo(const llvm::Function &F) const;
@@ -142,6 +146,7 @@ private:
                const Offset &Place) const;
   void settleOrigins();
   bool escapeUnsafeUses(Object &O);
+  Origin exactOriginOf(llvm::Value *V) const;
   Origin deriveOrigin(llvm::Value *V);
   Origin contentOrigin(const Object &Holder, const Offset &Place,
                        unsigned Depth);

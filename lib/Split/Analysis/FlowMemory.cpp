@@ -163,16 +163,22 @@ Flow::withHolders(ArrayRef<const Object *> Held) const {
   return All;
 }
 
-bool Flow::isReachedByShared(const Object &O) const {
+bool Flow::isReachedByShared(const Object &O, Origin Least) const {
   return any_of(withHolders(&O), [&](const Object *Reached) {
     return !Reached->SharedResults.empty() ||
            any_of(make_first_range(Reached->Homes), [&](Value *Address) {
-             return originOf(Address) == Origin::Shared;
+             Origin From = exactOriginOf(Address);
+             return From >= Least && From != Origin::Foreign;
            });
   });
 }
 
 Origin Flow::originOf(Value *V) const {
+  Origin From = exactOriginOf(V);
+  return From == Origin::Tabled ? Origin::Shared : From;
+}
+
+Origin Flow::exactOriginOf(Value *V) const {
   if (isa<ConstantPointerNull, UndefValue>(V) || isAbstractMethod(*V))
     return Origin::Known;
   if (objectsOf(V).empty())
@@ -218,7 +224,7 @@ Origin Flow::contentOrigin(const Object &Holder, const Offset &Place,
       forEachPart(
           *Global->getInitializer(), 0, DL, [&](int64_t At, Constant &C) {
             if (mayOverlap({At, {}}, sizeOf(C.getType(), DL), Place, Width))
-              Worst = std::max(Worst, originOf(&C));
+              Worst = std::max(Worst, exactOriginOf(&C));
           });
 
   for (const auto &[Address, A] : Holder.Accesses) {
@@ -240,7 +246,7 @@ Origin Flow::contentOrigin(const Object &Holder, const Offset &Place,
     if (Within && IsStore && asPointer(Written)) {
       Worst = ownBufferOfString(cast<StoreInst>(A.instruction()))
                   ? Origin::Foreign
-                  : std::max(Worst, originOf(asPointer(Written)));
+                  : std::max(Worst, exactOriginOf(asPointer(Written)));
       continue;
     }
     Value *Source = A.isCopy() ? Written
@@ -251,7 +257,7 @@ Origin Flow::contentOrigin(const Object &Holder, const Offset &Place,
       Worst = Origin::Foreign;
       continue;
     }
-    Worst = std::max(Worst, originOf(Source));
+    Worst = std::max(Worst, exactOriginOf(Source));
     for (Object *From : objectsOf(Source))
       Worst =
           std::max(Worst, contentOrigin(*From,
@@ -279,7 +285,7 @@ Origin Flow::deriveOrigin(Value *V) {
     return R->Kind == RootKind::Wrapper ? Origin::Shared : Worst;
   if (auto *Load = dyn_cast<LoadInst>(V)) {
     Value *Address = Load->getPointerOperand();
-    Worst = std::max(Worst, originOf(Address));
+    Worst = std::max(Worst, exactOriginOf(Address));
     for (Object *Holder : objectsOf(Address))
       Worst =
           std::max(Worst, contentOrigin(*Holder, Holder->offsetOf(Address), 0));
@@ -291,17 +297,21 @@ Origin Flow::deriveOrigin(Value *V) {
     return std::max(Worst, relayedOrigin(cast<Argument>(*V)));
   SmallVector<Value *, 4> Sources = sources(V);
   for (Value *Source : Sources)
-    Worst = std::max(Worst, originOf(Source));
+    Worst = std::max(Worst, exactOriginOf(Source));
   auto *Parameter = dyn_cast<Argument>(V);
   if (!Parameter)
     return Worst;
   std::optional<ArgumentKind> Kind = kindOf(V);
-  bool IsKnown = Worst == Origin::Known && Kind && !Parameter->hasByValAttr() &&
-                 hasOnlyKnownCallers(*Parameter->getParent()) &&
-                 all_of(Sources, [&](Value *Source) {
-                   return objectsOf(Source).empty() || kindOf(Source) == Kind;
-                 });
-  return IsKnown ? Origin::Known : Origin::Shared;
+  if (Worst > Origin::Tabled || !Kind || Parameter->hasByValAttr() ||
+      any_of(Sources, [&](Value *Source) {
+        return !objectsOf(Source).empty() && !(kindOf(Source) == Kind);
+      }))
+    return Origin::Shared;
+  Function &F = *Parameter->getParent();
+  if (hasOnlyKnownCallers(F))
+    return Worst;
+  // A virtual destructor is in a table, and may still only be called by name.
+  return callersOf(F) && relaysTo(F).empty() ? Origin::Tabled : Origin::Shared;
 }
 
 /// Makes O escape if it is stored where we cannot see, or measured against
@@ -336,7 +346,7 @@ void Flow::settleOrigins() {
         if (objectsOf(V).front() != &O)
           continue;
         Origin Derived = deriveOrigin(V);
-        if (Derived > originOf(V)) {
+        if (Derived > exactOriginOf(V)) {
           Now.Origins[V] = Derived;
           Now.Changed = true;
         }

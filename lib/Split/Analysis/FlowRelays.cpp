@@ -206,16 +206,16 @@ void Flow::escapeUnknownRelays(Object &O) {
     auto *Call = cast<CallBase>(U->getUser());
     if (Found.IsBroken ||
         any_of(Found.Values,
-               [&](Value *V) { return originOf(V) != Origin::Known; }) ||
+               [&](Value *V) { return exactOriginOf(V) > Origin::Tabled; }) ||
         any_of(Found.Reads, [&](const auto &Read) {
-          return contentOrigin(*Read.first, Read.second, 0) != Origin::Known;
+          return contentOrigin(*Read.first, Read.second, 0) > Origin::Tabled;
         }))
       escape(O, Reason::PassedToUnknownCode, Call,
              Call->getCalledFunction() ? nameOf(*Call->getCalledFunction())
                                        : "an indirect call");
   }
   // No clone is made for the sake of a function, so shared code may call it.
-  if (isa<Function>(O.Roots[0].Base) && isReachedByShared(O))
+  if (isa<Function>(O.Roots[0].Base) && isReachedByShared(O, Origin::Shared))
     escape(O, Reason::VisibleOutside, nullptr);
 }
 
@@ -236,7 +236,7 @@ Origin Flow::relayedOrigin(Argument &Parameter) const {
   Function &F = *Parameter.getParent();
   Origin Worst = callersOf(F) ? Origin::Known : Origin::Foreign;
   for (Value *Source : sources(&Parameter))
-    Worst = std::max(Worst, originOf(Source));
+    Worst = std::max(Worst, exactOriginOf(Source));
   bool CanBeCloned = false;
   for (CallBase *Call : relaysTo(F)) {
     // Only objects that are followed lead to a function that does not escape.
@@ -248,7 +248,7 @@ Origin Flow::relayedOrigin(Argument &Parameter) const {
     if (!Given)
       Worst = Origin::Foreign;
     else if (!isMethodOf(Passed->Callee->get(), Given->get(), DL))
-      Worst = std::max(Worst, originOf(Given->get()));
+      Worst = std::max(Worst, exactOriginOf(Given->get()));
     CanBeCloned |= namedCallback(*Call) && !isOnlyUse(*Passed->Callee);
   }
   return CanBeCloned && (Worst != Origin::Known || !kindOf(&Parameter))
