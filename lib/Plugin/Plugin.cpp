@@ -13,12 +13,13 @@ using namespace llvm;
 
 static void registerPasses(PassBuilder &PB) {
   // Order matters: at each extension point, they run in this order.
+  auto Trial = sluice::registerEarlySplitPasses(PB);
   sluice::registerFortranPasses(PB);
   sluice::registerPagePasses(PB);
   sluice::registerEarlyConstantPasses(PB);
   sluice::registerOffloadPasses(PB);
   sluice::registerLateConstantPasses(PB);
-  sluice::registerSplitPasses(PB);
+  sluice::registerSplitPasses(PB, Trial);
 }
 
 /// The plugin may be named twice, or by both -fplugin and -fpass-plugin. A pass

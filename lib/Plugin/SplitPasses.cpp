@@ -5,6 +5,7 @@
 #include "SplitPasses.h"
 #include "CommandLine.h"
 #include "PagePasses.h"
+#include "sluice/Split/ScalarCopies.h"
 #include "sluice/Split/Split.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
@@ -97,16 +98,19 @@ static bool parsePass(StringRef Name, ModulePassManager &Passes,
   return true;
 }
 
-static SplitStep lowering(ThinOrFullLTOPhase Phase) {
+static SplitStep lowering(ThinOrFullLTOPhase Phase,
+                          const std::shared_ptr<ScalarTrial> &Trial) {
   return SplitStep(
       [=](Module &M, ModuleAnalysisManager &MAM, SplitSettings Settings) {
         Settings.Phase = Phase;
         Settings.LinkFollows = Phase == ThinOrFullLTOPhase::FullLTOPreLink;
-        if (SmallVector<Function *> Changed = splitStructs(M, MAM, Settings);
-            !Changed.empty())
-          cleanUpAfterSplit(M, MAM, Changed);
+        SmallVector<Function *> Changed = splitStructs(M, MAM, Settings);
+        if (Trial->end(Changed))
+          MAM.invalidate(M, PreservedAnalyses::none());
+        if (!Changed.empty())
+          cleanUpAfterSplit(M, MAM, Changed, Phase);
         if (Settings.LinkFollows)
-          holdLoopsForLink(M, MAM);
+          makeScalarCopies(M, MAM);
         else
           dropSplitCapture(M);
       });
@@ -120,9 +124,33 @@ struct KeepOptions : PassInfoMixin<KeepOptions> {
     return PreservedAnalyses::all();
   }
 };
+
+/// Runs whatever the options are, as other files may have had other ones.
+struct TrialStep : PassInfoMixin<TrialStep> {
+  explicit TrialStep(std::function<bool(Module &)> Step)
+      : Step(std::move(Step)) {}
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
+    return Step(M) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+  static StringRef name() { return "sluice-scalar-copies"; }
+  static bool isRequired() { return true; }
+
+  std::function<bool(Module &)> Step;
+};
 } // namespace
 
-void sluice::registerSplitPasses(PassBuilder &PB) {
+std::shared_ptr<ScalarTrial> sluice::registerEarlySplitPasses(PassBuilder &PB) {
+  auto Trial = std::make_shared<ScalarTrial>();
+  PB.registerFullLinkTimeOptimizationEarlyEPCallback(
+      [=](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(TrialStep([=](Module &M) { return Trial->begin(M); }));
+      });
+  return Trial;
+}
+
+void sluice::registerSplitPasses(PassBuilder &PB,
+                                 const std::shared_ptr<ScalarTrial> &Trial) {
   PB.registerPipelineParsingCallback(parsePass);
   PB.registerPipelineStartEPCallback([](ModulePassManager &Passes,
                                         OptimizationLevel Level) {
@@ -132,25 +160,26 @@ void sluice::registerSplitPasses(PassBuilder &PB) {
             capture(M, MAM, TrustedSubscripts::UnderStrictAliasing);
           }));
   });
-  PB.registerOptimizerEarlyEPCallback([](ModulePassManager &Passes,
-                                         OptimizationLevel Level,
-                                         ThinOrFullLTOPhase Phase) {
+  PB.registerOptimizerEarlyEPCallback([=](ModulePassManager &Passes,
+                                          OptimizationLevel Level,
+                                          ThinOrFullLTOPhase Phase) {
     if (Phase == ThinOrFullLTOPhase::FullLTOPreLink ||
         Phase == ThinOrFullLTOPhase::ThinLTOPreLink)
       Passes.addPass(KeepOptions());
     if (Level != OptimizationLevel::O0)
-      Passes.addPass(lowering(Phase));
+      Passes.addPass(lowering(Phase, Trial));
   });
   PB.registerOptimizerLastEPCallback([](ModulePassManager &Passes,
                                         OptimizationLevel,
                                         ThinOrFullLTOPhase Phase) {
     if (Phase == ThinOrFullLTOPhase::FullLTOPreLink)
       Passes.addPass(SplitStep([](Module &M, ModuleAnalysisManager &,
-                                  SplitSettings) { releaseHeldLoops(M); }));
+                                  SplitSettings) { attachScalarCopies(M); }));
   });
   PB.registerFullLinkTimeOptimizationEarlyEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel Level) {
+      [=](ModulePassManager &Passes, OptimizationLevel Level) {
         if (Level != OptimizationLevel::O0)
-          Passes.addPass(lowering(ThinOrFullLTOPhase::FullLTOPostLink));
+          Passes.addPass(lowering(ThinOrFullLTOPhase::FullLTOPostLink, Trial));
+        Passes.addPass(TrialStep([=](Module &) { return Trial->end(); }));
       });
 }

@@ -3,13 +3,20 @@
 #ifndef SLUICE_PLUGIN_SPLITPASSES_H
 #define SLUICE_PLUGIN_SPLITPASSES_H
 
+#include <memory>
+
 namespace llvm {
 class PassBuilder;
 } // namespace llvm
 
 namespace sluice {
 
-void registerSplitPasses(llvm::PassBuilder &PB);
+class ScalarTrial;
+
+/// Begins a link's trial of scalar copies, before any pass edits a function.
+std::shared_ptr<ScalarTrial> registerEarlySplitPasses(llvm::PassBuilder &PB);
+void registerSplitPasses(llvm::PassBuilder &PB,
+                         const std::shared_ptr<ScalarTrial> &Trial);
 
 } // namespace sluice
 

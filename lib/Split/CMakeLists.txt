@@ -1,6 +1,7 @@
 sluice_add_library(SluiceSplit
   SOURCES
-    HoldLoops.cpp
+    ScalarCopies.cpp
+    ScalarTrial.cpp
     Split.cpp
     Types.cpp
     Analysis/Congruence.cpp

@@ -1,6 +1,5 @@
 // With -flto an array is split across files, and its loop is vectorised afterwards.
 // RUN: sluice-cc -O3 -flto -c -DKERNEL %s -o %t.kernel.o
-// RUN: llvm-dis %t.kernel.o -o - | FileCheck %s --check-prefix=HELD
 // RUN: sluice-cc -O3 -flto -fuse-ld=lld %s %t.kernel.o -o %t -Rpass='sluice|loop-vectorize' 2>&1 | FileCheck %s
 // RUN: %t | FileCheck %s --check-prefix=RESULT
 //
@@ -12,7 +11,6 @@
 // RUN: sluice-cc -O3 -flto=thin -c -DKERNEL %s -o %t.thin.o
 // RUN: sluice-cc -O3 -flto=thin -fuse-ld=lld %s %t.thin.o -o %t && %t | FileCheck %s --check-prefix=RESULT
 
-// HELD-NOT: {{x float>|noimplicitfloat|disable_nonforced|sluice.held}}
 // CHECK: heap array of struct body split
 // CHECK: vectorized loop
 // RESULT: 6000000

@@ -40,12 +40,8 @@ splitStructs(llvm::Module &M, llvm::ModuleAnalysisManager &MAM,
 
 /// Simplifies the functions that splitStructs changed, for the vectorisers.
 void cleanUpAfterSplit(llvm::Module &M, llvm::ModuleAnalysisManager &MAM,
-                       llvm::ArrayRef<llvm::Function *> Changed);
-
-/// Before a link-time split: keeps loops over structs from being vectorised
-/// or unrolled in their present layout, until releaseHeldLoops.
-void holdLoopsForLink(llvm::Module &M, llvm::ModuleAnalysisManager &MAM);
-void releaseHeldLoops(llvm::Module &M);
+                       llvm::ArrayRef<llvm::Function *> Changed,
+                       llvm::ThinOrFullLTOPhase Phase);
 
 } // namespace sluice
 

@@ -73,17 +73,21 @@ static FunctionPassManager loopPasses() {
 }
 
 void sluice::cleanUpAfterSplit(Module &M, ModuleAnalysisManager &MAM,
-                               ArrayRef<Function *> Changed) {
+                               ArrayRef<Function *> Changed,
+                               ThinOrFullLTOPhase Phase) {
   bool HasCalls = false;
   for (Function *F : Changed) {
     F->addFnAttr(Selected);
     HasCalls |= !F->use_empty();
   }
   runOnSelected(M, MAM, tidyPasses());
-  if (HasCalls)
-    callPasses().run(M, MAM);
-  MAM.getResult<GlobalsAA>(M);
-  runOnSelected(M, MAM, loopPasses());
+  // A full link has the others still to come.
+  if (Phase != ThinOrFullLTOPhase::FullLTOPostLink) {
+    if (HasCalls)
+      callPasses().run(M, MAM);
+    MAM.getResult<GlobalsAA>(M);
+    runOnSelected(M, MAM, loopPasses());
+  }
   for (Function &F : M)
     F.removeFnAttr(Selected);
 }
