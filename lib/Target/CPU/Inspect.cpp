@@ -9,6 +9,7 @@
 using namespace llvm;
 using namespace sluice;
 using namespace sluice::cpu;
+using stream::InnerDim;
 using stream::Node;
 using stream::NumDims;
 using stream::Op;
@@ -28,6 +29,10 @@ static Value *wordAt(IRBuilder<> &B, Value *Words, unsigned Index) {
   return B.CreateConstInBoundsGEP1_32(B.getInt64Ty(), Words, Index);
 }
 
+static Value *loadWord(IRBuilder<> &B, Value *Words, unsigned Index) {
+  return B.CreateLoad(B.getInt64Ty(), wordAt(B, Words, Index));
+}
+
 std::vector<bool> sluice::indexingSlice(const stream::Kernel &K) {
   SmallVector<stream::NodeId> Roots;
   for (const Node &N : K.Nodes)
@@ -38,6 +43,94 @@ std::vector<bool> sluice::indexingSlice(const stream::Kernel &K) {
     }
   return K.slice(Roots);
 }
+
+namespace {
+
+/// Emits the loops of an inspector.
+class Inspector {
+public:
+  Inspector(IRBuilder<> &B, const stream::Kernel &K,
+            const std::vector<bool> &Needed, const Isa &Set,
+            const Arguments &Args, unsigned Lanes)
+      : B(B), K(K), Needed(Needed), Set(Set), Args(Args), Lanes(Lanes) {}
+
+  /// The box's rows must have at least as many iterations as there are lanes.
+  void emit(Value *Box, Value *Results) {
+    Type *Ty = lowerType(B.getContext(), stream::Type::I64, Lanes);
+    for (size_t Table = 0; Table < K.Tables.size(); ++Table)
+      Ranges.append({ConstantInt::getSigned(Ty, INT64_MAX),
+                     ConstantInt::getSigned(Ty, INT64_MIN)});
+    emitFrom(0, Box);
+    for (auto [Index, Limit] : enumerate(Ranges))
+      B.CreateStore(Lanes == 1 ? Limit
+                    : Index % 2
+                        ? B.CreateIntMaxReduce(Limit, /*IsSigned=*/true)
+                        : B.CreateIntMinReduce(Limit, /*IsSigned=*/true),
+                    wordAt(B, Results, Index));
+  }
+
+private:
+  void emitFrom(unsigned Dim, Value *Box) {
+    if (Dim == NumDims)
+      return emitIteration();
+    const unsigned Step = Dim == InnerDim ? Lanes : 1;
+    Value *Lo = loadWord(B, Box, Dim), *Hi = loadWord(B, Box, NumDims + Dim);
+    Value *Last = B.CreateSub(Hi, B.getInt64(Step));
+    emitLoop(B, Lo, Hi, Step, Ranges, [&](Value *Counter) {
+      // The last vector of a row overlaps the one before.
+      At[Dim] = Step == 1
+                    ? Counter
+                    : B.CreateBinaryIntrinsic(Intrinsic::smin, Counter, Last);
+      emitFrom(Dim + 1, Box);
+    });
+  }
+
+  void emitIteration() {
+    Body Values(B, K, Args, Set, Lanes, At, nullptr);
+    // Apart from Ranges, so that the next iteration waits for one operation.
+    SmallVector<Value *> Own(Ranges.size());
+    auto Widen = [&](Value *&Limit, size_t Index, Value *By) {
+      Limit =
+          Limit ? B.CreateBinaryIntrinsic(
+                      Index % 2 ? Intrinsic::smax : Intrinsic::smin, Limit, By)
+                : By;
+    };
+    for (auto [Id, N] : enumerate(K.Nodes)) {
+      if (Needed[Id])
+        Values.emit(Id);
+      if (!N.isIndirect())
+        continue;
+      Value *Offset = Values[N.Operands[0]], *Happens = Values.maskOf(N);
+      auto Note = [&](size_t Index, Value *Limit, int64_t Neutral) {
+        if (Happens)
+          Limit =
+              B.CreateSelect(Happens, Limit,
+                             ConstantInt::getSigned(Limit->getType(), Neutral));
+        Widen(Own[Index], Index, Limit);
+      };
+      Note(2 * N.Index, Offset, INT64_MAX);
+      Note(2 * N.Index + 1,
+           B.CreateAdd(Offset,
+                       ConstantInt::get(Offset->getType(), bytesOf(N.Ty))),
+           INT64_MIN);
+    }
+    for (auto [Index, Limit] : enumerate(Own))
+      if (Limit)
+        Widen(Ranges[Index], Index, Limit);
+  }
+
+  IRBuilder<> &B;
+  const stream::Kernel &K;
+  const std::vector<bool> &Needed;
+  const Isa &Set;
+  const Arguments &Args;
+  unsigned Lanes;
+  Position At;
+  /// For each table, the least offset and the greatest end so far.
+  SmallVector<Value *> Ranges;
+};
+
+} // namespace
 
 Function *sluice::emitInspect(Module &Host, const stream::Kernel &K) {
   std::vector<bool> Needed = indexingSlice(K);
@@ -57,43 +150,32 @@ Function *sluice::emitInspect(Module &Host, const stream::Kernel &K) {
   IRBuilder<> B(Host.getContext());
   Isa Set = isasFor(Host, K).back();
   Function *F = createHelper(Host, K, Set, "inspect", 3, B);
-  Arguments Args(B, K, F->getArg(0));
-  SmallVector<Value *> Ranges;
-  for (size_t Table = 0; Table < K.Tables.size(); ++Table)
-    Ranges.append({B.getInt64(INT64_MAX), B.getInt64(INT64_MIN)});
-
-  Position At;
-  std::function<void(unsigned)> EmitFrom = [&](unsigned Dim) {
-    if (Dim < NumDims) {
-      auto Bound = [&](unsigned Word) {
-        return B.CreateLoad(B.getInt64Ty(), wordAt(B, F->getArg(1), Word));
-      };
-      Value *Lo = Bound(Dim), *Hi = Bound(NumDims + Dim);
-      emitLoop(B, Lo, Hi, 1, Ranges, [&](Value *Counter) {
-        At[Dim] = Counter;
-        EmitFrom(Dim + 1);
-      });
-      return;
-    }
-    Body Values(B, K, Args, Set, 1, At, nullptr);
-    for (auto [Id, N] : enumerate(K.Nodes)) {
-      if (Needed[Id])
-        Values.emit(Id);
-      if (!N.isIndirect())
-        continue;
-      Value *Offset = Values[N.Operands[0]], *Happens = Values.maskOf(N);
-      auto Widen = [&](Value *&Limit, Intrinsic::ID Bound, Value *By) {
-        Value *Wider = B.CreateBinaryIntrinsic(Bound, Limit, By);
-        Limit = Happens ? B.CreateSelect(Happens, Wider, Limit) : Wider;
-      };
-      Widen(Ranges[2 * N.Index], Intrinsic::smin, Offset);
-      Widen(Ranges[2 * N.Index + 1], Intrinsic::smax,
-            B.CreateAdd(Offset, B.getInt64(bytesOf(N.Ty))));
-    }
+  Value *Box = F->getArg(1), *Results = F->getArg(2);
+  const Arguments Args(B, K, F->getArg(0));
+  Arguments Dense = Args;
+  Dense.assumeDense(K);
+  auto EmitScalar = [&] {
+    Inspector(B, K, Needed, Set, Args, 1).emit(Box, Results);
   };
-  EmitFrom(0);
-  for (auto [Index, Limit] : enumerate(Ranges))
-    B.CreateStore(Limit, wordAt(B, F->getArg(2), Index));
+  // Before AVX2, x86 is slow to compare vectors of 64-bit offsets.
+  const unsigned Lanes = Set.lanesFor(sizeof(int32_t), 0);
+  if (!K.Rank || (Host.getTargetTriple().isX86() && !Set.HasPermutes)) {
+    EmitScalar();
+  } else {
+    Value *Fits =
+        B.CreateICmpSGE(B.CreateSub(loadWord(B, Box, NumDims + InnerDim),
+                                    loadWord(B, Box, InnerDim)),
+                        B.getInt64(Lanes));
+    for (auto [N, IsNeeded] : zip(K.Nodes, Needed))
+      if (IsNeeded && N.isTap())
+        Fits = B.CreateAnd(B.CreateICmpEQ(Args.stride(N.Index, InnerDim),
+                                          Dense.stride(N.Index, InnerDim)),
+                           Fits);
+    emitIf(
+        B, Fits,
+        [&] { Inspector(B, K, Needed, Set, Dense, Lanes).emit(Box, Results); },
+        EmitScalar);
+  }
   B.CreateRetVoid();
   finishFunction(*F);
   return F;
@@ -115,8 +197,7 @@ Function *sluice::emitCombineOfFolds(Module &Host, const stream::Kernel &K) {
       continue;
     SmallVector<Value *, 2> Parts;
     for (Argument &Words : F->args())
-      Parts.push_back(fromWord(
-          B, B.CreateLoad(B.getInt64Ty(), wordAt(B, &Words, Index)), A.Ty));
+      Parts.push_back(fromWord(B, loadWord(B, &Words, Index), A.Ty));
     B.CreateStore(toWord(B, lowerOperation(B, {*A.Fold, A.Ty}, Parts)),
                   wordAt(B, F->getArg(0), Index));
   }
