@@ -31,6 +31,19 @@ static void twoSides(int n, int m, int steps) {
   }
 }
 
+// Too few taps for a copy of the side, but the store alone has one.
+// CHECK: define {{.*}} @sluice.run.uniform_[[#@LINE+6]].{{[0-9]+}}(
+// CHECK: store <8 x float>
+// CHECK: call void @llvm.masked.store.v8f32
+static void oneStore(int n, int m, int steps) {
+  float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 1);
+  unsigned char *kind = flags(n * m);
+  STEPS NEST(1, n - 1, 1, m - 1) {
+    if (kind AT(0, 0))
+      b AT(0, 0) = a AT(0, 0) + (float)t;
+  }
+}
+
 static void redBlack(int n, int m, int steps) {
   double *p = ARRAY(double, n * m, 1), *f = ARRAY(double, n * m, 1);
   unsigned char *kind = flags(n * m);
@@ -71,6 +84,7 @@ static void members(int n, int m, int steps) {
 
 int main(void) {
   RUN(twoSides);
+  RUN(oneStore);
   RUN(redBlack);
   RUN(results);
   RUN(members);

@@ -65,10 +65,11 @@ Value *Body::access(Node N) {
   return Loaded;
 }
 
+/// AMD's processors make even a masked store of AVX lane by lane.
 bool Body::masksByLane(const Node &N) const {
   return Lanes > 1 && !Active && N.isTap() && N.Mask != NoNode &&
          K.Streams[N.Index].varies(InnerDim) && Set.VectorInBytes != 64 &&
-         !(Set.masks(bytesOf(N.Ty)) && spacingOf(N));
+         (N.writes() || !Set.masks(bytesOf(N.Ty)) || !spacingOf(N));
 }
 
 /// In most vectors the lanes agree, and then they need no mask. Nor does a load
