@@ -63,19 +63,19 @@ static void runTask(const Task &T, const Placement *Placements,
     return;
   }
   // Jobs of different shapes leave most of their hull empty.
-  for (int64_t First = 0; First != NumTurns; First += Count[Along]) {
-    Box Tile = TileOf(First, 0), Strip = Tile;
-    Strip.Hi[Along] = Space.Hi[Along];
-    const Box Used = usedPartOf(T, Strip);
+  auto Cut = [&](Box Part, unsigned A, const auto &Visit) {
+    const Box Used = usedPartOf(T, Part);
     if (isEmpty(Used))
-      continue;
-    for (Tile.Lo[Along] +=
-         (Used.Lo[Along] - Strip.Lo[Along]) / Length[Along] * Length[Along];
-         Tile.Lo[Along] < Used.Hi[Along]; Tile.Lo[Along] = Tile.Hi[Along]) {
-      Tile.Hi[Along] = Tile.Lo[Along] + Length[Along];
-      Run(Tile);
+      return;
+    for (Part.Lo[A] += (Used.Lo[A] - Part.Lo[A]) / Length[A] * Length[A];
+         Part.Lo[A] < Used.Hi[A]; Part.Lo[A] = Part.Hi[A]) {
+      Part.Hi[A] = Part.Lo[A] + Length[A];
+      Visit(Part);
     }
-  }
+  };
+  Cut(Space, Across, [&](const Box &Slab) {
+    Cut(Slab, Third, [&](const Box &Strip) { Cut(Strip, Along, Run); });
+  });
 }
 
 void Plan::run(const sluice_job *Jobs, const Progress *Done) const {
