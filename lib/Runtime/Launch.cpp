@@ -92,8 +92,9 @@ bool Session::isTooSmall(Launch &L) {
 }
 
 /// Dense vectors without masks are never much worse than the compiler's loops.
+/// A reduction ends its lap anyway, unless a forecast has put that off.
 static bool isDoubtful(const sluice_kernel &K) {
-  return K.VectorLength <= 1 || K.NumTables ||
+  return K.VectorLength <= 1 || K.NumTables || K.NumAccumulators ||
          std::any_of(K.Accesses, K.Accesses + K.NumAccesses,
                      [](const sluice_access &A) {
                        return A.Flags & SLUICE_ACCESS_CONDITIONAL;
@@ -107,14 +108,20 @@ bool Session::losesRace(RegionState &Region, const sluice_kernel &K,
   if (Work < SmallNests::MostWork || !mayChoose(Region) || DepthWithFaces ||
       DeviceChooser::hasChoice(K))
     return false;
-  Race &Sides = Races[Region.Id];
-  if (Sides.approach(&K, isDoubtful(K)))
-    flushAnyway();
+  // A lap takes in the regions inside, so they cannot have races of their own.
+  const RegionState *Outermost = Regions.outermost();
+  Race &Sides = Races
+                    .try_emplace((Outermost ? Outermost : &Region)->Id,
+                                 Race::usageOfThread)
+                    .first->second;
+  const bool IsLapOver = Sides.approach(&K, isDoubtful(K));
   // A lap of the originals ends a forecast.
   const bool MayEndLap =
-      Waiting.empty() && !Expected.isAhead() &&
-      !(Expected.isYoung() && Sides.leader() == Race::Kernels);
-  if (Sides.enter(Work, MayEndLap, nowInSeconds()) == Race::Kernels ||
+      !Expected.isAhead() && (!Expected.isYoung() || Sides.isOnTrial() ||
+                              Sides.leader() == Race::Originals);
+  if (IsLapOver && MayEndLap)
+    flushAnyway();
+  if (Sides.enter(Work, MayEndLap && Waiting.empty()) == Race::Kernels ||
       HasFixedTree)
     return false;
   earnThreads(Work);

@@ -10,6 +10,7 @@
 
 #include <array>
 #include <cmath>
+#include <functional>
 #include <unordered_map>
 
 namespace sluice::rt {
@@ -18,12 +19,25 @@ class Race {
 public:
   enum Side { Kernels, Originals };
 
+  struct Usage {
+    double Seconds = 0;
+    long NumPageFaults = 0;
+  };
+  /// Unlike a wall clock, this leaves out waits and other processes.
+  static Usage usageOfThread();
+
+  explicit Race(std::function<Usage()> Clock) : Clock(std::move(Clock)) {}
+
   /// Comes before each launch. Returns whether the queue should run first, to
   /// end a lap. A doubtful kernel is of a kind that sometimes loses.
   bool approach(const void *Nest, bool IsDoubtful);
   /// The side that runs that launch. A lap ends only if nothing waits.
-  Side enter(double Work, bool IsQueueEmpty, double NowInSeconds);
+  Side enter(double Work, bool IsQueueEmpty);
   Side leader() const { return Leader; }
+  /// Whether large steps of kernels have yet to be timed.
+  bool isOnTrial() const {
+    return !NumChallenges && !NumLaps && !hasSmallSteps();
+  }
 
 private:
   static constexpr unsigned FirstLaps = 3;
@@ -32,15 +46,17 @@ private:
   bool hasSmallSteps() const;
   double lapLength(Side Who) const;
   bool isChallengeDue(double NowInSeconds) const;
-  void endLap(double NowInSeconds);
+  void endLap(Usage Now);
 
+  std::function<Usage()> Clock;
   Side Leader = Kernels, Running = Kernels;
   /// Seconds for an operation: in the leader's best lap since the last
   /// challenge, and in the other side's last lap.
   std::array<double, 2> Pace = {HUGE_VAL, HUGE_VAL};
   /// The leader's laps since the last challenge, and the challenges so far.
   unsigned NumLaps = 0, NumChallenges = 0;
-  double ChallengedInSeconds = 0, LapStartInSeconds = 0, LapWork = 0;
+  Usage LapStart;
+  double ChallengedInSeconds = 0, LapWork = 0;
 
   /// The work so far, and at each nest's last launch. A step is the longest
   /// stretch between two launches of one nest.
@@ -48,7 +64,10 @@ private:
   std::unordered_map<const void *, double> LastSeen;
   /// The first nest that came again, which is taken to begin a step.
   const void *First = nullptr;
-  bool HasDoubts = false;
+  bool HasDoubts = false, HasLapped = false;
+  /// If the kernels have narrowly lost a lap in which they could not cascade,
+  /// the work of the lap that decides; else 0.
+  double Probation = 0;
 };
 
 } // namespace sluice::rt

@@ -67,6 +67,11 @@ public:
     return Entries.empty() ? nullptr : Entries.back().State;
   }
 
+  /// Of those that the last call of innermost found; else null.
+  RegionState *outermost() const {
+    return Entries.empty() ? nullptr : Entries.front().State;
+  }
+
 private:
   struct Entry {
     RegionState *State;

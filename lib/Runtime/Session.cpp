@@ -46,6 +46,7 @@ void Session::destroy() {
 void Session::resetAfterFork() {
   Link.resetAfterFork();
   Regions.restartClocks();
+  Races.clear();
 }
 
 void Session::begin(sluice_region &Region, uintptr_t Frame) {

@@ -24,7 +24,7 @@ static struct series {
 static FILE *streams[MAX_ARRAYS];
 static int block_count, series_count, stream_count, run_number;
 static int is_timed;
-static clock_t started;
+static double started;
 static jmp_buf end_of_run;
 static uint64_t state;
 
@@ -124,7 +124,14 @@ static void print_hashes(void) {
   printf("\n");
 }
 
-void start_clock(void) { started = clock(); }
+/* The clock of the process only moves with the ticks while a time limit is set. */
+static double thread_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+void start_clock(void) { started = thread_seconds(); }
 
 void meddle(void) {
   if (!is_timed)
@@ -188,7 +195,7 @@ static void run_once(const struct region *region, struct run run, int cpu_second
   if (!setjmp(end_of_run))
     region->run(&run);
   if (is_timed)
-    fprintf(stderr, "%f\n", (double)(clock() - started + 1) / CLOCKS_PER_SEC);
+    fprintf(stderr, "%f\n", thread_seconds() - started + 1e-6);
   while (stream_count)
     fclose(streams[--stream_count]);
   print_hashes();

@@ -13,7 +13,7 @@ struct Loop {
       for (const char &Nest : Nests) {
         if (Sides.approach(&Nest, IsDoubtful) || NumWaiting == 2 * Depth)
           flush();
-        if (Sides.enter(Work, !NumWaiting, Now) == Race::Kernels)
+        if (Sides.enter(Work, !NumWaiting) == Race::Kernels)
           ++NumWaiting;
         else
           Now += Work * OriginalPace;
@@ -22,7 +22,12 @@ struct Loop {
     return Now - Start;
   }
   void flush() {
-    Now += NumWaiting * Work * KernelPace;
+    Now +=
+        NumWaiting * Work * KernelPace * (NumWaiting > 2 ? 1 : CostOfOneStep);
+    if (NumWaiting && !NumPageFaults) {
+      NumPageFaults = long(FaultsInSeconds * 1e6);
+      Now += FaultsInSeconds;
+    }
     NumWaiting = 0;
   }
   double best(unsigned NumSteps) const {
@@ -32,9 +37,12 @@ struct Loop {
   double Work, KernelPace, OriginalPace;
   bool IsDoubtful = false;
   unsigned Depth = 64, NumWaiting = 0;
+  /// Of kernels that cannot cascade; and of the first that run.
+  double CostOfOneStep = 1, FaultsInSeconds = 0;
   double Now = 100;
+  long NumPageFaults = 0;
   char Nests[2] = {};
-  Race Sides;
+  Race Sides{[this] { return Race::Usage{Now, NumPageFaults}; }};
 };
 } // namespace
 
@@ -61,10 +69,32 @@ TEST(Race, LeavesAShortLoopOfLargeStepsAlone) {
 }
 
 TEST(Race, JudgesDoubtfulKernelsEarly) {
-  Loop Slow = {1e9, 2e-10, 1e-10, /*IsDoubtful=*/true};
-  EXPECT_LT(Slow.run(50), 1.1 * Slow.best(50));
+  for (double Loss : {1.1, 1.25, 2.0, 3.0}) {
+    Loop Slow = {1e9, 1e-10 * Loss, 1e-10, /*IsDoubtful=*/true};
+    EXPECT_LT(Slow.run(24), 1.1 * Slow.best(24)) << Loss;
+  }
   Loop Fast = {1e9, 1e-11, 1e-10, /*IsDoubtful=*/true};
   EXPECT_NEAR(Fast.run(128), Fast.best(128), 1e-9);
+}
+
+TEST(Race, JudgesStepsThatCannotCascade) {
+  Loop L = {1e9, 3e-11, 2e-11};
+  L.Depth = 1;
+  EXPECT_LT(L.run(24), 1.1 * L.best(24));
+  EXPECT_EQ(L.Sides.leader(), Race::Originals);
+}
+
+TEST(Race, KeepsKernelsThatWinOnlyInACascade) {
+  Loop L = {1e9, 4e-11, 1e-10, /*IsDoubtful=*/true};
+  L.CostOfOneStep = 3;
+  EXPECT_LT(L.run(48), 1.1 * L.best(48));
+  EXPECT_EQ(L.Sides.leader(), Race::Kernels);
+}
+
+TEST(Race, DoesNotBlameKernelsForNewPages) {
+  Loop L = {1e9, 1e-11, 1e-10, /*IsDoubtful=*/true};
+  L.FaultsInSeconds = 1;
+  EXPECT_NEAR(L.run(48), L.best(48) + 1, 1e-9);
 }
 
 TEST(Race, TakesKernelsBackOnceTheyAreFaster) {
