@@ -123,3 +123,41 @@ double look_up(const int *known, const double *keys, int count, int n) {
   }
   return sum;
 }
+
+// Either link is read in the same visit as the key, so the key gains nothing from a column of its own.
+// CHECK-DAG: struct node not split: {{.*}}[SplitDoesNotPay]
+struct node {
+  int key, left, right, count;
+  double weight;
+};
+void *calloc(unsigned long, unsigned long);
+
+static __attribute__((noinline)) void insert(struct node *tree, int key, int k) {
+  for (int i = 0;;) {
+    struct node *at = &tree[i];
+    if (at->key == key) {
+      at->count++;
+      return;
+    }
+    i = key < at->key ? at->left : at->right;
+    if (!i) {
+      if (key < at->key)
+        at->left = k;
+      else
+        at->right = k, at->count--;
+      return;
+    }
+  }
+}
+
+double plant(const int *keys, int n) {
+  struct node *tree = calloc(n + 1, sizeof *tree);
+  for (int k = 1; k <= n; k++) {
+    insert(tree, keys[k], k);
+    tree[k] = (struct node){keys[k], 0, 0, 1, 0.5 * k};
+  }
+  double sum = 0;
+  for (int i = 0; i <= n; i++)
+    sum += tree[i].count * tree[i].weight;
+  return sum;
+}

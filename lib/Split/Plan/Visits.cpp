@@ -7,6 +7,7 @@
 #include "Plan/Frequencies.h"
 #include "Plan/Packs.h"
 #include "Plan/Threads.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -64,10 +65,21 @@ private:
 };
 } // namespace
 
+/// The element of which V chooses a member, as `less ? &node->left :
+/// &node->right` does. Otherwise V.
+static Value *beforeChoice(Value *V) {
+  if (!isa<SelectInst, PHINode>(V))
+    return V;
+  auto Elements = map_to_vector(Flow::sources(V), [](Value *Member) {
+    return Member->stripInBoundsConstantOffsets();
+  });
+  return !Elements.empty() && all_equal(Elements) ? Elements.front() : V;
+}
+
 Movers VisitFinder::moversOf(Value *Pointer) const {
   Movers Result;
   for (;;) {
-    Pointer = Pointer->stripPointerCasts();
+    Pointer = beforeChoice(Pointer->stripPointerCasts());
     auto *GEP = dyn_cast<GEPOperator>(Pointer);
     if (!GEP || !P.Subject->Pointers.contains(GEP))
       break;
