@@ -79,7 +79,8 @@ bool mayRevealAddress(const Object &O, Instruction &Difference,
       return true;
   Alternatives To = alternativesOf(O, Difference.getOperand(0)),
                From = alternativesOf(O, Difference.getOperand(1));
-  if (From.Null && !To.Null)
+  // Pointers from memory may be null on both sides.
+  if (From.Null && !To.Null && !(From.Other && To.Other))
     return true;
   return (To.Null || To.Other || From.Null || From.Other) &&
          !isOnlyMeasure(Difference, FAM);
