@@ -105,13 +105,13 @@ float mixes(Cell *theirs, int k) {
 }
 
 // Case ElementPointerStored
-static FIX((Cell *), (int)) cursor;
-static NOINLINE float peek(Cell *cells) { return FIX((cursor->x), (cells[cursor].x)); }
+static FIX((Cell *), (int)) cursors[2];
+static NOINLINE float peek(Cell *cells, int k) { return FIX((cursors[k]->x), (cells[cursors[k]].x)); }
 float points(int k) {
   SPLIT Cell *cells = (Cell *)calloc(n, sizeof(Cell));
   WALK(cells);
-  cursor = FIX((cells + k), (k));
-  float x = peek(cells);
+  cursors[k & 1] = FIX((cells + k), (k));
+  float x = peek(cells, k % 2);
   free(cells);
   return x;
 }

@@ -201,7 +201,7 @@ define i32 @sanitized(i64 %i) sanitize_address {
   ret i32 %x
 }
 
-@cursor = internal global ptr null
+@cursors = internal global [2 x ptr] zeroinitializer
 
 ; WHY: a heap array of pair not split: {{.*}} [ElementPointerStored]
 define i32 @element_of_one_of_many(i64 %i) {
@@ -209,9 +209,10 @@ define i32 @element_of_one_of_many(i64 %i) {
 ; CHECK: %p = getelementptr %pair, ptr %a, i64 %i
 ; CHECK: %x = load i32, ptr %old
   %a = call ptr @malloc(i64 800)
-  %old = load ptr, ptr @cursor
+  %cursor = getelementptr ptr, ptr @cursors, i64 %i
+  %old = load ptr, ptr %cursor
   %p = getelementptr %pair, ptr %a, i64 %i
-  store ptr %p, ptr @cursor
+  store ptr %p, ptr %cursor
   %x = load i32, ptr %old
   ret i32 %x
 }

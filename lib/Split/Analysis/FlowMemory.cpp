@@ -99,6 +99,8 @@ void Flow::readSlot(Object &Holder, const Access &Read, Object &Pointee,
   std::optional<Offset> Within = placeWithin(
       S.Place, DL.getPointerSize(), Holder.offsetOf(Read.Address->get()),
       Read.Size, Read.sizes());
+  Pointee.IsCopiedInMemory |=
+      Read.Kind != AccessKind::Load || !I.getType()->isPointerTy();
   if (Within && Read.Kind == AccessKind::CopyOut)
     return publish(Pointee, S.Target, Read.otherEnd().get(), *Within, &I);
   if (Within && Read.Kind == AccessKind::Load) {

@@ -90,25 +90,22 @@ static bool canComeWithFrame(Value *V, const Flow &Pointers) {
          canTakeMore(*cast<Argument>(V)->getParent());
 }
 
-std::optional<Function *> scopeOfLatestInstance(const Object &O,
-                                                const Flow &Pointers,
-                                                FunctionAnalysisManager &FAM) {
+/// Goes up the calls that lead to O, to a function that IsScope accepts, or to
+/// the start of the process.
+static std::optional<Function *>
+findScope(const Object &O, const Flow &Pointers,
+          function_ref<bool(Instruction &Creation)> IsScope) {
   if (O.Roots.size() != 1)
     return std::nullopt;
   auto *Creation = dyn_cast<Instruction>(O.Roots[0].Base);
   if (!Creation)
     return nullptr;
-  SetVector<const Object *> Related = Pointers.withHolders(&O);
-  bool CanPassFrame = all_of(Related, [&](const Object *Each) {
-    return all_of(make_first_range(Each->Pointers),
-                  [&](Value *V) { return canComeWithFrame(V, Pointers); });
-  });
   for (SmallPtrSet<Function *, 8> Seen;
        Seen.insert(Creation->getFunction()).second;) {
     Function &F = *Creation->getFunction();
     if (mayBeReentered(F))
       break;
-    if (CanPassFrame && startsAfresh(*Creation, Related.getArrayRef(), FAM))
+    if (IsScope(*Creation))
       return &F;
     if (repeatsAfter(*Creation->getParent(), F.getEntryBlock()))
       break;
@@ -117,9 +114,29 @@ std::optional<Function *> scopeOfLatestInstance(const Object &O,
     Creation = onlyCallOf(F, Pointers);
     if (!Creation)
       break;
-    CanPassFrame &= canTakeMore(F);
   }
   return std::nullopt;
+}
+
+std::optional<Function *> scopeOfLatestInstance(const Object &O,
+                                                const Flow &Pointers,
+                                                FunctionAnalysisManager &FAM) {
+  SetVector<const Object *> Related = Pointers.withHolders(&O);
+  bool CanPassFrame = all_of(Related, [&](const Object *Each) {
+    return all_of(make_first_range(Each->Pointers),
+                  [&](Value *V) { return canComeWithFrame(V, Pointers); });
+  });
+  return findScope(O, Pointers, [&](Instruction &Creation) {
+    if (CanPassFrame && startsAfresh(Creation, Related.getArrayRef(), FAM))
+      return true;
+    CanPassFrame = CanPassFrame && canTakeMore(*Creation.getFunction());
+    return false;
+  });
+}
+
+bool isCreatedOnce(const Object &O, const Flow &Pointers) {
+  return findScope(O, Pointers, [](Instruction &) { return false; })
+      .has_value();
 }
 
 } // namespace sluice::splitting

@@ -19,6 +19,9 @@ std::optional<llvm::Function *>
 scopeOfLatestInstance(const Object &O, const Flow &Pointers,
                       llvm::FunctionAnalysisManager &FAM);
 
+/// Whether the whole process has only one instance of O.
+bool isCreatedOnce(const Object &O, const Flow &Pointers);
+
 } // namespace sluice::splitting
 
 #endif

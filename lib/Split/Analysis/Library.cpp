@@ -4,6 +4,7 @@
 
 #include "Analysis/Library.h"
 #include "Analysis/Roots.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/AbstractCallSite.h"
@@ -210,6 +211,23 @@ static bool isString(Use &U, StringRef Name) {
                 [&](StringRef Member) { return Name.starts_with(Member); }) &&
          (Call.use_empty() || !Call.getType()->isPointerTy() ||
           Name.starts_with(Members[0]));
+}
+
+std::optional<int64_t> bytesExtracted(const Use &U) {
+  auto &Call = cast<CallBase>(*U.getUser());
+  StringRef Name = libraryName(Call);
+  if (U.getOperandNo() != 1 || Call.isMustTailCall() ||
+      !(Name.consume_front("_ZNSirsER") ||
+        (Name.consume_front("_ZNSi10_M_extractI") &&
+         Name.consume_back("EERSiRT_"))))
+    return std::nullopt;
+  // What is left is the mangled type.
+  return StringSwitch<std::optional<int64_t>>(Name)
+      .Case("b", 1)
+      .Cases({"s", "t"}, 2)
+      .Cases({"i", "j", "f"}, 4)
+      .Cases({"l", "m", "x", "y", "d"}, 8)
+      .Default(std::nullopt);
 }
 
 static constexpr int64_t StringBufferBytes = 16;

@@ -3,6 +3,7 @@
 // conversion in a constant format of scanf.
 
 #include "Analysis/Loans.h"
+#include "Analysis/Library.h"
 #include "sluice/Support/CallEffects.h"
 #include "sluice/Support/Definitions.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -106,6 +107,8 @@ static bool onlyCompares(const Function *F) {
 }
 
 std::optional<Access> matchLoan(Use &Address, Indices &Numbers) {
+  if (std::optional<int64_t> Bytes = bytesExtracted(Address))
+    return Access{AccessKind::Gather, &Address, *Bytes};
   auto &Call = cast<CallBase>(*Address.getUser());
   std::optional<LibraryCall> Library = matchLibraryCall(Call);
   if (!Library || !Library->IsCertain || !Call.isArgOperand(&Address) ||

@@ -50,9 +50,55 @@ static std::string variableName(Value &Base) {
     return unmangled(Global->getName());
   SmallVector<DbgVariableRecord *> Records;
   findDbgUsers(&Base, Records);
-  if (!Records.empty())
-    return Records.back()->getVariable()->getName().str();
+  // Inlining leaves the library's names for it too.
+  for (DbgVariableRecord *Record : reverse(Records))
+    if (DILocalVariable *Variable = Record->getVariable();
+        !Variable->isArtificial() && !Variable->getName().starts_with("__"))
+      return Variable->getName().str();
   return isa<AllocaInst>(Base) ? declaredName(Base) : "";
+}
+
+/// Whether the type-based alias information Struct has the members of Ty.
+static bool hasMembersOf(const MDNode &Struct, StructType &Ty,
+                         const DataLayout &DL) {
+  if (Struct.getNumOperands() != 1 + 2 * Ty.getNumElements())
+    return false;
+  return all_of(seq(Ty.getNumElements()), [&](unsigned Member) {
+    auto *At =
+        mdconst::dyn_extract<ConstantInt>(Struct.getOperand(2 + 2 * Member));
+    return At &&
+           At->equalsInt(DL.getStructLayout(&Ty)->getElementOffset(Member));
+  });
+}
+
+/// A link merges the structs that have like members, under one of their names.
+/// The accesses still tell which one this is.
+static std::string elementName(const Object &O) {
+  std::string Merged = sourceName(O.Form.Element), Own = Merged;
+  auto [Keyword, Name] = StringRef(Merged).split(' ');
+  auto *Ty = dyn_cast<StructType>(O.Form.Element);
+  for (Value *V : make_first_range(O.Pointers))
+    for (User *U : V->users()) {
+      MDNode *Tag =
+          Ty && getLoadStorePointerOperand(U) == V
+              ? cast<Instruction>(U)->getMetadata(LLVMContext::MD_tbaa)
+              : nullptr;
+      auto *Struct = Tag ? dyn_cast<MDNode>(Tag->getOperand(0)) : nullptr;
+      auto *Title =
+          Struct ? dyn_cast<MDString>(Struct->getOperand(0)) : nullptr;
+      if (!Title || Tag->getOperand(1) == Struct ||
+          !hasMembersOf(*Struct, *Ty, cast<Instruction>(U)->getDataLayout()))
+        continue;
+      std::string Plain = unmangled(Title->getString());
+      StringRef Given = Plain;
+      Given.consume_front("typeinfo name for ");
+      Given = Given.split('<').first;
+      if (Given.empty() || Given == Name ||
+          Given.ends_with(("::" + Name).str()))
+        return Merged;
+      Own = (Keyword + " " + Given).str();
+    }
+  return Own;
 }
 
 std::string Object::describe() const {
@@ -60,15 +106,15 @@ std::string Object::describe() const {
   bool IsOnHeap = Roots.front().isOnHeap();
   if (!Name.empty() && !IsOnHeap)
     return "'" + Name + "'";
-  std::string Kind = Form.Element ? sourceName(Form.Element)
-                     : Form.isArray()
+  bool IsArray = Form.ElementSize && Form.isArray();
+  std::string Kind = Form.Element ? elementName(*this)
+                     : IsArray
                          ? std::to_string(Form.ElementSize) + "-byte records"
                      : IsOnHeap ? "block"
                                 : "variable";
   return (Name.empty() ? "" : "'" + Name + "', ") +
          (IsOnHeap ? "a heap " : "a local ") +
-         (Form.isArray() ? "array of " + Kind : Kind) +
-         (Name.empty() ? "" : ",");
+         (IsArray ? "array of " + Kind : Kind) + (Name.empty() ? "" : ",");
 }
 
 static Congruence likelySize(const Root &R, Indices &Numbers) {

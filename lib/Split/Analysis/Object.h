@@ -121,6 +121,8 @@ struct Object {
   llvm::SmallSetVector<llvm::Use *, 2> Relayed;
   llvm::SmallSetVector<llvm::Value *, 2> RelayedTo;
   bool IsInInitializer = false;
+  /// A pointer to it is copied as a part of other bytes.
+  bool IsCopiedInMemory = false;
   /// The stores that write a pointer to it.
   llvm::SmallSetVector<llvm::StoreInst *, 2> Stores;
   /// The addresses where a pointer to it is written, with who writes it.

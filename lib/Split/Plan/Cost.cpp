@@ -341,6 +341,10 @@ static double overhead(const Plan &P, const Groups &Chosen,
                     P.MostRows, Parameter->getParent()->getEntryBlock()) *
                 CyclesPerArgument * (Passed + Terms - 1);
   }
+  if (P.Finder == Lookup::ByHome)
+    for (StoreInst *Store : P.Subject->Stores)
+      Cycles += Context.Weights.beside(P.MostRows, *Store->getParent()) *
+                double(Passed);
   for (const auto &[Address, A] : P.Accesses) {
     double Runs = Context.Weights.beside(P.MostRows,
                                          *A.Source->instruction().getParent());

@@ -170,6 +170,40 @@ chooseStoredForm(const Object &O, LoadInst &Element, Flow &Pointers) {
   return Offset{int64_t(mod(Form.Constant, Form.step())), Form.Terms};
 }
 
+/// Turns P into a plan with Lookup::ByHome, if each pointer that it needs from
+/// memory has a home, and only gets there by a store. That holds for the three
+/// pointers of a std::vector, however often it grows.
+static bool findHomes(Plan &P, Flow &Pointers) {
+  const Object &O = *P.Subject;
+  if (!O.isAllOnHeap() || O.IsCopiedInMemory)
+    return false;
+  Plan Wider;
+  Wider.Subject = &O;
+  Wider.Used = Pointers.usedPointers(O, /*WithStored=*/true);
+  if (checkOrigins(Wider, Pointers) ||
+      any_of(Wider.Used, [&](Value *V) { return O.RelayedTo.contains(V); }))
+    return false;
+  SmallVector<Instruction *> Moves(O.Stores.begin(), O.Stores.end());
+  for (Value *V : Wider.Used)
+    if (auto *Load = dyn_cast<LoadInst>(V))
+      Moves.push_back(Load);
+  SmallPtrSet<const Object *, 4> Holders;
+  for (Instruction *Move : Moves) {
+    Value *Address = getLoadStorePointerOperand(Move);
+    ArrayRef<Object *> Found = Pointers.objectsOf(Address);
+    if (Found.size() != 1 || !Found[0]->offsetOf(Address).isConstant() ||
+        (Holders.insert(Found[0]).second &&
+         !isCreatedOnce(*Found[0], Pointers)))
+      return false;
+    Wider.Homes[Move] = {Found[0], Found[0]->offsetOf(Address).Constant};
+  }
+  P.Finder = Lookup::ByHome;
+  P.Used = std::move(Wider.Used);
+  P.Homes = std::move(Wider.Homes);
+  P.NeedsSpecialising |= Wider.NeedsSpecialising;
+  return true;
+}
+
 /// Any file may define operator new, so it must be asked for the same size.
 static bool isFromOperatorNew(const Root &R) {
   return R.Kind == RootKind::Heap &&
@@ -229,7 +263,7 @@ std::optional<Fault> choosePlacement(Plan &P, PlanContext &Context) {
       if (A.Kind == AccessKind::Gather &&
           isa<IntrinsicInst, PtrToIntInst>(A.instruction()))
         return Fault{Reason::MaskedAccessMayBeNull, &A.instruction()};
-  } else if (!P.NeedsSpecialising) {
+  } else if (!findHomes(P, Pointers) && !P.NeedsSpecialising) {
     if (!Element && IsFromNew)
       return Fault{Reason::BlockWouldGrow, Loaded};
     return Fault{Reason::ElementPointerStored, Element ? Element : Loaded};

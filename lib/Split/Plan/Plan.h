@@ -30,8 +30,14 @@ enum class Lookup {
   /// Only the latest is ever used, and a hidden variable names it.
   Sole,
   /// Stored pointers give the block, and a header in it gives its length.
-  Header
+  Header,
+  /// Each place that holds a pointer has a hidden global, which names the block
+  /// that the pointer leads into.
+  ByHome
 };
+
+/// An offset in an object of which the process has only one.
+using Home = std::pair<const Object *, int64_t>;
 
 constexpr int64_t HeaderBytes = 16, LineBytes = 64;
 
@@ -109,6 +115,9 @@ struct Plan {
   /// With Lookup::Sole: the function whose frame has the hidden variable. If
   /// null, the variable is a global.
   llvm::Function *SoleScope = nullptr;
+  /// With Lookup::ByHome: for each store of a pointer, and each load of one
+  /// that is used.
+  llvm::DenseMap<llvm::Instruction *, Home> Homes;
   /// If set, memory holds this offset's one term in place of each pointer,
   /// which saves a division for each load.
   std::optional<Offset> StoredAs;

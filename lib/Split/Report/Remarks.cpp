@@ -34,6 +34,9 @@ struct Missed {
   Fault Why;
   std::string Owner;
   const Walk *Loops = nullptr;
+  const Object *Array = nullptr;
+
+  DebugLoc place() const;
 };
 } // namespace
 
@@ -56,6 +59,29 @@ static Instruction *anchorOf(const Object &O) {
   return Best;
 }
 
+/// Where the user's code stands for I: at I, or at the call of the C++ library
+/// that it was inlined from. Null if I is in the library's own function.
+static DILocation *usersPlace(const Instruction &I) {
+  DILocation *At = I.getDebugLoc();
+  while (At && At->getFilename().contains("include/c++/"))
+    At = At->getInlinedAt();
+  return At;
+}
+
+/// The same, or else the first use of O that has such a place.
+static DebugLoc placeFor(const Instruction &I, const Object *O) {
+  if (DILocation *At = usersPlace(I))
+    return At;
+  if (O && I.getDebugLoc())
+    for (Value *V : make_first_range(O->Pointers))
+      if (auto *Use = dyn_cast<Instruction>(V))
+        if (DILocation *At = usersPlace(*Use); At && At->getLine())
+          return At;
+  return I.getDebugLoc();
+}
+
+DebugLoc Missed::place() const { return placeFor(*Why.Culprit, Array); }
+
 bool wantsRemarks(const Module &M) {
   return M.getContext().getLLVMRemarkStreamer() || journal::isOpen(M) ||
          M.getContext().getDiagHandlerPtr()->isAnyRemarkEnabled(PassName);
@@ -68,7 +94,8 @@ static OptimizationRemark splitRemark(const Object &O, StringRef Layout,
   if (Log)
     *Log << Name << " in " << Anchor.getFunction()->getName() << ": split "
          << Layout << "\n";
-  OptimizationRemark Remark(PassName, "Split", &Anchor);
+  OptimizationRemark Remark(PassName, "Split", placeFor(Anchor, &O),
+                            Anchor.getParent());
   Remark << RemarkArgument("Subject", Name) << " split "
          << RemarkArgument("Layout", Layout);
   return Remark;
@@ -112,7 +139,9 @@ static bool concernsUser(const Object &O, const Walk *Loops) {
     return false;
   const Outline &Form = O.Form;
   if (Form.Element)
-    return !isLibraryType(Form.Element) || Loops;
+    return !isLibraryType(Form.Element) ||
+           (Loops &&
+            !StringRef(sourceName(Form.Element)).ends_with("::basic_string"));
   // A matrix has long rows too, but its loops go along them.
   bool IsMatrix = !Loops && any_of(O.Pointers, [&](const auto &Entry) {
     return Entry.second.step() % std::max<int64_t>(Form.ElementSize, 1);
@@ -227,8 +256,7 @@ static StringRef otherFixFor(const Fault &Why) {
 
 static void emit(const Missed &Remark, raw_ostream *Log) {
   Function &F = *Remark.Why.Culprit->getFunction();
-  Refusal R(Remark.Why.Why, Remark.Why.Culprit->getDebugLoc(),
-            Remark.Why.Detail);
+  Refusal R(Remark.Why.Why, Remark.place(), Remark.Why.Detail);
   R.OtherFix = otherFixFor(Remark.Why);
   if (Log) {
     R.log(*Log << Remark.Subject << " in " << F.getName() << ": not split: ");
@@ -263,7 +291,7 @@ void reportKept(ArrayRef<KeptObject> Kept, Module &M, PlanContext &Context,
     auto Found =
         find_if(Walks, [&](const Walk &W) { return mayWalk(W, Subject); });
     Missed Remark{O->describe(), Why, "",
-                  Found == Walks.end() ? nullptr : &*Found};
+                  Found == Walks.end() ? nullptr : &*Found, O};
     if (!concernsUser(*O, Remark.Loops))
       continue;
     addOwner(Remark, *O, Pointers);
@@ -291,7 +319,7 @@ void reportKept(ArrayRef<KeptObject> Kept, Module &M, PlanContext &Context,
   // for one use.
   std::set<std::tuple<const void *, unsigned, unsigned, std::string>> Said;
   for (const Missed &Remark : Remarks) {
-    DILocation *At = Remark.Why.Culprit->getDebugLoc();
+    DILocation *At = Remark.place();
     std::string Text = Remark.Subject + Remark.Why.Detail + Remark.Owner +
                        Remark.Why.Why->Name.str();
     if (!At || !At->getLine() ||

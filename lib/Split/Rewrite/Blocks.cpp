@@ -13,6 +13,8 @@ using namespace llvm;
 
 namespace sluice::splitting {
 
+static constexpr StringLiteral HiddenName = "sluice.block";
+
 static int64_t lengthOf(const Plan &P, const Root &R) {
   return P.lengthVaries() ? R.SizeInBytes / P.outerStride() : 1;
 }
@@ -47,7 +49,7 @@ static MDNode *makeHiddenTag(const Plan &P) {
     while (Node->getNumOperands() > 1 && isa<MDNode>(Node->getOperand(1)))
       Node = cast<MDNode>(Node->getOperand(1));
     MDBuilder Builder(Tag->getContext());
-    MDNode *Own = Builder.createTBAAScalarTypeNode("sluice.block", Node);
+    MDNode *Own = Builder.createTBAAScalarTypeNode(HiddenName, Node);
     return Builder.createTBAAStructTagNode(Own, Own, 0);
   }
   return nullptr;
@@ -226,7 +228,7 @@ Value *Blocks::hide(Instruction *Access) const {
 
 /// Leaves the block and its length where loaded pointers will look for them.
 void Blocks::record(const Block &Made, Instruction &Creation) {
-  if (P.Finder == Lookup::Carried)
+  if (P.Finder == Lookup::Carried || P.Finder == Lookup::ByHome)
     return;
   IRBuilder<> B(&Creation);
   BasicBlock::iterator After = *Creation.getInsertionPointAfterDef();
@@ -239,13 +241,24 @@ void Blocks::record(const Block &Made, Instruction &Creation) {
     hide(B.CreateStore(Made.Length, &Creation));
     return;
   }
-  hide(B.CreateStore(&Creation, soleField(B, 0)));
-  if (P.lengthVaries())
-    hide(B.CreateStore(Made.Length, soleField(B, 1)));
+  publish(B, Creation, &Creation, P.lengthVaries() ? Made.Length : nullptr);
 }
 
-StructType *Blocks::soleType() const {
+void Blocks::publish(IRBuilderBase &B, Value &Writer, Value *Start,
+                     Value *Length) const {
+  hide(B.CreateStore(Start, hiddenField(B, Writer, 0)));
+  if (Length)
+    hide(B.CreateStore(Length, hiddenField(B, Writer, 1)));
+}
+
+StructType *Blocks::hiddenType() const {
   return StructType::get(P.Subject->Roots[0].Base->getType(), IndexTy);
+}
+
+Value *Blocks::makeHiddenGlobal() const {
+  return new GlobalVariable(M, hiddenType(), /*isConstant=*/false,
+                            GlobalValue::InternalLinkage,
+                            Constant::getNullValue(hiddenType()), HiddenName);
 }
 
 /// The scope's variable is passed down to each function that needs it. Another
@@ -255,15 +268,12 @@ Value *Blocks::soleVariable(Function &F) const {
   Function *Key = P.SoleScope ? &F : nullptr;
   if (Value *Known = SoleVariables.lookup(Key))
     return Known;
-  StructType *Ty = soleType();
-  constexpr StringLiteral Name = "sluice.block";
+  StructType *Ty = hiddenType();
   if (!Key)
-    return SoleVariables[Key] = new GlobalVariable(
-               M, Ty, /*isConstant=*/false, GlobalValue::InternalLinkage,
-               Constant::getNullValue(Ty), Name);
+    return SoleVariables[Key] = makeHiddenGlobal();
   IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().begin());
   if (&F == P.SoleScope || !canTakeMore(F)) {
-    AllocaInst *Variable = B.CreateAlloca(Ty, nullptr, Name);
+    AllocaInst *Variable = B.CreateAlloca(Ty, nullptr, HiddenName);
     setSplitResult(*Variable);
     return SoleVariables[Key] = Variable;
   }
@@ -272,7 +282,7 @@ Value *Blocks::soleVariable(Function &F) const {
       .addDereferenceableAttr(sizeOf(Ty, DL))
       .addAlignmentAttr(DL.getABITypeAlign(Ty));
   Value *Parameter = SoleVariables[Key] =
-      Pending.addParameter(F, B.getPtrTy(DL.getAllocaAddrSpace()), Name,
+      Pending.addParameter(F, B.getPtrTy(DL.getAllocaAddrSpace()), HiddenName,
                            AttributeSet::get(M.getContext(), Facts));
   for (User *U : F.users()) {
     auto &Call = cast<CallBase>(*U);
@@ -283,18 +293,23 @@ Value *Blocks::soleVariable(Function &F) const {
   return Parameter;
 }
 
-Value *Blocks::soleField(IRBuilderBase &B, unsigned Field) const {
-  return B.CreateStructGEP(
-      soleType(), soleVariable(*B.GetInsertBlock()->getParent()), Field);
+Value *Blocks::hiddenField(IRBuilderBase &B, Value &For, unsigned Field) const {
+  if (P.Finder == Lookup::Sole)
+    return B.CreateStructGEP(
+        hiddenType(), soleVariable(*B.GetInsertBlock()->getParent()), Field);
+  Value *&Variable = HomeVariables[P.Homes.at(cast<Instruction>(&For))];
+  if (!Variable)
+    Variable = makeHiddenGlobal();
+  return B.CreateStructGEP(hiddenType(), Variable, Field);
 }
 
-Value *Blocks::loadSoleBlock(IRBuilderBase &B) const {
-  return hide(
-      B.CreateLoad(soleType()->getElementType(0), soleField(B, 0), "block"));
+Value *Blocks::loadBlock(IRBuilderBase &B, Value &Pointer) const {
+  return hide(B.CreateLoad(hiddenType()->getElementType(0),
+                           hiddenField(B, Pointer, 0), "block"));
 }
 
-Value *Blocks::loadSoleLength(IRBuilderBase &B) const {
-  return hide(B.CreateLoad(IndexTy, soleField(B, 1), "length"));
+Value *Blocks::loadLength(IRBuilderBase &B, Value &Pointer) const {
+  return hide(B.CreateLoad(IndexTy, hiddenField(B, Pointer, 1), "length"));
 }
 
 Value *Blocks::loadHeader(IRBuilderBase &B, Value *Start) const {

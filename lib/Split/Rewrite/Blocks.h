@@ -26,9 +26,13 @@ public:
   const llvm::DataLayout &dataLayout() const { return DL; }
   llvm::Type *indexType() const { return IndexTy; }
 
-  /// With Lookup::Sole.
-  llvm::Value *loadSoleBlock(llvm::IRBuilderBase &B) const;
-  llvm::Value *loadSoleLength(llvm::IRBuilderBase &B) const;
+  /// With Lookup::Sole; or with Lookup::ByHome, for a pointer that is loaded.
+  llvm::Value *loadBlock(llvm::IRBuilderBase &B, llvm::Value &Pointer) const;
+  llvm::Value *loadLength(llvm::IRBuilderBase &B, llvm::Value &Pointer) const;
+  /// Leaves them there, for the block that Writer creates or stores a pointer
+  /// to. Length is null if it does not vary.
+  void publish(llvm::IRBuilderBase &B, llvm::Value &Writer, llvm::Value *Start,
+               llvm::Value *Length) const;
   /// With Lookup::Header. The block must be live.
   llvm::Value *loadHeader(llvm::IRBuilderBase &B, llvm::Value *Start) const;
 
@@ -55,9 +59,11 @@ private:
                    llvm::Value *OldRows, llvm::Value *NewRows,
                    bool Grows) const;
   void record(const Block &Made, llvm::Instruction &Creation);
-  llvm::StructType *soleType() const;
+  llvm::StructType *hiddenType() const;
+  llvm::Value *makeHiddenGlobal() const;
   llvm::Value *soleVariable(llvm::Function &F) const;
-  llvm::Value *soleField(llvm::IRBuilderBase &B, unsigned Field) const;
+  llvm::Value *hiddenField(llvm::IRBuilderBase &B, llvm::Value &For,
+                           unsigned Field) const;
   llvm::Value *hide(llvm::Instruction *Access) const;
 
   const Plan &P;
@@ -69,6 +75,7 @@ private:
   /// The address of the block and its length, by the function that needs it. A
   /// global is filed under null.
   mutable llvm::DenseMap<llvm::Function *, llvm::Value *> SoleVariables;
+  mutable llvm::DenseMap<Home, llvm::Value *> HomeVariables;
   /// Each pointer that is given to realloc, and what stands for its length.
   llvm::SmallVector<std::pair<llvm::Value *, llvm::Instruction *>> Reallocated;
   llvm::MDNode *HiddenTag = nullptr;

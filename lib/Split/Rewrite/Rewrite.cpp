@@ -150,7 +150,7 @@ void applySplit(const Plan &P, Flow &Pointers, Edits &Pending,
   }
   for (const auto &[Address, A] : P.Accesses)
     Functions.insert(A.Source->instruction().getFunction());
-  if (P.StoredAs)
+  if (P.StoredAs || P.Finder == Lookup::ByHome)
     for (StoreInst *Store : O.Stores)
       Functions.insert(Store->getFunction());
   for (Function *F : Functions)

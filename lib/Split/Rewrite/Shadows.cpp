@@ -114,10 +114,12 @@ Value *Shadows::make(Shadow S) {
   if (Value *Source = commonSource(V))
     return get({Source, S.What, S.Index});
   IRBuilder<> B(V->getContext());
-  if (P.Finder == Lookup::Sole && !isa<PHINode, SelectInst>(V)) {
+  if (P.Finder == Lookup::Sole
+          ? !isa<PHINode, SelectInst>(V)
+          : P.Finder == Lookup::ByHome && isa<LoadInst>(V)) {
     moveAfter(B, *V);
-    return S.What == LengthOf ? Memory.loadSoleLength(B)
-                              : Memory.loadSoleBlock(B);
+    return S.What == LengthOf ? Memory.loadLength(B, *V)
+                              : Memory.loadBlock(B, *V);
   }
   const Offset &At = O.offsetOf(V);
   if (P.Where == Placement::InPlace && S.What == StorageOf && At.isConstant()) {
@@ -398,6 +400,14 @@ void Shadows::finish() {
   if (P.StoredAs)
     for (StoreInst *Store : O.Stores)
       encode(*Store);
+  if (P.Finder == Lookup::ByHome)
+    for (StoreInst *Store : O.Stores) {
+      Value *Pointer = Flow::asPointer(Store->getValueOperand());
+      IRBuilder<> B(Store);
+      Value *Start = storage(Pointer, 0);
+      Memory.publish(B, *Store, Start,
+                     P.lengthVaries() ? length(Pointer) : nullptr);
+    }
   for (size_t I = 0; I < Worklist.size(); ++I)
     finish(Unfinished(Worklist[I]));
   if (P.StoredAs)

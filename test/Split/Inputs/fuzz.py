@@ -17,9 +17,11 @@ from library import Library
 from overlays import Overlay
 from owners import Owned
 from programs import Program, struct_programs
+from vectors import Grown
 
 CLANG = shutil.which("clang-22") or "clang"
-KINDS = {"structs": Program, "hazards": Hazard, "library": Library, "overlays": Overlay, "owners": Owned}
+KINDS = {"structs": Program, "hazards": Hazard, "library": Library, "overlays": Overlay, "owners": Owned,
+         "vectors": Grown}
 FORCE = ["-mllvm", "-sluice-split-force"]
 MODES = {
     "force": ["-O2", *FORCE],
@@ -91,7 +93,7 @@ def results(source: Path, flags: list[str]) -> tuple[dict[str, str], int]:
     command = [CLANG, "-w", "-fuse-ld=lld", "-I/usr/include/csmith", *flags, str(source)]
     if source.suffix == ".cpp":
         command += ["--driver-mode=g++", "-Wno-narrowing"]
-    if source.name.startswith("owners"):
+    if source.name.startswith(("owners", "vectors")):
         command.append("-fopenmp")
     builds = []
     if "-DRACES" in flags:

@@ -162,21 +162,26 @@ class Owned(Program):
             return f"{c} own = {{}}, *c = &own;", ""
         return (f"{c} *c = new {c}();", "delete c;") if self.cxx else (f"{c} *c = calloc(1, sizeof *c);", "free(c);")
 
-    def text(self) -> str:
-        t = self.record.name
+    def declare_owner(self, array_type: str) -> str:
         members = ["char name[24];", "u32 count;", "pthread_mutex_t lock;", f"u32 (*hook)({self.owner} *, int, u32);",
-                   *(f"{t} *{name};" for name in self.arrays), *["std::string label;"] * self.has_string]
+                   *(f"{array_type}{name};" for name in self.arrays), *["std::string label;"] * self.has_string]
         self.random.shuffle(members)
-        self.top.append(f"{self.owner} {{ {' '.join(members)} }};")
+        return f"{self.owner} {{ {' '.join(members)} }};"
+
+    def work(self, arrays: list[str]) -> list[str]:
+        body = " ".join(self.carried(self.random.randint(0, 2)) for _ in range(self.random.randint(2, 3)))
+        if self.chance(0.5):
+            body = f"h = {self.function('u32', self.parameters, f'{body} return h;')}(c, n, h);"
+        lines = [f"for (u32 round = 0; round < 4 + zero; round++) {{ {body} h = h * 5 + round; }}"]
+        for array in arrays:
+            terms = " + ".join(f"(u32){self.scalar(f'{array}[i]', self.record)}" for _ in range(4))
+            lines.append(f"for (int i = 0; i < n; i++) h = h * 33 + {terms};")
+        return lines
+
+    def text(self) -> str:
+        self.top.append(self.declare_owner(f"{self.record.name} *"))
         storage = self.random.choice(["stack", "static", "heap", "heap"] + ["new"] * 2 * self.cxx)
         made = [*(self.create(name, storage) for name in self.arrays), self.create_owner()]
         lines = [f"int n = {self.length}{' + zero' * self.chance(0.5)};", *(make for make, _ in made)]
         lines += [f"c->{name} = {name};" for name in self.arrays]
-        body = " ".join(self.carried(self.random.randint(0, 2)) for _ in range(self.random.randint(2, 3)))
-        if self.chance(0.5):
-            body = f"h = {self.function('u32', self.parameters, f'{body} return h;')}(c, n, h);"
-        lines.append(f"for (u32 round = 0; round < 4 + zero; round++) {{ {body} h = h * 5 + round; }}")
-        for name in self.arrays:
-            terms = " + ".join(f"(u32){self.scalar(f'{name}[i]', self.record)}" for _ in range(4))
-            lines.append(f"for (int i = 0; i < n; i++) h = h * 33 + {terms};")
-        return self.finish(lines + [free for _, free in made])
+        return self.finish(lines + self.work(self.arrays) + [free for _, free in made])
