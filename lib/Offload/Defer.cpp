@@ -73,7 +73,10 @@ private:
   void explainLoop(const Loop &L);
   void summariseLoops();
   void offerSimpleLoops();
-  void versionLoops();
+  /// Gives the loops that Wanted picks, from the outside in, a version that
+  /// announces nothing. Returns whether there were any.
+  bool versionLoops(function_ref<bool(const Loop &)> Wanted);
+  void versionHostLoops();
   void announceTouches(Instruction &I, ArrayRef<Touch> Touches);
   void explainCall(CallBase &Call);
   void announce(Instruction &I, State Now);
@@ -256,7 +259,7 @@ void Announcer::offerSimpleLoops() {
   Effects.forget();
 }
 
-void Announcer::versionLoops() {
+bool Announcer::versionLoops(function_ref<bool(const Loop &)> Wanted) {
   SmallPtrSet<BasicBlock *, 16> Announcing;
   for (auto [I, Now] : flow())
     if (Effect E = effectOf(*I, Now);
@@ -273,11 +276,12 @@ void Announcer::versionLoops() {
     }
     if (none_of(L->blocks(),
                 [&](BasicBlock *BB) { return Announcing.contains(BB); }) ||
-        any_of(L->blocks(),
-               [&](BasicBlock *BB) { return Callees.Launches.contains(*BB); }))
+        any_of(
+            L->blocks(),
+            [&](BasicBlock *BB) { return Callees.Launches.contains(*BB); }) ||
+        !Wanted(*L))
       continue;
     Covered.insert(L);
-    explainLoop(*L);
     size_t Size = 0;
     for (BasicBlock *BB : L->blocks())
       Size += BB->size();
@@ -291,6 +295,23 @@ void Announcer::versionLoops() {
   }
   for (Loop *L : Versioned)
     Clean.insert(addAnnouncedVersion(*L));
+  Effects.forget();
+  return !Versioned.empty();
+}
+
+/// An announcing loop hands over to its plain version between two iterations.
+/// One of those may be a large part of the work, so its innermost loops can
+/// hand over by themselves.
+void Announcer::versionHostLoops() {
+  auto IsPlain = [&](BasicBlock *BB) { return Clean.contains(BB); };
+  auto Explain = [&](const Loop &L) {
+    explainLoop(L);
+    return true;
+  };
+  if (versionLoops(Explain))
+    versionLoops([&](const Loop &L) {
+      return L.isInnermost() && none_of(successors(L.getHeader()), IsPlain);
+    });
 }
 
 void Announcer::announceTouches(Instruction &I, ArrayRef<Touch> Touches) {
@@ -368,8 +389,7 @@ CascadeEnds Announcer::run() {
     summariseLoops();
   else
     offerSimpleLoops();
-  versionLoops();
-  Effects.forget();
+  versionHostLoops();
   unsigned Statements = 0;
   for (auto [I, Now] : flow())
     if (Now.InRegion && Now.Pending && Statements < MaxStatements &&
