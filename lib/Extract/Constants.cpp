@@ -104,8 +104,15 @@ bool sluice::resumeAtLink(Module &M) {
   return Changed;
 }
 
-/// Whether Address is only read through and watched. Adds the watches' uses.
-static bool isOnlyRead(Value &Address, SmallVectorImpl<Use *> &Watches) {
+namespace {
+struct GlobalUses {
+  SmallVector<Use *> Watches;
+  bool IsWritten = false;
+};
+} // namespace
+
+/// Whether Address is only accessed, and watched as something that is read.
+static bool isOnlyWatched(Value &Address, GlobalUses &Found) {
   return all_of(Address.uses(), [&](Use &U) {
     User *By = U.getUser();
     // It cannot be removed, as a stub that is being built may hold it.
@@ -114,10 +121,15 @@ static bool isOnlyRead(Value &Address, SmallVectorImpl<Use *> &Watches) {
       return true;
     if (auto *Load = dyn_cast<LoadInst>(By))
       return Load->isSimple();
+    if (auto *Store = dyn_cast<StoreInst>(By);
+        Store && U.getOperandNo() == StoreInst::getPointerOperandIndex()) {
+      Found.IsWritten = true;
+      return Store->isSimple();
+    }
     if (isa<PtrToIntOperator>(By) ||
         (isa<GEPOperator>(By) && Address.getType()->isPointerTy()))
-      return isOnlyRead(*By, Watches);
-    Watches.push_back(&U);
+      return isOnlyWatched(*By, Found);
+    Found.Watches.push_back(&U);
     if (auto *Call = dyn_cast<CallInst>(By))
       return Call->getCalledOperand()->getName().starts_with(PostponedWatch);
     return isa<StoreInst>(By) && isa<PtrToIntOperator>(Address) &&
@@ -125,10 +137,13 @@ static bool isOnlyRead(Value &Address, SmallVectorImpl<Use *> &Watches) {
   });
 }
 
-static bool isFixed(GlobalVariable &Global, SmallVectorImpl<Use *> &Watches) {
-  if (!Global.hasLocalLinkage() || !Global.hasDefinitiveInitializer())
-    return false;
-  return isOnlyRead(Global, Watches);
+/// Empty unless no pointer of the program's can lead to the variable.
+static std::optional<GlobalUses> usesIfHidden(GlobalVariable &Global) {
+  GlobalUses Found;
+  if (!Global.hasLocalLinkage() || !Global.hasDefinitiveInitializer() ||
+      !isOnlyWatched(Global, Found) || (Found.IsWritten && Global.hasSection()))
+    return std::nullopt;
+  return Found;
 }
 
 Constant *sluice::readFixedGlobal(LoadInst &Load) {
@@ -137,23 +152,26 @@ Constant *sluice::readFixedGlobal(LoadInst &Load) {
   auto *Global = dyn_cast<GlobalVariable>(
       Load.getPointerOperand()->stripAndAccumulateConstantOffsets(DL, Offset,
                                                                   true));
-  SmallVector<Use *> Watches;
-  return Global && isFixed(*Global, Watches)
+  const std::optional<GlobalUses> Uses =
+      Global ? usesIfHidden(*Global) : std::nullopt;
+  return Uses && !Uses->IsWritten
              ? ConstantFoldLoadFromConst(Global->getInitializer(),
                                          Load.getType(), Offset, DL)
              : nullptr;
 }
 
-bool sluice::unwatchFixedGlobals(Module &M) {
+bool sluice::unwatchHiddenGlobals(Module &M) {
   bool Changed = false;
   for (GlobalVariable &Global : M.globals()) {
-    SmallVector<Use *> Watches;
-    if (!isFixed(Global, Watches) || Watches.empty())
+    const std::optional<GlobalUses> Uses = usesIfHidden(Global);
+    if (!Uses || Uses->Watches.empty())
       continue;
-    for (Use *Watch : Watches)
+    for (Use *Watch : Uses->Watches)
       Watch->set(Constant::getNullValue(Watch->get()->getType()));
+    Global.removeDeadConstantUsers();
     // Or else a region would announce its reads, by address.
-    Global.setConstant(true);
+    if (!Uses->IsWritten)
+      Global.setConstant(true);
     Changed = true;
   }
   return Changed;

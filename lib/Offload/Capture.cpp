@@ -9,6 +9,7 @@
 #include "Harmless.h"
 #include "HostCheck.h"
 #include "ImpliedRegions.h"
+#include "OwnedBlocks.h"
 #include "Predict.h"
 #include "Regions.h"
 #include "Variants.h"
@@ -435,6 +436,8 @@ bool sluice::captureOffload(Module &M, const Options &Opts,
   SmallSetVector<Function *, 8> Changed;
   auto Parent = [](const MarkedCode &Code) { return &Code.parent(); };
   Changed.insert_range(map_range(Marked, Parent));
+  if (!Marked.empty())
+    scopeOwnedBlocks(M, *Library);
   std::vector<DissolvedTeam> Teams = dissolveTeams(M, Marked);
   Changed.insert_range(map_range(Marked, Parent));
   Capturer(M, Opts, Library, Listing, LinkFollows).run(Marked);

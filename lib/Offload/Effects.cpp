@@ -71,13 +71,20 @@ static bool isOnlyAccessed(const Value &Slot) {
   for (unsigned I = 0; I < Pointers.size(); ++I)
     for (const Use &U : Pointers[I]->uses()) {
       const User *By = U.getUser();
-      if (isa<GetElementPtrInst>(By) && By->getType()->isPointerTy())
+      if (isa<GEPOperator>(By) && By->getType()->isPointerTy()) {
         Pointers.insert(By);
-      else if (isa<StoreInst>(By)
-                   ? U.getOperandNo() != StoreInst::getPointerOperandIndex()
-                   : !isa<LoadInst, ICmpInst, LifetimeIntrinsic, MemIntrinsic>(
-                         By) &&
-                         !runtimeCallee(*By))
+        continue;
+      }
+      const bool IsAccess =
+          isa<StoreInst>(By)
+              ? U.getOperandNo() == StoreInst::getPointerOperandIndex()
+              : isa<LoadInst, ICmpInst, LifetimeIntrinsic, MemIntrinsic>(By) ||
+                    runtimeCallee(*By);
+      // A statement in another function may copy a global, and another thread
+      // may wait for it.
+      if (!IsAccess ||
+          (isa<GlobalVariable>(Slot) &&
+           (isa<CallBase>(By) || cast<Instruction>(By)->isVolatile())))
         return false;
     }
   return true;
@@ -88,9 +95,13 @@ bool EffectAnalysis::isPrivate(const Value *Address) {
   if (auto *Local = dyn_cast<IntrinsicInst>(Object);
       Local && Local->getIntrinsicID() == Intrinsic::threadlocal_address)
     Object = Local->getArgOperand(0);
-  if (auto *Global = dyn_cast<GlobalVariable>(Object))
-    return Global->isConstant() || Global->getName() == "sluice_pending";
-  if (!isLocalVariable(*Object))
+  auto *Global = dyn_cast<GlobalVariable>(Object);
+  if (Global && (Global->isConstant() || Global->getName() == "sluice_pending"))
+    return true;
+  // An element of an array may yet go to a statement, in any function.
+  if (Global ? !Global->hasLocalLinkage() || Global->hasSection() ||
+                   Global->getValueType()->isArrayTy()
+             : !isLocalVariable(*Object))
     return false;
   auto [Known, IsNew] = Private.try_emplace(Object);
   return IsNew ? Known->second = isOnlyAccessed(*Object) : Known->second;

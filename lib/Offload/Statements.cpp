@@ -25,17 +25,20 @@ static constexpr unsigned MaxOperations = 64, MaxSinkDistance = 256;
 static constexpr uint64_t MinCopyInBytes = 96;
 
 bool sluice::isElement(Value *Address) {
-  const Value *Object = getUnderlyingObject(Address);
-  // A manipulator sets a member of the stream that an insertion returns.
+  const Value *Object = getUnderlyingObject(Address, /*MaxLookup=*/0);
   SmallVector<const Value *, 4> Choices;
-  getUnderlyingObjects(Object, Choices);
-  for (const Value *Choice : Choices)
+  getUnderlyingObjects(Object, Choices, nullptr, /*MaxLookup=*/0);
+  for (const Value *Choice : Choices) {
+    // Other functions may access such a variable unannounced.
+    if (auto *Global = dyn_cast<GlobalVariable>(Choice);
+        Global && !Global->getValueType()->isArrayTy())
+      return false;
+    // A manipulator sets a member of the stream that an insertion returns.
     if (auto *Call = dyn_cast<CallBase>(Choice))
       if (std::optional<LibraryCall> Library = matchLibraryCall(*Call);
           Library && Library->Effects->has(CallRole::Ostream))
         return false;
-  if (auto *Global = dyn_cast<GlobalVariable>(Object))
-    return Global->getValueType()->isArrayTy();
+  }
   // The runtime reads a launch's arguments unannounced, so they cannot wait.
   if (auto *Slot = dyn_cast<AllocaInst>(Object))
     return (Slot->getAllocatedType()->isArrayTy() ||

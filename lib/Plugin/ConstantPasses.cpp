@@ -24,7 +24,7 @@ void sluice::registerEarlyConstantPasses(PassBuilder &PB) {
   PB.registerFullLinkTimeOptimizationEarlyEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel Level) {
         if (Level != OptimizationLevel::O0)
-          Passes.addPass(ConstantPass(unwatchFixedGlobals));
+          Passes.addPass(ConstantPass(unwatchHiddenGlobals));
         Passes.addPass(ConstantPass(resumeAtLink));
       });
 }
@@ -33,7 +33,7 @@ void sluice::registerLateConstantPasses(PassBuilder &PB) {
   PB.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel Level) {
         if (Level != OptimizationLevel::O0)
-          Passes.addPass(ConstantPass(unwatchFixedGlobals));
+          Passes.addPass(ConstantPass(unwatchHiddenGlobals));
       });
   PB.registerOptimizerEarlyEPCallback([](ModulePassManager &Passes,
                                          OptimizationLevel,

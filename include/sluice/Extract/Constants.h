@@ -20,10 +20,11 @@ llvm::Value *emitIsConstant(llvm::IRBuilderBase &B, llvm::Value *V);
 bool postponeToLink(llvm::Module &M);
 bool resumeAtLink(llvm::Module &M);
 
-/// A variable of M's own that is only ever read is a constant to the optimiser,
-/// unless a watch gives its address away. Drops such watches.
-bool unwatchFixedGlobals(llvm::Module &M);
-/// What Load gives if it reads such a variable; or null.
+/// The optimiser knows that no pointer leads to a variable of M's own, and that
+/// it is constant if nothing writes it, unless a watch gives its address away.
+/// Drops such watches.
+bool unwatchHiddenGlobals(llvm::Module &M);
+/// What Load gives if it reads such a constant; or null.
 llvm::Constant *readFixedGlobal(llvm::LoadInst &Load);
 
 using Constants = llvm::SmallSetVector<llvm::Constant *, 4>;
