@@ -4,6 +4,7 @@
 #include "Operations.h"
 #include "Variables.h"
 #include "sluice/Extract/Nest.h"
+#include "sluice/Extract/Translate.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
@@ -329,12 +330,33 @@ static SmallPtrSet<const Value *, 32> findUnrolledConstants(const Loop &L) {
   return Found;
 }
 
+/// Whether L or a loop inside it ends at a constant, and so may be unrolled in
+/// full.
+static bool mayUnrollFully(const Loop &L) {
+  SmallVector<BasicBlock *> Exiting;
+  for (const Loop *Each : L.getLoopsInPreorder())
+    Each->getExitingBlocks(Exiting);
+  return any_of(Exiting, [](BasicBlock *BB) {
+    return match(BB->getTerminator(), m_Br(m_c_ICmp(m_Value(), m_ConstantInt()),
+                                           m_BasicBlock(), m_BasicBlock()));
+  });
+}
+
 bool sluice::roundsByLoopForm(const Loop &L, const TargetLibraryInfo &Library) {
   if (L.getHeader()->getParent()->hasOptNone())
     return false;
   SmallPtrSet<const Value *, 32> Known = findUnrolledConstants(L);
+  auto MayBeConstant = [&](const Value *V) {
+    return isa<Constant>(V) || Known.contains(V);
+  };
+  const bool MayUnroll = mayUnrollFully(L);
   for (const BasicBlock *BB : L.blocks())
     for (const Instruction &I : *BB) {
+      // LLVM rounds a product of two constants by itself.
+      if (MayUnroll && isMultiplyAdd(I) && MayBeConstant(I.getOperand(0)) &&
+          MayBeConstant(I.getOperand(1)) &&
+          fusesMultiplyAdd(*BB->getParent(), I.getType()))
+        return true;
       std::optional<stream::Node> N = mathOperationOf(I, Library);
       auto *Call = dyn_cast<CallInst>(&I);
       if (!N || !Call || N->Opcode != stream::Op::Call)

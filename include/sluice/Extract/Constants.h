@@ -35,8 +35,9 @@ using Constants = llvm::SmallSetVector<llvm::Constant *, 4>;
 /// them, and no test in the stub can tell.
 Constants findHostConstants(llvm::Value *V);
 
-/// Whether a libm call in a simplified loop may round differently if the loop
-/// is unrolled, peeled or vectorised. A changed copy of it may not be.
+/// Whether a libm call or a multiply-add in a simplified loop may round
+/// differently if the loop is unrolled, peeled or vectorised. A changed copy of
+/// it may not be.
 bool roundsByLoopForm(const llvm::Loop &L,
                       const llvm::TargetLibraryInfo &Library);
 
