@@ -6,11 +6,13 @@
 #include "sluice/Extract/Directives.h"
 #include "sluice/Extract/Members.h"
 #include "sluice/Offload/Offload.h"
+#include "sluice/Runtime/CPUFolded.h"
 #include "sluice/Runtime/Sums.h"
 #include "sluice/Stream/Text.h"
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/Journal.h"
 #include "sluice/Support/Reasons/Hardware.def"
+#include "sluice/Target/CPU/Folded.h"
 #include "sluice/Target/CPU/Inspect.h"
 #include "sluice/Target/CPU/Run.h"
 #include "llvm/ADT/StringExtras.h"
@@ -52,7 +54,12 @@ static std::vector<MemberPlace> membersOf(const GlobalVariable &Descriptor) {
   return Members;
 }
 
-static bool generateKernel(const TargetContext &Context,
+static bool mayWait(const CallInst &Launch) {
+  const auto *Flags = dyn_cast<ConstantInt>(Launch.getArgOperand(2));
+  return Flags && Flags->getZExtValue() & SLUICE_LAUNCH_DEFERRED;
+}
+
+static bool generateKernel(const TargetContext &Context, bool MayWait,
                            GlobalVariable &Descriptor,
                            ArrayRef<Target> Targets) {
   StringRef Text = pendingKernelText(Descriptor);
@@ -99,6 +106,11 @@ static bool generateKernel(const TargetContext &Context,
     if (Image Lean = emitLean(Context.Host, K, Context.Opts, Members);
         Lean.Data)
       Images.push_back({"cpu-lean", Lean});
+    if (Image Folded = WasAskedFor && MayWait
+                           ? emitFolded(Context.Host, K, Context.Opts)
+                           : Image();
+        Folded.Data)
+      Images.push_back({SLUICE_FOLDED_IMAGE, Folded});
     if (Run.Sums.Data)
       Images.push_back({SLUICE_SUMS_IMAGE, Run.Sums});
   }
@@ -190,7 +202,7 @@ static bool generateRegion(const TargetContext &Context, const CallInst &Begin,
 }
 
 bool sluice::generateCode(Module &M, const Options &Opts,
-                          ArrayRef<Target> Targets) {
+                          ArrayRef<Target> Targets, bool LinkDefers) {
   bool Changed = false;
   for (RuntimeFunction Which :
        {RuntimeFunction::Launch, RuntimeFunction::RegionBegin})
@@ -202,7 +214,8 @@ bool sluice::generateCode(Module &M, const Options &Opts,
         TargetContext Context = {M, Opts, *Call->getFunction(),
                                  Call->getDebugLoc()};
         Changed |= Which == RuntimeFunction::Launch
-                       ? generateKernel(Context, *Descriptor, Targets)
+                       ? generateKernel(Context, LinkDefers || mayWait(*Call),
+                                        *Descriptor, Targets)
                        : generateRegion(Context, *Call, *Descriptor, Targets);
       }
   return Changed;

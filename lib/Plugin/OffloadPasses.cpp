@@ -62,8 +62,8 @@ struct OffloadPass : PassInfoMixin<OffloadPass> {
       // Deferring makes kernels of host statements, so it comes first.
       Changed |=
           Steps & Defer && deferLaunches(M, *Opts, libraryOf(M, Analyses));
-      Changed |=
-          Steps & Generate && generateCode(M, *Opts, chosenTargets(*Opts));
+      Changed |= Steps & Generate &&
+                 generateCode(M, *Opts, chosenTargets(*Opts), !(Steps & Defer));
       Changed |= Steps & Defer && buildSYCLLibrary(M, *Opts);
       Changed |= Steps & Settle && settleFusing(M);
       Changed |= Steps & Defer && skipIdleCalls(M);

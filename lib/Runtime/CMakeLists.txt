@@ -40,6 +40,8 @@ add_library(SluiceRuntimeObjects OBJECT
   CPU/BandPlanner.cpp
   CPU/Cascade.cpp
   CPU/Cone.cpp
+  CPU/FoldedJobs.cpp
+  CPU/FoldedRow.cpp
   CPU/Graph.cpp
   CPU/Isa.cpp
   CPU/LeanJobs.cpp
@@ -60,6 +62,10 @@ add_library(SluiceRuntimeObjects OBJECT
   CPU/SingleLaunch.cpp
   CPU/TentativeBatch.cpp
   CPU/Tiling.cpp
+  CPU/Window.cpp
+  CPU/WindowChunks.cpp
+  CPU/WindowLayout.cpp
+  CPU/WindowRace.cpp
   Devices/Choice.cpp
   Devices/Connection.cpp
   Devices/Devices.cpp

@@ -18,19 +18,22 @@ static const char *variable(const char *Name) {
   return Value && *Value ? Value : nullptr;
 }
 
-static Offload readMode() {
-  const char *Value = variable("SLUICE_OFFLOAD");
+/// Choice has the default, and then these two.
+template <typename Choice>
+static Choice readChoice(const char *Name, const char *First,
+                         const char *Second) {
+  const char *Value = variable(Name);
   if (!Value || !strcasecmp(Value, "default"))
-    return Offload::Default;
-  if (!strcasecmp(Value, "disabled"))
-    return Offload::Disabled;
-  if (!strcasecmp(Value, "mandatory"))
-    return Offload::Mandatory;
+    return Choice::Default;
+  if (!strcasecmp(Value, First))
+    return Choice(1);
+  if (!strcasecmp(Value, Second))
+    return Choice(2);
   std::fprintf(stderr,
-               "sluice: warning: SLUICE_OFFLOAD=%s is ignored; the valid "
-               "values are default, disabled, mandatory\n",
-               Value);
-  return Offload::Default;
+               "sluice: warning: %s=%s is ignored; the valid values are "
+               "default, %s, %s\n",
+               Name, Value, First, Second);
+  return Choice::Default;
 }
 
 static std::optional<DeviceId> readDevice(Offload Mode) {
@@ -68,7 +71,8 @@ static const char *keepPath(const char *Path, PathBuffer &Absolute) {
 Settings sluice::rt::readSettings() {
   static PathBuffer OfReport, OfTrace;
   Settings S;
-  S.Mode = readMode();
+  S.Mode = readChoice<Offload>("SLUICE_OFFLOAD", "disabled", "mandatory");
+  S.Folds = readChoice<Folding>("SLUICE_FOLDING", "never", "always");
   S.Device = readDevice(S.Mode);
   if (const char *Path = variable("SLUICE_REPORT"))
     S.ReportPath = strcmp(Path, "-") ? keepPath(Path, OfReport) : "-";

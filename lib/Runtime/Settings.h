@@ -11,11 +11,13 @@
 namespace sluice::rt {
 
 enum class Offload { Default, Disabled, Mandatory };
+enum class Folding { Default, Never, Always };
 
 struct Settings {
   /// Empty for the automatic choice.
   std::optional<DeviceId> Device;
   Offload Mode = Offload::Default;
+  Folding Folds = Folding::Default;
   /// Null for none.
   const char *ReportPath = nullptr, *TracePath = nullptr;
   std::optional<Rank> Place;

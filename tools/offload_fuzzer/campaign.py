@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .programs import (AUTOMATIC, CLANG, RUNS, Outcome, Outputs, Settings, compare, execute,
-                       last_words, parse_outputs)
+                       folding, last_words, parse_outputs)
 from .regions import HARNESS, Region, source_file, standalone_file
 
 
@@ -20,11 +20,12 @@ class Tally:
     regions: int = 0
     failed: set[int] = field(default_factory=set)
     # Regions that launched on the device; that also fell back; that cascaded, by any means;
-    # that ran their fused code.
+    # that ran their fused code; that ran in a window.
     offloaded: set[int] = field(default_factory=set)
     fell_back: set[int] = field(default_factory=set)
     cascaded: set[int] = field(default_factory=set)
     fused: set[int] = field(default_factory=set)
+    folded: set[int] = field(default_factory=set)
     refusals: Counter[str] = field(default_factory=Counter)
 
     def add(self, outcome: Outcome, device: str, owners: dict[int, int]) -> None:
@@ -38,6 +39,8 @@ class Tally:
                     self.cascaded.add(number)
                 if record.get("fused_steps"):
                     self.fused.add(number)
+                if record.get("folded_launches"):
+                    self.folded.add(number)
 
     def __str__(self) -> str:
         refusals = ", ".join(f"{name} {count}" for name, count in self.refusals.most_common())
@@ -45,7 +48,7 @@ class Tally:
                 + f"{self.regions} regions: {len(self.offloaded)} offloaded "
                 f"({len(self.offloaded - self.fell_back)} with no fallback), "
                 f"{len(self.cascaded)} cascaded, {len(self.fused)} fused, "
-                f"{len(self.failed)} failed")
+                f"{len(self.folded)} folded, {len(self.failed)} failed")
 
 
 @dataclass
@@ -179,5 +182,6 @@ class Campaign:
             f"{plain} {path.name} -lm -o plain && ./plain {RUNS} {self.scale} > expected",
             f"sluice-cc {shlex.join(self._sluice_flags(settings))} {path.name} -lm -o ours",
             f"SLUICE_DEVICE={device} OMP_NUM_THREADS={settings.threads} "
+            f"SLUICE_FOLDING={folding(settings.threads)} "
             f"./ours {RUNS} {self.scale} | diff - expected"])))
         print(f"{path}: {failure}", flush=True)

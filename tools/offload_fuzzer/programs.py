@@ -89,11 +89,17 @@ class Outcome:
     records: list[dict[str, Any]] = field(default_factory=list)
 
 
+def folding(threads: int) -> str:
+    """Grids this small would never run in a window by themselves."""
+    return "always" if threads % 2 else "default"
+
+
 def compare(program: Path, expected: Outputs, device: str, threads: int, scale: int) -> Outcome:
     """Runs every region, starting again after one that kills the program."""
     runs = INTERPRETER_RUNS if device == "interpreter" else RUNS
     report, outcome, first = program.with_suffix(".report"), Outcome(), 0
     environment = {"OMP_NUM_THREADS": str(threads), "OMP_WAIT_POLICY": "passive",
+                   "SLUICE_FOLDING": folding(threads),
                    "SLUICE_DEVICE": "" if device == AUTOMATIC else device,
                    "SLUICE_REPORT": "" if device == AUTOMATIC else str(report)}
     while first <= max(expected)[0]:

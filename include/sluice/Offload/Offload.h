@@ -31,9 +31,10 @@ bool dropNeedlessWatches(llvm::Function &F);
 bool deferLaunches(llvm::Module &M, const Options &Opts,
                    const llvm::TargetLibraryInfo *Library);
 
-/// Generates code for the kernels and regions that have none yet.
+/// Generates code for the kernels and regions that have none yet. If the link
+/// defers, any launch may come to wait.
 bool generateCode(llvm::Module &M, const Options &Opts,
-                  llvm::ArrayRef<Target> Targets);
+                  llvm::ArrayRef<Target> Targets, bool LinkDefers);
 
 /// Prints the schedules that generateCode would use for each region, or why a
 /// target has none.

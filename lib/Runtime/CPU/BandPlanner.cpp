@@ -10,8 +10,7 @@ BandPlanner::BandPlanner(const Graph &G, const std::vector<Piece> &Pending,
   Kept.reserve(Pending.size());
 }
 
-/// The positions within To that depend on some of From.
-static Box dependents(const Meeting &M, Box From, const Box &To) {
+Box sluice::rt::dependents(const Meeting &M, Box From, const Box &To) {
   From = intersect(From, M.From);
   if (isEmpty(From))
     return {};

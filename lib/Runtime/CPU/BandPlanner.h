@@ -30,6 +30,19 @@ constexpr int64_t FarAway = int64_t(1) << 61;
 constexpr Box Everywhere = {{-FarAway, -FarAway, -FarAway},
                             {FarAway, FarAway, FarAway}};
 
+/// The positions of P that lie in a tile.
+inline Box partIn(const Box &Tile, const Piece &P) {
+  Box Part;
+  for (unsigned A = 0; A != NumDims; ++A) {
+    Part.Lo[A] = std::max(Tile.Lo[A] - P.Skew[A], P.Positions.Lo[A]);
+    Part.Hi[A] = std::min(Tile.Hi[A] - P.Skew[A], P.Positions.Hi[A]);
+  }
+  return Part;
+}
+
+/// The positions within To that depend on some of From.
+Box dependents(const Meeting &M, Box From, const Box &To);
+
 class BandPlanner {
 public:
   /// Pending is in job order, and all that comes before it has run. Only Axes

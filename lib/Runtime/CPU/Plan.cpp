@@ -1,7 +1,35 @@
 #include "CPU/Plan.h"
 #include "CPU/Machine.h"
+#include "CPU/WindowRace.h"
+#include "Devices/Connection.h"
+#include "Devices/Services.h"
+#include <cerrno>
 
 using namespace sluice::rt;
+
+Box sluice::rt::spaceOf(const Task &T) {
+  Box Space = {};
+  for (const Piece &P : T.Pieces)
+    Space = hull(Space, shifted(P.Positions, P.Skew));
+  return Space;
+}
+
+Box sluice::rt::nextIn(const Box &Whole, const Lengths &Size, Box Own) {
+  for (unsigned A = NumDims; A--;) {
+    const bool Fits = Own.Hi[A] < Whole.Hi[A];
+    Own.Lo[A] = Fits ? Own.Hi[A] : Whole.Lo[A];
+    Own.Hi[A] = std::min(Own.Lo[A] + Size[A], Whole.Hi[A]);
+    if (Fits)
+      return Own;
+  }
+  return {};
+}
+
+Box sluice::rt::firstIn(Box Whole, const Lengths &Size) {
+  for (unsigned A = 0; A != NumDims; ++A)
+    Whole.Hi[A] = std::min(Whole.Lo[A] + Size[A], Whole.Hi[A]);
+  return Whole;
+}
 
 /// A box around the skewed positions that lie in Within.
 static Box usedPartOf(const Task &T, const Box &Within) {
@@ -13,11 +41,8 @@ static Box usedPartOf(const Task &T, const Box &Within) {
 
 /// A skewed tile depends only on tiles that are no later on any axis. So those
 /// on a diagonal are independent.
-static void runTask(const Task &T, const Placement *Placements,
-                    const sluice_job *Jobs, const Progress *Done) {
-  Box Space = {};
-  for (const Piece &P : T.Pieces)
-    Space = hull(Space, shifted(P.Positions, P.Skew));
+void Plan::runTiles(const Task &T, const Box &Space, const sluice_job *Jobs,
+                    const Progress *Done) const {
   if (isEmpty(Space))
     return;
   Lengths Length, Count;
@@ -43,7 +68,8 @@ static void runTask(const Task &T, const Placement *Placements,
     }
     return Tile;
   };
-  auto Run = [&](const Box &Tile) {
+  auto Run = [&](Box Tile) {
+    Tile = intersect(Tile, Space);
     for (const Piece &P : T.Pieces) {
       const __int128 Skew = P.Skew[Along];
       if (P.Positions.Hi[Along] + Skew <= Tile.Lo[Along] ||
@@ -78,9 +104,40 @@ static void runTask(const Task &T, const Placement *Placements,
   });
 }
 
+/// For each task its window, or null. It may be shorter than Tasks.
+static std::vector<std::unique_ptr<Window>>
+openWindows(const Plan &Whole, const std::vector<Task> &Tasks,
+            const sluice_job *Jobs, const Progress *Done) {
+  std::vector<std::unique_ptr<Window>> Windows;
+  // Which products LLVM moves a negation into depends on the form of the code.
+  if (Tasks.empty() || !Tasks.front().MayHaveWindow ||
+      floatModeFlags() & SLUICE_JOB_OTHER_ROUNDING)
+    return Windows;
+  const int Saved = errno;
+  try {
+    for (const Task &T : Tasks)
+      Windows.push_back(openWindow(Whole, T, Tasks.size(), Jobs, Done));
+  } catch (const std::bad_alloc &) {
+    Windows.clear();
+  }
+  errno = Saved;
+  return Windows;
+}
+
 void Plan::run(const sluice_job *Jobs, const Progress *Done) const {
-  for (const std::vector<Task> &Tasks : Phases)
+  for (const std::vector<Task> &Tasks : Phases) {
+    const auto Windows = openWindows(*this, Tasks, Jobs, Done);
     runTasks(Tasks.size(), Tasks.size(), [&](unsigned T) {
-      runTask(Tasks[T], Placements.data(), Jobs, Done);
+      if (T < Windows.size() && Windows[T])
+        runWithWindow(*this, Tasks[T], *Windows[T], Jobs, Done);
+      else
+        runTiles(Tasks[T], spaceOf(Tasks[T]), Jobs, Done);
     });
+    size_t NumFolded = 0;
+    for (size_t T = 0; T != Windows.size(); ++T)
+      if (Windows[T] && Tasks[T].Record.Lead >= 0)
+        NumFolded = std::max(NumFolded, Windows[T]->folded().numFoldedPieces());
+    if (NumFolded)
+      services().Count("folded_launches", NumFolded, SLUICE_COUNT_SUM);
+  }
 }

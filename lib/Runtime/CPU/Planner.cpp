@@ -1,9 +1,11 @@
 #include "CPU/Planner.h"
+#include "CPU/FoldedJobs.h"
 #include "CPU/Relay.h"
 #include "CPU/SingleLaunch.h"
 #include "CPU/Tiling.h"
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 using namespace sluice::rt;
 
@@ -80,6 +82,11 @@ public:
     for (uint32_t J = 0; J != Batch.NumJobs; ++J)
       Result.Placements.push_back(G.shapeOf(J).Where);
     planJobs(0, Batch.NumJobs);
+    if (HasWindows) {
+      Result.Launches = G.nodes();
+      for (uint32_t J = 0; J != Batch.NumJobs; ++J)
+        Result.LaunchOfJob.push_back(G.nodeOf(J));
+    }
     return std::move(Result);
   }
 
@@ -255,6 +262,11 @@ private:
     Tiling T = chooseTiling(C, *Batch.Region, Sizes, NumThreads);
     if (T.NumBands == 1 && C.HasRecurrence)
       shareRecurrence(T, C, Jobs);
+    T.MayHaveWindow =
+        T.NumStaggered == 1 && T.NumRelayed == 1 &&
+        std::any_of(Jobs.begin(), Jobs.end(), [&](const Piece &P) {
+          return foldedCodeOf(*Batch.Jobs[P.Job].Kernel);
+        });
 
     // Trips start with a step, unless there are too few.
     std::vector<uint32_t> Starts;
@@ -275,7 +287,7 @@ private:
                T);
   }
 
-  void planTrip(std::vector<Piece> Pending, const Tiling &T) {
+  void planTrip(std::vector<Piece> Pending, Tiling T) {
     std::vector<int64_t> Borders, Middles;
     for (unsigned B = 1; B < T.NumBands; ++B) {
       Box Band = partOf(Grid, T.BandAxis, B, T.NumBands);
@@ -284,6 +296,7 @@ private:
         Middles.push_back(Borders.back() + extentOf(Band, T.BandAxis) / 2);
     }
     Pending = planBands(Pending, T, Borders);
+    HasWindows |= std::exchange(T.MayHaveWindow, false);
     // Bands from middle to middle take one seam each. The graph does not order
     // the slabs of a single job, so those of a recurrence stay in line.
     if (!Middles.empty() &&
@@ -310,7 +323,12 @@ private:
       if (B != Borders.size())
         Band.Hi[T.BandAxis] = Borders[B];
       BandPlanner Own(G, Pending, Grid, Axes, Band);
-      Task New = {{}, T.Tile, outerDimOf(Grid), T.NumStaggered};
+      Task New = {{},
+                  T.Tile,
+                  outerDimOf(Grid),
+                  T.NumStaggered,
+                  T.MayHaveWindow,
+                  Batch.Region->Tile[0] != 0};
       for (const Piece &Whole : Pending) {
         const Piece &Kept = Own.next();
         if (!isEmpty(Kept.Positions))
@@ -389,6 +407,7 @@ private:
   unsigned NumThreads;
   double GreatestVolume = 0;
   Box Grid = {};
+  bool HasWindows = false;
   Plan Result;
 };
 

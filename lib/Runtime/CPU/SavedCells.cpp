@@ -1,9 +1,7 @@
 #include "CPU/SavedCells.h"
+#include "Memory/HugePages.h"
 #include "Memory/SpareMemory.h"
 #include <cstring>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 #ifdef __x86_64__
 #include <emmintrin.h>
 #endif
@@ -110,13 +108,7 @@ bool SavedCells::reserve(double SizeInBytes) {
     return false;
   Memory.reset(new char[size_t(SizeInBytes)]);
   CapacityInBytes = SizeInBytes;
-  // Faults on small pages would take longer than several steps.
-  constexpr int64_t HugePage = 2 << 20;
-  const auto Start = reinterpret_cast<intptr_t>(Memory.get());
-  const int64_t First = divideUp(Start, HugePage) * HugePage,
-                End = divideDown(Start + CapacityInBytes, HugePage) * HugePage;
-  if (First < End)
-    syscall(SYS_madvise, First, End - First, MADV_HUGEPAGE);
+  askForHugePages(Memory.get(), CapacityInBytes);
   return true;
 }
 

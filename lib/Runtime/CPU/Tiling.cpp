@@ -27,6 +27,10 @@ constexpr double CostOfSeam = 0.5;
 /// that a sweep waits there, so much of each array could have come from memory.
 constexpr double RowStartInBytes = 512;
 
+double sluice::rt::roomInLastCache(const Caches &Sizes, unsigned NumBands) {
+  return std::min(ShareOfL3, 2 * ShareOfL3 / NumBands) * Sizes.L3InBytes;
+}
+
 namespace {
 
 struct Candidate {
@@ -89,9 +93,7 @@ private:
   void tryRows(Tiling T, int64_t RowLength) {
     T.Tile[InnerDim] = RowLength;
     tryCache(T, ShareOfL2 * Sizes.L2InBytes, /*InL3=*/false);
-    tryCache(T,
-             std::min(ShareOfL3, 2 * ShareOfL3 / T.NumBands) * Sizes.L3InBytes,
-             /*InL3=*/true);
+    tryCache(T, roomInLastCache(Sizes, T.NumBands), /*InL3=*/true);
   }
 
   void tryCache(Tiling T, double SizeInBytes, bool InL3) {

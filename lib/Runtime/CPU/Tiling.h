@@ -39,7 +39,12 @@ struct Tiling {
   /// The bands of a relay (Relay.h), and the share of all jobs in each group.
   unsigned NumRelayed = 1;
   double ShareOfGroup = 1;
+  /// As in Task.
+  bool MayHaveWindow = false;
 };
+
+/// What each of so many bands may keep there.
+double roomInLastCache(const Caches &Sizes, unsigned NumBands);
 
 /// The region's own options, where it has them, override the model.
 Tiling chooseTiling(const Stretch &C, const sluice_region &Region,

@@ -2,6 +2,7 @@
 // here a step is laid out in vector registers and line buffers.
 
 #include "sluice/Runtime/CPU.h"
+#include "sluice/Runtime/CPUFolded.h"
 #include "sluice/Schedule/Description.h"
 #include "sluice/Support/Reasons/Schedule.def"
 #include "sluice/Support/Reasons/Target.def"
@@ -207,8 +208,9 @@ static unsigned furtherColumns(const Pipeline &P) {
 
 /// That of the nests in skewed tiles. Each row that a kernel reaches comes from
 /// the second cache, and each that it writes also goes back. Fused code pays as
-/// much for the arrays that never change.
-static double costInTiles(const TimeStep &Step) {
+/// much for the arrays that never change. Of NumRows rows that run together,
+/// each reaches only a part of the rows beside it.
+template <unsigned NumRows> static double costInTiles(const TimeStep &Step) {
   constexpr double CostOfRow = 0.65;
   std::set<std::tuple<unsigned, unsigned, int>> Rows;
   std::set<std::pair<unsigned, unsigned>> Stores;
@@ -224,11 +226,14 @@ static double costInTiles(const TimeStep &Step) {
         Written.insert(A);
       }
     }
-  return CostOfRow * (Stores.size() + count_if(Rows, [&](const auto &Row) {
-                        unsigned A = std::get<0>(Row);
-                        return Written.count(A) ||
-                               Step.Region.Arrays[A].Next != A;
-                      }));
+  double Fetched = 0;
+  std::set<std::pair<unsigned, unsigned>> Seen;
+  for (auto [A, Call, Row] : Rows)
+    if (Written.count(A) || Step.Region.Arrays[A].Next != A)
+      Fetched += Seen.emplace(A, Call).second ? 1 : 1.0 / NumRows;
+  // In a window, a row goes back while others come.
+  return CostOfRow *
+         (Fetched + (NumRows > 1 && Step.Rank > 1 ? 0 : Stores.size()));
 }
 
 /// The cost is in stores for each vector and step: they are the scarcest
@@ -291,7 +296,9 @@ Description schedule::describeCPU(unsigned VectorInBytes, unsigned NumRegisters,
   };
   On.Depths = {1, 2, 3, 4};
   On.RepeatsOneStep = true;
-  On.CostToBeat = costInTiles;
+  // Against wider vectors, the tiles in a window have not been timed.
+  On.CostToBeat =
+      VectorInBytes == 32 ? costInTiles<SLUICE_FOLDED_ROWS> : costInTiles<1>;
   On.NoGain = Reason::TilesAreAsFast;
   return On;
 }

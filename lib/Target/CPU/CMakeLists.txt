@@ -8,6 +8,9 @@ sluice_add_library(SluiceTargetCPU
     ColourRows.cpp
     Colours.cpp
     ExactSum.cpp
+    Folded.cpp
+    FoldedCopies.cpp
+    FoldedRows.cpp
     FusedCode.cpp
     Inspect.cpp
     Isa.cpp

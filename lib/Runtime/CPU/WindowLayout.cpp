@@ -1,0 +1,183 @@
+// The shape of a window, and its memory. The plan's skews allow tiles of any
+// size along the axes that it cuts, so the window chooses its own.
+
+#include "CPU/Window.h"
+#include "Memory/HugePages.h"
+
+using namespace sluice::rt;
+
+constexpr size_t MaxRowsAhead = 1024;
+
+Window::Window(const Plan &Whole, const Task &T, FoldedJobs Bound,
+               const sluice_job *Jobs, const Progress *Done)
+    : Whole(Whole), T(T), Folded(std::move(Bound)), Jobs(Jobs), Done(Done),
+      Outer(std::min(T.StreamAxis, RowDim)), Space(spaceOf(T)),
+      Rings(Folded.Arrays.size()) {
+  measure();
+}
+
+void Window::measure() {
+  for (Ring &R : Rings) {
+    R.Lead.fill(-FarAway);
+    R.Trail.fill(FarAway);
+  }
+  auto Widen = [](Range &Of, int64_t Lo, int64_t Hi) {
+    Of = {std::min(Of.Lo, Lo), std::max(Of.Hi, Hi)};
+  };
+  for (size_t I = 0; I != T.Pieces.size(); ++I) {
+    const FoldedShape &S = shapeOf(I);
+    const Lengths &Skew = T.Pieces[I].Skew;
+    for (const FoldedShape::Stream &Each : S.Streams) {
+      Ring &R = Rings[Each.Array];
+      R.Spanned =
+          hull(R.Spanned, movedCorners(S.Core, Each.Least, 1, Each.Most, 1));
+      for (unsigned A = 0; A != NumDims; ++A) {
+        R.Lead[A] = std::max(R.Lead[A], Each.Most[A] - Skew[A]);
+        R.Trail[A] = std::min(R.Trail[A], Each.Least[A] - Skew[A]);
+      }
+      const Box &Reached = Folded.Arrays[Each.Array].Reached;
+      Widen(Columns, S.Core.Lo[InnerDim], S.Core.Hi[InnerDim]);
+      if (!isEmpty(Reached))
+        Widen(Columns, Reached.Lo[InnerDim], Reached.Hi[InnerDim]);
+      Widen(Beside, -Skew[InnerDim], -Skew[InnerDim]);
+      Widen(Beside, R.Trail[InnerDim], R.Lead[InnerDim]);
+      FewestVectors =
+          std::max({FewestVectors, S.Halo, Folded.Arrays[Each.Array].Halo});
+      Margin = std::max(Margin, S.Halo + Folded.Arrays[Each.Array].Halo);
+    }
+  }
+}
+
+int64_t Window::vectorsFor(int64_t NumColumns) const {
+  return (std::max(divideUp(NumColumns, Folded.Lanes), FewestVectors) + 1) & -2;
+}
+
+/// Rows and slices are an odd number of lines apart, so they spread over all
+/// sets of a cache.
+void Window::layOut() {
+  const int64_t Lanes = Folded.Lanes;
+  int64_t Widest = 1;
+  for (const FoldedArray &A : Folded.Arrays)
+    Widest = std::max<int64_t>(Widest, A.ElementSizeInBytes);
+  const int64_t InLine = divideUp(LineInBytes, Lanes * Widest),
+                Most = vectorsFor(
+                    std::min(Columns.Hi - Columns.Lo,
+                             StripSize[InnerDim] + Beside.Hi - Beside.Lo));
+  State.PitchInVectors = (divideUp(Most + 2 * Margin, InLine) | 1) * InLine;
+  for (size_t Index = 0; Index != Rings.size(); ++Index) {
+    const FoldedArray &A = Folded.Arrays[Index];
+    Ring &R = Rings[Index];
+    auto Length = [&](unsigned Axis, int64_t Size) {
+      return std::min(extentOf(R.Spanned, Axis),
+                      Size + R.Lead[Axis] - R.Trail[Axis]);
+    };
+    const int64_t NumRows = Outer ? 1 : Length(RowDim, StripSize[RowDim]);
+    R.NumSlices = Length(Outer, TileSize[Outer]);
+    R.RowInBytes = State.PitchInVectors * Lanes * A.ElementSizeInBytes;
+    R.SliceInBytes =
+        LineInBytes * (divideUp(R.RowInBytes * NumRows, LineInBytes) | 1);
+    R.How = {Lanes,
+             0,
+             A.Halo,
+             A.ElementSizeInBytes,
+             A.View.Stride[InnerDim],
+             A.Fold,
+             A.Unfold,
+             A.HasConditionalStores ? R.NumSlices * R.SliceInBytes : 0};
+  }
+}
+
+/// The rings, and then the spare segment.
+double Window::sizeInBytes() const {
+  double Size = LineInBytes + State.PitchInVectors * sizeof(int64_t);
+  for (const Ring &R : Rings)
+    Size += double(R.NumSlices) * R.SliceInBytes + R.How.ToOriginals;
+  return Size;
+}
+
+double Window::copiesOfCell() const {
+  const Ring &R = Rings.front();
+  double Copies = 1;
+  for (unsigned A = Outer + 1; A != NumDims; ++A)
+    Copies *= 1 + double(R.Lead[A] - R.Trail[A]) * (numStrips(A) - 1) /
+                      extentOf(Space, A);
+  return Copies;
+}
+
+/// So that the rows of one step stay in the second cache; or in the first, if
+/// the kernels do so little with a row that fetching it is the limit.
+static int64_t chunkLengthFor(const FoldedJobs &All, const Caches &Sizes) {
+  // With fewer vectors, the calls cost what the cache gains.
+  constexpr int64_t Shortest = 32, RowsBeside = 2, AccessesInRow = 2;
+  int64_t InVector = 0, NumStreams = 0, NumAccesses = 0;
+  for (const FoldedArray &A : All.Arrays)
+    InVector +=
+        (SLUICE_FOLDED_ROWS + RowsBeside) * All.Lanes * A.ElementSizeInBytes;
+  for (const FoldedShape &S : All.Shapes) {
+    NumStreams += S.Streams.size();
+    NumAccesses += S.Code ? S.Job->Kernel->NumAccesses : 0;
+  }
+  if (NumAccesses <= AccessesInRow * NumStreams &&
+      Sizes.L1InBytes / InVector >= Shortest)
+    return Sizes.L1InBytes / InVector;
+  return std::max(Shortest, Sizes.L2InBytes / InVector);
+}
+
+bool Window::fit(double RoomInBytes, const Caches &Sizes, bool KeepsTile) {
+  for (unsigned A = 0; A != NumDims; ++A)
+    StripSize[A] = TileSize[A] = T.Tile[A]
+                                     ? std::min(T.Tile[A], extentOf(Space, A))
+                                     : extentOf(Space, A);
+  StripSize[Outer] = extentOf(Space, Outer);
+  if (KeepsTile) {
+    ChunkLength = T.StreamAxis == RowDim ? 2 : 0;
+    if (!Outer)
+      StripSize[RowDim] *= 2;
+    layOut();
+    return sizeInBytes() <= RoomInBytes;
+  }
+
+  // The program's rows are on their way to the same cache.
+  if (T.StreamAxis == InnerDim)
+    RoomInBytes = std::min<double>(RoomInBytes, 0.5 * Sizes.L2InBytes);
+  // What one piece leaves, the next should find in the nearest cache.
+  if (T.StreamAxis == RowDim && T.Tile[RowDim]) {
+    TileSize[RowDim] = SLUICE_FOLDED_ROWS;
+    ChunkLength = chunkLengthFor(Folded, Sizes);
+  }
+  // The fewest strips that fit. Each copies the skew of its sides again.
+  const unsigned Across = Outer + 1;
+  const int64_t Length = extentOf(Space, Across),
+                Unit = Outer ? 1 : TileSize[RowDim];
+  for (int64_t Count = 1;; Count += 1 + Count / 8) {
+    StripSize[Across] = divideUp(divideUp(Length, Count), Unit) * Unit;
+    TileSize[InnerDim] = StripSize[InnerDim];
+    layOut();
+    if (sizeInBytes() <= RoomInBytes)
+      return true;
+    if (!T.Tile[Across] || StripSize[Across] == Unit)
+      return false;
+  }
+}
+
+void Window::allocate() {
+  const auto SizeInBytes = int64_t(sizeInBytes());
+  Memory.reset(new char[SizeInBytes]);
+  askForHugePages(Memory.get(), SizeInBytes);
+  char *Next = Memory.get() + -uintptr_t(Memory.get()) % LineInBytes;
+  for (Ring &R : Rings) {
+    R.Stored.reserve(T.Pieces.size());
+    R.Slices.resize(extentOf(R.Spanned, Outer));
+    for (size_t I = 0; I != R.Slices.size(); ++I)
+      R.Slices[I] = int64_t(I) < R.NumSlices
+                        ? int64_t(Next + I * R.SliceInBytes)
+                        : R.Slices[I - R.NumSlices];
+    Next += R.NumSlices * R.SliceInBytes + R.How.ToOriginals;
+  }
+  for (Ring &R : Rings)
+    R.How.Spare = Next;
+  for (const FoldedShape &S : Folded.Shapes)
+    Rows.emplace_back(S.Code ? S.Job->Kernel->NumStreams : 0);
+  Group.reserve(T.Pieces.size());
+  Ahead.reserve(MaxRowsAhead);
+}

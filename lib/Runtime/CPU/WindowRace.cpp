@@ -1,0 +1,258 @@
+#include "CPU/WindowRace.h"
+#include "CPU/Machine.h"
+#include "CPU/Tiling.h"
+#include "Geometry/Arguments.h"
+#include "Report.h"
+#include "Settings.h"
+#include <cmath>
+
+using namespace sluice::rt;
+
+/// In cycles for a vector: what a window saves of an access that is unaligned,
+/// shared between rows or in a crowded set; and what a copy costs each way.
+constexpr double CostOfAccess = 0.5, CostOfCopy = 1.5;
+/// For a cell that goes by itself; and for a row of a piece or of a contact.
+constexpr double CostOfCell = 1, CostOfRow = 40;
+/// In operations: a task that repays the preparations, and one lap of a race.
+constexpr double LeastWork = 5e7, WorkInLap = 3e7;
+/// The windows take at most this share of the arrays, or what is always
+/// allowed.
+constexpr double ShareOfArrays = 0.125, AlwaysAllowedInBytes = 1 << 20;
+
+static bool isForced() { return settings().Folds == Folding::Always; }
+
+static bool isDense(const FoldedArray &A) {
+  return A.View.Stride[InnerDim] == A.ElementSizeInBytes;
+}
+
+/// Whether the rows that it walks at once fill a set of the first cache.
+static bool isCrowded(const FoldedShape &S) {
+  constexpr int64_t WayInBytes = 4096, FewestWays = 8;
+  const sluice_kernel &K = *S.Job->Kernel;
+  std::vector<int64_t> Rows;
+  for (uint32_t A = 0; A != K.NumAccesses; ++A) {
+    const sluice_access &Access = K.Accesses[A];
+    Rows.push_back(addressOf(viewOf(S.Job->Args, Access.Stream),
+                             Point{Access.Tap[0], Access.Tap[RowDim], 0}));
+  }
+  std::sort(Rows.begin(), Rows.end());
+  Rows.erase(std::unique(Rows.begin(), Rows.end()), Rows.end());
+  return std::any_of(Rows.begin(), Rows.end(), [&](int64_t First) {
+    return std::count_if(Rows.begin(), Rows.end(), [&](int64_t Other) {
+             return (uint64_t(Other) - First) % WayInBytes < LineInBytes;
+           }) >= FewestWays;
+  });
+}
+
+/// In cycles, for each vector of its core.
+static double savingOf(const FoldedJobs &All, const FoldedShape &S) {
+  const sluice_kernel &K = *S.Job->Kernel;
+  const bool IsCrowded = isCrowded(S);
+  double Saved = 0;
+  for (const FoldedShape::Stream &Each : S.Streams)
+    for (uint32_t I = 0; I != K.NumAccesses; ++I) {
+      const sluice_access &Access = K.Accesses[I];
+      if (Access.Stream != Each.Index)
+        continue;
+      if (!isDense(All.Arrays[Each.Array]) ||
+          Access.Flags & SLUICE_ACCESS_CONDITIONAL)
+        Saved += All.Lanes * CostOfAccess;
+      else if (IsCrowded || Access.Tap[InnerDim] ||
+               (Access.Tap[RowDim] && S.Code->NumRows > 1))
+        Saved += CostOfAccess;
+    }
+  return Saved;
+}
+
+static bool mayGain(const FoldedJobs &All, const Task &T, const Window &W) {
+  auto RowsIn = [](const Box &B) {
+    return isEmpty(B) ? 0 : volumeOf(B) / extentOf(B, InnerDim);
+  };
+  std::vector<double> Savings;
+  for (const FoldedShape &S : All.Shapes)
+    Savings.push_back(S.Code ? savingOf(All, S) : 0);
+  // Less than this for each operation would not repay the race.
+  constexpr double LeastGain = 0.025;
+  double Gain = 0;
+  for (size_t I = 0; I != T.Pieces.size(); ++I) {
+    const FoldedShape &S = All.Shapes[All.ShapeOfPiece[I]];
+    const Box &Positions = T.Pieces[I].Positions,
+              Core = intersect(Positions, S.Core);
+    Gain += (Savings[All.ShapeOfPiece[I]] * volumeOf(Core) -
+             LeastGain * workOf(*S.Job->Kernel, Positions)) /
+                All.Lanes -
+            CostOfRow * RowsIn(Core) * W.numStrips(InnerDim);
+    for (const FoldedShape::Contact &C : S.Contacts) {
+      const Box Cells = dependents(C.Cells, Positions, C.Cells.To);
+      Gain -=
+          CostOfRow * RowsIn(Cells) +
+          (C.Writes ? CostOfCell : CostOfCopy / All.Lanes) * volumeOf(Cells);
+    }
+  }
+  for (const FoldedArray &A : All.Arrays) {
+    const double Each = isDense(A) && !A.HasConditionalStores
+                            ? CostOfCopy / All.Lanes
+                            : CostOfCell;
+    Gain -=
+        Each * W.copiesOfCell() * (volumeOf(A.Reached) + volumeOf(A.Written));
+  }
+  return Gain > 0;
+}
+
+static double workIn(const Box &Tiles, const Task &T, const sluice_job *Jobs) {
+  double Work = 0;
+  for (const Piece &P : T.Pieces)
+    Work += workOf(*Jobs[P.Job].Kernel, partIn(Tiles, P));
+  return Work;
+}
+
+/// A plan that runs again and again races ever more rarely.
+static bool isRaceDue(const WindowRecord &Record) {
+  return !isForced() && !(Record.NumRuns & (Record.NumRuns - 1));
+}
+
+static double roomInBytes(const FoldedJobs &All, size_t NumTasks) {
+  double Bytes = 0;
+  for (const FoldedArray &A : All.Arrays)
+    Bytes += volumeOf(A.Reached) * A.ElementSizeInBytes;
+  // The tiles are chosen for so much, without the padding of the rows.
+  constexpr double Padded = 1.25;
+  return std::max(AlwaysAllowedInBytes,
+                  std::min(isForced() ? HUGE_VAL : ShareOfArrays * Bytes,
+                           Padded * roomInLastCache(caches(), NumTasks)));
+}
+
+std::unique_ptr<Window> sluice::rt::openWindow(const Plan &Whole, const Task &T,
+                                               size_t NumTasks,
+                                               const sluice_job *Jobs,
+                                               const Progress *Done) {
+  WindowRecord &Record = T.Record;
+  if (Record.IsRuledOut || settings().Folds == Folding::Never)
+    return nullptr;
+  ++Record.NumRuns;
+  if (Record.Lead < 0 && !isRaceDue(Record))
+    return nullptr;
+  Record.IsRuledOut = true;
+  if (!isForced() && workIn(spaceOf(T), T, Jobs) < LeastWork)
+    return nullptr;
+  std::optional<FoldedJobs> Folded =
+      foldJobs(T.Pieces, T.StreamAxis, Jobs, [&](uint32_t J) {
+        return &Whole.Launches[Whole.LaunchOfJob[J]];
+      });
+  if (!Folded)
+    return nullptr;
+  const double Room = roomInBytes(*Folded, NumTasks);
+  auto W = std::make_unique<Window>(Whole, T, std::move(*Folded), Jobs, Done);
+  if (!W->fit(Room, caches(), /*KeepsTile=*/T.HasForcedTile) ||
+      (!isForced() && !mayGain(W->folded(), T, *W)) ||
+      !W->folded().areReadable())
+    return nullptr;
+  W->allocate();
+  Record.IsRuledOut = false;
+  return W;
+}
+
+namespace {
+/// Runs a stretch of tiles along the stream axis, a part at a time.
+class Racer {
+public:
+  Racer(const Plan &Whole, const Task &T, Window &W, const sluice_job *Jobs,
+        const Progress *Done, const Box &Tiles)
+      : Whole(Whole), T(T), W(W), Jobs(Jobs), Done(Done), Left(Tiles),
+        Axis(T.StreamAxis) {}
+
+  void race();
+  void finish() { run(take(extentOf(Left, Axis)), T.Record.Lead >= 0); }
+
+private:
+  Box take(int64_t Length) {
+    Box Part = Left;
+    Left.Lo[Axis] = Part.Hi[Axis] = Left.Lo[Axis] + Length;
+    return Part;
+  }
+  void run(const Box &Tiles, bool InWindow);
+  double paceOf(int64_t Length, bool InWindow);
+
+  const Plan &Whole;
+  const Task &T;
+  Window &W;
+  const sluice_job *Jobs;
+  const Progress *Done;
+  Box Left;
+  const unsigned Axis;
+};
+} // namespace
+
+void Racer::run(const Box &Tiles, bool InWindow) {
+  if (!InWindow)
+    return Whole.runTiles(T, Tiles, Jobs, Done);
+  W.start(Tiles);
+  W.runUntil(Tiles.Hi[Axis]);
+}
+
+/// Seconds for an operation. The first and the last tile do not count, as they
+/// fill the window and empty it.
+double Racer::paceOf(int64_t Length, bool InWindow) {
+  const int64_t End = W.thickness();
+  const Box All = take(Length + 2 * End);
+  Box Part = All;
+  Part.Hi[Axis] = Part.Lo[Axis];
+  auto Advance = [&](int64_t By) {
+    Part.Lo[Axis] = Part.Hi[Axis];
+    Part.Hi[Axis] += By;
+    InWindow ? W.runUntil(Part.Hi[Axis]) : run(Part, InWindow);
+  };
+  if (InWindow)
+    W.start(All);
+  Advance(End);
+  const double Start = nowInSeconds();
+  Advance(Length);
+  const double Pace = (nowInSeconds() - Start) / workIn(Part, T, Jobs);
+  Advance(End);
+  return Pace;
+}
+
+/// The better of two laps counts, as either may be interrupted.
+void Racer::race() {
+  constexpr int64_t NumLaps = 2, LapsInStretch = 24;
+  // A window costs its memory too, and the laps are not exact.
+  constexpr double Handicap = 1.02;
+  const int64_t Length = extentOf(Left, Axis), Thickness = W.thickness(),
+                Unit = std::max(Thickness, T.Tile[Axis]);
+  int64_t Ramp = 0;
+  for (const Piece &P : T.Pieces)
+    Ramp = std::max(Ramp, P.Skew[Axis]);
+  int64_t Lap = std::min<double>(Length * WorkInLap / workIn(Left, T, Jobs),
+                                 double(Length) / LapsInStretch);
+  Lap = divideUp(std::max(Lap, 2 * Unit), Thickness) * Thickness;
+  if (Ramp + 2 * NumLaps * (Lap + 2 * Thickness) > Length) {
+    T.Record.IsRuledOut = true;
+    T.Record.Lead = -1;
+    return;
+  }
+  run(take(Ramp), /*InWindow=*/false);
+  double Paces[2] = {HUGE_VAL, HUGE_VAL};
+  for (int64_t Turn = 0; Turn != 2 * NumLaps; ++Turn)
+    Paces[Turn % 2] = std::min(Paces[Turn % 2], paceOf(Lap, Turn % 2));
+  if (double Lead = std::log(Paces[0] / Paces[1] / Handicap);
+      std::isfinite(Lead))
+    T.Record.Lead += Lead;
+}
+
+void sluice::rt::runWithWindow(const Plan &Whole, const Task &T, Window &W,
+                               const sluice_job *Jobs, const Progress *Done) {
+  const Box Space = spaceOf(T);
+  Lengths Size = W.stripSize();
+  Size[T.StreamAxis] = extentOf(Space, T.StreamAxis);
+  // The first of several strips has little of the later pieces.
+  int64_t ToRace = W.numStrips(0) * W.numStrips(RowDim) *
+                       (T.StreamAxis == InnerDim ? 1 : W.numStrips(InnerDim)) >
+                   2;
+  for (Box Strip = firstIn(Space, Size); !isEmpty(Strip);
+       Strip = nextIn(Space, Size, Strip)) {
+    Racer Own(Whole, T, W, Jobs, Done, Strip);
+    if (!ToRace-- && isRaceDue(T.Record))
+      Own.race();
+    Own.finish();
+  }
+}
