@@ -226,3 +226,19 @@ TEST(Tiling, PrefersLongRowsInTheLastCacheToShortOnesInTheSecond) {
       chooseTiling(C, {}, {32 << 10, 512 << 10, 512 << 10}, 1).Tile[InnerDim],
       0);
 }
+
+TEST(Planner, TakesItsAxesFromALaunchAlongRows) {
+  auto Sweep = [](Box Domain, sluice_view View) {
+    LaunchGeometry S;
+    S.Domain = Domain;
+    S.Footprints.push_back({View, Domain, sizeof(Cell)});
+    S.Footprints.back().Flags = SLUICE_ACCESS_WRITES;
+    EXPECT_TRUE(setBounds(S.Footprints.back()));
+    return S;
+  };
+  const LaunchGeometry Down = Sweep({{}, {1, 100, 100}}, {4096, {0, 4, 400}}),
+                       Along = Sweep({{}, {1, 98, 98}}, {4096, {0, 400, 4}});
+  const std::vector<PlacedLaunch> Placed = placeLaunches({&Down, &Along});
+  EXPECT_EQ(Placed[0].Where.DimOf[InnerDim], InnerDim - 1);
+  EXPECT_EQ(Placed[1].Where.DimOf[InnerDim], InnerDim);
+}

@@ -213,14 +213,33 @@ static PlacedLaunch place(const LaunchGeometry &S,
   return P;
 }
 
+/// Whether its innermost loop takes longer steps through its output than
+/// another.
+static bool runsAcrossRows(const LaunchGeometry &S) {
+  const unsigned Outer = outerDimOf(S.Domain);
+  return std::any_of(
+      S.Footprints.begin(), S.Footprints.end(), [&](const Footprint &F) {
+        const int64_t *Strides = F.View.Stride;
+        return writes(F) &&
+               std::any_of(Strides + Outer, Strides + InnerDim,
+                           [&](int64_t Stride) {
+                             return Stride && std::abs(Stride) <
+                                                  std::abs(Strides[InnerDim]);
+                           });
+      });
+}
+
 std::vector<PlacedLaunch> sluice::rt::placeLaunches(
     const std::vector<const LaunchGeometry *> &Geometries) {
-  // A flat launch is folded onto the others, however great it is.
+  // A flat launch is folded onto the others, however great it is. The axes of a
+  // solve down columns would cut their rows into single cells.
   auto Weight = [&](size_t I) {
     const Box &Domain = Geometries[I]->Domain;
-    constexpr double WeightOfAnAxis = 16;
-    return volumeOf(Domain) *
-           (outerDimOf(Domain) == InnerDim ? 1 : WeightOfAnAxis);
+    constexpr double WeightOfAnAxis = 16, WeightAcrossRows = 4;
+    return volumeOf(Domain) * (outerDimOf(Domain) == InnerDim ? 1
+                               : runsAcrossRows(*Geometries[I])
+                                   ? WeightAcrossRows
+                                   : WeightOfAnAxis);
   };
   std::vector<size_t> Sequence(Geometries.size());
   std::iota(Sequence.begin(), Sequence.end(), 0);
