@@ -49,6 +49,32 @@ static void narrow_reductions(int n) {
   printf("%d %d %d %d %d %d %d\n", sum, brightest, least, mix, product, total, most);
 }
 
+// A NaN restarts this minimum, so it keeps its order. The rest needs none.
+static void ordered_extremes(int n) {
+  float least = 1e9F, held = 0;
+  // CHECK-DAG: :[[#@LINE+1]]"{{.*}}"vector_length": {{[2-9]|1[0-9]}}
+#pragma spd offload
+  for (int i = 0; i < n; i++) {
+    y[i] = i % 1000 == 77 ? NAN : (float)shorts[i] / (1 + fabsf(y[i]));
+    least = least < y[i] ? least : y[i];
+    // The dear side of a branch on the running value cannot be skipped.
+    const float dear = 1 / (2 + 1 / (3 + 1 / (4 + 1 / (5 + (float)bytes[i]))));
+    held = held > 0.1F && bytes[i] & 1 ? held * 0.5F : dear;
+  }
+  printf("%a %a\n", least, held);
+}
+
+// Here the running value decides a store.
+static void records(int n) {
+  float best = 0;
+  // CHECK-DAG: :[[#@LINE+1]]"{{.*}}"vector_length": 1,
+#pragma spd offload
+  for (int i = 0; i < n; i++)
+    if (best < (float)shorts[i])
+      best = (float)shorts[i], bytes[i] = 1;
+  printf("%a %d\n", best, bytes[n - 1]);
+}
+
 // The bits that are cut off decide the comparison, so the order matters.
 static void cut_maximum(int n) {
   unsigned char most = 0;
@@ -79,6 +105,6 @@ int main(void) {
     bytes[i] = seed >> 24, shorts[i] = (short)(seed >> 9), x[i] = (float)i / 7;
   }
   for (int n = CELLS - 2; n <= CELLS; n++)
-    narrow_reductions(n), cut_maximum(n), calls(n);
+    narrow_reductions(n), cut_maximum(n), calls(n), ordered_extremes(n), records(n);
   optional(CELLS, NULL, y), optional(CELLS, y, NULL), optional(CELLS, NULL, NULL), calls(CELLS);
 }

@@ -38,12 +38,12 @@ static int64_t bytesOfTerms(const Kernel &K, ArrayRef<NodeId> Terms) {
   return Bytes;
 }
 
-/// A link has no effect and decides nothing. One that may be contracted is
-/// fused only if it stays beside its product.
+/// A link has no effect. One that may be contracted is fused only if it stays
+/// beside its product.
 static bool mayBeLink(const Node &N) {
-  return isFloat(N.Ty) && classOf(N.Opcode) != stream::OpClass::Memory &&
-         N.Opcode != Op::Call && !N.SetsErrno && !N.Contracts &&
-         N.Mask == stream::NoNode;
+  return (isFloat(N.Ty) || N.Ty == stream::Type::I1) &&
+         classOf(N.Opcode) != stream::OpClass::Memory && N.Opcode != Op::Call &&
+         !N.SetsErrno && !N.Contracts && N.Mask == stream::NoNode;
 }
 
 std::vector<bool> cpu::findLinks(const Kernel &K) {
@@ -91,6 +91,8 @@ std::optional<Chains> cpu::findChains(const Kernel &K) {
   std::vector<bool> IsLink = findLinks(K);
   SetVector<NodeId> Terms;
   for (auto [Id, N] : enumerate(K.Nodes)) {
+    if (N.Mask != stream::NoNode && IsLink[N.Mask])
+      return std::nullopt;
     if (!IsLink[Id])
       continue;
     if (!mayBeLink(N))

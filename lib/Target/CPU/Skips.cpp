@@ -4,6 +4,7 @@
 // conditions that all its uses have in common.
 
 #include "Skips.h"
+#include "Chains.h"
 #include "llvm/ADT/SetOperations.h"
 
 using namespace sluice::cpu;
@@ -59,6 +60,8 @@ static std::vector<Conditions> conditionsOf(const Kernel &K) {
   for (const Accumulator &A : K.Accumulators)
     Use(A.Next, {});
   std::vector<Conditions> All(K.Nodes.size());
+  // No vector has their true values.
+  const std::vector<bool> IsLink = findLinks(K);
   for (NodeId Id = K.Nodes.size(); Id--;) {
     const Node &N = K.Nodes[Id];
     if (hasEffect(N)) {
@@ -72,7 +75,7 @@ static std::vector<Conditions> conditionsOf(const Kernel &K) {
       Use(N.Mask, All[Id]);
     for (auto [Index, Operand] : llvm::enumerate(N.Operands)) {
       Conditions Under = All[Id];
-      if (N.Opcode == Op::Select && Index)
+      if (N.Opcode == Op::Select && Index && !IsLink[N.Operands[0]])
         addConditions(K, N.Operands[0], Index == 1, Under);
       Use(Operand, Under);
     }
