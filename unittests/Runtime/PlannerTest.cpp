@@ -121,6 +121,17 @@ TEST(Planner, CascadesThroughSourcesAndProbes) {
   });
 }
 
+TEST(Planner, FoldsAFlatSweepOverOtherArrays) {
+  LaunchGeometry Grid, Flat;
+  Grid.Domain = {{0, 1, 1}, {1, 99, 99}};
+  Grid.Footprints = {*footprintOf({0, {0, 400, 4}}, Grid.Domain, 4)};
+  Flat.Domain = {{}, {1, 1, 10000}};
+  Flat.Footprints = {*footprintOf({1 << 20, {0, 0, 4}}, Flat.Domain, 4)};
+  Grid.Footprints[0].Flags = Flat.Footprints[0].Flags = SLUICE_ACCESS_WRITES;
+  EXPECT_TRUE(
+      contains({{}, {1, 102, 100}}, placeLaunches({&Grid, &Flat})[1].Domain));
+}
+
 TEST(Planner, CascadesThroughBoundaryNests) {
   for (bool BothEnds : {false, true})
     expectCascade([&](Program &P) { P.ghosts(1, 1, BothEnds); });

@@ -196,6 +196,23 @@ fold(const LaunchGeometry &S, const Footprint &F, const Footprint &G) {
   return P;
 }
 
+/// A flat sweep over other arrays takes the shape of the grid too. It would
+/// otherwise make the grid's rows as long as itself.
+static std::optional<PlacedLaunch> foldLike(const LaunchGeometry &S,
+                                            const PlacedLaunch &Grid) {
+  auto Own = std::find_if(S.Footprints.begin(), S.Footprints.end(), writes),
+       Model =
+           std::find_if(Grid.Footprints.begin(), Grid.Footprints.end(), writes);
+  if (Own == S.Footprints.end() || Model == Grid.Footprints.end() ||
+      4 * volumeOf(S.Domain) < volumeOf(Grid.Domain))
+    return std::nullopt;
+  Footprint Shape = *Model;
+  Shape.View.Base = uint64_t(Shape.View.Base) +
+                    addressOf(Own->View, Own->Box.Lo) -
+                    addressOf(Shape.View, Shape.Box.Lo);
+  return fold(S, *Own, Shape);
+}
+
 static PlacedLaunch place(const LaunchGeometry &S,
                           const std::vector<const PlacedLaunch *> &Placed) {
   PlacedLaunch P = {{}, S.Domain, S.Work, S.Footprints, S.Ordering};
@@ -204,10 +221,14 @@ static PlacedLaunch place(const LaunchGeometry &S,
   // These point into P, and so follow it as it turns.
   std::vector<Neighbours> Near = findNeighbours(P.Footprints, Placed);
   if (outerDimOf(S.Domain) == InnerDim &&
-      S.Ordering[InnerDim] != Order::Tangled && !S.SlabLength)
+      S.Ordering[InnerDim] != Order::Tangled && !S.SlabLength) {
     for (auto [F, G] : Near)
       if (std::optional<PlacedLaunch> Folded = fold(S, *F, *G))
         return std::move(*Folded);
+    if (Near.empty() && !Placed.empty())
+      if (std::optional<PlacedLaunch> Folded = foldLike(S, *Placed.front()))
+        return std::move(*Folded);
+  }
   turn(P, chooseAxes(S, Near));
   moveToData(P, Near);
   return P;
