@@ -379,6 +379,8 @@ void Announcer::announce(Instruction &I, State Now) {
   } else if (!E.Touches.empty()) {
     announceTouches(I, E.Touches);
   }
+  if (E.Kind == Effect::Suspending && missesSomeArrays(*Call))
+    explainCall(*Call);
   if (E.Kind == Effect::Suspending)
     Wrap.suspendFor(*Call);
 }
@@ -436,7 +438,10 @@ bool sluice::deferLaunches(Module &M, const Options &Opts,
     makeCallsDirect(Hosts.getArrayRef());
     StartsRequests = Messages && markPersistentRequests(M, Hosts.getArrayRef());
     markHarmlessFunctions(M, Opts);
-    markHiddenArrays(M, Begins);
+    markHiddenArrays(
+        M, Begins,
+        any_of(std::array{"cuda", "hsa", "sycl", "opencl"},
+               [&](const char *Name) { return Opts.hasTarget(Name); }));
   }
 
   Copies Callees(M);
@@ -458,7 +463,6 @@ bool sluice::deferLaunches(Module &M, const Options &Opts,
   if (Hosts.empty())
     return false;
   unmarkHiddenArrays(M);
-  // The runtime chooses only these by itself.
-  countSteps(M, *Library, Opts.hasTarget("cuda") || Opts.hasTarget("hsa"));
+  countSteps(M, *Library, mayChooseGPU(Opts));
   return true;
 }

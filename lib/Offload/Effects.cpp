@@ -290,7 +290,7 @@ Effect EffectAnalysis::effectOfCall(CallBase &Call) {
   if (auto *Named = dyn_cast<Function>(Call.getCalledOperand());
       Named && isHarmless(*Named) && canSuspendFor(Call))
     return effectOfHarmlessCall(Call);
-  if (missesArrays(Call))
+  if (missesArrays(Call) || missesSomeArrays(Call))
     Result.Kind = Effect::Suspending;
   if (Result.Kind != Effect::Anything)
     touchCopies(Call, Result);

@@ -4,6 +4,7 @@
 #include "CxxLibrary.h"
 #include "Effects.h"
 #include "PointsTo.h"
+#include "sluice/Runtime/Lending.h"
 #include "sluice/Support/RuntimeFunctions.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
@@ -14,7 +15,8 @@ using namespace llvm;
 using namespace sluice;
 
 static constexpr StringLiteral ReachMark = "sluice.reach",
-                               MissMark = "sluice.misses_arrays";
+                               MissMark = "sluice.misses_arrays",
+                               PartMark = "sluice.misses_some";
 
 namespace {
 /// What a region runs, also in the functions that it calls.
@@ -54,18 +56,32 @@ static RegionCalls callsOf(CallInst &Begin) {
 
 using ReachMap = DenseMap<Instruction *, uint32_t>;
 
-/// The unknown calls of each region whose nests use only hidden arrays.
-static SmallVector<CallBase *> callsThatMiss(ArrayRef<RegionCalls> Regions,
-                                             const ReachMap &Reach) {
-  SmallSetVector<CallBase *, 16> Calls;
-  for (const RegionCalls &Region : Regions)
-    if (!Region.Launches.empty() &&
-        all_of(Region.Launches, [&](CallBase *L) { return Reach.lookup(L); }))
-      Calls.insert_range(Region.Unknown);
-  return to_vector(Calls);
-}
+namespace {
+/// The unknown calls of the regions whose nests use only hidden arrays, and of
+/// those that have some for a device to keep.
+struct MissingCalls {
+  MissingCalls(ArrayRef<RegionCalls> Regions, const ReachMap &Reach,
+               bool HasDevices) {
+    auto IsHidden = [&](CallBase *L) {
+      return Reach.lookup(L) & SLUICE_LAUNCH_HIDDEN;
+    };
+    auto HasHidden = [&](CallBase *L) {
+      return Reach.lookup(L) >= SLUICE_LAUNCH_HIDDEN_SOURCE;
+    };
+    for (const RegionCalls &Region : Regions)
+      if (!Region.Launches.empty() && all_of(Region.Launches, IsHidden))
+        All.insert_range(Region.Unknown);
+      else if (HasDevices && any_of(Region.Launches, HasHidden))
+        Some.insert_range(Region.Unknown);
+  }
+  std::pair<size_t, size_t> count() const { return {All.size(), Some.size()}; }
 
-void sluice::markHiddenArrays(Module &M, ArrayRef<CallInst *> Begins) {
+  SmallSetVector<CallBase *, 16> All, Some;
+};
+} // namespace
+
+void sluice::markHiddenArrays(Module &M, ArrayRef<CallInst *> Begins,
+                              bool HasDevices) {
   SmallVector<RegionCalls> Regions;
   SmallVector<Function *> Hosts;
   SmallPtrSet<CallBase *, 16> Unknown;
@@ -76,11 +92,12 @@ void sluice::markHiddenArrays(Module &M, ArrayRef<CallInst *> Begins) {
   if (Unknown.empty())
     return;
   ReachMap Reach = findReach(M, Hosts, Unknown, Hiding::LocalVariables);
-  SmallVector<CallBase *> Missing = callsThatMiss(Regions, Reach);
-  if (Function *Main = findMain(M); Main && Missing.size() < Unknown.size()) {
+  MissingCalls Missing(Regions, Reach, HasDevices);
+  if (Function *Main = findMain(M);
+      Main && Missing.All.size() < Unknown.size()) {
     ReachMap Other = findReach(M, Hosts, Unknown, Hiding::StaticVariables);
-    if (SmallVector<CallBase *> More = callsThatMiss(Regions, Other);
-        More.size() > Missing.size()) {
+    if (MissingCalls More(Regions, Other, HasDevices);
+        More.count() > Missing.count()) {
       Reach = std::move(Other);
       Missing = std::move(More);
       // C lets another file call main.
@@ -89,20 +106,25 @@ void sluice::markHiddenArrays(Module &M, ArrayRef<CallInst *> Begins) {
           M.getOrInsertFunction("sluice_run_suspended", B.getVoidTy()));
     }
   }
-  if (Missing.empty())
+  if (Missing.All.empty() && Missing.Some.empty())
     return;
   LLVMContext &C = M.getContext();
-  for (CallBase *Call : Missing)
+  for (CallBase *Call : Missing.All)
     Call->setMetadata(MissMark, MDNode::get(C, {}));
+  for (CallBase *Call : Missing.Some)
+    if (!Missing.All.contains(Call))
+      Call->setMetadata(PartMark, MDNode::get(C, {}));
   for (auto [I, Flags] : Reach)
-    if (Flags)
+    if (Flags &= HasDevices ? UINT32_MAX : SLUICE_LAUNCH_HIDDEN_SOURCE - 1;
+        Flags)
       I->setMetadata(ReachMark,
                      MDNode::get(C, ConstantAsMetadata::get(ConstantInt::get(
                                         Type::getInt32Ty(C), Flags))));
 }
 
 void sluice::unmarkHiddenArrays(Module &M) {
-  unsigned Kinds[] = {M.getMDKindID(ReachMark), M.getMDKindID(MissMark)};
+  unsigned Kinds[] = {M.getMDKindID(ReachMark), M.getMDKindID(MissMark),
+                      M.getMDKindID(PartMark)};
   for (Function &F : M)
     for (Instruction &I : instructions(F))
       for (unsigned Kind : Kinds)
@@ -128,4 +150,8 @@ void sluice::inheritReach(Instruction &Access, const CallBase &Allocation) {
 
 bool sluice::missesArrays(const CallBase &Call) {
   return Call.hasMetadata(MissMark);
+}
+
+bool sluice::missesSomeArrays(const CallBase &Call) {
+  return Call.hasMetadata(PartMark);
 }

@@ -15,8 +15,10 @@
 
 namespace sluice {
 
-/// For the regions that these calls begin.
-void markHiddenArrays(llvm::Module &M, llvm::ArrayRef<llvm::CallInst *> Begins);
+/// For the regions that these calls begin. HasDevices says whether a target has
+/// memory of its own.
+void markHiddenArrays(llvm::Module &M, llvm::ArrayRef<llvm::CallInst *> Begins,
+                      bool HasDevices);
 void unmarkHiddenArrays(llvm::Module &M);
 
 /// The flags of a launch on the memory that these launches, accesses or
@@ -28,6 +30,8 @@ void inheritReach(llvm::Instruction &Access, const llvm::CallBase &Allocation);
 
 /// Whether the call is of unknown code, in a region whose arrays are hidden.
 bool missesArrays(const llvm::CallBase &Call);
+/// The same if only some are. It ends a cascade, but a device keeps those.
+bool missesSomeArrays(const llvm::CallBase &Call);
 
 } // namespace sluice
 

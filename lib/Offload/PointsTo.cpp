@@ -8,7 +8,7 @@
 #include "AbstractMemory.h"
 #include "Descriptors.h"
 #include "Harmless.h"
-#include "sluice/Runtime/ABI.h"
+#include "sluice/Runtime/Lending.h"
 #include "sluice/Support/CallEffects.h"
 #include "sluice/Support/Definitions.h"
 #include "sluice/Support/RuntimeFunctions.h"
@@ -518,6 +518,7 @@ bool Solver::solve() {
 
 std::optional<uint32_t> Solver::reachOf(Instruction &I, Frame &In) {
   Pointees Reached;
+  uint32_t Sources = 0;
   if (Value *Address = getLoadStorePointerOperand(&I)) {
     Reached = valueOf(Address, In);
   } else if (auto *Block = dyn_cast<MemIntrinsic>(&I)) {
@@ -529,19 +530,25 @@ std::optional<uint32_t> Solver::reachOf(Instruction &I, Frame &In) {
     if (!K)
       return 0;
     Pointees Args = valueOf(I.getOperand(1), In);
-    stream::ArgumentLayout Layout(*K);
-    for (unsigned Stream = 0; Stream < K->Streams.size(); ++Stream)
-      merge(Reached,
-            Memory.load(wordAt(Args, stream::ArgumentLayout::base(Stream)),
-                        WordInBytes));
-    for (unsigned Word = Layout.Tables; Word < Layout.Cuts; ++Word)
-      merge(Reached, Memory.load(wordAt(Args, Word), WordInBytes));
+    const unsigned NumStreams = K->Streams.size();
+    for (unsigned Source = 0; Source < NumStreams + K->Tables.size();
+         ++Source) {
+      const unsigned Word =
+          Source < NumStreams
+              ? stream::ArgumentLayout::base(Source)
+              : stream::ArgumentLayout(*K).Tables + (Source - NumStreams);
+      Pointees Base = Memory.load(wordAt(Args, Word), WordInBytes);
+      if (Source < SLUICE_MAX_HIDDEN_SOURCES &&
+          Memory.reachOf(Base) == SLUICE_LAUNCH_HIDDEN)
+        Sources |= uint32_t(SLUICE_LAUNCH_HIDDEN_SOURCE) << Source;
+      merge(Reached, Base);
+    }
   } else if (isa<CallBase>(I) && Made.count({&I, &In})) {
     Reached = {objectOf(I, In, AbstractMemory::Lasting)};
   } else {
     return std::nullopt;
   }
-  return Memory.reachOf(Reached);
+  return Memory.reachOf(Reached) | Sources;
 }
 
 DenseMap<Instruction *, uint32_t> Solver::collectReach() {
@@ -551,9 +558,11 @@ DenseMap<Instruction *, uint32_t> Solver::collectReach() {
       if (std::optional<uint32_t> Flags = reachOf(I, In)) {
         if (Which != Hiding::LocalVariables &&
             *Flags & SLUICE_LAUNCH_LOCAL_ARRAYS)
-          Flags = 0;
+          *Flags &= ~(SLUICE_LAUNCH_HIDDEN | SLUICE_LAUNCH_LOCAL_ARRAYS);
         uint32_t &All = Result.try_emplace(&I, *Flags).first->second;
-        All = All && *Flags ? All | *Flags : 0;
+        const uint32_t Local = (All | *Flags) & SLUICE_LAUNCH_LOCAL_ARRAYS;
+        All &= *Flags;
+        All |= All & SLUICE_LAUNCH_HIDDEN ? Local : 0;
       }
   return Result;
 }

@@ -19,8 +19,9 @@ llvm::Function *findMain(llvm::Module &M);
 
 /// For each launch, access and allocation that can run under one of Hosts,
 /// SLUICE_LAUNCH_HIDDEN and SLUICE_LAUNCH_LOCAL_ARRAYS as far as they hold for
-/// its memory. Whatever is passed to one of UnknownCalls counts as escaped.
-/// The result is empty if the code is too large, or calls setjmp.
+/// its memory, and a launch's SLUICE_LAUNCH_HIDDEN_SOURCE. Whatever is passed
+/// to one of UnknownCalls counts as escaped. The result is empty if the code is
+/// too large, or calls setjmp.
 llvm::DenseMap<llvm::Instruction *, uint32_t>
 findReach(llvm::Module &M, llvm::ArrayRef<llvm::Function *> Hosts,
           const llvm::SmallPtrSetImpl<llvm::CallBase *> &UnknownCalls,

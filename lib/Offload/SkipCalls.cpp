@@ -11,6 +11,7 @@
 #include "Messages.h"
 #include "PlainLaunch.h"
 #include "PlainTimeLoops.h"
+#include "StepCounts.h"
 #include "sluice/Extract/Traps.h"
 #include "sluice/Offload/Offload.h"
 #include "llvm/IR/InlineAsm.h"
@@ -96,7 +97,7 @@ static bool rereadThreadPointer(Module &M) {
   return !Loads.empty();
 }
 
-bool sluice::skipIdleCalls(Module &M) {
+bool sluice::skipIdleCalls(Module &M, const Options &Opts) {
   SmallSetVector<Function *, 4> Fresh;
   for (CallInst *Step : callsTo(M, RuntimeFunction::Step))
     if (!Step->hasFnAttr(DoneAttribute))
@@ -107,7 +108,8 @@ bool sluice::skipIdleCalls(Module &M) {
     Changed |= addPlainTimeLoops(*F, Launches);
 
   // Ranks run their batches in the same steps, so each must count them all.
-  const bool CountsSteps = callsMPI(M);
+  // So must the choice of a GPU.
+  const bool CountsSteps = callsMPI(M) || mayChooseGPU(Opts);
   DenseMap<Function *, unsigned> NumSyncs;
   for (RuntimeFunction Which :
        {RuntimeFunction::Launch, RuntimeFunction::Step, RuntimeFunction::Sync})

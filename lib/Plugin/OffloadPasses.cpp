@@ -66,7 +66,7 @@ struct OffloadPass : PassInfoMixin<OffloadPass> {
                  generateCode(M, *Opts, chosenTargets(*Opts), !(Steps & Defer));
       Changed |= Steps & Defer && buildSYCLLibrary(M, *Opts);
       Changed |= Steps & Settle && settleFusing(M);
-      Changed |= Steps & Defer && skipIdleCalls(M);
+      Changed |= Steps & Defer && skipIdleCalls(M, *Opts);
       Changed |= Steps & Settle && nameLines(M);
     }
     if (!Changed)

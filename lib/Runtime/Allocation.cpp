@@ -60,8 +60,10 @@ int32_t sluice_free(sluice_allocator *Allocator, void *Block) {
     return 0;
   Session &Own = *Session::current();
   uint64_t SizeInBytes = malloc_usable_size(Block);
-  if (Own.tryIdleTouch(footprintOfBytes(reinterpret_cast<intptr_t>(Block),
-                                        SizeInBytes, SLUICE_ACCESS_WRITES)))
+  const Footprint Bytes = footprintOfBytes(reinterpret_cast<intptr_t>(Block),
+                                           SizeInBytes, SLUICE_ACCESS_WRITES);
+  Own.hiddenRanges().remove({Bytes.First, Bytes.End});
+  if (Own.tryIdleTouch(Bytes))
     return 0;
   if (Own.heldBlocks().isFull()) {
     HeldBlocks::Block Oldest = Own.heldBlocks().takeOldest();

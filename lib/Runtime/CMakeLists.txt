@@ -37,6 +37,7 @@ add_library(SluiceRuntimeObjects OBJECT
   SystemFiles.cpp
   Trace.cpp
   Traps.cpp
+  Trials.cpp
   CPU/BandPlanner.cpp
   CPU/Cascade.cpp
   CPU/Cone.cpp
@@ -70,6 +71,7 @@ add_library(SluiceRuntimeObjects OBJECT
   Devices/Connection.cpp
   Devices/Devices.cpp
   Devices/Drivers.cpp
+  Devices/Savings.cpp
   Devices/Services.cpp
   Devices/Starter.cpp
   Devices/TentativeJobs.cpp
@@ -81,6 +83,7 @@ add_library(SluiceRuntimeObjects OBJECT
   MPI/Requests.cpp
   Memory/Guards.cpp
   Memory/HeldBlocks.cpp
+  Memory/HiddenRanges.cpp
   Memory/Inspections.cpp
   Memory/LaunchGeometry.cpp
   Memory/Lists.cpp

@@ -108,6 +108,9 @@ static void announceOutput(std::optional<SharedMappings::Range> Buffer) {
   const auto *Shared =
       Buffer ? Session::current()->sharedMappings().get() : nullptr;
   errno = Saved;
+  // A GPU would leave no pause in which the mappings are forgotten.
+  if (Buffer && !Shared)
+    Session::current()->expectSync();
   if (!Buffer || !Shared)
     return sluice_sync();
   // After setvbuf, the buffer is an array of the program's.

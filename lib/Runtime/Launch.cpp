@@ -238,6 +238,15 @@ bool Session::mayForecast(const Launch &L) const {
          (Options.Device || !DeviceChooser::hasChoice(L.Kernel));
 }
 
+/// Whether more jobs should join those that the host would have to wait for.
+static bool sharesWait(const Connection &Link, const Queue &Waiting) {
+  // A GPU takes about as long for either as for ten waits.
+  constexpr uint32_t AmpleJobs = 64;
+  constexpr double AmpleWork = 2e8;
+  return Waiting.setsErrno() && Link.waitsForErrno() &&
+         Waiting.size() < AmpleJobs && Waiting.work() < AmpleWork;
+}
+
 bool Session::enqueue(const Launch &L) {
   const sluice_kernel &K = L.Kernel;
   const LaunchGeometry &S = *L.Geometry;
@@ -256,6 +265,8 @@ bool Session::enqueue(const Launch &L) {
     RunningCode = &Owner->Code;
     Target = L.Device;
     Depth = Target == Cpu ? 0 : Link.depthFor(*Owner->Region);
+    MostWork =
+        Target == Cpu && isTimed(K) ? Chooser.mostWorkOf(*Owner) : HUGE_VAL;
   }
   if (Target == Cpu) {
     Link.touch(S.Footprints.data(), S.Footprints.size());
@@ -278,9 +289,34 @@ bool Session::enqueue(const Launch &L) {
   }
   if (K.NumAccumulators || !K.Run || !L.Deferred)
     return flush(Results);
-  if ((Target != Cpu && !Depth) || Waiting.size() >= MaxWaitingJobs)
+  if ((Target != Cpu && !Depth && !sharesWait(Link, Waiting)) ||
+      Waiting.size() >= MaxWaitingJobs || Waiting.work() > MostWork)
     flushAnyway();
   return true;
+}
+
+bool Session::place(Launch &L) {
+  // Inspection may have run the queue, and the device may have failed in it.
+  if (L.Device != Cpu && !Link.isOpenTo(L.Device))
+    L.Device = Cpu;
+  if (L.Device != Cpu && (Owner != &L.Region || Target != L.Device)) {
+    flush();
+    L.Device = chooseDevice(L);
+  }
+  if (const char *Refusal = L.Device == Cpu ? nullptr : refusalOf(L)) {
+    leaveDevice(L.Region, L.Device, Refusal);
+    L.Device = Cpu;
+  }
+  return (L.Device != Cpu || L.Kernel.Run) && enqueue(L);
+}
+
+void Session::runWithoutQueue(const sluice_kernel &K, int64_t *Args) {
+  sync();
+  Box Domain = domainOf(Args);
+  errno = 0;
+  K.Run(Args, &Domain, Args + ArgumentLayout(K).Accumulators);
+  if (K.Flags & SLUICE_KERNEL_SETS_ERRNO)
+    collectErrno();
 }
 
 bool Session::launchStatement(Launch &L) {
@@ -352,21 +388,8 @@ bool Session::launchNest(Launch &L) {
       return false;
     }
   }
-  if (!Original) {
-    // Inspection may have run the queue, and the device may have failed in it.
-    if (L.Device != Cpu && !Link.isOpenTo(L.Device))
-      L.Device = Cpu;
-    if (L.Device != Cpu && (Owner != &L.Region || Target != L.Device)) {
-      flush();
-      L.Device = chooseDevice(L);
-    }
-    if (const char *Refusal = L.Device == Cpu ? nullptr : refusalOf(L)) {
-      leaveDevice(L.Region, L.Device, Refusal);
-      L.Device = Cpu;
-    }
-    if ((L.Device != Cpu || L.Kernel.Run) && enqueue(L))
-      return true;
-  }
+  if (!Original && ((MayLeave && launchAfterTrial(L)) || place(L)))
+    return true;
   // The CPU's code for a general kernel is the original nest.
   if (L.Region.Report)
     countOriginal(*L.Region.Report, AsWritten::Best);
@@ -397,7 +420,8 @@ bool Session::launch(sluice_kernel &K, int64_t *Args, uint32_t Flags,
   if (!admits(Flags)) {
     if (Statement)
       return false;
-    sync();
+    if (!keepOnlyHidden())
+      sync();
   }
   if (Geometries.overflows())
     flushAnyway();
@@ -409,6 +433,8 @@ bool Session::launch(sluice_kernel &K, int64_t *Args, uint32_t Flags,
   bool Taken = Statement ? launchStatement(L) : launchNest(L);
   if (Taken || !Statement)
     noteReach(Flags);
+  if (Taken && L.Device != Cpu && Flags >= SLUICE_LAUNCH_HIDDEN_SOURCE)
+    Hidden.add(K, *L.Geometry, Flags);
   // Nothing may outlast the call, not even an inspection.
   if (!L.Deferred)
     sync();

@@ -3,7 +3,6 @@
 
 #include "Geometry/Arguments.h"
 #include "Session.h"
-#include <cerrno>
 
 using namespace sluice::rt;
 
@@ -82,12 +81,7 @@ void Session::launchPart(const HeldParts::Part &P, uintptr_t Frame) noexcept {
   } catch (const std::bad_alloc &) {
     // It has had no effect.
   }
-  sync();
-  Box Domain = domainOf(Args);
-  errno = 0;
-  P.Kernel->Run(Args, &Domain, Args + ArgumentLayout(*P.Kernel).Accumulators);
-  if (P.Kernel->Flags & SLUICE_KERNEL_SETS_ERRNO)
-    collectErrno();
+  runWithoutQueue(*P.Kernel, Args);
 }
 
 bool Session::endParts(uintptr_t Frame) {

@@ -55,6 +55,7 @@ public:
   void enter(sluice_region &Region, uintptr_t Frame);
   /// Also leaves the regions inside it.
   void leave(const sluice_region &Region);
+  bool empty() const { return Entries.empty(); }
   void leaveAll() { leaveFrom(0); }
   /// The time so far belongs to the parent of this process.
   void restartClocks();

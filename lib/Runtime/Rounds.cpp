@@ -81,10 +81,7 @@ bool Session::flushByRounds() {
   uint32_t First = 0;
   for (uint32_t End : Ends) {
     if (OnDevice) {
-      sluice_batch Batch = waitingBatch();
-      Batch.Jobs += First;
-      Batch.NumJobs = End - First;
-      First += flushToDevice(Batch);
+      First += flushToDevice(waitingBatch(First, End));
       OnDevice = First == End;
     }
     if (First != End)

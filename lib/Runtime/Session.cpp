@@ -1,6 +1,7 @@
 // A session's life, and when its queue runs. Launch.cpp fills the queue.
 
 #include "Session.h"
+#include "CPU/Machine.h"
 #include "Lifetime.h"
 #include <cerrno>
 
@@ -36,7 +37,7 @@ void Session::destroy() {
     Current->Waiting.clear();
   if (Current->Expected.conflictsWith(ownStack()))
     Current->Expected.abandon();
-  Current->sync();
+  Current->sync(/*Lends=*/false);
   Current->finish();
   Current->Link.close();
   deleteSpare();
@@ -55,12 +56,15 @@ void Session::begin(sluice_region &Region, uintptr_t Frame) {
   StepsInRegion = DepthWithFaces = 0;
   RunsFaces = false;
   ++Step;
+  ++NumEntries;
 }
 
 void Session::end(const sluice_region &Region) {
   CurrentLine = nullptr;
   endOriginal();
-  sync();
+  // No more of them will come.
+  StepsInRegion = 0;
+  sync(/*Lends=*/false);
   Expected.release();
   Scratch.freeAll();
   Regions.leave(Region);
@@ -72,16 +76,23 @@ bool Session::isBatchDue() {
   const bool IsFree = !Owner->Region->Unroll && Target == Cpu;
   if (std::optional<bool> IsDue = IsFree ? paceWithRanks() : std::nullopt)
     return *IsDue;
+  if (!Depth && Target != Cpu)
+    return false;
   if (!Depth)
     Depth = CpuScheduler::depthFor(waitingBatch());
   // Each further step widens the cones in all the earlier ones.
   constexpr uint32_t DepthWithCones = 16;
   if (IsFree && Waiting.hasRunAhead())
     Depth = std::min(Depth, DepthWithCones);
+  // A thread takes some dozen milliseconds for that work.
   constexpr uint32_t DepthWhileChoosing = 8;
-  if (Waiting.numSteps() == DepthWhileChoosing && Target == Cpu &&
+  constexpr double WorkWhileChoosing = 2e9;
+  if (Target == Cpu && Waiting.numSteps() <= DepthWhileChoosing &&
       isTimed(*Waiting.jobs()->Kernel) && !isTuned(*Owner->Region) &&
-      Chooser.isWaiting(*Owner))
+      Chooser.isUnsure(*Owner) &&
+      (Waiting.numSteps() == DepthWhileChoosing ||
+       (Waiting.work() > WorkWhileChoosing &&
+        Waiting.work() > WorkWhileChoosing * availableThreads())))
     return true;
   return Waiting.numSteps() >= Depth;
 }
@@ -213,12 +224,18 @@ bool Session::tryIdleTouch(const Footprint &F) {
   return true;
 }
 
-void Session::sync() {
-  if (!std::exchange(ExpectsSync, false))
+void Session::sync(bool Lends) {
+  IsSyncing = !std::exchange(ExpectsSync, false);
+  if (IsSyncing)
     Chooser.noteSync();
   Expected.end();
   flush();
-  Link.sync();
+  IsSyncing = false;
+  Hidden.clear();
+  if (Lends)
+    Link.lend(Hidden);
+  else
+    Link.sync();
   Ranges.clear();
   becomeIdle();
 }
@@ -230,12 +247,13 @@ void Session::becomeIdle() {
   Requests.clear();
   Listens = false;
   Reach = {};
+  Hidden.clear();
 }
 
-sluice_batch Session::waitingBatch() {
+sluice_batch Session::waitingBatch(uint32_t First, uint32_t End) {
   const RegionState &Best =
       predictionFor(*Owner, Waiting.jobs(), Waiting.size());
-  return {Best.Region, Best.Id, Waiting.jobs(), Waiting.size(), 0};
+  return {Best.Region, Best.Id, Waiting.jobs() + First, End - First, 0};
 }
 
 void Session::collectErrno() {
@@ -275,21 +293,21 @@ uint32_t Session::flushToDevice(const sluice_batch &Batch) {
   return Done;
 }
 
-void Session::flushToCpu(uint32_t First, uint32_t End) {
-  sluice_batch Batch = waitingBatch();
-  Batch.Jobs += First;
-  Batch.NumJobs = End - First;
-  bool Timed = isTimed(*Batch.Jobs[0].Kernel);
-  if (Timed)
-    Chooser.foresee(*Owner, Batch);
-  double Start = Timed || Owner->Report ? nowInSeconds() : 0;
+void Session::runOnCpu(uint32_t First, uint32_t End) {
+  const sluice_batch Batch = waitingBatch(First, End);
+  double Start = Owner->Report ? nowInSeconds() : 0;
   errno = 0;
   Scheduler.run(Batch, Waiting.geometries() + First, Waiting.done() + First);
   if (Waiting.setsErrno())
     collectErrno();
   countBatch(Owner->Report, Batch, Cpu, Start);
-  if (Timed)
-    Chooser.observe(*Owner, Batch, nowInSeconds() - Start);
+}
+
+void Session::flushToCpu(uint32_t First, uint32_t End) {
+  if (isTimed(*Waiting.jobs()[First].Kernel))
+    runTimed(First, End);
+  else
+    runOnCpu(First, End);
 }
 
 bool Session::flush(int64_t *Results) {

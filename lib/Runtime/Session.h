@@ -45,7 +45,8 @@ public:
   static void destroy();
   /// In the child of a fork.
   void resetAfterFork();
-  /// Comes at each step, also with nothing pending if the program calls MPI.
+  /// Comes at each step, also with nothing pending if the program calls MPI or
+  /// has code for a GPU.
   static void countStep() { ++StepsInRegion; }
   void step() {
     ++Step;
@@ -78,13 +79,17 @@ public:
   }
   /// Before a request completes, whose buffer MPI may have written since.
   void awaitRequest(intptr_t Request);
-  void sync();
+  /// Within a region, a device may keep copies for the launches to come.
+  void sync() { sync(/*Lends=*/!Regions.empty()); }
   /// The next sync is one that a GPU would not need.
   void expectSync() { ExpectsSync = true; }
 
   /// Sets this session aside, or returns false. Suspension.cpp has these.
   bool suspend(bool IsDeclaredHarmless);
   void resume();
+  /// Before unknown code. Runs what waits, and takes all data off the device
+  /// but hidden arrays. Returns false, with no effect, if it has none of those.
+  bool keepOnlyHidden();
   /// Runs the launches that this thread has set aside, where that is safe.
   static void runSuspended();
   static void resetSuspendedAfterFork();
@@ -99,10 +104,13 @@ public:
     Reach.HasLocalArrays |= (Flags & SLUICE_LAUNCH_LOCAL_ARRAYS) != 0;
   }
 
+  /// Whether unknown code could see what is pending, or end its memory.
+  bool isWithinReach() const { return Reach.IsExposed || Reach.HasLocalArrays; }
   bool usesDevice() const {
     return Link.holds() || (hasLaunches() && Target != Cpu);
   }
 
+  HiddenRanges &hiddenRanges() { return Hidden; }
   HeldBlocks &heldBlocks() { return Freed; }
   ScratchBlocks &scratchBlocks() { return Scratch; }
   ActiveRequests &requests() { return Requests; }
@@ -147,6 +155,7 @@ private:
   bool hasPending() const {
     return hasLaunches() || Link.holds() || !Ranges.empty() || Listens;
   }
+  void sync(bool Lends);
   void becomeIdle();
 
   bool launchNest(Launch &L);
@@ -169,7 +178,11 @@ private:
   void copyInputs(Launch &L);
   void runAtOnce(const Launch &L);
   bool mayForecast(const Launch &L) const;
+  /// Gives a launch whose guards hold to its device, or else to the CPU.
+  bool place(Launch &L);
   bool enqueue(const Launch &L);
+  /// For a launch that has to run although memory has run out.
+  void runWithoutQueue(const sluice_kernel &K, int64_t *Args);
   void fallBack(RegionState &Region, const char *Reason);
   void leaveDevice(RegionState &Region, DeviceId Id, const char *Reason);
   void makeCurrent(const Footprint *Accesses, size_t Count,
@@ -195,6 +208,22 @@ private:
   bool admitParts(RegionState &Region);
   void launchPart(const HeldParts::Part &P, uintptr_t Frame) noexcept;
 
+  // Trials.cpp
+  /// Whether the choice of a GPU rests on the time that the CPU takes.
+  bool isTimed(const RegionState &Region, const sluice_kernel &K) const {
+    return !Options.Device && !Region.Failed && Region.Chosen == Cpu &&
+           DeviceChooser::hasChoice(K);
+  }
+  bool isTimed(const sluice_kernel &First) const {
+    return isTimed(*Owner, First);
+  }
+  void runTimed(uint32_t First, uint32_t End);
+  /// Runs the first rows of a launch on the CPU, takes them out of it, and
+  /// returns how long the others would take. If it throws, none has run.
+  double runSlice(Launch &Rest, unsigned Dim, int64_t Rows);
+  /// Returns false, with nothing of the launch run, if it needs no trial.
+  bool launchAfterTrial(Launch &L);
+
   /// Clears sluice_pending, unless a device holds data: a host loop is far
   /// faster then.
   void giveWay();
@@ -203,7 +232,8 @@ private:
   /// The same once faces have run ahead, and otherwise none
   /// (MPI/Exchanges.cpp).
   std::optional<bool> paceWithRanks();
-  sluice_batch waitingBatch();
+  sluice_batch waitingBatch() { return waitingBatch(0, Waiting.size()); }
+  sluice_batch waitingBatch(uint32_t First, uint32_t End);
   /// Runs the queue, and returns whether its last job ran. That job's
   /// accumulators go to Results.
   bool flush(int64_t *Results = nullptr);
@@ -221,11 +251,7 @@ private:
   /// Runs the queue round by round, if it can (Rounds.cpp).
   bool flushByRounds();
   uint32_t flushToDevice(const sluice_batch &Batch);
-  /// Whether the choice of a GPU rests on the time of the CPU's next batch.
-  bool isTimed(const sluice_kernel &First) const {
-    return !Options.Device && !Owner->Failed && Owner->Chosen == Cpu &&
-           DeviceChooser::hasChoice(First);
-  }
+  void runOnCpu(uint32_t First, uint32_t End);
   void flushToCpu(uint32_t First, uint32_t End);
   void collectErrno();
   void updatePending() {
@@ -263,6 +289,7 @@ private:
   ScratchBlocks Scratch;
   ActiveRequests Requests;
   PendingReach Reach;
+  HiddenRanges Hidden;
   Suspension Aside;
   /// For each nest, at how many hidden traps it next runs as written.
   std::unordered_map<const sluice_kernel *, uint64_t> NextTrial;
@@ -273,6 +300,8 @@ private:
   RegionState *Owner = nullptr;
   DeviceId Target = Cpu;
   uint32_t Depth = 0;
+  /// The operations at which the queue runs, whatever its steps.
+  double MostWork = 0;
   /// What the host has announced that it writes, since the last of the jobs for
   /// a device. Those may yet take it along with their own data.
   std::vector<Footprint> HostWrites;
@@ -281,10 +310,10 @@ private:
   bool RunsFaces = false;
   uint32_t DepthWithFaces = 0;
 
-  uint64_t Step = 0;
+  uint64_t Step = 0, NumEntries = 0;
   uint32_t TouchesSinceLaunch = 0, StatementsSinceLaunch = 0;
   double WorkOfLastNest = 0;
-  bool ExpectsSync = false;
+  bool ExpectsSync = false, IsSyncing = false;
   bool Listens = false;
   int RaisedErrno = 0;
 };

@@ -9,6 +9,7 @@
 //  one.
 //  - Before a fork or an exit they run, if their memory is sure to be there.
 
+#include "EntryScope.h"
 #include "Hooks.h"
 #include "Lifetime.h"
 #include "Session.h"
@@ -99,6 +100,19 @@ void Session::deleteSpare() {
   }
 }
 
+bool Session::keepOnlyHidden() {
+  if (!Hidden.size() || !usesDevice())
+    return false;
+  Expected.end();
+  flush();
+  Link.lend(Hidden);
+  Ranges.clear();
+  Freed.freeAll();
+  Reach = {};
+  updatePending();
+  return true;
+}
+
 bool Session::suspend(bool IsDeclaredHarmless) {
   // After a longjmp, launches on local arrays must never run. But a forked
   // child would need the data that a device holds.
@@ -161,9 +175,14 @@ void *sluice_suspend(sluice_allocator *Allocator) {
   // Any code can read errno.
   if (Allocator && sluice_pending)
     sluice_touch(&errno, sizeof(int), true);
+  Session *Own = Session::current();
+  if (Allocator && sluice_pending && Own->isWithinReach() &&
+      Own->usesDevice()) {
+    EntryScope Scope;
+    Own->keepOnlyHidden();
+  }
   if (!sluice_pending)
     return nullptr;
-  Session *Own = Session::current();
   if ((!Allocator || isSystemAllocator(*Allocator)) && Own->suspend(!Allocator))
     return Own;
   sluice_sync();

@@ -25,9 +25,15 @@ template <typename... Ours, typename... Theirs> constexpr bool agree(Result (*)(
 #define AGREE(Member, Symbol, Parameters)                                      \
   static_assert(agree(decltype(API::Member)(), decltype(&Symbol)()));
 SLUICE_CUDA_FUNCTIONS(AGREE)
+#if CUDA_VERSION >= 12000
+SLUICE_CUDA_GRAPH_FUNCTIONS(AGREE)
+static_assert(sizeof(KernelNode) == sizeof(CUDA_KERNEL_NODE_PARAMS) &&
+              offsetof(KernelNode, Parameters) == offsetof(CUDA_KERNEL_NODE_PARAMS, kernelParams));
+#endif
 
 #define SAME(Ours, Theirs) static_assert(int(Ours) == int(Theirs))
 SAME(OutOfMemory, CUDA_ERROR_OUT_OF_MEMORY);
+SAME(NotReady, CUDA_ERROR_NOT_READY);
 SAME(NoDevice, CUDA_ERROR_NO_DEVICE);
 SAME(ContextIsDestroyed, CUDA_ERROR_CONTEXT_IS_DESTROYED);
 SAME(LimitsKernelTime, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT);

@@ -1,11 +1,11 @@
 // A grid stays on the device while a step uses strings and statics, and flushes its log.
 // RUN: %gpu-build %t --sluice-targets=cuda %s -lstdc++
 // RUN: %gpu-run cuda %t %t.log | FileCheck %s
-// CHECK: "launches": 8, {{.*}} "bytes_to_device": 12000, "bytes_from_device": 12000,
+// CHECK: "launches": 8, {{.*}} "bytes_to_device": 8000, "bytes_from_device": 12000,
 
 // It comes back if the process may read the log, or if a string needs more room.
-// CHECK: "launches": 8, {{.*}} "bytes_to_device": 32000,
-// CHECK: "launches": 8, {{.*}} "bytes_to_device": 8000,
+// CHECK: "launches": 8, {{.*}} "bytes_from_device": 32000,
+// CHECK: "launches": 8, {{.*}} "bytes_from_device": 8000,
 
 #include <cstdio>
 #include <fstream>

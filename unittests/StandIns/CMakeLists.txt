@@ -14,7 +14,7 @@ function(sluice_add_stand_in library)
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
-sluice_add_stand_in(cuda CUDA.cpp)
+sluice_add_stand_in(cuda CUDA.cpp CUDAGraphs.cpp)
 if(SLUICE_HSA_INCLUDE_DIR)
   sluice_add_stand_in(hsa-runtime64 HSA.cpp HSAQueues.cpp)
   target_include_directories(SluiceStandIn_hsa-runtime64 SYSTEM PRIVATE ${SLUICE_HSA_INCLUDE_DIR})

@@ -25,6 +25,7 @@ enum Result {
   NoBinaryForGPU = 209,
   InvalidPTX = 218,
   NotFound = 500,
+  NotReady = 600,
   IllegalAddress = 700,
   LaunchTimeout = 702,
   Unknown = 999
@@ -76,6 +77,10 @@ template <typename T> static T &use(const std::set<void *> &Live, T *Handle) {
   return *Handle;
 }
 
+unsigned standin::numWordsOf(void *Handle) {
+  return use(State.Functions, static_cast<Function *>(Handle)).Code.NumWords;
+}
+
 static Result runUntil(Stream &S, uint64_t Position) {
   for (; S.NumDone < Position; ++S.NumDone, S.Commands.pop_front())
     if (!State.Sticky)
@@ -98,6 +103,9 @@ static Result copy(void *To, const Heap &ToHeap, const void *From,
   Check();
   return give(S, [=] {
     Check();
+    if (&ToHeap != &FromHeap && Size >= 8 << 20)
+      log((ToHeap.IsPinned ? "download of " : "upload of ") +
+          std::to_string(Size));
     if (fails("copy"))
       State.Sticky = IllegalAddress;
     else
@@ -262,6 +270,11 @@ Result cuStreamCreate(Stream **New, unsigned Flags) {
 Result cuStreamSynchronize(Stream *S) {
   ENTER_CONTEXT();
   return runUntil(*S, use(State.Streams, S).NumGiven);
+}
+
+Result cuStreamQuery(Stream *S) {
+  ENTER_CONTEXT();
+  return use(State.Streams, S).Commands.empty() ? Success : NotReady;
 }
 
 Result cuStreamDestroy_v2(Stream *S) {

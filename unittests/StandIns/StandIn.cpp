@@ -30,6 +30,12 @@ bool standin::fails(const char *Name) {
   return true;
 }
 
+void standin::log(const std::string &Line) {
+  static FILE *Log = fopen(setting("STANDIN_LOG", "").c_str(), "w");
+  if (Log)
+    fprintf(Log, "%s\n", Line.c_str());
+}
+
 std::recursive_mutex &standin::lock() {
   static auto *Lock = new std::recursive_mutex;
   return *Lock;

@@ -11,7 +11,8 @@
 //   STANDIN_EXCLUSIVE  if set, CUDA allows only one context
 //   STANDIN_SLOW     a file that is empty while CUDA starts, which takes long.
 //                    Then it says which thread has started it
-//   STANDIN_LOG      a file that gets a line for each kernel that has run
+//   STANDIN_LOG      a file that gets a line for each kernel that has run,
+//                    and for each of CUDA's transfers of 8 MiB
 //   STANDIN_FAIL     NAME:N, to fail call N of that function; the name "kernel"
 //                    fails a kernel, and "copy" a copy, as it runs. Machine
 //                    code is always refused; "binary" makes that show
@@ -32,6 +33,8 @@ void require(bool Holds, const char *Contract);
 std::string setting(const char *Name, const char *Default);
 /// Counts a call, and returns whether it is the one to fail.
 bool fails(const char *Name);
+
+void log(const std::string &Line);
 
 /// Held during every call.
 std::recursive_mutex &lock();
@@ -68,6 +71,9 @@ struct Kernel {
 
 /// Looks under STANDIN_CODE.
 Kernel compileKernel(const std::string &Name, const std::string &Architecture);
+
+/// Of a function of CUDA's.
+unsigned numWordsOf(void *Handle);
 
 struct Grid {
   unsigned Blocks, ThreadsPerBlock, Lanes, SharedInBytes;

@@ -116,10 +116,8 @@ uint64_t standin::runKernel(const Kernel &K, const Grid &Given,
         K.Entry(Words);
   }
   Thread = 0;
-  static FILE *Log = fopen(setting("STANDIN_LOG", "").c_str(), "w");
-  if (Log)
-    fprintf(Log, "%s: %u blocks, %llu accesses by one thread\n", K.Name.c_str(),
-            Size.Blocks, static_cast<unsigned long long>(MostAccesses));
+  log(K.Name + ": " + std::to_string(Size.Blocks) + " blocks, " +
+      std::to_string(MostAccesses) + " accesses by one thread");
   return MostAccesses;
 }
 

@@ -42,7 +42,7 @@ void listSchedules(llvm::Module &M, const Options &Opts,
                    llvm::ArrayRef<Target> Targets, llvm::raw_ostream &OS);
 
 /// Skips calls into the runtime while they would do nothing.
-bool skipIdleCalls(llvm::Module &M);
+bool skipIdleCalls(llvm::Module &M, const Options &Opts);
 
 /// Gives the runtime the source line of each call that may end a cascade. No
 /// other step may follow.

@@ -20,6 +20,14 @@ enum {
   SLUICE_JOB_OPTIONAL = 8,
 };
 
+enum {
+  /// Of a back end: Run waits for the device if a job may set errno, and
+  /// otherwise does not. So even without a Depth, it gets small jobs that
+  /// follow
+  /// such a one in the same batch.
+  SLUICE_BACKEND_WAITS_FOR_ERRNO = 16,
+};
+
 /// Optional. A back end that exports it is probed on a thread of its own, while
 /// the CPU goes on. That thread then calls it with the images of kernels and
 /// regions that will come, so that it can load them. Id is their KernelId or

@@ -6,22 +6,10 @@
 #include "CPU/Reduction.h"
 #include "CPU/SingleLaunch.h"
 #include "Devices/Services.h"
-#include <cerrno>
+#include "OutOfMemory.h"
 #include <utility>
 
 using namespace sluice::rt;
-
-/// What Action returns, or zero if it runs out of memory.
-template <typename Function>
-static auto unlessOutOfMemory(Function Action) -> decltype(Action()) {
-  int Saved = errno;
-  try {
-    return Action();
-  } catch (const std::bad_alloc &) {
-    errno = Saved;
-    return {};
-  }
-}
 
 uint32_t CpuScheduler::depthFor(const sluice_batch &Step) {
   // Rotations of 2, 3 and 4 buffers repeat within it, so batches share a plan.

@@ -1,10 +1,12 @@
 #include "Devices/Choice.h"
 #include "CPU/Machine.h"
 #include "Geometry/Arguments.h"
-#include "Horizon.h"
+#include "OutOfMemory.h"
 #include "Process.h"
 #include "Report.h"
 #include "sluice/Runtime/Choice.h"
+#include <cmath>
+#include <utility>
 
 using namespace sluice::rt;
 
@@ -38,42 +40,16 @@ static double totalWorkOf(const sluice_batch &Batch) {
   return Work;
 }
 
-double DeviceChooser::savingOf(RegionState &Region, History &Own,
-                               const sluice_batch &Batch, double Seconds,
-                               const sluice_cost &Cost) {
-  double Transfer =
-      std::max(0.0, Cost.TransferInSeconds - PaidForTransferInSeconds);
-  PaidForTransferInSeconds += Transfer;
-  double Gain = Seconds - Cost.RunInSeconds - Transfer;
-  double Before = Region.RegretInSeconds;
-  // A long run of losses must not hide that the work has changed.
-  double Regret = std::max(-PaidForTransferInSeconds, Before + Gain);
-  Region.RegretInSeconds = Regret;
-
-  uint64_t Step = Batch.Jobs[Batch.NumJobs - 1].Step;
-  const uint64_t StepsLeft = stepHints().Left;
-  // A count that stands still is left over from another loop.
-  bool WasCounted = Own.IsCounted;
-  Own.IsCounted =
-      StepsLeft != StepHints::Unknown &&
-      (StepsLeft != Own.LastLeft || (WasCounted && Step == Own.LastStep));
-  if (!WasCounted || StepsLeft > Own.LastLeft) {
-    Own.FirstLeft = StepsLeft + (Step - Batch.Jobs[0].Step);
-    Own.EarlierRegret = std::max(0.0, Before);
-    Own.GainInSeconds = Own.FirstTransferInSeconds = 0;
-  }
-  Own.LastLeft = StepsLeft;
-  Own.LastStep = Step;
-  if (!Own.IsCounted)
-    return Regret;
-  Own.GainInSeconds += Gain;
-  Own.FirstTransferInSeconds =
-      std::min(Own.FirstTransferInSeconds + Transfer, PaidForTransferInSeconds);
-  double InStep = (Own.GainInSeconds + Own.FirstTransferInSeconds) /
-                  (double(Own.FirstLeft - StepsLeft) + 1);
-  // The loop may run again as often as it has.
-  return Own.EarlierRegret + InStep * double(StepsLeft) -
-         PaidForTransferInSeconds;
+/// Empty if the module cannot tell, which it will explain once it is started.
+static std::optional<sluice_cost> costOn(DeviceId Id, const sluice_batch &Batch,
+                                         double CpuSeconds) {
+  const sluice_backend *Backend = loadBackend(Id);
+  if (!Backend || !Backend->Estimate)
+    return std::nullopt;
+  sluice_cost Cost = {};
+  if (!Backend->Estimate(&Batch, &Cost))
+    Cost.RunInSeconds = 2 * CpuSeconds;
+  return Cost;
 }
 
 /// The saving at which a loop that may end at any time starts a GPU. A start in
@@ -85,14 +61,51 @@ static double savingToRisk(double StartInSeconds) {
                       ShareOfAge * (nowInSeconds() - LoadedAtInSeconds));
 }
 
+bool DeviceChooser::pays(double Saving, const Savings &Saved,
+                         const sluice_cost &Cost, double CpuSeconds) const {
+  // What the CPU does meanwhile is not left to the GPU.
+  const double Start =
+      Cost.StartInSeconds *
+      std::max(0.5, 1 - Cost.RunInSeconds / std::max(CpuSeconds, 1e-9));
+  // All regions share one start.
+  return Saving > 0 && std::max(Saving, AllRegretInSeconds) >
+                           (Saved.isCounted() ? Start : savingToRisk(Start));
+}
+
+bool DeviceChooser::start(DeviceId Id, bool Waits) {
+  lookForExit();
+  if (isEnding())
+    return false;
+  if (!startAside(Id, Seen) && Waits)
+    awaitStarts();
+  return startAside(Id, Seen);
+}
+
+void DeviceChooser::move(RegionState &Region, DeviceId Id,
+                         const sluice_batch &Batch, double TransferInSeconds) {
+  Probe Result = probeDevice(Id);
+  if (!Result.Backend || !Result.Backend->Estimate) {
+    Absent[Id] = true;
+    if (Region.Report)
+      Region.Report->explain(nameOf(Id), Result.Message, /*Minor=*/true);
+    return;
+  }
+  // More code may have to be loaded, and the bus may be slower than thought.
+  constexpr double SetupInSeconds = 0.5;
+  History &Own = Histories[Region.Id];
+  Own.LossInSeconds = 0;
+  Own.AllowanceInSeconds = SetupInSeconds + 2 * TransferInSeconds;
+  Region.ChosenForWork = greatestWorkOf(Batch);
+  Region.Chosen = Id;
+}
+
 void DeviceChooser::foresee(const RegionState &Region,
                             const sluice_batch &Batch) noexcept {
   // Of a thread in fused code. A short loop does not even load the module.
   constexpr double OperationsPerSecond = 32e9, LeastSeconds = 0.5;
   DeviceId Id = candidateFor(*Batch.Jobs[0].Kernel);
   const uint64_t StepsLeft = stepHints().Left;
-  if (Id == Cpu || StepsLeft == StepHints::Unknown ||
-      Histories.count(Region.Id))
+  if (Id == Cpu || StepsLeft == StepHints::Unknown || hasTimed(Region))
     return;
   double NumBatches =
       double(StepsLeft) /
@@ -101,89 +114,114 @@ void DeviceChooser::foresee(const RegionState &Region,
   if (OnOneThread < LeastSeconds ||
       OnOneThread < LeastSeconds * availableThreads())
     return;
-  const sluice_backend *Backend = loadBackend(Id);
-  sluice_cost Cost = {};
-  if (!Backend || !Backend->Estimate || !Backend->Estimate(&Batch, &Cost) ||
-      OnOneThread / availableThreads() <= Cost.StartInSeconds +
-                                              Cost.TransferInSeconds +
-                                              NumBatches * Cost.RunInSeconds)
-    return;
-  lookForExit();
-  try {
-    Seen.add(Batch);
-    if (!isEnding())
-      startAside(Id, Seen);
-  } catch (const std::bad_alloc &) {
-    // It is started once the CPU has been timed.
-  }
+  std::optional<sluice_cost> Cost = costOn(Id, Batch, HUGE_VAL);
+  if (Cost && OnOneThread / availableThreads() >
+                  Cost->StartInSeconds + Cost->TransferInSeconds +
+                      NumBatches * Cost->RunInSeconds)
+    unlessOutOfMemory([&] {
+      Seen.add(Batch);
+      start(Id, /*Waits=*/false);
+    });
 }
 
-void DeviceChooser::consider(RegionState &Region, const sluice_batch &Batch,
-                             double Seconds) {
-  // A short program does not even load the module.
-  constexpr double PatienceInSeconds = 0.02;
-  CpuSeconds += Seconds;
+void DeviceChooser::preview(RegionState &Region, const sluice_batch &Batch,
+                            const CpuSample &Sample) noexcept {
   DeviceId Id = candidateFor(*Batch.Jobs[0].Kernel);
-  if (CpuSeconds < PatienceInSeconds || Id == Cpu)
+  if (Sample.Seconds < PatienceInSeconds || Id == Cpu)
     return;
-  History &Own = Histories[Region.Id];
-  Own.AwaitsStart = false;
-  double Greatest = greatestWorkOf(Batch);
-  if (Greatest <= 2 * Own.RejectedForWork)
-    return;
-  Own.CpuSeconds += Seconds;
-  Own.CpuWork += totalWorkOf(Batch);
-  Seen.add(Batch);
-  const sluice_backend *Backend = loadBackend(Id);
-  sluice_cost Cost = {};
-  if (Backend && Backend->Estimate) {
-    if (!Backend->Estimate(&Batch, &Cost))
-      Cost.RunInSeconds = 2 * Seconds;
-    double Saving = savingOf(Region, Own, Batch, Seconds, Cost);
-    if (Saving <= (Own.IsCounted ? Cost.StartInSeconds
-                                 : savingToRisk(Cost.StartInSeconds)))
-      return;
-  }
-  lookForExit();
-  if (isEnding())
-    return;
-  // Busy cores slow the start down, and the last batch outlasts it. That costs
-  // more than their steps save a GPU that is so much faster.
-  constexpr double FarFaster = 4;
-  if (!startAside(Id, Seen) && FarFaster * Cost.RunInSeconds < Seconds)
-    awaitStarts();
-  // In the child of a fork, it may never end.
-  if (!startAside(Id, Seen)) {
-    Own.AwaitsStart = !hasLostThreads();
-    return;
-  }
-  Probe Result = probeDevice(Id);
-  if (Result.Backend && Result.Backend->Estimate) {
-    // More code may have to be loaded, and the bus may be slower than thought.
-    constexpr double SetupInSeconds = 0.5;
-    Own.LossInSeconds = 0;
-    Own.AllowanceInSeconds = SetupInSeconds + 2 * PaidForTransferInSeconds;
-    Region.ChosenForWork = Greatest;
-    Region.Chosen = Id;
-    return;
-  }
-  Absent[Id] = true;
-  if (Region.Report)
-    Region.Report->explain(nameOf(Id), Result.Message, /*Minor=*/true);
+  std::optional<sluice_cost> Cost = costOn(Id, Batch, Sample.Seconds);
+  Savings Saved;
+  double Paid = PaidForTransferInSeconds, Regret = 0;
+  if (Cost && pays(Saved.add(Sample, *Cost, Paid, Regret), Saved, *Cost,
+                   Sample.Seconds))
+    unlessOutOfMemory([&] {
+      Seen.add(Batch);
+      start(Id, /*Waits=*/false);
+    });
 }
 
 void DeviceChooser::observe(RegionState &Region, const sluice_batch &Batch,
-                            double Seconds) noexcept {
-  try {
-    consider(Region, Batch, Seconds);
-  } catch (const std::bad_alloc &) {
-    // The region stays on the CPU for now.
-  }
+                            const CpuSample &Sample) noexcept {
+  CpuSeconds += Sample.Seconds;
+  DeviceId Id = candidateFor(*Batch.Jobs[0].Kernel);
+  if (CpuSeconds < PatienceInSeconds || Id == Cpu)
+    return;
+  unlessOutOfMemory([&] {
+    History &Own = Histories[Region.Id];
+    const bool HasBegun = std::exchange(Own.AwaitsStart, false);
+    Own.IsPromising = false;
+    if (greatestWorkOf(Batch) <= 2 * Own.RejectedForWork)
+      return;
+    Own.CpuSeconds += Sample.Seconds;
+    Own.CpuWork += totalWorkOf(Batch);
+    Seen.add(Batch);
+    bool Waits = false;
+    if (std::optional<sluice_cost> Cost = costOn(Id, Batch, Sample.Seconds)) {
+      double Regret = Region.RegretInSeconds;
+      AllRegretInSeconds -= std::max(0.0, Regret);
+      const double Saving =
+          Own.Saved.add(Sample, *Cost, PaidForTransferInSeconds, Regret);
+      AllRegretInSeconds += std::max(0.0, Regret);
+      Region.RegretInSeconds = Regret;
+      Own.IsPromising = 2 * Cost->RunInSeconds < Sample.Seconds &&
+                        !Sample.EndsInSync &&
+                        (Sample.isCold() || !Own.Saved.isCounted());
+      if (!pays(Saving, Own.Saved, *Cost, Sample.Seconds) &&
+          !(HasBegun && Cost->StartInSeconds))
+        return;
+      // Busy cores slow the start down, and the last batch outlasts it. That
+      // costs more than their steps save a GPU that is so much faster.
+      constexpr double FarFaster = 4;
+      Waits = FarFaster * Cost->RunInSeconds < Sample.Seconds &&
+              Saving > savingToRisk(Cost->StartInSeconds);
+    }
+    if (start(Id, Waits))
+      return move(Region, Id, Batch, PaidForTransferInSeconds);
+    // In the child of a fork, it may never end.
+    Own.AwaitsStart = !hasLostThreads() && !isEnding();
+  });
 }
 
-bool DeviceChooser::isWaiting(const RegionState &Region) const {
+bool DeviceChooser::wantsTrial(uint64_t KernelId, double Work) {
+  double &Before = Tried[KernelId];
+  return Work > 2 * Before && (Before = Work);
+}
+
+void DeviceChooser::placeAlone(RegionState &Region, const sluice_batch &Batch,
+                               double Seconds) noexcept {
+  DeviceId Id = candidateFor(*Batch.Jobs[0].Kernel);
+  if (Seconds < PatienceInSeconds || Id == Cpu)
+    return;
+  std::optional<sluice_cost> Cost = costOn(Id, Batch, Seconds);
+  if (!Cost || Seconds <= Cost->StartInSeconds + Cost->TransferInSeconds +
+                              Cost->RunInSeconds)
+    return;
+  unlessOutOfMemory([&] {
+    History &Own = Histories[Region.Id];
+    if (totalWorkOf(Batch) <= 2 * Own.RejectedForWork)
+      return;
+    Own.CpuSeconds += Seconds;
+    Own.CpuWork += totalWorkOf(Batch);
+    Seen.add(Batch);
+    if (start(Id, /*Waits=*/true))
+      move(Region, Id, Batch, Cost->TransferInSeconds);
+    // The CPU may be faster once it has touched the pages.
+    Tried.erase(Batch.Jobs->KernelId);
+  });
+}
+
+bool DeviceChooser::isUnsure(const RegionState &Region) const {
   auto Found = Histories.find(Region.Id);
-  return Found == Histories.end() || Found->second.AwaitsStart;
+  return Found == Histories.end() || Found->second.AwaitsStart ||
+         Found->second.IsPromising;
+}
+
+double DeviceChooser::mostWorkOf(const RegionState &Region) const {
+  constexpr double Seconds = 0.01;
+  auto Found = Histories.find(Region.Id);
+  return Found == Histories.end() || !Found->second.AwaitsStart
+             ? HUGE_VAL
+             : Seconds * Found->second.CpuWork / Found->second.CpuSeconds;
 }
 
 void DeviceChooser::review(RegionState &Region, const sluice_batch &Batch,

@@ -1,5 +1,7 @@
 #include "Devices/Connection.h"
 #include "Devices/Drivers.h"
+#include "Memory/SpareMemory.h"
+#include "OutOfMemory.h"
 #include "Report.h"
 #include "Settings.h"
 #include <cfenv>
@@ -58,6 +60,7 @@ void Connection::resetAfterFork() {
   if (Backend && needsDriver(*Backend)) {
     Backend = nullptr;
     Holds = false;
+    SpareInBytes.reset();
   }
 }
 
@@ -130,8 +133,25 @@ void Connection::touch(const Footprint *Footprints, size_t Count) {
   afterTransfer(Backend->Touch(Context, Footprints, Count, &Why), Why);
 }
 
-void Connection::sync() {
+void Connection::lend(const HiddenRanges &Kept) {
   if (!Holds)
+    return;
+  auto *Lend = lenderOf(Device);
+  if (!Lend)
+    return sync();
+  constexpr double Share = 0.25;
+  if (!SpareInBytes)
+    SpareInBytes = Share * std::max(0.0, unlessOutOfMemory(spareMemoryInBytes));
+  sluice_message Why;
+  *Why.Text = 0;
+  BusyScope Busy(BusySeconds);
+  afterTransfer(Lend(Context, Kept.data(), Kept.size(), *SpareInBytes, &Why),
+                Why);
+}
+
+void Connection::sync() {
+  const bool HasLent = std::exchange(SpareInBytes, std::nullopt).has_value();
+  if (!Holds && (!HasLent || !claim(Device)))
     return;
   sluice_message Why;
   *Why.Text = 0;

@@ -5,13 +5,18 @@
 
 #include "Devices/Devices.h"
 #include "Geometry/Overlap.h"
+#include "Memory/HiddenRanges.h"
 #include "Process.h"
+#include "sluice/Runtime/Choice.h"
 #include <utility>
 
 namespace sluice::rt {
 
 /// SLUICE_JOB_* for this thread's floating-point mode.
 uint32_t floatModeFlags();
+
+/// Null if the device's module has none.
+decltype(&sluice_backend_lend) lenderOf(DeviceId Id);
 
 /// Functions that return text give null for success, or else the reason, which
 /// lasts until the next call.
@@ -29,6 +34,9 @@ public:
   /// Whether some data is current only on the device, or mirrored there.
   bool holds() const { return Holds; }
   bool runsInPlace() const { return Backend->Flags & SLUICE_BACKEND_IN_PLACE; }
+  bool waitsForErrno() const {
+    return Backend->Flags & SLUICE_BACKEND_WAITS_FOR_ERRNO;
+  }
   bool wantsExactTables() const {
     return Backend->Flags & SLUICE_BACKEND_EXACT_TABLES;
   }
@@ -54,9 +62,11 @@ public:
   uint32_t run(const sluice_batch &Batch);
   const char *lastMessage() const { return Message.Text; }
 
-  /// Both stop the program if the device has lost the data.
+  /// These stop the program if the device has lost the data.
   void touch(const Footprint *Footprints, size_t Count);
   void sync();
+  /// As sync, but the device may keep these bytes, and copies of the others.
+  void lend(const HiddenRanges &Kept);
 
   /// Under the automatic choice: the time that running jobs and moving data
   /// have taken since the last call.
@@ -69,6 +79,8 @@ private:
   const sluice_backend *Backend = nullptr;
   void *Context = nullptr;
   bool Holds = false, IsClaimed = false;
+  /// Set if it has lent since the last sync: the host memory that it may take.
+  std::optional<uint64_t> SpareInBytes;
   /// Some drivers start only with the first job.
   bool AwaitsFirstJob = false;
   double BusySeconds = 0;

@@ -1,5 +1,6 @@
 #include "Devices/Devices.h"
 #include "CPU/Machine.h"
+#include "Devices/Connection.h"
 #include "Devices/Drivers.h"
 #include "Devices/Services.h"
 #include "Devices/Starter.h"
@@ -81,6 +82,7 @@ struct Module {
   const sluice_backend *Backend = nullptr;
   decltype(&sluice_backend_describe) Describe = nullptr;
   decltype(&sluice_backend_prepare) Prepare = nullptr;
+  decltype(&sluice_backend_lend) Lend = nullptr;
   bool Usable = false;
   sluice_message Message = {};
 };
@@ -140,6 +142,8 @@ static const sluice_backend *openModule(const char *Name, Module &M) {
       dlsym(Handle, "sluice_backend_describe"));
   M.Prepare = reinterpret_cast<decltype(M.Prepare)>(
       dlsym(Handle, "sluice_backend_prepare"));
+  M.Lend =
+      reinterpret_cast<decltype(M.Lend)>(dlsym(Handle, "sluice_backend_lend"));
   return Backend;
 }
 
@@ -178,6 +182,10 @@ Probe sluice::rt::probeDevice(DeviceId Id) {
 
 decltype(&sluice_backend_prepare) sluice::rt::preparerOf(DeviceId Id) {
   return loadBackend(Id) ? Modules[Id].Prepare : nullptr;
+}
+
+decltype(&sluice_backend_lend) sluice::rt::lenderOf(DeviceId Id) {
+  return loadBackend(Id) ? Modules[Id].Lend : nullptr;
 }
 
 void sluice::rt::resetDevicesAfterFork() {

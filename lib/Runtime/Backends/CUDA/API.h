@@ -8,7 +8,7 @@
 namespace sluice::cuda {
 
 using Result = int;
-/// A context, stream, event, module or function.
+/// A context, stream, event, module, function, graph or node.
 using Handle = void *;
 using Pointer = unsigned long long;
 
@@ -16,6 +16,7 @@ enum : Result {
   Success = 0,
   OutOfMemory = 2,
   NoDevice = 100,
+  NotReady = 600,
   ContextIsDestroyed = 709
 };
 enum Attribute {
@@ -30,6 +31,13 @@ enum { JitErrorLog = 5, JitErrorLogSize = 6 };
 enum { MaxDynamicShared = 8 };
 enum { DefaultMode = 0 };
 enum { BufferId = 7 };
+
+struct KernelNode {
+  Handle Function;
+  unsigned Blocks[3], Threads[3], SharedInBytes;
+  void **Parameters, **Extra;
+  Handle Kernel, Context;
+};
 
 // X(member, symbol, parameters)
 #define SLUICE_CUDA_FUNCTIONS(X)                                               \
@@ -48,6 +56,7 @@ enum { BufferId = 7 };
   X(CreateStream, cuStreamCreate, (Handle *, unsigned))                        \
   X(DestroyStream, cuStreamDestroy_v2, (Handle))                               \
   X(WaitForStream, cuStreamSynchronize, (Handle))                              \
+  X(QueryStream, cuStreamQuery, (Handle))                                      \
   X(CreateEvent, cuEventCreate, (Handle *, unsigned))                          \
   X(DestroyEvent, cuEventDestroy_v2, (Handle))                                 \
   X(RecordEvent, cuEventRecord, (Handle, Handle))                              \
@@ -71,9 +80,23 @@ enum { BufferId = 7 };
     (Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,       \
      unsigned, Handle, void **, void **))
 
+// These came with CUDA 12.
+#define SLUICE_CUDA_GRAPH_FUNCTIONS(X)                                         \
+  X(CreateGraph, cuGraphCreate, (Handle *, unsigned))                          \
+  X(DestroyGraph, cuGraphDestroy, (Handle))                                    \
+  X(AddKernel, cuGraphAddKernelNode_v2,                                        \
+    (Handle *, Handle, const Handle *, size_t, const KernelNode *))            \
+  X(Instantiate, cuGraphInstantiateWithFlags,                                  \
+    (Handle *, Handle, unsigned long long))                                    \
+  X(DestroyInstance, cuGraphExecDestroy, (Handle))                             \
+  X(UpdateKernel, cuGraphExecKernelNodeSetParams_v2,                           \
+    (Handle, Handle, const KernelNode *))                                      \
+  X(LaunchGraph, cuGraphLaunch, (Handle, Handle))
+
 struct API {
 #define SLUICE_MEMBER(Member, Symbol, Parameters) Result(*Member) Parameters;
   SLUICE_CUDA_FUNCTIONS(SLUICE_MEMBER)
+  SLUICE_CUDA_GRAPH_FUNCTIONS(SLUICE_MEMBER)
 #undef SLUICE_MEMBER
 };
 

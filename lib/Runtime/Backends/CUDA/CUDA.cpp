@@ -112,6 +112,60 @@ private:
   Handle Module;
 };
 
+/// It lasts until Parameters change.
+KernelNode nodeOf(const gpu::Command &Launch, std::vector<void *> &Parameters) {
+  Parameters.resize(Launch.NumWords);
+  for (size_t I = 0; I < Launch.NumWords; ++I)
+    Parameters[I] = const_cast<int64_t *>(Launch.Words + I);
+  return {static_cast<const Function *>(Launch.F)->Loaded,
+          {Launch.Blocks, 1, 1},
+          {Launch.E->ThreadsPerBlock, 1, 1},
+          Launch.E->SharedInBytes,
+          Parameters.data()};
+}
+
+class Graph final : public gpu::Graph {
+public:
+  Graph(const Driver &D, Handle Queue) : D(D), Queue(Queue) {}
+
+  void create(const std::vector<gpu::Command> &Launches,
+              const std::vector<gpu::Predecessors> &Order) {
+    const char *What = "making a graph";
+    D.call(What, D.CreateGraph, &Source, 0);
+    Nodes.resize(Launches.size());
+    for (size_t I = 0; I < Launches.size(); ++I) {
+      std::vector<Handle> After;
+      for (size_t Earlier : Order[I])
+        After.push_back(Nodes[Earlier]);
+      const KernelNode Node = nodeOf(Launches[I], Parameters);
+      D.call(What, D.AddKernel, &Nodes[I], Source, After.data(), After.size(),
+             &Node);
+    }
+    D.call(What, D.Instantiate, &Instance, Source, 0);
+  }
+
+  ~Graph() override {
+    if (Instance)
+      D.inContext(D.DestroyInstance, Instance);
+    if (Source)
+      D.inContext(D.DestroyGraph, Source);
+  }
+
+  void update(size_t Number, const gpu::Command &Launch) override {
+    const KernelNode Node = nodeOf(Launch, Parameters);
+    D.call("changing a graph", D.UpdateKernel, Instance, Nodes[Number], &Node);
+  }
+  void start() override {
+    D.call("launching a graph", D.LaunchGraph, Instance, Queue);
+  }
+
+private:
+  const Driver &D;
+  Handle Queue, Source = nullptr, Instance = nullptr;
+  std::vector<Handle> Nodes;
+  std::vector<void *> Parameters;
+};
+
 class Stream final : public gpu::Device {
 public:
   explicit Stream(const Driver &D) : D(D) {}
@@ -165,13 +219,18 @@ public:
 
   void launch(const gpu::Function &F, const gpu::Entry &E, uint32_t Blocks,
               const int64_t *Words, size_t NumWords) override {
-    Parameters.resize(NumWords);
-    for (size_t I = 0; I < NumWords; ++I)
-      Parameters[I] = const_cast<int64_t *>(Words + I);
-    D.call("launching a kernel", D.Launch,
-           static_cast<const Function &>(F).Loaded, Blocks, 1, 1,
-           E.ThreadsPerBlock, 1, 1, E.SharedInBytes, Queue, Parameters.data(),
+    const KernelNode Node =
+        nodeOf({&F, &E, Blocks, Words, NumWords}, Parameters);
+    D.call("launching a kernel", D.Launch, Node.Function, Blocks, 1, 1,
+           E.ThreadsPerBlock, 1, 1, E.SharedInBytes, Queue, Node.Parameters,
            nullptr);
+  }
+  std::unique_ptr<gpu::Graph>
+  makeGraph(const std::vector<gpu::Command> &Launches,
+            const std::vector<gpu::Predecessors> &Order) override {
+    auto Made = std::make_unique<Graph>(D, Queue);
+    Made->create(Launches, Order);
+    return Made;
   }
 
   void mark(unsigned Mark) override {
@@ -183,10 +242,13 @@ public:
   void finish() override {
     D.call("running on the device", D.WaitForStream, Queue);
   }
+  bool isIdle() override {
+    return D.inContext(D.QueryStream, Queue) != NotReady;
+  }
 
 private:
   const Driver &D;
-  Handle Queue = nullptr, Marks[NumMarks] = {};
+  Handle Queue = nullptr, Marks[NumMarks + NumMoreMarks] = {};
   void *Pinned = nullptr;
   std::vector<void *> Parameters;
 };
@@ -201,6 +263,11 @@ Driver::Driver() {
   gpu::Library Vendor("libcuda.so.1", "NVIDIA's driver");
 #define SLUICE_BIND(Member, Symbol, Parameters) Vendor.bind(Member, #Symbol);
   SLUICE_CUDA_FUNCTIONS(SLUICE_BIND)
+#undef SLUICE_BIND
+  HasSecondQueue = HasGraphs = true;
+#define SLUICE_BIND(Member, Symbol, Parameters)                                \
+  HasGraphs &= Vendor.tryBind(Member, #Symbol);
+  SLUICE_CUDA_GRAPH_FUNCTIONS(SLUICE_BIND)
 #undef SLUICE_BIND
   int Version = 0, Count = 0, Device = 0;
   check(DriverVersion(&Version), "asking for the driver's version");
@@ -233,6 +300,8 @@ Driver::Driver() {
   MemoryInBytes = Memory;
   if (IsLimited)
     MaxKernelSeconds = DisplayLimitInSeconds;
+  // That limit may apply to a graph as a whole.
+  HasGraphs &= !IsLimited;
   if (SM < OldestSM)
     throw Failure(Name + (" is " + Architecture) +
                   ", and sm_70 or later is needed");

@@ -4,6 +4,7 @@
 #include "Estimate.h"
 #include "Stopwatch.h"
 #include "sluice/Runtime/Choice.h"
+#include "sluice/Runtime/Lending.h"
 #include <atomic>
 #include <cerrno>
 
@@ -13,7 +14,10 @@ using namespace sluice::gpu;
 /// The last pass of a batch stores more than the others.
 static constexpr uint32_t StepsWithCascade = 96;
 static constexpr size_t KeptShadowsInBytes = 64 << 20;
-static constexpr double StartInSeconds = 0.5;
+/// Where large transfers have pinned memory of their own.
+static constexpr int64_t SmallSlotInBytes = 2 << 20;
+/// With what it adds to the exit.
+static constexpr double StartInSeconds = 0.4;
 
 namespace {
 /// What all threads share. It is never destroyed, as they may outlive main.
@@ -33,21 +37,29 @@ std::atomic<Process *> TheProcess;
 class Context {
 public:
   explicit Context(Process &P)
-      : Owner(*P.Owner), D(Owner.open()), Bus(*D), Data(*D, Bus),
-        Jobs(*D, Bus, P.Shared, Data),
-        Cascades(*D, Owner, P.Shared, Data, Jobs) {}
+      : Owner(*P.Owner), D(Owner.open(), Owner.HasGraphs),
+        Bus(D, Owner.HasSecondQueue ? SmallSlotInBytes : Staging::LargeInBytes),
+        Data(Owner, D, Bus), Jobs(D, Bus, P.Shared, Data),
+        Cascades(D, Owner, P.Shared, Data, Jobs) {}
 
+  /// Whether it is a host statement that is better left to the host.
+  bool isForHost(const sluice_job &Job) const;
   void accept(const sluice_job &Job);
   void run(const sluice_batch &Batch, uint32_t &Done);
   void touch(const sluice_footprint *Footprints, uint32_t Count);
-  void sync();
+  void sync() {
+    settle([&] { Data.sync(); });
+  }
+  void lend(const sluice_range *Kept, uint32_t NumKept, uint64_t SpareInBytes);
   bool holds() const { return Data.holds() || !Lost.empty(); }
 
 private:
   void runJobs(const sluice_batch &Batch, uint32_t &Done);
+  /// Fetch brings data back to the host.
+  void settle(const std::function<void()> &Fetch);
 
   Driver &Owner;
-  std::unique_ptr<Device> D;
+  Replay D;
   Staging Bus;
   Residency Data;
   Launcher Jobs;
@@ -65,14 +77,17 @@ static bool hasFloats(const sluice_kernel &K) {
   return strstr(K.Text, " f32 ");
 }
 
+bool Context::isForHost(const sluice_job &Job) const {
+  return Job.Flags & SLUICE_JOB_INDEPENDENT &&
+         std::none_of(Job.Footprints, Job.Footprints + Job.NumFootprints,
+                      [&](const sluice_footprint &F) {
+                        return Data.isStale({F.First, F.End});
+                      });
+}
+
 void Context::accept(const sluice_job &Job) {
   Owner.checkIntact();
-  std::vector<Range> Hulls = hullsOfSources(Job);
-  if (Job.Flags & SLUICE_JOB_INDEPENDENT &&
-      std::none_of(Hulls.begin(), Hulls.end(),
-                   [&](Range R) { return Data.isStale(R); }))
-    throw Failure("the statement's data is on the host");
-  for (Range R : Hulls)
+  for (Range R : hullsOfSources(Job))
     if (uint64_t(R.size()) > Owner.MemoryInBytes)
       throw OutOfMemory(R.size());
   if (!Owner.WhyNoFloats.empty() && hasFloats(*Job.Kernel))
@@ -97,7 +112,7 @@ void Context::runJobs(const sluice_batch &Batch, uint32_t &Done) {
     // Data that is on the device, or that a cascade will want, stays there.
     bool MayPipe = !Data.holds() && !cascadeDepthOf(*Batch.Region);
     try {
-      if (!MayPipe || !D->pipe(Batch.Jobs[Done]))
+      if (!MayPipe || !D.pipe(Batch.Jobs[Done]))
         Jobs.runWhole(Batch.Jobs[Done]);
     } catch (const OutOfMemory &) {
       // It may still fit on its own.
@@ -127,15 +142,28 @@ void Context::run(const sluice_batch &Batch, uint32_t &Done) {
 
 void Context::touch(const sluice_footprint *Footprints, uint32_t Count) {
   if (!Lost.empty() || Data.isWorthSyncing())
-    return sync();
+    return settle([&] { Data.giveBack(); });
   for (uint32_t I = 0; I < Count; ++I)
     Data.touch(Footprints[I]);
 }
 
-void Context::sync() {
+void Context::lend(const sluice_range *Kept, uint32_t NumKept,
+                   uint64_t SpareInBytes) {
+  RangeSet Bytes;
+  for (uint32_t I = 0; I < NumKept; ++I)
+    Bytes.add({Kept[I].First, Kept[I].End});
+  // The code that runs now may want the GPU's memory too.
+  settle([&] {
+    Data.lend(Bytes, std::min(SpareInBytes, Owner.MemoryInBytes / 2));
+  });
+}
+
+void Context::settle(const std::function<void()> &Fetch) {
   if (!Lost.empty())
     throw Failure(Lost);
-  Data.sync();
+  Fetch();
+  if (uint64_t Count = D.takeNumReplayed())
+    services().Count("graph_kernels", Count, SLUICE_COUNT_SUM);
   Cascades.trim(KeptShadowsInBytes);
   Jobs.trim();
   reportSeconds();
@@ -159,7 +187,9 @@ static Context &contextAt(void *Handle) {
 }
 
 static sluice_backend makeTable() {
-  sluice_backend Table = {SLUICE_BACKEND_VERSION, SLUICE_BACKEND_IN_PLACE};
+  sluice_backend Table = {SLUICE_BACKEND_VERSION,
+                          SLUICE_BACKEND_IN_PLACE |
+                              SLUICE_BACKEND_WAITS_FOR_ERRNO};
   Table.Probe = [](sluice_message *Message) {
     return attempt(Message, [&] {
       Stopwatch Timed(SetupSeconds);
@@ -180,6 +210,11 @@ static sluice_backend makeTable() {
   };
   Table.Close = [](void *Handle) { delete &contextAt(Handle); };
   Table.Accepts = [](void *Handle, const sluice_job *Job, sluice_message *Why) {
+    // A step may have hundreds, and an exception takes microseconds.
+    if (contextAt(Handle).isForHost(*Job)) {
+      strcpy(Why->Text, "the statement's data is on the host");
+      return 0;
+    }
     return attempt(Why, [&] { contextAt(Handle).accept(*Job); });
   };
   Table.Depth = [](void *, const sluice_region *Region) {
@@ -225,6 +260,13 @@ void sluice_backend_prepare(const sluice_image *Images, uint32_t NumImages,
     if (const sluice_image *Image = findImage(Images, NumImages))
       Shared.load(Id, Shared.choose(*Image).front());
   });
+}
+
+int32_t sluice_backend_lend(void *Handle, const sluice_range *Kept,
+                            uint32_t NumKept, uint64_t SpareInBytes,
+                            sluice_message *Why) {
+  return attempt(Why,
+                 [&] { contextAt(Handle).lend(Kept, NumKept, SpareInBytes); });
 }
 
 const sluice_backend *gpu::openBackend(const sluice_services *Given,

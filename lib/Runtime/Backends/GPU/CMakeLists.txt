@@ -4,7 +4,9 @@ add_library(SluiceRuntimeGPU STATIC
   Cascade.cpp
   Cascader.cpp
   Changes.cpp
+  Copier.cpp
   Estimate.cpp
+  Graph.cpp
   HostMemory.cpp
   LaunchGrid.cpp
   Launcher.cpp
@@ -12,6 +14,7 @@ add_library(SluiceRuntimeGPU STATIC
   PassWords.cpp
   Programs.cpp
   Ranges.cpp
+  Replay.cpp
   Residency.cpp
   Phases.cpp
   Staging.cpp)

@@ -102,8 +102,7 @@ void Cascader::allocate(const Cascade &C) {
         footprintOf(Use.View, Padded, Use.ElementSizeInBytes);
     if (!F)
       throw OutOfMemory(SIZE_MAX);
-    Needed.push_back({F->First, F->End});
-    Where[Id].FirstOnHost = F->First;
+    Needed.push_back(Where[Id].OnHost = {F->First, F->End});
     if (Use.IsWritten)
       Where[Id].Shadow =
           layOut(relativeTo(Padded, C.Bounds), Use.ElementSizeInBytes,
@@ -122,7 +121,7 @@ void Cascader::allocate(const Cascade &C) {
   for (const auto &[Id, Use] : C.Buffers) {
     BufferViews &P = Where[Id];
     P.Home = rebased(Use.View, C.Bounds.Lo);
-    P.Home.Base += Data.offsetAt(P.FirstOnHost);
+    P.Home.Base += Data.offsetAt(P.OnHost.First);
     P.Shadow.Base += Shadows.address();
     if (P.Shadow.Stride[C.Passes.front().Code->Plan.Rank == NumDims ? 0 : 1] >
         INT32_MAX)
@@ -186,6 +185,9 @@ void Cascader::runZones(const Cascade &C) {
 void Cascader::runCascade(const Cascade &C, Code &Fused, bool KeepAll) {
   for (uint32_t Job = C.FirstJob; Job < C.EndJob; ++Job)
     Data.acquire(C.Batch.Jobs[Job]);
+  for (const auto &[Id, Use] : C.Buffers)
+    if (Use.IsWritten)
+      Data.spoil(Where[Id].OnHost);
   HomeIsSpoilt = false;
   try {
     bool Twice = C.Passes.size() == 2;

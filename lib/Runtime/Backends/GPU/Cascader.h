@@ -35,7 +35,7 @@ private:
   /// A buffer's cells, counted from the corner of the cascade's bounds.
   struct BufferViews {
     sluice_view Home, Shadow;
-    int64_t FirstOnHost = 0;
+    Range OnHost;
     bool IsHome = true;
   };
 

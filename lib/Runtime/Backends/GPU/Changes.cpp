@@ -62,6 +62,32 @@ void Changes::agree(Range R, const char *Bytes) {
   });
 }
 
+bool Changes::isAsAgreed(Range R, void (*Read)(char *, Range)) {
+  bool IsSame = true;
+  forEachTwin(R, [&](Range Part, const char *Twin) {
+    char Now[2 * PageInBytes];
+    for (int64_t At = 0; IsSame && At < Part.size(); At += sizeof Now) {
+      const int64_t Size = std::min<int64_t>(sizeof Now, Part.size() - At);
+      Read(Now, {Part.First + At, Part.First + At + Size});
+      IsSame = !memcmp(Now, Twin + At, Size);
+    }
+  });
+  return IsSame;
+}
+
+void Changes::prepareHost(Range R) const {
+  constexpr int64_t LookInBytes = 16;
+  auto Spoil = [](Range Run) { *hostPointer(Run.First) = 0; };
+  auto ForEachPage = [](Range Part, auto Visit) {
+    for (int64_t At = Part.First; At < Part.End; At += PageInBytes)
+      Visit(Part.intersect({At, At + LookInBytes}));
+  };
+  Dense.forEachWithin(R, [&](Range Part) { ForEachPage(Part, Spoil); });
+  for (const ByteRuns &S : Certain)
+    ForEachPage(R.intersect(S.hull()),
+                [&](Range Look) { S.forEachRun(Look, Spoil); });
+}
+
 /// Writes just the bytes of New that differ from Old. Most words have changed
 /// in no byte or in all.
 static void copyChanged(char *To, const char *Old, const char *New,

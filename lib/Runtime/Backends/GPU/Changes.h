@@ -27,7 +27,13 @@ public:
   std::vector<Range> prepareTwin(Range R);
   void setTwinned(Range R) { Twinned.add(R); }
 
-  /// These two may run at once for ranges that do not meet.
+  std::vector<Range> twinnedWithin(Range R) const { return Twinned.within(R); }
+
+  /// These four may run at once for ranges that do not meet.
+  /// Whether the host has what the twin of R does.
+  bool isAsAgreed(Range R, void (*Read)(char *, Range));
+  /// Takes the page faults that apply would. It spoils bytes that apply writes.
+  void prepareHost(Range R) const;
   /// Bytes is what the device now has for R.
   void agree(Range R, const char *Bytes);
   /// Copies the changes among them to the host, and agrees.

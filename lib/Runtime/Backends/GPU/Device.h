@@ -10,6 +10,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace sluice::gpu {
 
@@ -50,11 +51,33 @@ public:
   virtual std::unique_ptr<Function> find(const Entry &E) = 0;
 };
 
+/// The arguments of Device::launch.
+struct Command {
+  const Function *F;
+  const Entry *E;
+  uint32_t Blocks;
+  const int64_t *Words;
+  size_t NumWords;
+};
+
+/// The numbers of the launches that one has to wait for.
+using Predecessors = std::vector<size_t>;
+
+/// Launches that are one command together. It may be dropped while they run.
+class Graph {
+public:
+  virtual ~Graph() = default;
+  /// Gives one of them other words, from the next start on.
+  virtual void update(size_t Number, const Command &Launch) = 0;
+  virtual void start() = 0;
+};
+
 /// One thread's commands. They run in order, some time after they are given. A
 /// command that throws has no effect.
 class Device {
 public:
-  static constexpr unsigned NumMarks = 3;
+  /// It has the further marks if its driver HasSecondQueue.
+  static constexpr unsigned NumMarks = 3, NumMoreMarks = 16;
 
   /// Waits for the commands, and frees the staging memory.
   virtual ~Device() = default;
@@ -77,6 +100,12 @@ public:
                           const int64_t *Words, size_t NumWords) {
     throw Failure("this device cannot run a grid");
   }
+  /// For a device whose driver HasGraphs.
+  virtual std::unique_ptr<Graph>
+  makeGraph(const std::vector<Command> &Launches,
+            const std::vector<Predecessors> &Order) {
+    throw Failure("this device has no graphs");
+  }
   /// Runs a job on host memory, which is current, and waits. Returns false if
   /// the device has no way to. After a throw, the host can run the job again.
   virtual bool pipe(const sluice_job &Job) { return false; }
@@ -85,6 +114,8 @@ public:
   virtual void mark(unsigned Mark) = 0;
   virtual void waitFor(unsigned Mark) = 0;
   virtual void finish() = 0;
+  /// Whether finish would not wait, or the device cannot tell.
+  virtual bool isIdle() { return true; }
 };
 
 /// A started driver with its chosen device, which all threads share.
@@ -106,6 +137,9 @@ public:
   unsigned Lanes = 32;
   /// Whether a block runs as a loop on one core of a CPU.
   bool IsProcessor = false;
+  bool HasGraphs = false;
+  /// Whether a Device can copy to and from another's memory, while that runs.
+  bool HasSecondQueue = false;
   /// A smaller grid would not repay the driver's compiling of a pipeline.
   double MinCascadeCells = 1 << 16;
   /// A launch takes as long as this many cells of a large one.

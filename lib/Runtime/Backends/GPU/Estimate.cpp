@@ -10,6 +10,8 @@ using namespace sluice::rt;
 
 static constexpr double BusBytesPerSecond = 20e9, BytesPerSecond = 1e12;
 static constexpr double OperationsPerSecond = 4e12;
+/// What the host spends on a job, and on waiting for its result.
+static constexpr double JobSeconds = 8e-6, ResultSeconds = 15e-6;
 
 double gpu::serialIterations(const sluice_job &Job, bool Inspects) {
   unsigned Dims = parallelDims(Job, Inspects);
@@ -70,7 +72,7 @@ bool gpu::isFasterOnCpu(const sluice_job &Job, size_t ResidentInBytes) {
 
 bool gpu::estimate(const sluice_batch &Batch, sluice_cost &Cost) {
   RangeSet Reached, Written;
-  double Seconds = 0;
+  double Seconds = 0, HostSeconds = 0;
   for (const sluice_job *Job = Batch.Jobs; Job != Batch.Jobs + Batch.NumJobs;
        ++Job) {
     const sluice_kernel &K = *Job->Kernel;
@@ -78,11 +80,11 @@ bool gpu::estimate(const sluice_batch &Batch, sluice_cost &Cost) {
     if (!Image || Job->Flags & (SLUICE_JOB_FLUSHES_SUBNORMALS |
                                 SLUICE_JOB_OTHER_ROUNDING))
       return false;
+    HostSeconds += JobSeconds + (K.NumAccumulators ? ResultSeconds : 0);
     double Bytes = 0;
     for (Range Hull : hullsOfSources(*Job)) {
       Reached.add(Hull);
-      Bytes += std::min<double>(Hull.size(),
-                                SectorInBytes * volumeOf(domainOf(Job->Args)));
+      Bytes += trafficOf(*Job, Hull);
     }
     for (uint32_t I = 0; I < Job->NumFootprints; ++I)
       if (Job->Footprints[I].Flags & SLUICE_ACCESS_WRITES)
@@ -102,6 +104,6 @@ bool gpu::estimate(const sluice_batch &Batch, sluice_cost &Cost) {
       Depth > 2 && Steps >= std::min(Depth, StepsInTrial))
     Seconds /= Depth / 2.0;
   Cost.TransferInSeconds = Moved / BusBytesPerSecond;
-  Cost.RunInSeconds = Seconds + Batch.NumJobs * LaunchSeconds;
+  Cost.RunInSeconds = Seconds + HostSeconds;
   return true;
 }

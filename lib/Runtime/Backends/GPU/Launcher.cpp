@@ -65,7 +65,7 @@ static Range granulesOf(const sluice_job &Job, unsigned Table,
   return {(Hull.First - Base) >> Shift, ((Hull.End - 1 - Base) >> Shift) + 1};
 }
 
-Launcher::Launcher(Device &D, Staging &Bus, Programs &Shared, Residency &Data)
+Launcher::Launcher(Replay &D, Staging &Bus, Programs &Shared, Residency &Data)
     : D(D), Bus(Bus), Shared(Shared), Data(Data), Flags(D, sizeof(Status)) {
   D.clear(Flags.address(), sizeof(Status) / sizeof(uint32_t));
 }
@@ -206,7 +206,8 @@ void Launcher::runPhases(const sluice_job &Job, const PhasedRun &Run) {
   auto Start = [&](Phase Which, int64_t Blocks, const int64_t *Own) {
     Routine &R = Phases.at(Which);
     std::copy_n(Own, NumPhaseWords, Words.end() - NumPhaseWords);
-    launch(Shared.load(Job.KernelId, R), R.Info, Blocks, Words);
+    launch(Shared.load(Job.KernelId, R), R.Info, Blocks, Words, nullptr,
+           !HasBegun);
     HasBegun = true;
   };
   try {
@@ -258,8 +259,10 @@ void Launcher::run(const sluice_job &Job, const sluice_box &Box) {
   if (Inspects)
     placeOwners(Job, Main, Threads, Extra);
 
+  const bool UsesBuffers = Inspects || K.NumAccumulators;
   for (Routine &R : Code.Routines)
-    launch(Shared.load(Job.KernelId, R), R.Info, Blocks, Words);
+    launch(Shared.load(Job.KernelId, R), R.Info, Blocks, Words,
+           UsesBuffers ? nullptr : &Job, &R == &Code.Routines.front());
   if (!K.NumAccumulators)
     return;
   try {
@@ -292,23 +295,28 @@ void Launcher::collect(const sluice_job &Job, const Routine &R,
     Job.Kernel->Combine(Sums, &Partials[Block * Count]);
 }
 
-std::vector<int64_t> Launcher::parametersFor(std::vector<int64_t> Words) {
+const std::vector<int64_t> &
+Launcher::parametersFor(const std::vector<int64_t> &Words) {
   if (Words.size() <= platform().DirectWords)
     return Words;
   LongWords.grow(D, Words.size() * sizeof(int64_t));
   Bus.write(LongWords.address(), Words.data(), Words.size() * sizeof(int64_t));
-  return {LongWords.address()};
+  return AddressOfWords = {LongWords.address()};
 }
 
 void Launcher::launch(const Function &F, const Entry &E, int64_t Blocks,
-                      const std::vector<int64_t> &Words) {
-  std::vector<int64_t> Parameters = parametersFor(Words);
-  D.launch(F, E, Blocks, Parameters.data(), Parameters.size());
+                      const std::vector<int64_t> &Words, const sluice_job *Job,
+                      bool IsFirst) {
+  const std::vector<int64_t> &Parameters = parametersFor(Words);
+  if (E.Kind == EntryKind::Pipeline)
+    return D.launch(F, E, Blocks, Parameters.data(), Parameters.size());
+  D.offer({&F, &E, uint32_t(Blocks), Parameters.data(), Parameters.size()}, Job,
+          IsFirst);
 }
 
 void Launcher::launch(const Function &F, const LaunchGrid &G,
                       const std::vector<int64_t> &Words) {
-  std::vector<int64_t> Parameters = parametersFor(Words);
+  const std::vector<int64_t> &Parameters = parametersFor(Words);
   D.launchGrid(F, G, Parameters.data(), Parameters.size());
 }
 

@@ -6,8 +6,10 @@
 #include "Geometry/Arguments.h"
 #include "Phases.h"
 #include "Programs.h"
+#include "Replay.h"
 #include "Residency.h"
 #include <optional>
+#include <unordered_map>
 
 namespace sluice::gpu {
 
@@ -20,7 +22,7 @@ bool keepsDistances(const sluice_job &Job);
 
 class Launcher {
 public:
-  Launcher(Device &D, Staging &Bus, Programs &Shared, Residency &Data);
+  Launcher(Replay &D, Staging &Bus, Programs &Shared, Residency &Data);
 
   /// Throws if the job cannot run on this device.
   void check(const sluice_job &Job);
@@ -33,9 +35,10 @@ public:
   /// has had no effect.
   void runWhole(const sluice_job &Job);
 
-  /// Starts a loaded routine.
+  /// Starts a loaded routine. The last two are as in Replay::offer.
   void launch(const Function &F, const Entry &E, int64_t Blocks,
-              const std::vector<int64_t> &Words);
+              const std::vector<int64_t> &Words,
+              const sluice_job *Job = nullptr, bool IsFirst = false);
   void launch(const Function &F, const LaunchGrid &G,
               const std::vector<int64_t> &Words);
 
@@ -58,18 +61,19 @@ private:
   std::optional<PhasedRun> phasedRunOf(const sluice_job &Job);
   void runPhases(const sluice_job &Job, const PhasedRun &Run);
   std::vector<int64_t> wordsOf(const sluice_job &Job, const sluice_box &Box);
-  /// The words themselves, or if they are too many their address.
-  std::vector<int64_t> parametersFor(std::vector<int64_t> Words);
+  /// Returns the words themselves, or if they are too many their address.
+  const std::vector<int64_t> &parametersFor(const std::vector<int64_t> &Words);
   void placeOwners(const sluice_job &Job, const Routine &R, int64_t Threads,
                    int64_t *Extra);
   void collect(const sluice_job &Job, const Routine &R, int64_t Blocks);
 
-  Device &D;
+  Replay &D;
   Staging &Bus;
   Programs &Shared;
   Residency &Data;
-  std::map<uint64_t, Kernel> Kernels;
+  std::unordered_map<uint64_t, Kernel> Kernels;
   Buffer Flags, Results, Owners, LongWords, Scratch;
+  std::vector<int64_t> AddressOfWords;
   /// Above every number that Owners holds; 0 if it has not been cleared.
   int64_t NextOwner = 0;
   bool MayHaveDomainError = false;

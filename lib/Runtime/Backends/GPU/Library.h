@@ -18,9 +18,13 @@ public:
                     Product);
   }
 
-  template <typename T> void bind(T *&Pointer, const char *Name) const {
+  template <typename T> bool tryBind(T *&Pointer, const char *Name) const {
     Pointer = reinterpret_cast<T *>(dlsym(Handle, Name));
-    if (!Pointer)
+    return Pointer;
+  }
+
+  template <typename T> void bind(T *&Pointer, const char *Name) const {
+    if (!tryBind(Pointer, Name))
       throw Failure(std::string("the driver is too old: it lacks ") + Name +
                     "; update " + Product);
   }

@@ -2,8 +2,10 @@
 // any stale range can be fetched, and any byte outside it is right on the host.
 
 #include "Residency.h"
+#include "Geometry/Arguments.h"
 #include "Geometry/Liveness.h"
 #include "HostMemory.h"
+#include "Stopwatch.h"
 
 using namespace sluice;
 using namespace sluice::gpu;
@@ -42,8 +44,14 @@ std::vector<Range> gpu::hullsOfSources(const sluice_job &Job) {
   return Hulls;
 }
 
+double gpu::trafficOf(const sluice_job &Job, Range Hull) {
+  return std::min<double>(Hull.size(),
+                          SectorInBytes * volumeOf(domainOf(Job.Args)));
+}
+
 void Residency::reserve(const sluice_job *Jobs, size_t NumJobs,
                         std::vector<Range> More) {
+  Bus.noteStarted();
   for (size_t I = 0; I < NumJobs; ++I)
     for (Range Hull : hullsOfSources(Jobs[I]))
       if (!Hull.empty())
@@ -62,7 +70,50 @@ Residency::transfersOf(const RangeSet &Bytes) const {
   return Transfers;
 }
 
-void Residency::upload(const RangeSet &Bytes, void (*Read)(char *, Range)) {
+void Residency::wake(RangeSet &Bytes, void (*Read)(char *, Range)) {
+  std::vector<Range> Parts;
+  for (Range R : Bytes.all())
+    Dormant.forEachWithin(R, [&](Range Part) { Parts.push_back(Part); });
+  for (Range Part : Parts) {
+    std::optional<Stopwatch> Timed;
+    if (Part.size() >= Staging::LargeInBytes)
+      Timed.emplace(TransferSeconds);
+    auto PieceOf = [&](int64_t Number) {
+      const int64_t First = Part.First + Number * PieceInBytes;
+      return Part.intersect({First, First + PieceInBytes});
+    };
+    // Each piece goes with the share that it starts in.
+    std::vector<char> IsSame(divideUp(Part.size(), PieceInBytes));
+    forEachShare({0, Part.size()}, [&](Range Share) {
+      for (int64_t Number = divideUp(Share.First, PieceInBytes);
+           Number * PieceInBytes < Share.End; ++Number)
+        IsSame[Number] = Written.isAsAgreed(PieceOf(Number), Read);
+    });
+    Dormant.remove(Part);
+    for (size_t Number = 0; Number != IsSame.size(); ++Number)
+      if (IsSame[Number]) {
+        Present.add(PieceOf(Number));
+        Bytes.remove(PieceOf(Number));
+        UploadedInBytes += PieceOf(Number).size();
+      }
+  }
+}
+
+std::vector<Range> Residency::prepareTwins(const RangeSet &Bytes) {
+  std::vector<Range> Again;
+  if (Lent.empty() || Place.sizeInBytes() > MaxTwinsInBytes)
+    return Again;
+  for (Range R : Bytes.all())
+    Lent.forEachWithin(
+        R, [&](Range Part) { Written.prepareTwin(Again.emplace_back(Part)); });
+  return Again;
+}
+
+void Residency::upload(RangeSet &Bytes, void (*Read)(char *, Range)) {
+  if (Bytes.empty())
+    return;
+  wake(Bytes, Read);
+  const std::vector<Range> Twinned = prepareTwins(Bytes);
   std::vector<Staging::Transfer> Transfers = transfersOf(Bytes);
   Bus.upload(Transfers, [&](Range Part, char *Staged) {
     Read(Staged, Part);
@@ -72,11 +123,15 @@ void Residency::upload(const RangeSet &Bytes, void (*Read)(char *, Range)) {
     Present.add(T.Bytes);
     UploadedInBytes += T.Bytes.size();
   }
+  for (Range R : Twinned)
+    Written.setTwinned(R);
 }
 
 void Residency::download(const RangeSet &Bytes) {
-  Bus.download(transfersOf(Bytes),
-               [&](Range Part, char *Staged) { Written.apply(Part, Staged); });
+  Bus.download(
+      transfersOf(Bytes),
+      [&](Range Part, char *Staged) { Written.apply(Part, Staged); },
+      [&](Range Part) { Written.prepareHost(Part); });
   for (Range R : Bytes.all()) {
     Stale.remove(R);
     Written.forget(R, Stale);
@@ -98,14 +153,17 @@ void Residency::makeTwin(const ByteRuns &Cover) {
     for (Range Part : Written.prepareTwin(Run))
       Missing.add(Part);
   });
-  Bus.download(transfersOf(Missing),
-               [&](Range Part, char *Staged) { Written.agree(Part, Staged); });
+  Bus.download(
+      transfersOf(Missing),
+      [&](Range Part, char *Staged) { Written.agree(Part, Staged); },
+      [](Range) {});
   for (Range Part : Missing.all())
     Written.setTwinned(Part);
 }
 
 void Residency::markWritten(const sluice_footprint &F) {
   ByteRuns Exact(F), Cover = Exact.cover();
+  Dormant.remove(Cover.hull());
   if (writesEveryByte(F)) {
     Written.addCertain(Exact);
     if (Exact.isDense())
@@ -166,6 +224,19 @@ void Residency::acquire(const sluice_job &Job) {
     if (ByteRuns Exact(*F); !Exact.cover().isDense())
       Settled.emplace(Exact, F->Flags);
   }
+  for (Range Hull : hullsOfSources(Job))
+    if (!Hull.empty()) {
+      Bus.noteUse(Hull, /*Writes=*/false);
+      Bus.noteTraffic(trafficOf(Job, Hull));
+    }
+  for (uint32_t I = 0; I < Job.NumFootprints; ++I)
+    if (const sluice_footprint &F = Job.Footprints[I]; writes(F))
+      Bus.noteUse({F.First, F.End}, /*Writes=*/true);
+}
+
+void Residency::spoil(Range R) {
+  Dormant.remove(R);
+  Bus.noteUse(R, /*Writes=*/true);
 }
 
 void Residency::touch(const sluice_footprint &F) {
@@ -198,9 +269,36 @@ bool Residency::isWorthSyncing() const {
          std::max(MinTouchesForSync, UploadedInBytes / TouchInBytes);
 }
 
+void Residency::lend(const RangeSet &Kept, uint64_t TwinsInBytes) {
+  auto Others = [&](RangeSet Bytes) {
+    for (Range R : Kept.all())
+      Bytes.remove(R);
+    return Bytes;
+  };
+  download(Others(Stale));
+  for (Range R : Others(Present).all()) {
+    Present.remove(R);
+    Lent.add(R);
+    for (Range Part : Written.twinnedWithin(R))
+      Dormant.add(Part);
+  }
+  MaxTwinsInBytes = TwinsInBytes;
+  NumTouches = NumMisses = 0;
+  if (holds())
+    return;
+  Bus.reset();
+  UploadedInBytes = 0;
+  if (Place.sizeInBytes() > MaxTwinsInBytes)
+    sync();
+}
+
 void Residency::sync() {
+  MaxTwinsInBytes = 0;
   download(RangeSet(Stale));
+  Bus.reset();
   Present.clear();
+  Lent.clear();
+  Dormant.clear();
   Written = Changes();
   UploadedInBytes = NumTouches = NumMisses = 0;
   if (Place.sizeInBytes() > KeptInBytes)

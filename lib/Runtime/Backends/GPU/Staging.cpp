@@ -7,42 +7,54 @@
 
 using namespace sluice::gpu;
 
-static constexpr int64_t SlotInBytes = 8 << 20, Alignment = 64;
-/// One core copies more slowly than the bus does.
-static constexpr int64_t ShareInBytes = 512 << 10;
-static constexpr int MaxThreads = 8;
+static constexpr int64_t Alignment = 64;
+/// A core copies at a tenth of the bus's rate, and takes page faults at less.
+static constexpr int64_t ShareInBytes = 256 << 10;
+static constexpr int MaxThreads = 16;
 
-static void handle(const Staging::Handler &Handle, Range Part, char *Staged) {
-  int Shares = (Part.size() + ShareInBytes - 1) / ShareInBytes;
-  if (Shares == 1)
-    return Handle(Part, Staged);
-  auto HandleShare = [&](uint32_t Share) {
-    int64_t First = Part.First + Share * ShareInBytes;
-    Handle(Part.intersect({First, First + ShareInBytes}),
-           Staged + Share * ShareInBytes);
+void sluice::gpu::forEachShare(Range Whole,
+                               const std::function<void(Range)> &Visit) {
+  int Shares = (Whole.size() + ShareInBytes - 1) / ShareInBytes;
+  if (Shares <= 2)
+    return Visit(Whole);
+  auto VisitShare = [&](uint32_t Share) {
+    int64_t First = Whole.First + Share * ShareInBytes;
+    Visit(Whole.intersect({First, First + ShareInBytes}));
   };
   services().RunTasks(
       Shares, MaxThreads,
       [](void *Closure, uint32_t Share) {
-        (*static_cast<decltype(HandleShare) *>(Closure))(Share);
+        (*static_cast<decltype(VisitShare) *>(Closure))(Share);
       },
-      &HandleShare);
+      &VisitShare);
+}
+
+static void handle(const Staging::Handler &Handle, Range Part, char *Staged) {
+  auto HandleShare = [&](Range Share) {
+    Handle(Share, Staged + (Share.First - Part.First));
+  };
+  forEachShare(Part, std::ref(HandleShare));
+}
+
+int64_t Staging::sizeOf(const std::vector<Transfer> &Transfers) {
+  int64_t Total = 0;
+  for (const Transfer &T : Transfers)
+    Total += T.Bytes.size();
+  return Total;
 }
 
 /// Calls Move for pieces that fit a slot, then Finish, and reports the whole.
 /// A large one waits for the device before and after, so that its time is its
 /// own.
 template <typename MoveFn, typename FinishFn>
-static void forEachPiece(Device &D, const char *Key,
-                         const std::vector<Staging::Transfer> &Transfers,
-                         MoveFn Move, FinishFn Finish) {
-  int64_t Total = 0;
-  for (const Staging::Transfer &T : Transfers)
-    Total += T.Bytes.size();
+void Staging::forEachPiece(const char *Key,
+                           const std::vector<Transfer> &Transfers, MoveFn Move,
+                           FinishFn Finish) {
+  const int64_t Total = sizeOf(Transfers);
   if (!Total)
     return;
   std::optional<Stopwatch> Timed;
-  if (Total >= SlotInBytes) {
+  if (Total >= LargeInBytes) {
     D.finish();
     Timed.emplace(TransferSeconds);
   }
@@ -55,8 +67,9 @@ static void forEachPiece(Device &D, const char *Key,
   services().Count(Key, Total, SLUICE_COUNT_SUM);
 }
 
-Staging::Staging(Device &D)
-    : D(D), Ring(D.allocateStaging(SlotInBytes * Device::NumMarks)) {}
+Staging::Staging(Device &D, int64_t SlotInBytes)
+    : D(D), SlotInBytes(SlotInBytes),
+      Ring(D.allocateStaging(SlotInBytes * Device::NumMarks)) {}
 
 char *Staging::take(int64_t Size, const std::function<void()> &Reuse) {
   if (UsedInBytes + Size > SlotInBytes) {
@@ -79,7 +92,7 @@ void Staging::upload(const std::vector<Transfer> &Transfers,
     handle(Fill, Piece, Staged);
     D.upload(Piece.First + Offset, Staged, Piece.size());
   };
-  forEachPiece(D, "bytes_to_device", Transfers, Move, [] {});
+  forEachPiece("bytes_to_device", Transfers, Move, [] {});
 }
 
 void Staging::download(const std::vector<Transfer> &Transfers,
@@ -99,7 +112,7 @@ void Staging::download(const std::vector<Transfer> &Transfers,
     D.download(Staged, Piece.First + Offset, Piece.size());
     Coming.emplace_back(Piece, Staged);
   };
-  forEachPiece(D, "bytes_from_device", Transfers, Move, [&] {
+  forEachPiece("bytes_from_device", Transfers, Move, [&] {
     D.finish();
     while (!Coming.empty())
       DeliverOldest();

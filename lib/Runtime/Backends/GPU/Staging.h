@@ -10,8 +10,14 @@
 
 namespace sluice::gpu {
 
+/// Cuts a range into shares, which several threads visit at once.
+void forEachShare(Range Whole, const std::function<void(Range)> &Visit);
+
 class Staging {
 public:
+  /// A transfer of this size is timed, and is complete on return.
+  static constexpr int64_t LargeInBytes = 8 << 20;
+
   /// Handles the staged bytes of a part of a range. It must not throw, and may
   /// run on several threads at once.
   using Handler = std::function<void(Range Part, char *Staged)>;
@@ -22,7 +28,9 @@ public:
     int64_t Offset;
   };
 
-  explicit Staging(Device &D);
+  static int64_t sizeOf(const std::vector<Transfer> &Transfers);
+
+  Staging(Device &D, int64_t SlotInBytes);
 
   /// Fill has been called for all of it on return.
   void upload(const std::vector<Transfer> &Transfers, const Handler &Fill);
@@ -37,7 +45,12 @@ private:
   /// done with it, and Reuse has been called.
   char *take(int64_t Size, const std::function<void()> &Reuse);
 
+  template <typename MoveFn, typename FinishFn>
+  void forEachPiece(const char *Key, const std::vector<Transfer> &Transfers,
+                    MoveFn Move, FinishFn Finish);
+
   Device &D;
+  const int64_t SlotInBytes;
   char *Ring;
   unsigned Slot = 0;
   int64_t UsedInBytes = 0;
