@@ -1,7 +1,6 @@
 // A session's life, and when its queue runs. Launch.cpp fills the queue.
 
 #include "Session.h"
-#include "CPU/Machine.h"
 #include "Lifetime.h"
 #include <cerrno>
 
@@ -84,17 +83,7 @@ bool Session::isBatchDue() {
   constexpr uint32_t DepthWithCones = 16;
   if (IsFree && Waiting.hasRunAhead())
     Depth = std::min(Depth, DepthWithCones);
-  // A thread takes some dozen milliseconds for that work.
-  constexpr uint32_t DepthWhileChoosing = 8;
-  constexpr double WorkWhileChoosing = 2e9;
-  if (Target == Cpu && Waiting.numSteps() <= DepthWhileChoosing &&
-      isTimed(*Waiting.jobs()->Kernel) && !isTuned(*Owner->Region) &&
-      Chooser.isUnsure(*Owner) &&
-      (Waiting.numSteps() == DepthWhileChoosing ||
-       (Waiting.work() > WorkWhileChoosing &&
-        Waiting.work() > WorkWhileChoosing * availableThreads())))
-    return true;
-  return Waiting.numSteps() >= Depth;
+  return Waiting.numSteps() >= Depth || isTimingDue();
 }
 
 void Session::endStep() {

@@ -217,6 +217,8 @@ private:
   bool isTimed(const sluice_kernel &First) const {
     return isTimed(*Owner, First);
   }
+  /// Whether the batch should end with this step, for the choice of a GPU.
+  bool isTimingDue();
   void runTimed(uint32_t First, uint32_t End);
   /// Runs the first rows of a launch on the CPU, takes them out of it, and
   /// returns how long the others would take. If it throws, none has run.

@@ -125,6 +125,9 @@ bool Session::suspend(bool IsDeclaredHarmless) {
   // Such code may also rewrite an index table of another file's.
   if (!IsDeclaredHarmless)
     Ranges.clear();
+  // And a harmless function may free its argument.
+  if (IsDeclaredHarmless)
+    Hidden.clear();
   // Any code may complete a request, whose handle then stands for another.
   Requests.clear();
   Aside = {floatMode(), errno, NumForks, MayRunAnyTime, pthread_self()};
@@ -155,6 +158,11 @@ void Session::resume() {
   }
   sluice_sync();
   Session *StandIn = Current;
+  // The region will not end in that one.
+  if (StandIn && StandIn->Link.hasLent()) {
+    EntryScope Scope;
+    StandIn->sync(/*Lends=*/false);
+  }
   if (StandIn)
     deleteSpare();
   else

@@ -13,6 +13,8 @@ using namespace sluice::rt;
 
 /// In operations. Less takes a few milliseconds at worst.
 constexpr double LeastWorkOfTrial = 1e7;
+/// Of an early step that is timed alone. A cascade may be this much faster.
+constexpr double LeastWorkOfStep = 2e8, GainOfCascade = 4;
 
 static long numPageFaults() {
   rusage Usage = {};
@@ -40,6 +42,18 @@ static double scaled(double Seconds, double Share) {
   return std::max(0.0, Seconds - ThreadStartSeconds) / Share;
 }
 
+bool Session::isTimingDue() {
+  constexpr uint32_t StepsOfCascade = 8;
+  const uint32_t NumSteps = Waiting.numSteps();
+  // A loop may tell its count only from its second step on.
+  const bool IsTimedAlone =
+      NumSteps == 1 && Waiting.work() >= LeastWorkOfStep &&
+      (StepsInRegion == 2 || (StepsInRegion == 3 && Chooser.hasTimed(*Owner)));
+  return (IsTimedAlone || NumSteps == StepsOfCascade) && Target == Cpu &&
+         isTimed(*Waiting.jobs()->Kernel) && !isTuned(*Owner->Region) &&
+         Chooser.isUnsure(*Owner);
+}
+
 void Session::runTimed(uint32_t First, uint32_t End) {
   const sluice_batch Batch = waitingBatch(First, End);
   const sluice_job &Last = Batch.Jobs[Batch.NumJobs - 1];
@@ -64,6 +78,12 @@ void Session::runTimed(uint32_t First, uint32_t End) {
   const double Work = WorkUpTo(End);
   uint32_t Cut = First;
   CpuSample Slice = Sample;
+  auto Discounted = [&](CpuSample Timed) {
+    if (Timed.Step <= 2 && Timed.NumSteps == 1 && Last.Step != Step)
+      Timed.WarmSeconds =
+          std::min(Timed.WarmSeconds, Timed.Seconds / GainOfCascade);
+    return Timed;
+  };
   if (Sample.Step && Sample.NumSteps == 1 && Batch.NumJobs >= Slices &&
       Work >= Slices * LeastWorkOfTrial && !Chooser.hasTimed(*Owner)) {
     Cut += Batch.NumJobs / Slices;
@@ -74,12 +94,12 @@ void Session::runTimed(uint32_t First, uint32_t End) {
     Whole.Seconds = scaled(Slice.Seconds, Share);
     Whole.WarmSeconds = scaled(Slice.WarmSeconds, Share);
     if (2 * Slices * Share >= 1)
-      Chooser.preview(*Owner, Batch, Whole);
+      Chooser.preview(*Owner, Batch, Discounted(Whole));
   }
   timeOnCpu(Sample, Work, [&] { runOnCpu(Cut, End); });
   Sample.Seconds += Slice.Seconds;
   Sample.WarmSeconds += Slice.WarmSeconds;
-  Chooser.observe(*Owner, Batch, Sample);
+  Chooser.observe(*Owner, Batch, Discounted(Sample));
 }
 
 double Session::runSlice(Launch &Rest, unsigned Dim, int64_t Rows) {

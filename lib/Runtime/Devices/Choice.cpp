@@ -68,8 +68,8 @@ bool DeviceChooser::pays(double Saving, const Savings &Saved,
       Cost.StartInSeconds *
       std::max(0.5, 1 - Cost.RunInSeconds / std::max(CpuSeconds, 1e-9));
   // All regions share one start.
-  return Saving > 0 && std::max(Saving, AllRegretInSeconds) >
-                           (Saved.isCounted() ? Start : savingToRisk(Start));
+  return Saving > (Saved.isCounted() ? Start : savingToRisk(Start)) ||
+         (Saving > 0 && AllRegretInSeconds > Cost.StartInSeconds);
 }
 
 bool DeviceChooser::start(DeviceId Id, bool Waits) {

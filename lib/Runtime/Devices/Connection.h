@@ -33,6 +33,7 @@ public:
   bool isOpenTo(DeviceId Id) const { return Backend && Device == Id; }
   /// Whether some data is current only on the device, or mirrored there.
   bool holds() const { return Holds; }
+  bool hasLent() const { return SpareInBytes.has_value(); }
   bool runsInPlace() const { return Backend->Flags & SLUICE_BACKEND_IN_PLACE; }
   bool waitsForErrno() const {
     return Backend->Flags & SLUICE_BACKEND_WAITS_FOR_ERRNO;

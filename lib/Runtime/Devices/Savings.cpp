@@ -45,7 +45,7 @@ double Savings::add(const CpuSample &Sample, const sluice_cost &Cost,
 
   // A long run of losses must not hide that the work has changed.
   RegretInSeconds =
-      std::max(-PaidInSeconds, RegretInSeconds + Sample.Seconds - OnGpu);
+      std::max(-PaidInSeconds, RegretInSeconds + Sample.WarmSeconds - OnGpu);
   GainInSeconds += Sample.WarmSeconds - OnGpu;
   if (!Sample.EndsInSync)
     FirstTransferInSeconds =

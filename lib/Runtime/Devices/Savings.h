@@ -16,7 +16,8 @@ namespace sluice::rt {
 
 /// A batch on the CPU, and where it lies in the program.
 struct CpuSample {
-  /// Its time, and that without the first touches of pages.
+  /// Its time, and that without what only a first run takes, such as page
+  /// faults.
   double Seconds = 0, WarmSeconds = 0;
   /// Differs for each entry into a region.
   uint64_t Entry = 0;

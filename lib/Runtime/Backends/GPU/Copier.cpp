@@ -128,7 +128,12 @@ void Copier::download(const Transfers &All, const Staging::Handler &Deliver,
 void Copier::reset() {
   if (!Beside)
     return;
-  D.finish();
+  try {
+    D.finish();
+  } catch (const Failure &) {
+    // The host has all results, and the next job will be told.
+    return;
+  }
   Uses.clear();
   Forgotten = 0;
 }
