@@ -215,7 +215,7 @@ std::optional<FoldedJobs> sluice::rt::foldJobs(const std::vector<Piece> &Pieces,
                            !footprintOf(A.View, A.Reached,
                                         A.ElementSizeInBytes);
                   }) ||
-      markAliases(Found.Arrays, InPlace))
+      markAliases(Found.Arrays, InPlace, writesOntoItself))
     return std::nullopt;
   for (FoldedShape &S : Found.Shapes) {
     if (!contains(S.Core, S.Positions))

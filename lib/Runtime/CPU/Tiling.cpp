@@ -12,8 +12,9 @@ using namespace sluice::rt;
 constexpr int64_t ShortestRow = 256, WidestVector = 64;
 /// Enough that calling a kernel costs little beside running it.
 constexpr double CellsInCall = 2048;
-/// The kernel of a recurrence hides its latency by running rows together.
-constexpr double RowsInWavefront = 6;
+/// The kernel of a recurrence hides its latency by running rows together: six
+/// or eight, or fewer if it is long.
+constexpr double RowsInWavefront = 24;
 /// Other data, and uneven use of its sets, take a part of each cache. The
 /// last one is also shared, perhaps with programs that we cannot see.
 constexpr double ShareOfL2 = 0.6;

@@ -2,7 +2,7 @@
 #include "CPU/Machine.h"
 #include "CPU/Tiling.h"
 #include "Geometry/Arguments.h"
-#include "Report.h"
+#include "Race.h"
 #include "Settings.h"
 #include <cmath>
 
@@ -55,7 +55,7 @@ static double savingOf(const FoldedJobs &All, const FoldedShape &S) {
       if (Access.Stream != Each.Index)
         continue;
       if (!isDense(All.Arrays[Each.Array]) ||
-          Access.Flags & SLUICE_ACCESS_CONDITIONAL)
+          Access.Flags == (SLUICE_ACCESS_CONDITIONAL | SLUICE_ACCESS_WRITES))
         Saved += All.Lanes * CostOfAccess;
       else if (IsCrowded || Access.Tap[InnerDim] ||
                (Access.Tap[RowDim] && S.Code->NumRows > 1))
@@ -205,14 +205,15 @@ double Racer::paceOf(int64_t Length, bool InWindow) {
   if (InWindow)
     W.start(All);
   Advance(End);
-  const double Start = nowInSeconds();
+  const double Start = Race::usageOfThread().Seconds;
   Advance(Length);
-  const double Pace = (nowInSeconds() - Start) / workIn(Part, T, Jobs);
+  const double Pace =
+      (Race::usageOfThread().Seconds - Start) / workIn(Part, T, Jobs);
   Advance(End);
   return Pace;
 }
 
-/// The better of two laps counts, as either may be interrupted.
+/// The better of two laps counts, as either may be disturbed.
 void Racer::race() {
   constexpr int64_t NumLaps = 2, LapsInStretch = 24;
   // A window costs its memory too, and the laps are not exact.

@@ -9,6 +9,7 @@ sluice_add_library(SluiceTargetCPU
     Colours.cpp
     ExactSum.cpp
     Folded.cpp
+    FoldedColours.cpp
     FoldedCopies.cpp
     FoldedRows.cpp
     FusedCode.cpp

@@ -3,6 +3,7 @@
 
 #include "sluice/Target/CPU/Folded.h"
 #include "Body.h"
+#include "Colours.h"
 #include "FoldedCopies.h"
 #include "FoldedRows.h"
 #include "Members.h"
@@ -103,9 +104,14 @@ static void chooseGroup(FoldedForm &Form) {
                MaxNodesInLoop)
       Count *= 2;
   };
+  if (std::vector<NodeId> Tests = findColourTests(K);
+      K.Interleaved && !Tests.empty() && findTurns(K, Tests))
+    Form.ColourTests = std::move(Tests);
   if (K.Rank == 2)
     Grow(Form.NumRows, SLUICE_FOLDED_ROWS);
   Grow(Form.NumColumns, K.Rank == 1 ? 4 : 2);
+  if (!Form.ColourTests.empty())
+    Form.NumColumns = 2;
   if (Form.NumRows * Form.NumColumns == 1)
     Form.Early = findEarlyNodes(K);
 }

@@ -7,6 +7,8 @@
 // each other, so a cell that is loaded once serves all that read it.
 
 #include "FoldedRows.h"
+#include "Colours.h"
+#include "FoldedColours.h"
 #include "Lookup.h"
 #include "sluice/Runtime/CPUFolded.h"
 #include "sluice/Stream/Lowering.h"
@@ -82,8 +84,11 @@ private:
   void emitNode(RowGroup &G, Vector &V, NodeId Id);
   void emitNodes(RowGroup &G, Vector &V, const std::vector<bool> &Wanted = {});
   void emitStores(const RowGroup &G, Vector &V);
+  void emitAlone(RowGroup &G, Vector V);
   SmallVector<Value *> emitEarly(RowGroup &G, Value *Cell);
   Value *nextAhead();
+  void emitGroup(RowGroup G, Value *First, Value *End,
+                 std::optional<unsigned> Colour = std::nullopt);
   void emitInterior(const Position &At, Value *First, Value *End);
   void emitEnds(const Position &At, Value *First, Value *End);
   void renewHalos(const RowGroup &G);
@@ -261,6 +266,23 @@ Value *FoldedEmitter::nextAhead() {
   return B.CreateLoad(B.getPtrTy(), Own);
 }
 
+/// In a red-black sweep, storing a vector of the other colour unchanged would
+/// make the next wait for it.
+void FoldedEmitter::emitAlone(RowGroup &G, Vector V) {
+  auto Emit = [&] {
+    emitNodes(G, V);
+    emitStores(G, V);
+  };
+  const std::vector<NodeId> Tests = findColourTests(G.Form);
+  if (!G.Form.Interleaved || Tests.empty())
+    return Emit();
+  emitNodes(G, V, G.Form.slice(Tests));
+  Value *Passes = nullptr;
+  for (NodeId Test : Tests)
+    Passes = bothMasks(B, Passes, V.Values[Test]);
+  emitIf(B, B.CreateOrReduce(B.CreateFreeze(Passes)), Emit);
+}
+
 /// The values of the early nodes in one vector.
 SmallVector<Value *> FoldedEmitter::emitEarly(RowGroup &G, Value *Cell) {
   G.Loaded.clear();
@@ -270,14 +292,16 @@ SmallVector<Value *> FoldedEmitter::emitEarly(RowGroup &G, Value *Cell) {
   return map_to_vector(Form.Early, [&](NodeId Id) { return V.Values[Id]; });
 }
 
-void FoldedEmitter::emitInterior(const Position &At, Value *First, Value *End) {
+/// Runs the vectors [First, End) of a group. With a colour, only those on its
+/// squares of a chessboard.
+void FoldedEmitter::emitGroup(RowGroup G, Value *First, Value *End,
+                              std::optional<unsigned> Colour) {
   constexpr unsigned LineInBytes = 64;
-  RowGroup G = {Form.Interior, InteriorLookups, At, Form.NumRows};
   findStarts(G);
   Value *Ahead = nextAhead();
   First = B.CreateMul(First, B.getInt64(Lanes));
   End = B.CreateMul(End, B.getInt64(Lanes));
-  const int64_t Step = Form.NumColumns * Lanes;
+  const int64_t Step = int64_t(Form.NumColumns) * Lanes;
   SmallVector<Value *> Early = emitEarly(G, First);
   emitLoop(B, First, End, Step, Early, [&](Value *Cell) {
     Value *Far = B.CreateGEP(B.getIntNTy(8 * WidestInBytes), Ahead, Cell);
@@ -285,15 +309,43 @@ void FoldedEmitter::emitInterior(const Position &At, Value *First, Value *End) {
       emitPrefetch(B, B.CreatePtrAdd(Far, B.getInt64(Byte)));
     const SmallVector<Value *> Next =
         emitEarly(G, clamp(plus(Cell, Step), First, plus(End, -Step)));
-    for (unsigned Row = 0; Row != Form.NumRows; ++Row)
+    for (unsigned Row = 0; Row != G.NumRows; ++Row)
       for (unsigned Column = 0; Column != Form.NumColumns; ++Column) {
+        if (Colour && (Row + Column) % 2 != *Colour)
+          continue;
         Vector V = vectorAt(G, Cell, Row, Column, nullptr);
         for (auto [Id, Known] : zip(Form.Early, Early))
           V.Values[Id] = Known;
+        for (NodeId Id = 0; Colour && Id != G.Form.Nodes.size(); ++Id)
+          if (auto Known = valueIfPassed(G.Form, Form.ColourTests, Id))
+            V.Values[Id] = B.CreateVectorSplat(Lanes, B.getInt1(*Known));
         emitNodes(G, V);
         emitStores(G, V);
       }
     copy(Next, Early.begin());
+  });
+}
+
+void FoldedEmitter::emitInterior(const Position &At, Value *First, Value *End) {
+  const RowGroup G = {Form.Interior, InteriorLookups, At, Form.NumRows};
+  if (Form.ColourTests.empty())
+    return emitGroup(G, First, End);
+  Value *Beyond =
+      B.CreateAdd(B.CreateMul(NumVectors, B.getInt64(Lanes - 1)), End);
+  const std::array<Value *, 2> Holds = findChessboard(
+      B, Form, Args, {At[0], At[RowDim], B.CreateAdd(FirstColumn, First)},
+      B.CreateAdd(FirstColumn, plus(Beyond, -1)));
+  for (unsigned Colour : {0, 1})
+    emitIf(B, Holds[Colour], [&] { emitGroup(G, First, End, Colour); });
+  emitIf(B, B.CreateNot(B.CreateOr(Holds[0], Holds[1])), [&] {
+    emitLoop(B, At[RowDim], plus(At[RowDim], G.NumRows), 1, {}, [&](Value *Y) {
+      RowGroup Row = {G.Form, G.Lookups, {At[0], Y}, 1};
+      findStarts(Row);
+      emitLoop(B, First, End, 1, {}, [&](Value *Number) {
+        emitAlone(Row, vectorAt(Row, B.CreateMul(Number, B.getInt64(Lanes)), 0,
+                                0, nullptr));
+      });
+    });
   });
 }
 
@@ -310,8 +362,7 @@ void FoldedEmitter::emitEnds(const Position &At, Value *First, Value *End) {
             vectorAt(G, B.CreateMul(Number, B.getInt64(Lanes)), 0, 0,
                      B.CreateAnd(reaches(Number, Lo[InnerDim]),
                                  B.CreateNot(reaches(Number, Hi[InnerDim]))));
-        emitNodes(G, One);
-        emitStores(G, One);
+        emitAlone(G, One);
       });
   renewHalos(G);
 }
@@ -374,6 +425,11 @@ void FoldedEmitter::emitBox(Function &F, Function *Middle) {
       Value *Within = clamp(Args.cut(Index), Left, Right);
       (Cut.Near == stream::Cut::Low ? Left : Right) = Within;
     }
+  // The outer columns of a sweep may have neither colour.
+  if (!Form.ColourTests.empty()) {
+    Left = plus(Left, 2);
+    Right = plus(Right, -2);
+  }
   Value *First =
       clamp(B.CreateSub(Left, FirstColumn), B.getInt64(0), NumVectors);
   Value *End =

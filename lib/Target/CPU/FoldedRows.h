@@ -17,6 +17,8 @@ struct FoldedForm {
   /// If one vector runs at a time: the nodes of Interior that are computed a
   /// vector early, with what they need.
   llvm::SmallVector<stream::NodeId> Early;
+  /// Of Interior, if they may make a chessboard (Colours.h). NumColumns is 2.
+  std::vector<stream::NodeId> ColourTests;
 };
 
 inline bool isFoldedTap(const stream::Kernel &K, const stream::Node &N) {

@@ -48,7 +48,7 @@ private:
   void emitVectorRow(const Position &At);
   void emitScalarRows(Position At, unsigned NumRows, int64_t Skew,
                       llvm::Value *First, llvm::Value *End);
-  void emitWave(const Position &At, int64_t Skew);
+  void emitWave(const Position &At, int64_t NumRows, int64_t Skew);
   void emitPlane(llvm::Value *Plane);
 
   // Iteration.cpp

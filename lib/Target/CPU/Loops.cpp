@@ -28,6 +28,8 @@ using stream::Op;
 constexpr int64_t MinVectorsToAlign = 6;
 /// A wavefront takes its full skew if a row is this many times its lead.
 constexpr int64_t MinLeadsInRow = 5;
+/// What a high wavefront leaves over runs in low ones.
+constexpr int64_t RowsInLastWaves = 3;
 constexpr int64_t PrefetchDistanceInBytes = 1024;
 
 /// Whether the lanes of each tap are neighbours, or all the same.
@@ -297,10 +299,9 @@ void LoopEmitter::emitScalarRows(Position At, unsigned NumRows, int64_t Skew,
   });
 }
 
-/// Runs Wave.NumRows rows: the triangle that gives each its lead, the
+/// Runs some rows: the triangle that gives each its lead, the
 /// wavefront, and the triangle that is left.
-void LoopEmitter::emitWave(const Position &At, int64_t Skew) {
-  int64_t NumRows = S.Wave.NumRows;
+void LoopEmitter::emitWave(const Position &At, int64_t NumRows, int64_t Skew) {
   Value *Start = plus(Lo[InnerDim], (NumRows - 1) * Skew);
   auto Triangle = [&](bool Leading) {
     emitLoop(B, B.getInt64(0), B.getInt64(NumRows), 1, {}, [&](Value *Row) {
@@ -318,8 +319,7 @@ void LoopEmitter::emitWave(const Position &At, int64_t Skew) {
 
 void LoopEmitter::emitPlane(Value *Plane) {
   Value *First = Lo[RowDim];
-  const int64_t NumRows = S.Wave.NumRows;
-  auto EmitWaves = [&](int64_t Skew, int64_t NumLeads) {
+  auto EmitWaves = [&](int64_t NumRows, int64_t Skew, int64_t NumLeads) {
     Value *Count =
         B.CreateSelect(B.CreateICmpSGT(B.CreateSub(Hi[InnerDim], Lo[InnerDim]),
                                        B.getInt64(NumLeads * NumRows * Skew)),
@@ -327,12 +327,15 @@ void LoopEmitter::emitPlane(Value *Plane) {
     Value *End = B.CreateAdd(
         First, B.CreateSub(Count, B.CreateURem(Count, B.getInt64(NumRows))));
     emitLoop(B, std::exchange(First, End), End, NumRows, {},
-             [&](Value *Row) { emitWave({Plane, Row}, Skew); });
+             [&](Value *Row) { emitWave({Plane, Row}, NumRows, Skew); });
   };
+  const int64_t NumRows = S.Wave.NumRows;
   if (NumRows > 1 && S.Wave.Skew != S.Wave.LeastSkew)
-    EmitWaves(S.Wave.Skew, MinLeadsInRow);
+    EmitWaves(NumRows, S.Wave.Skew, MinLeadsInRow);
   if (NumRows > 1)
-    EmitWaves(S.Wave.LeastSkew, 1);
+    EmitWaves(NumRows, S.Wave.LeastSkew, 1);
+  if (NumRows > 2 * RowsInLastWaves)
+    EmitWaves(RowsInLastWaves, S.Wave.LeastSkew, 1);
   emitLoop(B, First, Hi[RowDim], 1, {}, [&](Value *Row) {
     if (S.Lanes > 1)
       emitVectorRow({Plane, Row});

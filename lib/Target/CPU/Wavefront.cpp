@@ -6,8 +6,9 @@
 using namespace sluice::cpu;
 using namespace sluice::stream;
 
-/// More rows would not have a register for each address.
-constexpr unsigned MaxRows = 6, MaxNodesInLoop = 400;
+/// Two adders with a latency of four are then busy. More rows would not have a
+/// register for each address.
+constexpr unsigned MaxRows = 8, MaxNodesInLoop = 400;
 /// Keeps the rows of a power-of-two grid out of each other's cache sets.
 constexpr int64_t MinSkewInBytes = 32, MaxSkew = 64;
 
