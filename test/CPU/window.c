@@ -10,7 +10,7 @@
 // RUN: sluice-cc -O2 -march=native --sluice-vector-length=16 --sluice-unroll=5 %s -lm -o %t.rows
 // RUN: env OMP_NUM_THREADS=1 %t.rows | diff %t.expected -
 // RUN: FileCheck %s < %t.json
-// CHECK-COUNT-9: "folded_launches"
+// CHECK-COUNT-10: "folded_launches"
 //
 // RUN: env SLUICE_FOLDING=never %t.rows | diff %t.expected -
 // RUN: not grep folded_launches %t.json
@@ -95,6 +95,21 @@ static void redBlack(int n, int m, int steps) {
   }
 }
 
+// The first column has one colour or none, and a triangle is no chessboard.
+static void everyOther(int n, int m, int steps) {
+  double *u = ARRAY(double, n * m, 1);
+  STEPS {
+    for (int colour = 0; colour < 2; colour++) {
+      LOOP(i, 1, n - 1)
+      for (int j = 1 + (i + colour) % 2; j < m - 1; j += 2)
+        u AT(0, 0) = 0.25 * (u AT(0, -1) + u AT(0, 1) + u AT(-1, 0) + u AT(1, 0));
+    }
+    NEST(1, n - 1, 1, m - 1)
+      if ((i + j) % 2 && j > 2 * i)
+        u AT(0, 0) += 0.1 * (u AT(0, -1) - u AT(1, 0));
+  }
+}
+
 // Nothing may go back to the rows that are never stored to.
 static void partlyReadOnly(int n, int m, int steps) {
   float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 2);
@@ -166,6 +181,7 @@ int main(void) {
   RUN(ghostCells);
   RUN(periodic);
   RUN(redBlack);
+  RUN(everyOther);
   RUN(partlyReadOnly);
   RUN(earlyDivision);
   RUN(planes);

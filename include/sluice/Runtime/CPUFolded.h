@@ -53,11 +53,10 @@ typedef struct sluice_folded_stream {
 
 enum { SLUICE_FOLDED_PIECE_IN_BYTES = 16, SLUICE_FOLDED_ROWS = 4 };
 
-/// Moves the vectors [First, End) of a row. Cell v of lane l's segment is
-/// element v at Segments[l]. There are as many as the lanes, or as the elements
-/// in a piece, or more.
-typedef void sluice_fold_fn(char *Row, char *const *Segments, int64_t First,
-                            int64_t End);
+/// Moves the vectors of a row. Cell v of lane l's segment is element v at
+/// Segments[l]. A segment is no shorter than a piece.
+typedef void sluice_fold_fn(char *Row, char *const *Segments,
+                            int64_t NumVectors);
 
 /// The image is a list of these, the fastest first. The kernel is not ordered,
 /// and has no accumulators.

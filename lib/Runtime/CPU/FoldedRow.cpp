@@ -42,41 +42,59 @@ static void forEachCell(const FoldedRow &R, Range Columns, Range Vectors,
   });
 }
 
-/// Between the vectors at which the columns start and end, each lane has them
-/// throughout or not at all. Spare stands in for a lane that has not.
+constexpr int64_t MaxLanes = 64;
+
+static bool movesVectors(const RowLayout &How, Range Columns) {
+  return How.Stride == How.SizeInBytes &&
+         Columns.Hi - Columns.Lo >= How.NumVectors &&
+         How.NumVectors * How.SizeInBytes >= SLUICE_FOLDED_PIECE_IN_BYTES;
+}
+
+/// Calls Visit(lane, its part of the columns) for each segment that does not
+/// lie within them. Those pass through the spare row.
 template <typename Function>
-static void moveCells(const FoldedRow &R, Range Columns, sluice_fold_fn *Move,
-                      Function MoveOne) {
-  constexpr int64_t MaxLanes = 64;
+static void forEachPartial(const RowLayout &How, Range Columns,
+                           Function Visit) {
+  for (int64_t Lane = 0, First = 0; Lane != How.Lanes;
+       ++Lane, First += How.NumVectors)
+    if (const Range Own = Columns.within({First, First + How.NumVectors});
+        Own.Hi - Own.Lo != How.NumVectors)
+      Visit(Lane, Own);
+}
+
+static void moveVectors(const FoldedRow &R, Range Columns,
+                        sluice_fold_fn *Move) {
   const RowLayout &How = R.How;
-  const int64_t Length = How.NumVectors;
-  if (How.Stride != How.SizeInBytes || Columns.Hi - Columns.Lo < Length)
-    return forEachCell(R, Columns, {0, Length}, MoveOne);
-  const auto [Early, Late] =
-      std::minmax<int64_t>({uint32_t(Columns.Lo) % uint32_t(Length),
-                            uint32_t(Columns.Hi) % uint32_t(Length)});
-  for (Range Part :
-       {Range{0, Early}, Range{Early, Late}, Range{Late, Length}}) {
-    if (Part.Lo == Part.Hi)
-      continue;
-    if (Part.Hi - Part.Lo <
-        std::min(How.Lanes, SLUICE_FOLDED_PIECE_IN_BYTES / How.SizeInBytes)) {
-      forEachCell(R, Columns, Part, MoveOne);
-      continue;
-    }
-    char *Segments[MaxLanes];
-    for (int64_t Lane = 0; Lane != How.Lanes; ++Lane)
-      Segments[Lane] = Columns.holds(Lane * Length + Part.Lo)
-                           ? programsCell(R, Lane * Length)
-                           : How.Spare;
-    Move(R.Vectors, Segments, Part.Lo, Part.Hi);
-  }
+  char *Segments[MaxLanes];
+  for (int64_t Lane = 0; Lane != How.Lanes; ++Lane)
+    Segments[Lane] = programsCell(R, Lane * How.NumVectors);
+  forEachPartial(How, Columns, [&](int64_t Lane, Range) {
+    Segments[Lane] = How.Spare + Lane * How.NumVectors * How.SizeInBytes;
+  });
+  Move(R.Vectors, Segments, How.NumVectors);
+}
+
+/// Calls Copy(spare cells, program's cells, size) for the partial segments.
+template <typename Function>
+static void copyPartials(const FoldedRow &R, Range Columns, Function Copy) {
+  const int64_t Size = R.How.SizeInBytes;
+  forEachPartial(R.How, Columns, [&](int64_t, Range Own) {
+    if (Own.Lo < Own.Hi)
+      Copy(R.How.Spare + Own.Lo * Size, programsCell(R, Own.Lo),
+           (Own.Hi - Own.Lo) * Size);
+  });
 }
 
 void FoldedRow::fill(Range Columns) const {
-  moveCells(*this, Columns, How.Fold, [](char *Ours, char *Theirs, auto Size) {
+  auto CopyIn = [](char *Ours, char *Theirs, auto Size) {
     std::memcpy(Ours, Theirs, Size);
-  });
+  };
+  if (movesVectors(How, Columns)) {
+    copyPartials(*this, Columns, CopyIn);
+    moveVectors(*this, Columns, How.Fold);
+  } else {
+    forEachCell(*this, Columns, {0, How.NumVectors}, CopyIn);
+  }
   const int64_t Size = How.SizeInBytes,
                 InRow = How.NumVectors * How.Lanes * Size,
                 InHalo = How.Halo * How.Lanes * Size;
@@ -102,11 +120,15 @@ void FoldedRow::update(Range Columns) const {
 
 void FoldedRow::writeBack(Range Columns) const {
   const int64_t ToOriginals = How.ToOriginals;
+  auto CopyOut = [](char *Ours, char *Theirs, auto Size) {
+    std::memcpy(Theirs, Ours, Size);
+  };
+  if (!ToOriginals && movesVectors(How, Columns)) {
+    moveVectors(*this, Columns, How.Unfold);
+    return copyPartials(*this, Columns, CopyOut);
+  }
   if (!ToOriginals)
-    return moveCells(*this, Columns, How.Unfold,
-                     [](char *Ours, char *Theirs, auto Size) {
-                       std::memcpy(Theirs, Ours, Size);
-                     });
+    return forEachCell(*this, Columns, {0, How.NumVectors}, CopyOut);
   // A branch would be hard to predict.
   forEachCell(*this, Columns, {0, How.NumVectors},
               [=, Unwanted = How.Spare](char *Ours, char *Theirs, auto Size) {

@@ -18,7 +18,7 @@ struct RowLayout {
   /// If not 0, a second copy lies this far on. It has the cells as the program
   /// has them, and only those that differ from it go back.
   int64_t ToOriginals;
-  /// Room for one segment.
+  /// Room for a row that is not folded.
   char *Spare;
 };
 

@@ -27,6 +27,9 @@ constexpr double CostOfSeam = 0.5;
 /// No prefetcher foresees where the next row of a strip starts. In the time
 /// that a sweep waits there, so much of each array could have come from memory.
 constexpr double RowStartInBytes = 512;
+/// Nor where the next plane of a tile starts. Each part of a plane is long
+/// enough for that wait to be small.
+constexpr double StreamInBytes = 64 * RowStartInBytes;
 
 double sluice::rt::roomInLastCache(const Caches &Sizes, unsigned NumBands) {
   return std::min(ShareOfL3, 2 * ShareOfL3 / NumBands) * Sizes.L3InBytes;
@@ -111,7 +114,7 @@ private:
     // thick enough that one job finds most of its input left there by the last.
     const double CellsInL2 = ShareOfL2 * Sizes.L2InBytes / C.BytesInCell;
     bool Thick = InL3 && !Stream && C.Tileable[1];
-    double Planes = Thick ? std::max(4.0, 2 * Reach(Stream)) : 1;
+    double Planes = Thick ? std::max(8.0, 2 * Reach(Stream)) : 1;
     if (InL3 && Stream == 1) {
       const double Best = std::max(8.0, 4 * Reach(Stream)),
                    Fitting = std::floor(CellsInL2 / Row) - 2 * Reach(Stream);
@@ -131,9 +134,10 @@ private:
         if (Thick)
           Fitting = std::min(
               Fitting,
-              std::max(8 * Reach(1) + 1,
-                       CellsInL2 / ((Planes + 2 * Reach(Stream)) * Row) -
-                           2 * Reach(1)));
+              std::max({8 * Reach(1) + 1,
+                        StreamInBytes / (Row * C.StrideInBytes),
+                        CellsInL2 / ((Planes + 2 * Reach(Stream)) * Row) -
+                            2 * Reach(1)}));
         int64_t Skewed = Rows + int64_t(skewOf(T, 1));
         if (forcedLength(1))
           Rows = T.Tile[1] = forcedLength(1);

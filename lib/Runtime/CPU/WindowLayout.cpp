@@ -7,6 +7,9 @@
 using namespace sluice::rt;
 
 constexpr size_t MaxRowsAhead = 1024;
+/// Of a tile in 3-D. What one piece leaves, the next should find in the second
+/// cache.
+constexpr int64_t PlanesInTile = 4, RowsInTile = 16;
 
 Window::Window(const Plan &Whole, const Task &T, FoldedJobs Bound,
                const sluice_job *Jobs, const Progress *Done)
@@ -87,9 +90,10 @@ void Window::layOut() {
   }
 }
 
-/// The rings, and then the spare segment.
+/// The rings, and then the spare row.
 double Window::sizeInBytes() const {
-  double Size = LineInBytes + State.PitchInVectors * sizeof(int64_t);
+  double Size =
+      LineInBytes + State.PitchInVectors * Folded.Lanes * sizeof(int64_t);
   for (const Ring &R : Rings)
     Size += double(R.NumSlices) * R.SliceInBytes + R.How.ToOriginals;
   return Size;
@@ -137,25 +141,24 @@ bool Window::fit(double RoomInBytes, const Caches &Sizes, bool KeepsTile) {
     return sizeInBytes() <= RoomInBytes;
   }
 
-  // The program's rows are on their way to the same cache.
+  // A line is all that a strip has, and each piece passes over it.
   if (T.StreamAxis == InnerDim)
-    RoomInBytes = std::min<double>(RoomInBytes, 0.5 * Sizes.L2InBytes);
-  // What one piece leaves, the next should find in the nearest cache.
-  if (T.StreamAxis == RowDim && T.Tile[RowDim]) {
-    TileSize[RowDim] = SLUICE_FOLDED_ROWS;
+    RoomInBytes = std::min<double>(RoomInBytes, Sizes.L2InBytes);
+  else if (T.Tile[Outer])
+    TileSize[Outer] = Outer ? SLUICE_FOLDED_ROWS : PlanesInTile;
+  if (T.StreamAxis == RowDim)
     ChunkLength = chunkLengthFor(Folded, Sizes);
-  }
   // The fewest strips that fit. Each copies the skew of its sides again.
   const unsigned Across = Outer + 1;
-  const int64_t Length = extentOf(Space, Across),
-                Unit = Outer ? 1 : TileSize[RowDim];
   for (int64_t Count = 1;; Count += 1 + Count / 8) {
-    StripSize[Across] = divideUp(divideUp(Length, Count), Unit) * Unit;
-    TileSize[InnerDim] = StripSize[InnerDim];
+    const int64_t Width = divideUp(extentOf(Space, Across), Count);
+    StripSize[Across] = TileSize[Across] = Width;
+    if (!Outer && T.Tile[Across])
+      TileSize[Across] = divideUp(Width, divideUp(Width, RowsInTile));
     layOut();
     if (sizeInBytes() <= RoomInBytes)
       return true;
-    if (!T.Tile[Across] || StripSize[Across] == Unit)
+    if (!T.Tile[Across] || Width == 1)
       return false;
   }
 }

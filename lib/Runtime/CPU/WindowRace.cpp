@@ -71,6 +71,10 @@ static bool mayGain(const FoldedJobs &All, const Task &T, const Window &W) {
   std::vector<double> Savings;
   for (const FoldedShape &S : All.Shapes)
     Savings.push_back(S.Code ? savingOf(All, S) : 0);
+  // A strip that is narrower than its skew is mostly sides.
+  constexpr double MostCopies = 2;
+  if (W.copiesOfCell() > MostCopies)
+    return false;
   // Less than this for each operation would not repay the race.
   constexpr double LeastGain = 0.025;
   double Gain = 0;
@@ -217,7 +221,7 @@ double Racer::paceOf(int64_t Length, bool InWindow) {
 void Racer::race() {
   constexpr int64_t NumLaps = 2, LapsInStretch = 24;
   // A window costs its memory too, and the laps are not exact.
-  constexpr double Handicap = 1.02;
+  constexpr double Handicap = 1.02, ClearLead = 1.25;
   const int64_t Length = extentOf(Left, Axis), Thickness = W.thickness(),
                 Unit = std::max(Thickness, T.Tile[Axis]);
   int64_t Ramp = 0;
@@ -233,8 +237,12 @@ void Racer::race() {
   }
   run(take(Ramp), /*InWindow=*/false);
   double Paces[2] = {HUGE_VAL, HUGE_VAL};
-  for (int64_t Turn = 0; Turn != 2 * NumLaps; ++Turn)
-    Paces[Turn % 2] = std::min(Paces[Turn % 2], paceOf(Lap, Turn % 2));
+  for (int64_t Turn = 0; Turn != NumLaps; ++Turn) {
+    for (bool InWindow : {false, true})
+      Paces[InWindow] = std::min(Paces[InWindow], paceOf(Lap, InWindow));
+    if (Paces[0] > ClearLead * Paces[1])
+      break;
+  }
   if (double Lead = std::log(Paces[0] / Paces[1] / Handicap);
       std::isfinite(Lead))
     T.Record.Lead += Lead;
@@ -245,15 +253,12 @@ void sluice::rt::runWithWindow(const Plan &Whole, const Task &T, Window &W,
   const Box Space = spaceOf(T);
   Lengths Size = W.stripSize();
   Size[T.StreamAxis] = extentOf(Space, T.StreamAxis);
-  // The first of several strips has little of the later pieces.
-  int64_t ToRace = W.numStrips(0) * W.numStrips(RowDim) *
-                       (T.StreamAxis == InnerDim ? 1 : W.numStrips(InnerDim)) >
-                   2;
-  for (Box Strip = firstIn(Space, Size); !isEmpty(Strip);
-       Strip = nextIn(Space, Size, Strip)) {
-    Racer Own(Whole, T, W, Jobs, Done, Strip);
-    if (!ToRace-- && isRaceDue(T.Record))
-      Own.race();
-    Own.finish();
-  }
+  const Box First = firstIn(Space, Size);
+  Racer Own(Whole, T, W, Jobs, Done, First);
+  if (isRaceDue(T.Record))
+    Own.race();
+  Own.finish();
+  forEachSlab(Space, First, [&](const Box &Rest) {
+    Racer(Whole, T, W, Jobs, Done, Rest).finish();
+  });
 }

@@ -109,7 +109,7 @@ static void chooseGroup(FoldedForm &Form) {
     Form.ColourTests = std::move(Tests);
   if (K.Rank == 2)
     Grow(Form.NumRows, SLUICE_FOLDED_ROWS);
-  Grow(Form.NumColumns, K.Rank == 1 ? 4 : 2);
+  Grow(Form.NumColumns, K.Rank == 1 ? 8 : 2);
   if (!Form.ColourTests.empty())
     Form.NumColumns = 2;
   if (Form.NumRows * Form.NumColumns == 1)

@@ -41,8 +41,8 @@ static void emitFolding(Function &F, unsigned Lanes, Type *Element,
     Segments.push_back(B.CreateLoad(
         B.getPtrTy(), B.CreateConstGEP1_64(B.getPtrTy(), F.getArg(1), Lane)));
   // The last block overlaps the one before it.
-  Value *Last = B.CreateSub(F.getArg(3), B.getInt64(Side));
-  emitLoop(B, F.getArg(2), F.getArg(3), Side, {}, [&](Value *Next) {
+  Value *Last = B.CreateSub(F.getArg(2), B.getInt64(Side));
+  emitLoop(B, B.getInt64(0), F.getArg(2), Side, {}, [&](Value *Next) {
     Value *First = B.CreateBinaryIntrinsic(Intrinsic::smin, Next, Last);
     Value *Block = B.CreateGEP(Whole, F.getArg(0), First);
     auto PieceOf = [&](unsigned Lane) {
@@ -89,9 +89,8 @@ Function *sluice::cpu::foldingFunction(Module &Host, const Isa &Set,
   IRBuilder<> B(Host.getContext());
   Function *F = Set.createFunction(
       Host,
-      FunctionType::get(
-          B.getVoidTy(),
-          {B.getPtrTy(), B.getPtrTy(), B.getInt64Ty(), B.getInt64Ty()}, false),
+      FunctionType::get(B.getVoidTy(),
+                        {B.getPtrTy(), B.getPtrTy(), B.getInt64Ty()}, false),
       Name);
   emitFolding(*F, Lanes, B.getIntNTy(8 * ElementInBytes), Way);
   return F;
