@@ -43,7 +43,9 @@ double Race::lapLength(Side Who) const {
 bool Race::approach(const void *Nest, bool IsDoubtful) {
   HasDoubts |= IsDoubtful;
   if (auto [Seen, IsNew] = LastSeen.try_emplace(Nest, AllWork); !IsNew) {
-    StepWork = std::max(StepWork, AllWork - Seen->second);
+    const double Stretch = AllWork - Seen->second;
+    StepWork = std::max(StepWork, Stretch);
+    HasCascaded |= AllWork - QueuedFrom > 2 * Stretch;
     Seen->second = AllWork;
     First = First ? First : Nest;
   }
@@ -62,7 +64,7 @@ bool Race::isChallengeDue(double NowInSeconds) const {
                     ? std::max(Pace[Other] - Pace[Leader], Pace[Leader] / 4)
                     : UsualPace - Pace[Leader];
   // Without a cascade, kernels and originals mostly wait for the same memory.
-  if (!NumChallenges && !hasSmallSteps() && LapWork < ProbationSteps * StepWork)
+  if (!NumChallenges && !hasSmallSteps() && !HasCascaded)
     Loss = std::min(Loss, Pace[Leader] / 10);
   return NowInSeconds - ChallengedInSeconds >=
          Loss * lapLength(Other) * Patience *
@@ -93,6 +95,7 @@ void Race::endLap(Usage Now) {
     ChallengedInSeconds = Now.Seconds;
   }
   HasLapped = true;
+  HasCascaded = false;
   LapStart = Now;
   LapWork = 0;
 }
@@ -111,6 +114,8 @@ Race::Side Race::enter(double Work, bool IsQueueEmpty) {
         Now.Seconds - LapStart.Seconds > Margin * Pace[Leader] * Length)
       endLap(Now);
   }
+  if (IsQueueEmpty)
+    QueuedFrom = AllWork;
   AllWork += Work;
   LapWork += Work;
   return Running;

@@ -65,6 +65,10 @@ private:
   /// The first nest that came again, which is taken to begin a step.
   const void *First = nullptr;
   bool HasDoubts = false, HasLapped = false;
+  /// The work before the oldest launch that waits; and whether more than two
+  /// rounds of any nest have waited in this lap. A step may hold many of those.
+  double QueuedFrom = 0;
+  bool HasCascaded = false;
   /// If the kernels have narrowly lost a lap in which they could not cascade,
   /// the work of the lap that decides; else 0.
   double Probation = 0;

@@ -10,16 +10,18 @@ struct Loop {
   double run(unsigned NumSteps) {
     double Start = Now;
     for (unsigned Step = 0; Step != NumSteps; ++Step)
-      for (const char &Nest : Nests) {
-        if (Sides.approach(&Nest, IsDoubtful) || NumWaiting == 2 * Depth)
-          flush();
-        if (Sides.enter(Work, !NumWaiting) == Race::Kernels)
-          ++NumWaiting;
-        else
-          Now += Work * OriginalPace;
-      }
+      for (const char &Nest : Nests)
+        launch(&Nest);
     flush();
     return Now - Start;
+  }
+  void launch(const void *Nest) {
+    if (Sides.approach(Nest, IsDoubtful) || NumWaiting == 2 * Depth)
+      flush();
+    if (Sides.enter(Work, !NumWaiting) == Race::Kernels)
+      ++NumWaiting;
+    else
+      Now += Work * OriginalPace;
   }
   void flush() {
     Now +=
@@ -82,6 +84,21 @@ TEST(Race, JudgesStepsThatCannotCascade) {
   L.Depth = 1;
   EXPECT_LT(L.run(24), 1.1 * L.best(24));
   EXPECT_EQ(L.Sides.leader(), Race::Originals);
+}
+
+TEST(Race, SeesTheCascadeBetweenTwoRareNests) {
+  constexpr unsigned NumRounds = 6;
+  const char Residual = 0;
+  for (unsigned NumSteps : {10, 100}) {
+    Loop L = {1e8, 1e-11, 1e-10, /*IsDoubtful=*/true};
+    const double Start = L.Now;
+    for (unsigned Round = 0; Round != NumRounds; ++Round) {
+      L.run(NumSteps);
+      L.launch(&Residual);
+      L.flush();
+    }
+    EXPECT_LT(L.Now - Start, 1.06 * L.best(NumRounds * NumSteps)) << NumSteps;
+  }
 }
 
 TEST(Race, KeepsKernelsThatWinOnlyInACascade) {
