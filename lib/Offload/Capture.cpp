@@ -431,16 +431,16 @@ static void keepInlining(Function &F) {
 
 bool sluice::captureOffload(Module &M, const Options &Opts,
                             const TargetLibraryInfo *Library,
-                            raw_ostream *Listing, bool LinkFollows) {
+                            raw_ostream *Listing, LinkTimeWork Later) {
   std::vector<MarkedCode> Marked = takeMarkers(M);
   SmallSetVector<Function *, 8> Changed;
   auto Parent = [](const MarkedCode &Code) { return &Code.parent(); };
   Changed.insert_range(map_range(Marked, Parent));
-  if (!Marked.empty())
+  if (!Marked.empty() && Later == LinkTimeWork::None)
     scopeOwnedBlocks(M, *Library);
   std::vector<DissolvedTeam> Teams = dissolveTeams(M, Marked);
   Changed.insert_range(map_range(Marked, Parent));
-  Capturer(M, Opts, Library, Listing, LinkFollows).run(Marked);
+  Capturer(M, Opts, Library, Listing, Later == LinkTimeWork::Full).run(Marked);
   Launchers Launches(M);
   for (const DissolvedTeam &Team : Teams)
     if (!Launches.contains(*Team.Call))

@@ -12,7 +12,8 @@
 namespace sluice {
 
 /// Gives the accesses through each such pointer an alias scope. It must come
-/// before any stub.
+/// before any stub. It is wrong if a link may inline another file's allocator,
+/// as nothing would then stand between two uses of one block.
 void scopeOwnedBlocks(llvm::Module &M, const llvm::TargetLibraryInfo &Library);
 
 } // namespace sluice

@@ -35,8 +35,8 @@ enum Step : unsigned {
 };
 
 struct OffloadPass : PassInfoMixin<OffloadPass> {
-  explicit OffloadPass(unsigned Steps, std::shared_ptr<bool> LinkFollows = {})
-      : Steps(Steps), LinkFollows(std::move(LinkFollows)) {}
+  explicit OffloadPass(unsigned Steps, std::shared_ptr<LinkTimeWork> Later = {})
+      : Steps(Steps), Later(std::move(Later)) {}
   static bool isRequired() { return true; }
   static StringRef name() { return OffloadPassName; }
 
@@ -46,9 +46,9 @@ struct OffloadPass : PassInfoMixin<OffloadPass> {
     std::optional<Options> Opts = optionsFor(M);
     if (!Opts)
       return PreservedAnalyses::all();
-    bool Changed =
-        Steps & Capture && captureOffload(M, *Opts, libraryOf(M, Analyses),
-                                          nullptr, LinkFollows && *LinkFollows);
+    bool Changed = Steps & Capture &&
+                   captureOffload(M, *Opts, libraryOf(M, Analyses), nullptr,
+                                  Later ? *Later : LinkTimeWork::None);
     if (Changed)
       storeOptions(M, commandLineOptions());
     // It erases functions, which must not leave their analyses behind.
@@ -77,7 +77,7 @@ struct OffloadPass : PassInfoMixin<OffloadPass> {
 
   unsigned Steps;
   /// Known only once the whole pass pipeline has been built.
-  std::shared_ptr<bool> LinkFollows;
+  std::shared_ptr<LinkTimeWork> Later;
 };
 
 struct WatchPass : PassInfoMixin<WatchPass> {
@@ -130,10 +130,10 @@ void sluice::registerOffloadPasses(PassBuilder &PB) {
           return false;
         return true;
       });
-  auto LinkFollows = std::make_shared<bool>();
+  auto Later = std::make_shared<LinkTimeWork>();
   PB.registerPipelineStartEPCallback(
       [=](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(OffloadPass(Capture, LinkFollows));
+        Passes.addPass(OffloadPass(Capture, Later));
       });
   PB.registerPeepholeEPCallback(
       [](FunctionPassManager &Passes, OptimizationLevel) {
@@ -145,8 +145,12 @@ void sluice::registerOffloadPasses(PassBuilder &PB) {
                                           OptimizationLevel,
                                           ThinOrFullLTOPhase Phase) {
     unsigned Steps = Generate;
-    *LinkFollows = Phase == ThinOrFullLTOPhase::FullLTOPreLink;
-    if (!*LinkFollows)
+    // A fat object comes here twice: for its bitcode, and for its own code.
+    if (Phase == ThinOrFullLTOPhase::FullLTOPreLink)
+      *Later = LinkTimeWork::Full;
+    else if (Phase != ThinOrFullLTOPhase::None || *Later != LinkTimeWork::None)
+      *Later = LinkTimeWork::Inlining;
+    if (*Later != LinkTimeWork::Full)
       Steps |=
           Phase == ThinOrFullLTOPhase::ThinLTOPreLink ? Defer : Defer | Settle;
     Passes.addPass(OffloadPass(Steps));

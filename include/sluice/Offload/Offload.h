@@ -9,6 +9,10 @@
 
 namespace sluice {
 
+/// What a link may do with the module: nothing; inline from other files; or
+/// that, and finish Sluice's steps.
+enum class LinkTimeWork { None, Inlining, Full };
+
 /// Replaces the markers by calls into the runtime, whose descriptors hold
 /// Stream IR as text. Listing, if given, gets that text and the polyhedral
 /// sets. Library is that of the pipeline. Returns whether the module changed.
@@ -16,7 +20,7 @@ namespace sluice {
 bool captureOffload(llvm::Module &M, const Options &Opts,
                     const llvm::TargetLibraryInfo *Library,
                     llvm::raw_ostream *Listing = nullptr,
-                    bool LinkFollows = false);
+                    LinkTimeWork Later = LinkTimeWork::None);
 
 /// Does the same for the nests that were left to the link.
 bool captureAtLink(llvm::Module &M, const Options &Opts,
