@@ -436,8 +436,8 @@ bool sluice::captureOffload(Module &M, const Options &Opts,
   SmallSetVector<Function *, 8> Changed;
   auto Parent = [](const MarkedCode &Code) { return &Code.parent(); };
   Changed.insert_range(map_range(Marked, Parent));
-  if (!Marked.empty() && Later == LinkTimeWork::None)
-    scopeOwnedBlocks(M, *Library);
+  if (!Marked.empty())
+    scopeOwnedBlocks(M, *Library, /*KeepsCalls=*/Later == LinkTimeWork::None);
   std::vector<DissolvedTeam> Teams = dissolveTeams(M, Marked);
   Changed.insert_range(map_range(Marked, Parent));
   Capturer(M, Opts, Library, Listing, Later == LinkTimeWork::Full).run(Marked);

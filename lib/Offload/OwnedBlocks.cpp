@@ -12,7 +12,12 @@ using namespace llvm;
 /// The lists of scopes take room for the square of this.
 static constexpr unsigned MaxOwners = 128;
 
-using Accesses = SmallVector<Instruction *>;
+namespace {
+struct Accesses {
+  SmallVector<Instruction *> All;
+  bool AreFreed = false;
+};
+} // namespace
 
 static LibFunc libraryFunctionOf(const CallBase &Call,
                                  const TargetLibraryInfo &Library) {
@@ -31,11 +36,12 @@ static bool addAccesses(Value &Pointer, const TargetLibraryInfo &Library,
     if (isa<GetElementPtrInst>(By))
       return By->getType()->isPointerTy() && addAccesses(*By, Library, Found);
     if (auto *Call = dyn_cast<CallBase>(By))
-      return libraryFunctionOf(*Call, Library) == LibFunc_free ||
-             getFreedOperand(Call, &Library) == &Pointer;
+      return Found.AreFreed =
+                 libraryFunctionOf(*Call, Library) == LibFunc_free ||
+                 getFreedOperand(Call, &Library) == &Pointer;
     if (isa<ICmpInst>(By))
       return isa<ConstantPointerNull>(By->getOperand(1));
-    Found.push_back(By);
+    Found.All.push_back(By);
     return isa<LoadInst>(By) ||
            (isa<StoreInst>(By) &&
             U.getOperandNo() == StoreInst::getPointerOperandIndex());
@@ -68,11 +74,13 @@ static Accesses accessesThrough(GlobalVariable &Owner,
   return Found;
 }
 
-void sluice::scopeOwnedBlocks(Module &M, const TargetLibraryInfo &Library) {
+void sluice::scopeOwnedBlocks(Module &M, const TargetLibraryInfo &Library,
+                              bool KeepsCalls) {
   SmallVector<Accesses> Owners;
   for (GlobalVariable &Global : M.globals())
     if (Accesses Found = accessesThrough(Global, Library);
-        !Found.empty() && Owners.size() < MaxOwners)
+        !Found.All.empty() && (KeepsCalls || !Found.AreFreed) &&
+        Owners.size() < MaxOwners)
       Owners.push_back(std::move(Found));
   if (Owners.size() < 2)
     return;
@@ -88,7 +96,7 @@ void sluice::scopeOwnedBlocks(Module &M, const TargetLibraryInfo &Library) {
     for (auto [Kind, List] :
          {std::pair(LLVMContext::MD_alias_scope, MDNode::get(C, Scopes[Index])),
           std::pair(LLVMContext::MD_noalias, MDNode::get(C, Others))})
-      for (Instruction *I : Found)
+      for (Instruction *I : Found.All)
         I->setMetadata(Kind, MDNode::concatenate(I->getMetadata(Kind), List));
   }
 }

@@ -12,9 +12,11 @@
 namespace sluice {
 
 /// Gives the accesses through each such pointer an alias scope. It must come
-/// before any stub. It is wrong if a link may inline another file's allocator,
-/// as nothing would then stand between two uses of one block.
-void scopeOwnedBlocks(llvm::Module &M, const llvm::TargetLibraryInfo &Library);
+/// before any stub. Only the call of `free` stands between two uses of one
+/// block. So unless calls to other files are kept, a block that is freed gets
+/// no scope.
+void scopeOwnedBlocks(llvm::Module &M, const llvm::TargetLibraryInfo &Library,
+                      bool KeepsCalls);
 
 } // namespace sluice
 

@@ -6,6 +6,7 @@
 // RUN: sluice-c++ -O3 -flto -S -emit-llvm %s -o - | not grep sluice.blocks
 // RUN: sluice-c++ -O3 -flto -ffat-lto-objects -S -emit-llvm %s -o - | not grep sluice.blocks
 // RUN: sluice-c++ -O3 -S -emit-llvm %s -o - | grep sluice.blocks
+// RUN: sed '/^  delete/d' %s | sluice-c++ -O3 -flto -S -emit-llvm -x c++ - -o - | grep sluice.blocks
 
 #include <cstddef>
 #include <cstdio>
