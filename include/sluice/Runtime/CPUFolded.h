@@ -25,8 +25,8 @@ typedef struct sluice_folded_rows {
 } sluice_folded_rows;
 
 typedef struct sluice_window {
-  /// Lane l of vector v is column FirstColumn + l * NumVectors + v. NumVectors
-  /// is even, and a row has fewer than 2^30 columns.
+  /// Lane l of vector v is column FirstColumn + l * NumVectors + v. A row has
+  /// fewer than 2^30 columns.
   int64_t FirstColumn, NumVectors;
   /// From a row to the next in a plane.
   int64_t PitchInVectors;

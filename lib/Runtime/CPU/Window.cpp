@@ -278,7 +278,7 @@ void Window::runTile(const Box &Next) {
     bringIn(Array);
   }
   listAhead(Next);
-  if (ChunkLength && 2 * ChunkLength <= State.NumVectors)
+  if (ChunkLength)
     runInChunks();
   else
     for (size_t Index = 0; Index != T.Pieces.size(); ++Index)

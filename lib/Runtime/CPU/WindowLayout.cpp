@@ -52,7 +52,14 @@ void Window::measure() {
 }
 
 int64_t Window::vectorsFor(int64_t NumColumns) const {
-  return (std::max(divideUp(NumColumns, Folded.Lanes), FewestVectors) + 1) & -2;
+  const int64_t Count =
+      std::max(divideUp(NumColumns, Folded.Lanes), FewestVectors);
+  // Chunks come in pairs of vectors, and so do the colours of a sweep.
+  const bool IsEven =
+      ChunkLength ||
+      std::any_of(Folded.Arrays.begin(), Folded.Arrays.end(),
+                  std::mem_fn(&FoldedArray::HasConditionalStores));
+  return Count + (IsEven && Count % 2);
 }
 
 /// Rows and slices are an odd number of lines apart, so they spread over all
@@ -147,7 +154,9 @@ bool Window::fit(double RoomInBytes, const Caches &Sizes, bool KeepsTile) {
   else if (T.Tile[Outer])
     TileSize[Outer] = Outer ? SLUICE_FOLDED_ROWS : PlanesInTile;
   if (T.StreamAxis == RowDim)
-    ChunkLength = chunkLengthFor(Folded, Sizes);
+    if (int64_t Length = chunkLengthFor(Folded, Sizes);
+        2 * Length * Folded.Lanes <= Columns.Hi - Columns.Lo)
+      ChunkLength = Length;
   // The fewest strips that fit. Each copies the skew of its sides again.
   const unsigned Across = Outer + 1;
   for (int64_t Count = 1;; Count += 1 + Count / 8) {

@@ -96,19 +96,22 @@ static SmallVector<NodeId> findEarlyNodes(const Kernel &K) {
 /// columns. In a plane, rows follow each other in memory, and the processor
 /// fetches one long stream better than several short ones.
 static void chooseGroup(FoldedForm &Form) {
-  constexpr size_t MaxNodesInLoop = 200;
+  constexpr size_t MaxNodesInLoop = 200, MaxRowsAtOnce = 24;
   const Kernel &K = Form.Interior;
-  auto Grow = [&](unsigned &Count, unsigned Most) {
-    while (Count < Most &&
-           2 * K.Nodes.size() * Form.NumRows * Form.NumColumns <=
-               MaxNodesInLoop)
+  const size_t NumNodes = count_if(K.Nodes, [](const Node &N) {
+    return classOf(N.Opcode) != stream::OpClass::Leaf;
+  });
+  auto Grow = [&](unsigned &Count, size_t Most) {
+    while (2 * size_t(Count) <= Most &&
+           2 * NumNodes * Form.NumRows * Form.NumColumns <= MaxNodesInLoop)
       Count *= 2;
   };
   if (std::vector<NodeId> Tests = findColourTests(K);
       K.Interleaved && !Tests.empty() && findTurns(K, Tests))
     Form.ColourTests = std::move(Tests);
   if (K.Rank == 2)
-    Grow(Form.NumRows, SLUICE_FOLDED_ROWS);
+    Grow(Form.NumRows, std::min<size_t>(SLUICE_FOLDED_ROWS,
+                                        MaxRowsAtOnce / K.Streams.size()));
   Grow(Form.NumColumns, K.Rank == 1 ? 8 : 2);
   if (!Form.ColourTests.empty())
     Form.NumColumns = 2;

@@ -1,5 +1,5 @@
-// The colours of a red-black sweep, in folded rows. Lanes lie an even number of
-// columns apart, so a vector has cells of only one.
+// The colours of a red-black sweep, in folded rows. If lanes lie an even number
+// of columns apart, a vector has cells of only one.
 
 #ifndef SLUICE_TARGET_CPU_FOLDEDCOLOURS_H
 #define SLUICE_TARGET_CPU_FOLDEDCOLOURS_H

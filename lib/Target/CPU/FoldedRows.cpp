@@ -332,11 +332,14 @@ void FoldedEmitter::emitInterior(const Position &At, Value *First, Value *End) {
     return emitGroup(G, First, End);
   Value *Beyond =
       B.CreateAdd(B.CreateMul(NumVectors, B.getInt64(Lanes - 1)), End);
-  const std::array<Value *, 2> Holds = findChessboard(
+  std::array<Value *, 2> Holds = findChessboard(
       B, Form, Args, {At[0], At[RowDim], B.CreateAdd(FirstColumn, First)},
       B.CreateAdd(FirstColumn, plus(Beyond, -1)));
-  for (unsigned Colour : {0, 1})
+  for (unsigned Colour : {0, 1}) {
+    Holds[Colour] =
+        B.CreateAnd(Holds[Colour], B.CreateIsNull(B.CreateAnd(NumVectors, 1)));
     emitIf(B, Holds[Colour], [&] { emitGroup(G, First, End, Colour); });
+  }
   emitIf(B, B.CreateNot(B.CreateOr(Holds[0], Holds[1])), [&] {
     emitLoop(B, At[RowDim], plus(At[RowDim], G.NumRows), 1, {}, [&](Value *Y) {
       RowGroup Row = {G.Form, G.Lookups, {At[0], Y}, 1};
