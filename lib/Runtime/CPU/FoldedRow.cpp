@@ -90,7 +90,7 @@ void FoldedRow::fill(Range Columns) const {
     std::memcpy(Ours, Theirs, Size);
   };
   if (movesVectors(How, Columns)) {
-    copyPartials(*this, Columns, CopyIn);
+    copyPartials(*this, Columns, copyBytes);
     moveVectors(*this, Columns, How.Fold);
   } else {
     forEachCell(*this, Columns, {0, How.NumVectors}, CopyIn);
@@ -125,7 +125,10 @@ void FoldedRow::writeBack(Range Columns) const {
   };
   if (!ToOriginals && movesVectors(How, Columns)) {
     moveVectors(*this, Columns, How.Unfold);
-    return copyPartials(*this, Columns, CopyOut);
+    return copyPartials(*this, Columns,
+                        [](char *Ours, char *Theirs, int64_t Size) {
+                          copyBytes(Theirs, Ours, Size);
+                        });
   }
   if (!ToOriginals)
     return forEachCell(*this, Columns, {0, How.NumVectors}, CopyOut);

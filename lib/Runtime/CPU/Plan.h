@@ -11,6 +11,8 @@ namespace sluice::rt {
 /// What the runs of a task have shown of its window (WindowRace.h).
 struct WindowRecord {
   bool IsRuledOut = false;
+  /// The operations of all runs, and how many of those could have had one.
+  double Work = 0;
   uint64_t NumRuns = 0;
   /// The logarithms of its speed over that without it, added up.
   double Lead = 0;

@@ -17,7 +17,7 @@ static void copyEach(char *To, int64_t ToStride, const char *From,
 #ifdef __x86_64__
 [[gnu::target_clones("avx512f", "avx", "default")]]
 #endif
-static void copyBytes(char *To, const char *From, int64_t Size) {
+static void copyLines(char *To, const char *From, int64_t Size) {
   using Line
       [[gnu::vector_size(LineInBytes), gnu::aligned(1), gnu::may_alias]] =
           int32_t;
@@ -38,6 +38,10 @@ static void copyBytes(char *To, const char *From, int64_t Size) {
   CopyLine(Size - LineInBytes);
 }
 
+void sluice::rt::copyBytes(char *To, const char *From, int64_t Size) {
+  copyLines(To, From, Size);
+}
+
 void sluice::rt::copyRow(const PlaneView &To, const PlaneView &From, int64_t Y,
                          Range Columns) {
   int64_t Count = Columns.Hi - Columns.Lo, Size = To.SizeInBytes;
@@ -45,7 +49,7 @@ void sluice::rt::copyRow(const PlaneView &To, const PlaneView &From, int64_t Y,
     return;
   char *Into = To.at(Y, Columns.Lo), *OutOf = From.at(Y, Columns.Lo);
   if (To.Stride == Size && From.Stride == Size) {
-    copyBytes(Into, OutOf, Count * Size);
+    copyLines(Into, OutOf, Count * Size);
     return;
   }
   (Size == 8   ? copyEach<8>

@@ -18,6 +18,9 @@ struct Range {
   }
 };
 
+/// As memcpy.
+void copyBytes(char *To, const char *From, int64_t Size);
+
 void copyRow(const PlaneView &To, const PlaneView &From, int64_t Y,
              Range Columns);
 

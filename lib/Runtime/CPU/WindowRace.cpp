@@ -13,8 +13,9 @@ using namespace sluice::rt;
 constexpr double CostOfAccess = 0.5, CostOfCopy = 1.5;
 /// For a cell that goes by itself; and for a row of a piece or of a contact.
 constexpr double CostOfCell = 1, CostOfRow = 40;
-/// In operations: a task that repays the preparations, and one lap of a race.
-constexpr double LeastWork = 5e7, WorkInLap = 3e7;
+/// In operations: a run that repays the preparations; all runs that repay a
+/// race; and one lap of that.
+constexpr double LeastWork = 2e7, WorkBeforeRace = 2e8, WorkInLap = 3e7;
 /// The windows take at most this share of the arrays, or what is always
 /// allowed.
 constexpr double ShareOfArrays = 0.125, AlwaysAllowedInBytes = 1 << 20;
@@ -48,6 +49,18 @@ static bool isCrowded(const FoldedShape &S) {
 static double savingOf(const FoldedJobs &All, const FoldedShape &S) {
   const sluice_kernel &K = *S.Job->Kernel;
   const bool IsCrowded = isCrowded(S);
+  const auto Store = std::find_if(S.Streams.begin(), S.Streams.end(),
+                                  std::mem_fn(&FoldedShape::Stream::IsStored));
+  // Its own kernel aligns a store. Among planes, the wait for the rows hides
+  // what an odd pitch costs.
+  auto IsUnaligned = [&](const sluice_access &Access, int64_t SizeInBytes) {
+    if (K.Rank == NumDims || Store == S.Streams.end())
+      return Access.Tap[InnerDim] != 0;
+    const uint64_t Apart =
+        addressOf(viewOf(S.Job->Args, Access.Stream), Access.Tap) -
+        uint64_t(addressOf(All.Arrays[Store->Array].View, Store->Stored));
+    return Apart % (All.Lanes * SizeInBytes) != 0;
+  };
   double Saved = 0;
   for (const FoldedShape::Stream &Each : S.Streams)
     for (uint32_t I = 0; I != K.NumAccesses; ++I) {
@@ -57,7 +70,8 @@ static double savingOf(const FoldedJobs &All, const FoldedShape &S) {
       if (!isDense(All.Arrays[Each.Array]) ||
           Access.Flags == (SLUICE_ACCESS_CONDITIONAL | SLUICE_ACCESS_WRITES))
         Saved += All.Lanes * CostOfAccess;
-      else if (IsCrowded || Access.Tap[InnerDim] ||
+      else if (IsCrowded ||
+               IsUnaligned(Access, All.Arrays[Each.Array].ElementSizeInBytes) ||
                (Access.Tap[RowDim] && S.Code->NumRows > 1))
         Saved += CostOfAccess;
     }
@@ -133,11 +147,14 @@ std::unique_ptr<Window> sluice::rt::openWindow(const Plan &Whole, const Task &T,
   WindowRecord &Record = T.Record;
   if (Record.IsRuledOut || settings().Folds == Folding::Never)
     return nullptr;
+  const double Work = workIn(spaceOf(T), T, Jobs);
+  if ((Record.Work += Work) < WorkBeforeRace && !isForced())
+    return nullptr;
   ++Record.NumRuns;
   if (Record.Lead < 0 && !isRaceDue(Record))
     return nullptr;
   Record.IsRuledOut = true;
-  if (!isForced() && workIn(spaceOf(T), T, Jobs) < LeastWork)
+  if (Work < LeastWork && !isForced())
     return nullptr;
   std::optional<FoldedJobs> Folded =
       foldJobs(T.Pieces, T.StreamAxis, Jobs, [&](uint32_t J) {
@@ -175,6 +192,9 @@ private:
     return Part;
   }
   void run(const Box &Tiles, bool InWindow);
+  /// At each end of a lap: a tile that fills the window, or empties it. In a
+  /// line, every tile does both.
+  int64_t untimedLength() const { return Axis == InnerDim ? 0 : W.thickness(); }
   double paceOf(int64_t Length, bool InWindow);
 
   const Plan &Whole;
@@ -194,10 +214,9 @@ void Racer::run(const Box &Tiles, bool InWindow) {
   W.runUntil(Tiles.Hi[Axis]);
 }
 
-/// Seconds for an operation. The first and the last tile do not count, as they
-/// fill the window and empty it.
+/// Seconds for an operation.
 double Racer::paceOf(int64_t Length, bool InWindow) {
-  const int64_t End = W.thickness();
+  const int64_t End = untimedLength();
   const Box All = take(Length + 2 * End);
   Box Part = All;
   Part.Hi[Axis] = Part.Lo[Axis];
@@ -230,7 +249,9 @@ void Racer::race() {
   int64_t Lap = std::min<double>(Length * WorkInLap / workIn(Left, T, Jobs),
                                  double(Length) / LapsInStretch);
   Lap = divideUp(std::max(Lap, 2 * Unit), Thickness) * Thickness;
-  if (Ramp + 2 * NumLaps * (Lap + 2 * Thickness) > Length) {
+  if (Axis == InnerDim)
+    Lap = std::min(Lap, (Length - Ramp) / (2 * NumLaps));
+  if (Lap < 1 || Ramp + 2 * NumLaps * (Lap + 2 * untimedLength()) > Length) {
     T.Record.IsRuledOut = true;
     T.Record.Lead = -1;
     return;
