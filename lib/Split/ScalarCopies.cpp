@@ -4,6 +4,7 @@
 #include "Analysis/Rounding.h"
 #include "Types.h"
 #include "sluice/Support/Definitions.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -41,6 +42,28 @@ static bool walksStructs(Instruction &I, const Loop &L) {
   return IsMember && isa<PHINode>(Address) && !L.isLoopInvariant(Address);
 }
 
+/// Such a loop stays scalar in any layout.
+static bool hasOrderedSum(const Loop &L) {
+  return any_of(L.getHeader()->phis(), [&](PHINode &Phi) {
+    return any_of(Phi.users(), [&](User *U) {
+      return isa<FPMathOperator>(U) && !isa<PHINode, SelectInst>(U) &&
+             !cast<Instruction>(U)->hasAllowReassoc() &&
+             is_contained(Phi.incoming_values(), U);
+    });
+  });
+}
+
+/// Whether a split may vectorise one of the deepest loops. If not, they are
+/// best as clang makes them.
+static bool mayVectorise(ArrayRef<Loop *> Loops) {
+  unsigned Deepest = 0;
+  for (Loop *L : Loops)
+    Deepest = std::max(Deepest, L->getLoopDepth());
+  return any_of(Loops, [&](Loop *L) {
+    return L->getLoopDepth() == Deepest && !hasOrderedSum(*L);
+  });
+}
+
 static bool wantsCopy(Function &F, ArrayRef<Loop *> Loops,
                       FunctionAnalysisManager &FAM) {
   auto IsWalk = [](Loop *L) {
@@ -53,9 +76,9 @@ static bool wantsCopy(Function &F, ArrayRef<Loop *> Loops,
   auto IsForced = [](Loop *L) {
     return hasVectorizeTransformation(L) == TM_ForcedByUser;
   };
-  return any_of(Loops, IsWalk) && none_of(Loops, IsForced) &&
-         sluice::canBeCopied(F) && !findVectorCall(F, FAM) &&
-         !roundsByArguments(F);
+  return mayVectorise(filter_to_vector(Loops, IsWalk)) &&
+         none_of(Loops, IsForced) && sluice::canBeCopied(F) &&
+         !findVectorCall(F, FAM) && !roundsByArguments(F);
 }
 
 /// How many times larger F gets when its loops are vectorised or unrolled.

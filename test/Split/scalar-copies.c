@@ -41,6 +41,16 @@ void fall(struct body *b, int n, double g, double dt) {
     b[i].x += -g * dt, b[i].y += g * dt;
 }
 
+// No layout would vectorise this loop, whose sums stay in order.
+// CHECK-LABEL: @centre(
+// CHECK-NOT: @centre.scalar
+void centre(const struct body *b, int n, double *restrict at) {
+  double x = 0, y = 0;
+  for (int i = 0; i < n; i++)
+    x += b[i].x * b[i].mass, y += b[i].y * b[i].mass;
+  at[0] = x, at[1] = y;
+}
+
 // CHECK-LABEL: define internal void @scale.scalar(
 // CHECK-NOT: x double>
 // CHECK: {{^}}}
