@@ -195,7 +195,7 @@ uint32_t Cone::find(const Queue &Waiting, const Footprint *Accesses,
 
 uint32_t Cone::costInTouches() const {
   constexpr size_t Least = 16, ForFootprint = 4, MeetingsInTouch = 4;
-  // A cone that grows by a column misses the cache in each row.
+  // A cone that grows by a column misses the cache in each row of each job.
   constexpr double RowsInTouch = 2, MostForRows = 1 << 24;
   return std::max({Least,
                    ForFootprint * NumFootprints + NumMeetings / MeetingsInTouch,
@@ -213,7 +213,7 @@ bool Cone::run(Queue &Waiting, Record *Report) {
       runOnThreads(Jobs[J], S, Part, {});
       if (Report)
         countTimeOfPart(*Report, Jobs[J], Start);
-      NumRows = std::max(NumRows, volumeOf(Part) / extentOf(Part, InnerDim));
+      NumRows += volumeOf(Part) / extentOf(Part, InnerDim);
       Waiting.markDone(J, Goals[J]);
     });
   }

@@ -55,7 +55,7 @@ private:
                                        const LaunchGeometry &To);
 
   size_t NumFootprints = 0, NumMeetings = 0;
-  /// The most rows that the last run visited in one job.
+  /// The rows that the last run visited.
   double NumRows = 0;
   std::vector<Progress> Goals;
   std::vector<Family> Families;
