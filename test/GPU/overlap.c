@@ -3,7 +3,7 @@
 // RUN: env STANDIN_MEMORY=100000000 STANDIN_LOG=%t.log %gpu-run cuda %t && FileCheck %s < %t.log
 
 // Without a second queue, transfers take their turn.
-// RUN: env STANDIN_FAIL=cuStreamCreate:2 %gpu-run cuda %t | grep -v cpu_launches
+// RUN: env STANDIN_FAIL=cuStreamCreate:3 %gpu-run cuda %t | grep -v cpu_launches
 
 #include "Inputs/grids.h"
 

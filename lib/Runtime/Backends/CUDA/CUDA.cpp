@@ -171,7 +171,8 @@ public:
   explicit Stream(const Driver &D) : D(D) {}
 
   void create() {
-    D.call("creating a stream", D.CreateStream, &Queue, StreamNonBlocking);
+    for (Handle *Each : {&Queue, &Clearing})
+      D.call("creating a stream", D.CreateStream, Each, StreamNonBlocking);
     for (Handle &Event : Marks)
       D.call("creating an event", D.CreateEvent, &Event, EventDisableTiming);
   }
@@ -184,16 +185,23 @@ public:
     for (Handle Event : Marks)
       if (Event)
         D.inContext(D.DestroyEvent, Event);
-    if (Queue)
-      D.inContext(D.DestroyStream, Queue);
+    for (Handle Each : {Queue, Clearing})
+      if (Each)
+        D.inContext(D.DestroyStream, Each);
   }
 
   DeviceAddress allocate(size_t Size) override {
     Pointer Memory = 0;
-    Result Status = D.inContext(D.Allocate, &Memory, Size);
+    const size_t NumUInt32 = (Size + 3) / 4;
+    Result Status = D.inContext(D.Allocate, &Memory, 4 * NumUInt32);
     if (Status == OutOfMemory)
       return 0;
-    D.check(Status, "allocating device memory");
+    const char *What = "allocating device memory";
+    D.check(Status, What);
+    // Fused code loads cells that no result needs. A program's run under
+    // compute-sanitizer's initcheck would report each of them.
+    D.call(What, D.Fill, Memory, 0, NumUInt32, Clearing);
+    D.call(What, D.WaitForStream, Clearing);
     return Memory;
   }
   void release(DeviceAddress Memory) noexcept override {
@@ -248,7 +256,8 @@ public:
 
 private:
   const Driver &D;
-  Handle Queue = nullptr, Marks[NumMarks + NumMoreMarks] = {};
+  Handle Queue = nullptr, Clearing = nullptr,
+         Marks[NumMarks + NumMoreMarks] = {};
   void *Pinned = nullptr;
   std::vector<void *> Parameters;
 };
