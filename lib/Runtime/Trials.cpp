@@ -13,8 +13,8 @@ using namespace sluice::rt;
 
 /// In operations. Less takes a few milliseconds at worst.
 constexpr double LeastWorkOfTrial = 1e7;
-/// Of an early step that is timed alone. A cascade may be this much faster.
-constexpr double LeastWorkOfStep = 2e8, GainOfCascade = 4;
+/// Of an early step that is timed alone. Few cascades gain more than this.
+constexpr double LeastWorkOfStep = 2e8, GainOfCascade = 3;
 
 static long numPageFaults() {
   rusage Usage = {};
@@ -49,9 +49,12 @@ bool Session::isTimingDue() {
   const bool IsTimedAlone =
       NumSteps == 1 && Waiting.work() >= LeastWorkOfStep &&
       (StepsInRegion == 2 || (StepsInRegion == 3 && Chooser.hasTimed(*Owner)));
-  return (IsTimedAlone || NumSteps == StepsOfCascade) && Target == Cpu &&
-         isTimed(*Waiting.jobs()->Kernel) && !isTuned(*Owner->Region) &&
-         Chooser.isUnsure(*Owner);
+  const bool IsLong = NumSteps > 1 && NumSteps < StepsOfCascade &&
+                      Waiting.work() >= LeastWorkOfStep &&
+                      Chooser.takesLong(*Owner, Waiting.work());
+  return (IsTimedAlone || IsLong || NumSteps == StepsOfCascade) &&
+         Target == Cpu && isTimed(*Waiting.jobs()->Kernel) &&
+         !isTuned(*Owner->Region) && Chooser.isUnsure(*Owner);
 }
 
 void Session::runTimed(uint32_t First, uint32_t End) {

@@ -152,6 +152,8 @@ void DeviceChooser::observe(RegionState &Region, const sluice_batch &Batch,
     Own.IsPromising = false;
     if (greatestWorkOf(Batch) <= 2 * Own.RejectedForWork)
       return;
+    Own.PaceInSeconds = Sample.Seconds / totalWorkOf(Batch);
+    Own.EndInSeconds = nowInSeconds();
     Own.CpuSeconds += Sample.Seconds;
     Own.CpuWork += totalWorkOf(Batch);
     Seen.add(Batch);
@@ -166,7 +168,10 @@ void DeviceChooser::observe(RegionState &Region, const sluice_batch &Batch,
       Own.IsPromising = 2 * Cost->RunInSeconds < Sample.Seconds &&
                         !Sample.EndsInSync &&
                         (Sample.isCold() || !Own.Saved.isCounted());
-      if (!pays(Saving, Own.Saved, *Cost, Sample.Seconds) &&
+      // A few milliseconds say little about a close case.
+      constexpr double SecondsForTrust = 0.06;
+      const double Doubt = Own.CpuSeconds < SecondsForTrust ? 2 : 1;
+      if (!pays(Saving / Doubt, Own.Saved, *Cost, Sample.Seconds) &&
           !(HasBegun && Cost->StartInSeconds))
         return;
       // Busy cores slow the start down, and the last batch outlasts it. That
@@ -214,6 +219,15 @@ bool DeviceChooser::isUnsure(const RegionState &Region) const {
   auto Found = Histories.find(Region.Id);
   return Found == Histories.end() || Found->second.AwaitsStart ||
          Found->second.IsPromising;
+}
+
+bool DeviceChooser::takesLong(const RegionState &Region, double Work) const {
+  constexpr double Seconds = 0.04;
+  auto Found = Histories.find(Region.Id);
+  return Found != Histories.end() &&
+         nowInSeconds() - Found->second.EndInSeconds +
+                 Work * Found->second.PaceInSeconds >
+             Seconds;
 }
 
 double DeviceChooser::mostWorkOf(const RegionState &Region) const {

@@ -49,6 +49,9 @@ public:
   /// Whether the region may move after its next batch, which a long batch would
   /// put off.
   bool isUnsure(const RegionState &Region) const;
+  /// Whether so much work, with the time since the last batch, would take a
+  /// notable part of a GPU's start. The host's probes run cones in that time.
+  bool takesLong(const RegionState &Region, double Work) const;
   /// The operations after which a batch should end, even within a step.
   double mostWorkOf(const RegionState &Region) const;
 
@@ -59,6 +62,8 @@ private:
   /// What this thread has seen of a region.
   struct History {
     double CpuSeconds = 0, CpuWork = 0;
+    /// Of the last batch: the time of an operation, and when it ended.
+    double PaceInSeconds = 0, EndInSeconds = 0;
     Savings Saved;
     /// Since the move: how much longer the GPU has taken than the CPU would,
     /// and how much the move itself may account for.

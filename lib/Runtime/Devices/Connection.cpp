@@ -5,6 +5,7 @@
 #include "Report.h"
 #include "Settings.h"
 #include <cfenv>
+#include <ctime>
 #ifdef __x86_64__
 #include <xmmintrin.h>
 #endif
@@ -28,7 +29,9 @@ uint32_t sluice::rt::floatModeFlags() {
 }
 
 namespace {
-/// Adds its lifetime to a total, unless the user has named the device.
+/// Adds its lifetime to a total, unless the user has named the device. A host
+/// loop makes millions of touches, and the clock that only counts ticks is far
+/// cheaper. It is right on average.
 class BusyScope {
 public:
   explicit BusyScope(double &Total) : Total(Total) { add(-1); }
@@ -36,8 +39,9 @@ public:
 
 private:
   void add(double Sign) {
-    if (!settings().Device)
-      Total += Sign * nowInSeconds();
+    if (timespec Now;
+        !settings().Device && !clock_gettime(CLOCK_MONOTONIC_COARSE, &Now))
+      Total += Sign * (double(Now.tv_sec) + 1e-9 * double(Now.tv_nsec));
   }
 
   double &Total;
