@@ -76,7 +76,8 @@ static bool wantsCopy(Function &F, ArrayRef<Loop *> Loops,
   auto IsForced = [](Loop *L) {
     return hasVectorizeTransformation(L) == TM_ForcedByUser;
   };
-  return mayVectorise(filter_to_vector(Loops, IsWalk)) &&
+  return isCallableCC(F.getCallingConv()) &&
+         mayVectorise(filter_to_vector(Loops, IsWalk)) &&
          none_of(Loops, IsForced) && sluice::canBeCopied(F) &&
          !findVectorCall(F, FAM) && !roundsByArguments(F);
 }
@@ -139,7 +140,8 @@ void sluice::makeScalarCopies(Module &M, ModuleAnalysisManager &MAM) {
       Copy.removeFnAttr(Kind);
     Copy.addFnAttr(Attribute::NoInline);
     Copy.addFnAttr(Attribute::OptimizeNone);
-    Copy.addFnAttr(ScalarCopyAttribute);
+    // The value keeps MergeFunctions from giving F the copy of its twin.
+    Copy.addFnAttr(ScalarCopyAttribute, Copy.getName());
     // The link should not inline it for being smaller than it will be.
     Copy.addFnAttr(InlineConstants::FunctionInlineCostMultiplierAttributeName,
                    std::to_string(growthOf(F, Loops)));

@@ -17,6 +17,14 @@
 // RUN: %t | FileCheck %s --check-prefix=RESULT
 // SPLIT: struct body, split
 // RESULT: 48 2
+//
+// A copy has the debug information of one function, even if that has a twin.
+// RUN: sluice-cc -O3 -g -flto -Xclang -fmerge-functions -S -emit-llvm -DKERNELS %s -o - | FileCheck %s --check-prefix=TWIN
+// TWIN-LABEL: @scale(
+// TWIN: call void @scale.scalar(
+//
+// Nothing may call a GPU's kernel, or a copy of it.
+// RUN: sluice-cc -O3 --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -flto -fverify-intermediate-code -c -DKERNELS %s -o %t.gpu.o
 
 struct body {
   double x, y, mass, rest[5];
@@ -32,6 +40,16 @@ void scale(struct body *b, int n) {
   for (int i = 0; i < n; i++)
     b[i].x *= b[i].mass, b[i].y *= b[i].mass;
 }
+
+static void copy_of_scale(struct body *b, int n) {
+  for (int i = 0; i < n; i++)
+    b[i].x *= b[i].mass, b[i].y *= b[i].mass;
+}
+void (*hook)(struct body *, int) = copy_of_scale;
+
+#ifdef __AMDGPU__
+__attribute__((amdgpu_kernel)) void kernel(struct body *b, int n) { scale(b, n); }
+#endif
 
 // A copy might be inlined at other calls, where a known product is rounded before the sum.
 // CHECK-LABEL: @fall(
