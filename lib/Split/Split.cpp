@@ -46,6 +46,11 @@ private:
 };
 } // namespace
 
+static bool isBeforeLink(const SplitSettings &Settings) {
+  return Settings.LinkFollows ||
+         Settings.Phase == ThinOrFullLTOPhase::ThinLTOPreLink;
+}
+
 /// The other objects that O is copied to, or from.
 static SmallVector<const Object *>
 copyPartners(const Object &O, AccessKind Kind, const Flow &Pointers) {
@@ -91,6 +96,10 @@ void Splitter::apply(ArrayRef<const Plan *> Plans, Flow &Pointers) {
   Edits Pending;
   for (const Plan *P : Plans)
     applySplit(*P, Pointers, Pending, Locals);
+  // A GPU has no such fence, and its allocator has atomics of its own.
+  if (isBeforeLink(Settings) && !M.getTargetTriple().isGPU())
+    for (const Plan *P : Plans)
+      fenceHeapBlocks(*P->Subject);
   Pending.apply();
   ++RewritingRounds;
 }
@@ -215,9 +224,7 @@ SmallVector<Function *> sluice::splitStructs(Module &M,
                                              raw_ostream *Log) {
   auto &FAM = MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
   SmallVector<Function *> Changed;
-  bool IsBeforeLink = Settings.LinkFollows ||
-                      Settings.Phase == ThinOrFullLTOPhase::ThinLTOPreLink;
-  if ((IsBeforeLink && mayMeetVectorCalls(M, FAM)) ||
+  if ((isBeforeLink(Settings) && mayMeetVectorCalls(M, FAM)) ||
       !Splitter(M, FAM, Settings, Log).run())
     return Changed;
   // GlobalsAA outlives everything that does not name it, and we move globals.

@@ -2,7 +2,8 @@
 // bytes are no longer neighbours: a value into its elements or bits, a copy or
 // a fill as Copies.cpp says.
 //
-// Type-based alias facts stay true, as bytes that were apart still are.
+// Type-based alias facts stay true, as bytes that were apart still are. For a
+// block that is used again, see fenceHeapBlocks.
 
 #include "Rewrite/Accesses.h"
 #include "Analysis/Gather.h"

@@ -178,4 +178,16 @@ void applySplit(const Plan &P, Flow &Pointers, Edits &Pending,
         Locals.push_back({Variable, S.Lane});
 }
 
+void fenceHeapBlocks(const Object &O) {
+  auto Fence = [](BasicBlock::iterator Before) {
+    IRBuilder<>(Before->getParent(), Before)
+        .CreateFence(AtomicOrdering::AcquireRelease, SyncScope::SingleThread);
+  };
+  for (const Root &R : O.Roots)
+    if (R.isOnHeap())
+      Fence(*cast<Instruction>(R.Base)->getInsertionPointAfterDef());
+  for (CallBase *Free : O.Frees)
+    Fence(Free->getIterator());
+}
+
 } // namespace sluice::splitting

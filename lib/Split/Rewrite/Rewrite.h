@@ -22,6 +22,11 @@ constexpr llvm::StringLiteral ChangedAttribute = "sluice-split-changed";
 void applySplit(const Plan &P, Flow &Pointers, Edits &Pending,
                 std::vector<NewLocal> &Locals);
 
+/// A link may inline the allocator, and nothing would then stand between two
+/// uses of one block. Alias facts only hold within each, as the columns of the
+/// next lie elsewhere. This keeps the uses in order. It follows applySplit.
+void fenceHeapBlocks(const Object &O);
+
 } // namespace sluice::splitting
 
 #endif
