@@ -63,8 +63,11 @@ Staging *Copier::besideFor(const Transfers &All) {
     return nullptr;
   if (!std::exchange(HasTriedSecond, true))
     try {
-      // No use has been noted so far.
+      // No use has been noted so far, and a cascade's earlier jobs have yet to
+      // be started.
       D.finish();
+      if (LatestInBytes)
+        Forgotten = Current;
       Stopwatch Timed(SetupSeconds);
       Second = Owner.open();
       Beside.emplace(*Second, Staging::LargeInBytes);
