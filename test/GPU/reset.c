@@ -7,6 +7,11 @@
 // RUN: env STANDIN_EXCLUSIVE=1 %gpu-run cuda %t | FileCheck %s --check-prefix=EXCLUSIVE
 // EXCLUSIVE: "reason": "cuda: the program has reset the GPU, {{.*}} "bytes_from_device": 4000
 
+// It does so inside a region too, while a hidden array is in use.
+// RUN: %gpu-run cuda %t inside | FileCheck %s --check-prefix=KEPT --implicit-check-not=cpu_launches
+// KEPT: "device": "cuda", {{.*}} "bytes_from_device": 4000,
+// RUN: env STANDIN_EXCLUSIVE=1 %gpu-run cuda %t inside | FileCheck %s --check-prefix=EXCLUSIVE
+
 #include "Inputs/grids.h"
 #include <dlfcn.h>
 #include <pthread.h>
@@ -32,8 +37,26 @@ static void *work(void *argument) {
   return NULL;
 }
 
-int main(void) {
+void (*unknown)(void) = reset;
+
+void inside(const float *exposed) {
+  float *hidden = calloc(N, sizeof *hidden);
+#pragma spd region
+  for (int t = 0; t < 3; t++) {
+#pragma spd offload
+    for (int i = 0; i < N; i++)
+      hidden[i] = hidden[i] * 0.5f + exposed[i];
+    unknown();
+  }
+  printf("%a\n", hidden[5]);
+}
+
+int main(int argc, char **argv) {
   float *a = floats(N, 1);
+  if (argc > 1) {
+    inside(a);
+    return 0;
+  }
   pthread_t thread;
   if (pthread_create(&thread, NULL, work, a) || pthread_join(thread, NULL))
     abort();

@@ -330,6 +330,7 @@ void Driver::openContext(int Device, int Mode) {
   call(What, Allocate, &Memory, 1);
   WitnessId = idOf(Memory);
   Witness = Memory;
+  IsResettable = true;
 }
 
 std::unique_ptr<gpu::Code> Driver::load(const char *Bytes, size_t Size) {

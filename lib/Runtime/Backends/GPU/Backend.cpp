@@ -150,7 +150,7 @@ void Context::touch(const sluice_footprint *Footprints, uint32_t Count) {
 void Context::lend(const sluice_range *Kept, uint32_t NumKept,
                    uint64_t SpareInBytes) {
   RangeSet Bytes;
-  for (uint32_t I = 0; I < NumKept; ++I)
+  for (uint32_t I = 0; I < NumKept && !Owner.IsResettable; ++I)
     Bytes.add({Kept[I].First, Kept[I].End});
   // The code that runs now may want the GPU's memory too.
   settle([&] {

@@ -137,6 +137,8 @@ public:
   unsigned Lanes = 32;
   /// Whether a block runs as a loop on one core of a CPU.
   bool IsProcessor = false;
+  /// Whether the program's own code can destroy the device's memory.
+  bool IsResettable = false;
   bool HasGraphs = false;
   /// Whether a Device can copy to and from another's memory, while that runs.
   bool HasSecondQueue = false;
