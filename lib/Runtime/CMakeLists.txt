@@ -54,6 +54,7 @@ add_library(SluiceRuntimeObjects OBJECT
   CPU/Plan.cpp
   CPU/Planner.cpp
   CPU/Pool.cpp
+  CPU/ReadableRows.cpp
   CPU/Reduction.cpp
   CPU/Relay.cpp
   CPU/RowCopies.cpp

@@ -1,5 +1,5 @@
-// Every region here runs in a folded window, with the bits of plain clang,
-// however it is cut into strips, bands and chunks. So do those of fused code.
+// These regions run in a folded window, with the bits of plain clang, however
+// it is cut into strips, bands and chunks. So do those of fused code.
 //
 // RUN: clang -O2 -march=native -w %s -lm -o %t.plain && %t.plain > %t.expected
 // RUN: export SLUICE_DEVICE=cpu SLUICE_FOLDING=always SLUICE_REPORT=%t.json
@@ -10,7 +10,7 @@
 // RUN: sluice-cc -O2 -march=native --sluice-vector-length=16 --sluice-unroll=5 %s -lm -o %t.rows
 // RUN: env OMP_NUM_THREADS=1 %t.rows | diff %t.expected -
 // RUN: FileCheck %s < %t.json
-// CHECK-COUNT-10: "folded_launches"
+// CHECK-COUNT-11: "folded_launches"
 //
 // RUN: env SLUICE_FOLDING=never %t.rows | diff %t.expected -
 // RUN: not grep folded_launches %t.json
@@ -175,6 +175,55 @@ static void line(int n, int m, int steps) {
   }
 }
 
+// It stands for a message that arrives in the page while launches wait.
+__attribute__((annotate("sluice.harmless"), noinline)) static void protect(uintptr_t page, int how) {
+  mprotect((void *)page, getpagesize(), how);
+}
+
+// Nothing may go back to the cell that has run ahead.
+static void ranAhead(int n, int m, int steps) {
+  const int probe = n / 2 * m + m / 2;
+  float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 2);
+  STEPS {
+    NEST(1, n - 1, 1, m / 2 + 1)
+      b AT(0, 0) = 0.5f * (a AT(0, -1) + a AT(1, 1));
+    b[m] = 1;
+    if (t == steps - 1 && b[probe] >= 0)
+      protect((uintptr_t)(b + probe), PROT_READ);
+    SWAP(a, b);
+  }
+}
+
+// These two run in place, as a copy would read pages between their accesses.
+static void fencedRows(int n, int m, int steps) {
+  float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 2);
+  int *wet = ARRAY(int, n * m, 2);
+  for (int i = 0; i < n; i++) {
+    wet[i * m + m / 2 - 1] = 0;
+    protect((uintptr_t)(a + i * m + m / 2), PROT_NONE);
+  }
+  STEPS {
+    NEST(1, n - 1, 0, m / 2)
+      b AT(0, 0) = 0.3f * (a AT(-1, 0) + a AT(1, 0) + (wet AT(0, 0) ? a AT(0, 1) : 0));
+    NEST(1, n - 1, 0, m / 2)
+      a AT(0, 0) = b AT(0, 0);
+  }
+  mprotect(a, n * m * sizeof *a, PROT_READ);
+}
+
+static void nearArrays(int n, int m, int steps) {
+  float *a = ARRAY(float, (2 * n + 1) * m, 1), *b = a + (n + 1) * m;
+  const uintptr_t gap = (uintptr_t)(a + n * m);
+  protect(gap, PROT_NONE);
+  STEPS {
+    NEST(1, n - 1, 1, m - 1)
+      b AT(0, 0) = 0.5f * (a AT(0, -1) + a AT(1, 1));
+    b[m] = 1;
+    SWAP(a, b);
+  }
+  protect(gap, PROT_READ);
+}
+
 int main(void) {
   RUN(sourceAndProbes);
   RUN(boundaries);
@@ -186,4 +235,11 @@ int main(void) {
   RUN(earlyDivision);
   RUN(planes);
   RUN(line);
+  const int inPage = getpagesize() / sizeof(float);
+  ranAhead(120, 2 * inPage, 3);
+  finish("ranAhead", 120, 2 * inPage);
+  fencedRows(20, 2 * inPage, 6);
+  finish("fencedRows", 20, 2 * inPage);
+  nearArrays(8, inPage, 6);
+  finish("nearArrays", 8, inPage);
 }

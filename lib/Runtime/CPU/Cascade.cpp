@@ -98,10 +98,6 @@ private:
 };
 } // namespace
 
-static Range rangeOf(const Box &B, unsigned Dim) {
-  return {B.Lo[Dim], B.Hi[Dim]};
-}
-
 /// G, with its cells moved down and to the right.
 static PlaneView moved(PlaneView G, int64_t Down, int64_t Across) {
   G.Base = int64_t(G.at(-Down, -Across));

@@ -3,9 +3,9 @@
 // ones from what folded code reads in place.
 
 #include "CPU/FoldedJobs.h"
+#include "CPU/ReadableRows.h"
 #include "Geometry/Aliases.h"
 #include "Geometry/Arguments.h"
-#include "Memory/Readable.h"
 #include "sluice/Runtime/CPU.h"
 
 using namespace sluice::rt;
@@ -120,10 +120,8 @@ static bool addAccess(FoldedJobs &Into, FoldedShape &S,
   A.Reached = hull(A.Reached, Cells);
   A.First = std::min(A.First, F->First);
   A.End = std::max(A.End, F->End);
-  if (IsSure) {
-    A.SureFirst = std::min(A.SureFirst, F->First);
-    A.SureEnd = std::max(A.SureEnd, F->End);
-  }
+  if (IsSure && volumeOf(Cells) > volumeOf(A.Sure))
+    A.Sure = Cells;
   if (!(Access.Flags & SLUICE_ACCESS_WRITES)) {
     Own->IsRead = true;
     return true;
@@ -238,14 +236,9 @@ size_t FoldedJobs::numFoldedPieces() const {
                        [&](uint32_t Shape) { return Shapes[Shape].Code; });
 }
 
-/// Memory between two accesses to one array is valid.
 bool FoldedJobs::areReadable() const {
-  auto IsReadable = [](int64_t First, int64_t End) {
-    return First >= End || isReadable(footprintOfBytes(First, End - First, 0));
-  };
-  return std::all_of(Arrays.begin(), Arrays.end(), [&](const FoldedArray &A) {
-    return A.SureFirst < A.SureEnd ? IsReadable(A.First, A.SureFirst) &&
-                                         IsReadable(A.SureEnd, A.End)
-                                   : IsReadable(A.First, A.End);
+  return std::all_of(Arrays.begin(), Arrays.end(), [](const FoldedArray &A) {
+    return hasReadableRows(
+        {A.View, A.Reached, A.ElementSizeInBytes, A.First, A.End}, A.Sure);
   });
 }

@@ -11,8 +11,9 @@ namespace sluice::rt {
 
 /// Its cells are counted as the iterations of the first stream that has it.
 struct FoldedArray : sluice_buffer {
-  /// Addresses: the bounds of the accesses that always happen, and of all.
-  int64_t SureFirst = INT64_MAX, SureEnd = INT64_MIN;
+  /// The cells of the greatest access that always happens.
+  Box Sure = {};
+  /// Addresses: the bounds of all accesses.
   int64_t First = INT64_MAX, End = INT64_MIN;
   /// The greatest distance along a row from an iteration to a cell of it.
   int64_t Halo = 0;
@@ -63,7 +64,7 @@ struct FoldedJobs {
   int64_t Lanes = 0;
 
   size_t numFoldedPieces() const;
-  /// Whether no conditional access leaves valid memory. Changes errno.
+  /// Whether all cells that come in are in valid memory.
   bool areReadable() const;
 };
 

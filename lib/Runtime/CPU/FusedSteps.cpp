@@ -5,6 +5,7 @@
 #include "CPU/FusedSteps.h"
 #include "CPU/Cascade.h"
 #include "CPU/Machine.h"
+#include "CPU/ReadableRows.h"
 #include "CPU/SingleLaunch.h"
 #include "Devices/Services.h"
 #include "Geometry/Arguments.h"
@@ -81,9 +82,14 @@ struct Use {
   /// Addresses: the bounds of the accesses that always happen, and of all.
   int64_t SureFirst = INT64_MAX, SureEnd = INT64_MIN;
   int64_t First = INT64_MAX, End = INT64_MIN;
+  /// Cells: around all conditional accesses, and of the greatest other one.
+  Box Unsure = {}, Sure = {};
 
-  /// Memory between two accesses to one array is valid.
-  bool isValid() const { return First == SureFirst && End == SureEnd; }
+  bool isValid(const sluice_buffer &B) const {
+    return First == SureFirst && End == SureEnd &&
+           hasReadableRows({B.View, Unsure, B.ElementSizeInBytes, First, End},
+                           Sure);
+  }
 };
 } // namespace
 
@@ -95,6 +101,10 @@ static void addUses(std::vector<Use> &Uses, const sluice_job &Job,
     Use &U = Uses[Roles[Arrays[Access.Stream]]];
     Box Cells = cellsOf(Job, Access);
     addBox(U.Reached, Cells);
+    if (Access.Flags & SLUICE_ACCESS_CONDITIONAL)
+      U.Unsure = hull(U.Unsure, Cells);
+    else if (volumeOf(Cells) > volumeOf(U.Sure))
+      U.Sure = Cells;
     if (Access.Flags & SLUICE_ACCESS_WRITES)
       addBox(Access.Flags & SLUICE_ACCESS_CONDITIONAL ? U.MaybeWritten
                                                       : U.Written,
@@ -156,7 +166,7 @@ static bool bindArrays(Cascade &C, const sluice_batch &Batch,
         C.InPlace.push_back(From);
       continue;
     }
-    if (M.Buffers[Source].Aliased || !Uses[Source].isValid())
+    if (M.Buffers[Source].Aliased || !Uses[Source].isValid(M.Buffers[Source]))
       return false;
     C.Fields.push_back({From, Uses[Source].Reached, planeOf(M.Buffers[Target]),
                         Uses[Target].Written,

@@ -18,6 +18,14 @@ struct Range {
   }
 };
 
+inline Range rangeOf(const Box &B, unsigned Dim) {
+  return {B.Lo[Dim], B.Hi[Dim]};
+}
+
+inline bool holdsRow(const Box &B, const Point &At) {
+  return rangeOf(B, 0).holds(At[0]) && rangeOf(B, RowDim).holds(At[RowDim]);
+}
+
 /// As memcpy.
 void copyBytes(char *To, const char *From, int64_t Size);
 

@@ -1,5 +1,6 @@
 // Only cells that this task's pieces store go back. No other task of the phase
-// touches those, so it does not matter when they do, or how often.
+// touches those, so it does not matter when they do, or how often. That does
+// not hold for cells that have run ahead: a message may be arriving in them.
 
 #include "CPU/Window.h"
 #include "Geometry/Arguments.h"
@@ -7,10 +8,6 @@
 #include <utility>
 
 using namespace sluice::rt;
-
-static Range rangeOf(const Box &B, unsigned Dim) {
-  return {B.Lo[Dim], B.Hi[Dim]};
-}
 
 /// Joins New to the last box if their union is one.
 static void addBox(std::vector<Box> &List, const Box &New) {
@@ -48,13 +45,15 @@ void Window::findStores() {
       Rings[Each.Array].IsTouched |= Each.IsRead;
     for (const FoldedShape::Stream &Each : S.Streams) {
       Ring &R = Rings[Each.Array];
-      const Box Cells = shifted(intersect(Part, Each.Stores), Each.Stored);
-      if (isEmpty(Cells))
+      const Box Storing = intersect(Part, Each.Stores);
+      if (isEmpty(Storing))
         continue;
-      addBox(R.Stored, Cells);
+      Done[P.Job].forEachLeft(Storing, [&](const Box &Left) {
+        addBox(R.Stored, shifted(Left, Each.Stored));
+      });
       if (!std::exchange(R.IsTouched, true) && !R.How.ToOriginals &&
           !Done[P.Job].hasBegun())
-        R.Fresh = Cells;
+        R.Fresh = shifted(Storing, Each.Stored);
     }
   }
   for (Ring &R : Rings)
@@ -118,10 +117,6 @@ void Window::forEachRow(uint32_t Array, const Box &Cells,
                               uint64_t(R.OffsetInBytes) +
                               (Outer ? 0 : uint64_t(At[1]) * R.RowInBytes)),
                           addressOf(Folded.Arrays[Array].View, At)});
-}
-
-static bool holdsRow(const Box &B, const Point &At) {
-  return rangeOf(B, 0).holds(At[0]) && rangeOf(B, RowDim).holds(At[RowDim]);
 }
 
 /// The columns of B, counted from that of At.

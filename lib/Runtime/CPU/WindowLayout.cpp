@@ -177,8 +177,11 @@ void Window::allocate() {
   Memory.reset(new char[SizeInBytes]);
   askForHugePages(Memory.get(), SizeInBytes);
   char *Next = Memory.get() + -uintptr_t(Memory.get()) % LineInBytes;
+  size_t NumBoxesLeft = 0;
+  for (const Piece &P : T.Pieces)
+    NumBoxesLeft += Done[P.Job].hasBegun() ? 2 * NumDims : 1;
   for (Ring &R : Rings) {
-    R.Stored.reserve(T.Pieces.size());
+    R.Stored.reserve(NumBoxesLeft);
     R.Slices.resize(extentOf(R.Spanned, Outer));
     for (size_t I = 0; I != R.Slices.size(); ++I)
       R.Slices[I] = int64_t(I) < R.NumSlices

@@ -16,7 +16,6 @@ static bool isReadableWord(int64_t Address) {
 }
 
 bool sluice::rt::isReadable(const Footprint &F) {
-  constexpr int64_t LeastPageSizeInBytes = 4096;
   if (F.First < LeastPageSizeInBytes)
     return false;
   // The first word in each page, so that checkers see no read before an object.

@@ -7,6 +7,8 @@
 
 namespace sluice::rt {
 
+constexpr int64_t LeastPageSizeInBytes = 4096;
+
 /// Whether no byte from F's first to its last would fault. Changes errno.
 bool isReadable(const Footprint &F);
 
