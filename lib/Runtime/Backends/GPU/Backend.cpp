@@ -265,8 +265,10 @@ void sluice_backend_prepare(const sluice_image *Images, uint32_t NumImages,
 int32_t sluice_backend_lend(void *Handle, const sluice_range *Kept,
                             uint32_t NumKept, uint64_t SpareInBytes,
                             sluice_message *Why) {
-  return attempt(Why,
-                 [&] { contextAt(Handle).lend(Kept, NumKept, SpareInBytes); });
+  void *Own = platform().Unwrap(Handle);
+  return !Own || attempt(Why, [&] {
+    contextAt(Own).lend(Kept, NumKept, SpareInBytes);
+  });
 }
 
 const sluice_backend *gpu::openBackend(const sluice_services *Given,

@@ -159,6 +159,9 @@ struct Platform {
   std::unique_ptr<Driver> (*Start)();
   /// A function with more words gets just their address.
   uint32_t DirectWords = MaxDirectWords;
+  /// For a module that wraps the table: the handle of openBackend's table
+  /// inside its own, or null if there is none yet.
+  void *(*Unwrap)(void *Handle) = [](void *Handle) { return Handle; };
 };
 
 /// The body of a module's sluice_backend_open.

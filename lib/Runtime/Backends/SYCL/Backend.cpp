@@ -84,7 +84,8 @@ static sluice_backend makeTable() {
 
 const sluice_backend *sluice_backend_open(const sluice_services *Services) {
   static const gpu::Platform SYCL = {
-      "sycl", [] { return sycl::startDriver(*Host); }, sycl::DirectWords};
+      "sycl", [] { return sycl::startDriver(*Host); }, sycl::DirectWords,
+      [](void *Handle) { return opened(Handle); }};
   Inner = gpu::openBackend(Services, SYCL);
   static const sluice_backend Table = makeTable();
   return &Table;
