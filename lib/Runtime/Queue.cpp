@@ -31,14 +31,16 @@ static void suspectLooseTables(LaunchGeometry &S, const Footprint &Other) {
 }
 
 void Queue::addSpans(LaunchGeometry &S) {
-  for (const Footprint &F : S.Footprints)
-    for (const Span &P : Spans) {
-      if (P.First >= F.End || F.First >= P.End)
-        continue;
-      suspectLooseTables(*P.Owner, F);
-      if (isLooseTable(F) && P.Owner->conflictsWith(F))
-        S.PrefersInspection = true;
-    }
+  HasLooseTables |= S.HasLooseTables;
+  if (HasLooseTables)
+    for (const Footprint &F : S.Footprints)
+      for (const Span &P : Spans) {
+        if (P.First >= F.End || F.First >= P.End)
+          continue;
+        suspectLooseTables(*P.Owner, F);
+        if (isLooseTable(F) && P.Owner->conflictsWith(F))
+          S.PrefersInspection = true;
+      }
   for (bool Writes : {true, false}) {
     Span *Last = nullptr;
     for (const Footprint &F : S.Footprints) {
@@ -129,7 +131,7 @@ void Queue::accountAnew() {
   Spans.clear();
   NumWrittenSpans = NumSteps = 0;
   Work = 0;
-  SetsErrno = RanAhead = false;
+  SetsErrno = RanAhead = HasLooseTables = false;
   ++Batch;
   for (uint32_t J = 0; J != size(); ++J)
     account(J);

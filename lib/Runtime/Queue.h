@@ -100,7 +100,7 @@ private:
   uint64_t Batch = 1;
   uint32_t NumSteps = 0;
   double Work = 0;
-  bool SetsErrno = false, RanAhead = false;
+  bool SetsErrno = false, RanAhead = false, HasLooseTables = false;
 };
 
 } // namespace sluice::rt
