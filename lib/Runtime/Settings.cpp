@@ -2,10 +2,12 @@
 #include "Lifetime.h"
 #include "MPI/Library.h"
 #include "Outputs.h"
+#include <climits>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
 #include <strings.h>
+#include <sys/ioctl.h>
 #include <tuple>
 #include <unistd.h>
 
@@ -89,18 +91,30 @@ void sluice::rt::emptyFilesOfJob() {
       std::ignore = truncate(Path, 0);
 }
 
+/// MPI's launcher drops what it has not yet read when the job is aborted.
+static void awaitReaderOf(int Pipe) {
+  constexpr int PauseInMicroseconds = 1000, MostPauses = 2000;
+  int Unread = 0;
+  for (int I = 0; I != MostPauses && !ioctl(Pipe, FIONREAD, &Unread) && Unread;
+       ++I)
+    usleep(PauseInMicroseconds);
+}
+
 void sluice::rt::stop(const char *Format, ...) {
+  // One write keeps the lines of several ranks apart.
+  char Message[PIPE_BUF];
   std::va_list Arguments;
   va_start(Arguments, Format);
-  std::fputs("sluice: error: ", stderr);
-  std::vfprintf(stderr, Format, Arguments);
-  std::fputc('\n', stderr);
+  std::vsnprintf(Message, sizeof Message, Format, Arguments);
   va_end(Arguments);
+  std::fprintf(stderr, "sluice: error: %s\n", Message);
   // An exit handler could wait in MPI_Finalize for ranks that wait for this
   // one.
   mpi::abortJob([] {
     reportAtExit();
     std::fflush(nullptr);
+    awaitReaderOf(STDOUT_FILENO);
+    awaitReaderOf(STDERR_FILENO);
   });
   std::exit(EXIT_FAILURE);
 }
