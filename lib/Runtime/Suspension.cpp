@@ -9,6 +9,7 @@
 //  one.
 //  - Before a fork or an exit they run, if their memory is sure to be there.
 
+#include "Devices/Drivers.h"
 #include "EntryScope.h"
 #include "Hooks.h"
 #include "Lifetime.h"
@@ -115,12 +116,13 @@ bool Session::keepOnlyHidden() {
 
 bool Session::suspend(bool IsDeclaredHarmless) {
   // After a longjmp, launches on local arrays must never run. But a forked
-  // child would need the data that a device holds.
+  // child would need the data that a device holds, and a reset would end it.
   bool MayRunAnyTime = IsDeclaredHarmless || !Reach.HasLocalArrays;
   if (NumSuspended >= MaxSuspended || isEnding() ||
       (!MayRunAnyTime && usesDevice()) ||
       (!IsDeclaredHarmless &&
-       (Reach.IsExposed || !Freed.allowsMore(UINT64_MAX))))
+       (Reach.IsExposed || !Freed.allowsMore(UINT64_MAX) ||
+        (usesDevice() && hasResettableDevice()))))
     return false;
   // Such code may also rewrite an index table of another file's.
   if (!IsDeclaredHarmless)

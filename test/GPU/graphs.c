@@ -15,20 +15,20 @@
 enum { N = 20, FIELDS = 3, STEPS = 30 };
 typedef float (*grid)[N];
 
-// The columns need the corners that the rows write.
+// The columns need the corners that the rows write. None is simple enough to be merged.
 static void reflect(grid u, float sign) {
 #pragma spd offload
   for (int j = 1; j < N - 1; j++)
-    u[0][j] = sign * u[1][j];
+    u[0][j] = u[1][j] / sign;
 #pragma spd offload
   for (int j = 1; j < N - 1; j++)
-    u[N - 1][j] = sign * u[N - 2][j];
+    u[N - 1][j] = u[N - 2][j] / sign;
 #pragma spd offload
   for (int i = 0; i < N; i++)
-    u[i][0] = u[i][1];
+    u[i][0] = fabsf(u[i][1]);
 #pragma spd offload
   for (int i = 0; i < N; i++)
-    u[i][N - 1] = u[i][N - 2];
+    u[i][N - 1] = fabsf(u[i][N - 2]);
 }
 
 static void mix(grid to, grid from, grid other, float rate) {

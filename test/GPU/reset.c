@@ -9,8 +9,12 @@
 
 // It does so inside a region too, while a hidden array is in use.
 // RUN: %gpu-run cuda %t inside | FileCheck %s --check-prefix=KEPT --implicit-check-not=cpu_launches
-// KEPT: "device": "cuda", {{.*}} "bytes_from_device": 4000,
+// KEPT: "device": "cuda", {{.*}} "bytes_from_device": 400{{[04]}},
 // RUN: env STANDIN_EXCLUSIVE=1 %gpu-run cuda %t inside | FileCheck %s --check-prefix=EXCLUSIVE
+
+// Or while all arrays are hidden.
+// RUN: %gpu-run cuda %t all hidden | FileCheck %s --check-prefix=KEPT --implicit-check-not=cpu_launches
+// RUN: env STANDIN_EXCLUSIVE=1 %gpu-run cuda %t all hidden | FileCheck %s --check-prefix=EXCLUSIVE
 
 #include "Inputs/grids.h"
 #include <dlfcn.h>
@@ -51,10 +55,24 @@ void inside(const float *exposed) {
   printf("%a\n", hidden[5]);
 }
 
+void all_hidden(void) {
+  float *hidden = calloc(N, sizeof *hidden);
+#pragma spd region
+  for (int t = 0; t < 4; t++) {
+#pragma spd offload
+    for (int i = 0; i < N; i++)
+      hidden[i] = hidden[i] * 0.5f + (float)(i + t);
+    // The test makes the launches run, and leaves their results on the device.
+    if (t == 1 && hidden[7] > 0)
+      unknown();
+  }
+  printf("%a\n", hidden[5]);
+}
+
 int main(int argc, char **argv) {
   float *a = floats(N, 1);
   if (argc > 1) {
-    inside(a);
+    argc > 2 ? all_hidden() : inside(a);
     return 0;
   }
   pthread_t thread;

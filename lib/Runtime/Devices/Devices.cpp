@@ -4,6 +4,7 @@
 #include "Devices/Drivers.h"
 #include "Devices/Services.h"
 #include "Devices/Starter.h"
+#include "sluice/Runtime/Resets.h"
 #include <atomic>
 #include <cerrno>
 #include <climits>
@@ -83,10 +84,12 @@ struct Module {
   decltype(&sluice_backend_describe) Describe = nullptr;
   decltype(&sluice_backend_prepare) Prepare = nullptr;
   decltype(&sluice_backend_lend) Lend = nullptr;
+  decltype(&sluice_backend_is_resettable) IsResettable = nullptr;
   bool Usable = false;
   sluice_message Message = {};
 };
 Module Modules[MaxDevices];
+std::atomic<bool> HasResettable;
 
 } // namespace
 
@@ -144,6 +147,8 @@ static const sluice_backend *openModule(const char *Name, Module &M) {
       dlsym(Handle, "sluice_backend_prepare"));
   M.Lend =
       reinterpret_cast<decltype(M.Lend)>(dlsym(Handle, "sluice_backend_lend"));
+  M.IsResettable = reinterpret_cast<decltype(M.IsResettable)>(
+      dlsym(Handle, "sluice_backend_is_resettable"));
   return Backend;
 }
 
@@ -173,6 +178,8 @@ Probe sluice::rt::probeDevice(DeviceId Id) {
       Start.emplace();
     M.Usable = M.Backend->Probe(&M.Message);
     M.IsBoundToProcess = M.Usable && Start;
+    if (M.Usable && M.IsResettable && M.IsResettable())
+      HasResettable = true;
     // For an exit by a thread that has never used the device.
     if (M.IsBoundToProcess)
       std::atexit(noteExit);
@@ -187,6 +194,8 @@ decltype(&sluice_backend_prepare) sluice::rt::preparerOf(DeviceId Id) {
 decltype(&sluice_backend_lend) sluice::rt::lenderOf(DeviceId Id) {
   return loadBackend(Id) ? Modules[Id].Lend : nullptr;
 }
+
+bool sluice::rt::hasResettableDevice() { return HasResettable; }
 
 void sluice::rt::resetDevicesAfterFork() {
   for (Module &M : Modules)

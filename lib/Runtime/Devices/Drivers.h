@@ -21,6 +21,9 @@ private:
   char OwnName[16] = "";
 };
 
+/// Whether the program's own code can destroy the memory of a started device.
+bool hasResettableDevice();
+
 /// The main thread is ending, and the process goes on.
 void noteMainThreadEnd();
 

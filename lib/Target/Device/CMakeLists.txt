@@ -1,4 +1,4 @@
 sluice_add_library(SluiceTargetDevice
-  SOURCES Builder.cpp Columns.cpp InOrder.cpp Iteration.cpp OrderedFold.cpp Parallel.cpp
-    Phases.cpp Shortcut.cpp Sums.cpp Terms.cpp Waves.cpp
+  SOURCES Assignments.cpp Builder.cpp Columns.cpp InOrder.cpp Iteration.cpp Merger.cpp
+    OrderedFold.cpp Parallel.cpp Phases.cpp Shortcut.cpp Sums.cpp Terms.cpp Waves.cpp
   DEPENDS SluiceTarget)

@@ -7,6 +7,8 @@
 #include "sluice/Support/Diagnostics.h"
 #include "sluice/Support/Journal.h"
 #include "sluice/Support/Reasons/Target.def"
+#include "sluice/Target/Device/Merging.h"
+#include "llvm/IR/Module.h"
 
 using namespace llvm;
 using namespace sluice;
@@ -35,7 +37,7 @@ public:
     return emitFile(Context, Name, P.Target.extension(), *Code);
   }
 
-  Image finish() { return embedBytes(Context.Host, Packed.bytes()); }
+  std::string bytes() const { return Packed.bytes(); }
 
 private:
   const TargetContext &Context;
@@ -59,10 +61,12 @@ static ArrayRef<std::string> architecturesOf(Family Kind, const Options &Opts) {
   return Kind == Family::NVPTX ? Opts.CUDAArchitectures : Opts.HSAArchitectures;
 }
 
-static Expected<Image>
-emitImage(Family Kind, const TargetContext &Context,
-          function_ref<Error(const Machine &, LLVMContext &, ImageWriter &)>
-              AddPrograms) {
+using ProgramAdder =
+    function_ref<Error(const Machine &, LLVMContext &, ImageWriter &)>;
+
+static Expected<std::string> writeImage(Family Kind,
+                                        const TargetContext &Context,
+                                        ProgramAdder AddPrograms) {
   ImageWriter Writer(Context);
   for (const std::string &Name : architecturesOf(Kind, Context.Opts)) {
     Expected<Machine> Target = Machine::create(Kind, Name, Context.Where);
@@ -72,7 +76,50 @@ emitImage(Family Kind, const TargetContext &Context,
     if (Error E = AddPrograms(*Target, C, Writer))
       return std::move(E);
   }
-  return Writer.finish();
+  return Writer.bytes();
+}
+
+static Expected<Image> emitImage(Family Kind, const TargetContext &Context,
+                                 ProgramAdder AddPrograms) {
+  Expected<std::string> Bytes = writeImage(Kind, Context, AddPrograms);
+  if (!Bytes)
+    return Bytes.takeError();
+  return embedBytes(Context.Host, *Bytes);
+}
+
+/// The image of the merger, of which a module has one.
+static Expected<Constant *> mergerOf(Family Kind,
+                                     const TargetContext &Context) {
+  const std::string Name =
+      "sluice.merger." + join(architecturesOf(Kind, Context.Opts), ".");
+  if (GlobalVariable *Made = Context.Host.getNamedGlobal(Name))
+    return Made;
+  Expected<Image> Made = emitImage(
+      Kind, Context, [](const Machine &Target, LLVMContext &C, ImageWriter &W) {
+        Program P(Target, C, "sluice_merged");
+        buildMerger(*irBuilder(P));
+        return W.add(P);
+      });
+  if (!Made)
+    return Made.takeError();
+  Made->Data->setName(Name);
+  return Made->Data;
+}
+
+/// Embeds an image, with its assignments and the trailer.
+static Image embedMerging(Module &Host, std::string Bytes,
+                          ArrayRef<Assignment> Assignments, Constant *Merger) {
+  memcpy(Bytes.data() + offsetof(ImageHeader, Version), &MergingImageVersion,
+         sizeof MergingImageVersion);
+  Bytes += bytesOfArray(Assignments);
+  Bytes += bytesOfArray<uint64_t>(Assignments.size());
+  Constant *Data = ConstantStruct::getAnon(
+      {ConstantDataArray::getString(Host.getContext(), Bytes, false), Merger});
+  auto *Global =
+      new GlobalVariable(Host, Data->getType(), true,
+                         GlobalValue::PrivateLinkage, Data, "sluice.image");
+  Global->setAlignment(Align(16));
+  return {Global, Bytes.size() + sizeof MergingTrailer::Merger};
 }
 
 template <Family Kind>
@@ -81,12 +128,22 @@ static Expected<Image> emitKernelImage(const TargetContext &Context,
   if (Error E = checkCalls(Context, K))
     return std::move(E);
   std::string Symbol = symbolFor(K.Name, stream::printModule({{K}, {}}));
-  return emitImage(Kind, Context,
-                   [&](const Machine &Target, LLVMContext &C, ImageWriter &W) {
-                     Program P(Target, C, Symbol);
-                     P.Plan = buildKernel(*irBuilder(P), K);
-                     return W.add(P);
-                   });
+  Expected<std::string> Bytes =
+      writeImage(Kind, Context,
+                 [&](const Machine &Target, LLVMContext &C, ImageWriter &W) {
+                   Program P(Target, C, Symbol);
+                   P.Plan = buildKernel(*irBuilder(P), K);
+                   return W.add(P);
+                 });
+  if (!Bytes)
+    return Bytes.takeError();
+  const std::vector<Assignment> Assignments = device::assignmentsOf(K);
+  if (Assignments.empty())
+    return embedBytes(Context.Host, *Bytes);
+  Expected<Constant *> Merger = mergerOf(Kind, Context);
+  if (!Merger)
+    return Merger.takeError();
+  return embedMerging(Context.Host, std::move(*Bytes), Assignments, *Merger);
 }
 
 template <Family Kind>

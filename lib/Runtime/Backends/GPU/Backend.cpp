@@ -5,6 +5,7 @@
 #include "Stopwatch.h"
 #include "sluice/Runtime/Choice.h"
 #include "sluice/Runtime/Lending.h"
+#include "sluice/Runtime/Resets.h"
 #include <atomic>
 #include <cerrno>
 
@@ -150,7 +151,7 @@ void Context::touch(const sluice_footprint *Footprints, uint32_t Count) {
 void Context::lend(const sluice_range *Kept, uint32_t NumKept,
                    uint64_t SpareInBytes) {
   RangeSet Bytes;
-  for (uint32_t I = 0; I < NumKept && !Owner.IsResettable; ++I)
+  for (uint32_t I = 0; I < NumKept; ++I)
     Bytes.add({Kept[I].First, Kept[I].End});
   // The code that runs now may want the GPU's memory too.
   settle([&] {
@@ -162,8 +163,7 @@ void Context::settle(const std::function<void()> &Fetch) {
   if (!Lost.empty())
     throw Failure(Lost);
   Fetch();
-  if (uint64_t Count = D.takeNumReplayed())
-    services().Count("graph_kernels", Count, SLUICE_COUNT_SUM);
+  D.report();
   Cascades.trim(KeptShadowsInBytes);
   Jobs.trim();
   reportSeconds();
@@ -269,6 +269,11 @@ int32_t sluice_backend_lend(void *Handle, const sluice_range *Kept,
   return !Own || attempt(Why, [&] {
     contextAt(Own).lend(Kept, NumKept, SpareInBytes);
   });
+}
+
+int32_t sluice_backend_is_resettable() {
+  const Process *Started = TheProcess;
+  return Started && Started->Owner->IsResettable;
 }
 
 const sluice_backend *gpu::openBackend(const sluice_services *Given,

@@ -11,6 +11,7 @@ add_library(SluiceRuntimeGPU STATIC
   LaunchGrid.cpp
   Launcher.cpp
   Memory.cpp
+  Merging.cpp
   PassWords.cpp
   Programs.cpp
   Ranges.cpp

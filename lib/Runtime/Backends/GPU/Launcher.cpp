@@ -12,6 +12,7 @@ static constexpr double MaxThreads = INT32_MAX;
 /// A constant, so that the tree of a sum depends only on its domain.
 static constexpr int64_t MaxFoldBlocks = 1024;
 static constexpr size_t KeptInBytes = 16 << 20;
+static constexpr uint64_t NeighboursBeforeMerging = 16;
 
 /// Bit d: a written stream has a stride of 0 in dimension d.
 static unsigned ignoredDims(const sluice_job &Job) {
@@ -87,6 +88,7 @@ Launcher::Kernel &Launcher::kernelOf(const sluice_job &Job) {
     throw Failure(std::string("the nest has no code for ") + platform().Name +
                   "; add that to -sluice-targets, or see the build's warning");
   Kernel Fresh;
+  Fresh.Trailer = trailerOf(*Image);
   for (const Routine &R : Shared.choose(*Image))
     if (isPhase(R.Info.Kind))
       Fresh.Phases.emplace(phaseOf(R.Info.Kind), R);
@@ -178,6 +180,19 @@ std::vector<int64_t> Launcher::wordsOf(const sluice_job &Job,
   return Words;
 }
 
+void Launcher::considerMerger(const sluice_job &Job,
+                              const MergingTrailer &Trailer) {
+  if (!D.followsSlots() || ++NumNeighbours != NeighboursBeforeMerging)
+    return;
+  try {
+    Routine Merger = Shared.choose({nullptr, Trailer.Merger}).front();
+    D.setMerger(Shared.load(Job.KernelId, Merger), Merger.Info);
+  } catch (const Failure &) {
+    // The nests keep their own kernels.
+    return;
+  }
+}
+
 void Launcher::placeOwners(const sluice_job &Job, const Routine &R,
                            int64_t Threads, int64_t *Extra) {
   if (!NextOwner || NextOwner + Threads > UINT32_MAX) {
@@ -259,10 +274,16 @@ void Launcher::run(const sluice_job &Job, const sluice_box &Box) {
   if (Inspects)
     placeOwners(Job, Main, Threads, Extra);
 
+  std::vector<Slot> AsSlots;
+  if (Code.Trailer && Words.size() <= platform().DirectWords)
+    AsSlots = slotsOf(*Code.Trailer, K, Words.data());
+  if (!AsSlots.empty())
+    considerMerger(Job, *Code.Trailer);
+
   const bool UsesBuffers = Inspects || K.NumAccumulators;
   for (Routine &R : Code.Routines)
     launch(Shared.load(Job.KernelId, R), R.Info, Blocks, Words,
-           UsesBuffers ? nullptr : &Job, &R == &Code.Routines.front());
+           UsesBuffers ? nullptr : &Job, &R == &Code.Routines.front(), AsSlots);
   if (!K.NumAccumulators)
     return;
   try {
@@ -306,12 +327,12 @@ Launcher::parametersFor(const std::vector<int64_t> &Words) {
 
 void Launcher::launch(const Function &F, const Entry &E, int64_t Blocks,
                       const std::vector<int64_t> &Words, const sluice_job *Job,
-                      bool IsFirst) {
+                      bool IsFirst, const std::vector<Slot> &AsSlots) {
   const std::vector<int64_t> &Parameters = parametersFor(Words);
   if (E.Kind == EntryKind::Pipeline)
     return D.launch(F, E, Blocks, Parameters.data(), Parameters.size());
   D.offer({&F, &E, uint32_t(Blocks), Parameters.data(), Parameters.size()}, Job,
-          IsFirst);
+          IsFirst, AsSlots);
 }
 
 void Launcher::launch(const Function &F, const LaunchGrid &G,

@@ -35,10 +35,11 @@ public:
   /// has had no effect.
   void runWhole(const sluice_job &Job);
 
-  /// Starts a loaded routine. The last two are as in Replay::offer.
+  /// Starts a loaded routine. The last three are as in Replay::offer.
   void launch(const Function &F, const Entry &E, int64_t Blocks,
               const std::vector<int64_t> &Words,
-              const sluice_job *Job = nullptr, bool IsFirst = false);
+              const sluice_job *Job = nullptr, bool IsFirst = false,
+              const std::vector<Slot> &AsSlots = {});
   void launch(const Function &F, const LaunchGrid &G,
               const std::vector<int64_t> &Words);
 
@@ -53,6 +54,7 @@ private:
   struct Kernel {
     std::vector<Routine> Routines;
     std::map<Phase, Routine> Phases;
+    const MergingTrailer *Trailer = nullptr;
     Routine *find(EntryKind Kind);
   };
 
@@ -63,6 +65,8 @@ private:
   std::vector<int64_t> wordsOf(const sluice_job &Job, const sluice_box &Box);
   /// Returns the words themselves, or if they are too many their address.
   const std::vector<int64_t> &parametersFor(const std::vector<int64_t> &Words);
+  /// Loads the merger once it is likely to be of use.
+  void considerMerger(const sluice_job &Job, const MergingTrailer &Trailer);
   void placeOwners(const sluice_job &Job, const Routine &R, int64_t Threads,
                    int64_t *Extra);
   void collect(const sluice_job &Job, const Routine &R, int64_t Blocks);
@@ -76,6 +80,8 @@ private:
   std::vector<int64_t> AddressOfWords;
   /// Above every number that Owners holds; 0 if it has not been cleared.
   int64_t NextOwner = 0;
+  /// Simple launches that have followed another.
+  uint64_t NumNeighbours = 0;
   bool MayHaveDomainError = false;
 };
 

@@ -2,7 +2,7 @@
 
 #include "Programs.h"
 #include "Stopwatch.h"
-#include "sluice/Runtime/GPUPhases.h"
+#include "sluice/Runtime/GPUMerging.h"
 
 using namespace sluice;
 using namespace sluice::gpu;
@@ -14,7 +14,7 @@ const sluice_image *gpu::findImage(const sluice_image *Images,
 
 std::vector<Entry> gpu::entriesOf(const sluice_image &Image) {
   const auto *Header = static_cast<const ImageHeader *>(Image.Data);
-  if (Header->Version > PhasedImageVersion)
+  if (Header->Version > MergingImageVersion)
     throw Failure("the device code is from a newer Sluice; update the runtime");
   const auto *Entries = reinterpret_cast<const Entry *>(Header + 1);
   return {Entries, Entries + Header->NumEntries};

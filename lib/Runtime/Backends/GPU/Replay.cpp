@@ -34,37 +34,110 @@ template <typename T> static void makeRoom(std::vector<T> &In, size_t Count) {
     In.reserve(2 * (In.size() + Count));
 }
 
-void Replay::offer(const Command &Launch, const sluice_job *Job, bool IsFirst) {
+void Replay::List::makeRoom(size_t NumLaunches, size_t NumWords,
+                            size_t NumFootprints) {
+  ::makeRoom(Launches, NumLaunches);
+  ::makeRoom(Words, NumWords);
+  ::makeRoom(Footprints, NumFootprints);
+}
+
+void Replay::List::add(const Command &Launch, const sluice_footprint *First,
+                       size_t Count) {
+  makeRoom(1, Launch.NumWords, Count);
+  Launches.push_back({Launch, Words.size(), Footprints.size(), Count});
+  Words.insert(Words.end(), Launch.Words, Launch.Words + Launch.NumWords);
+  Footprints.insert(Footprints.end(), First, First + Count);
+}
+
+Command Replay::List::commandOf(const Held &H) const {
+  Command Launch = H.Launch;
+  Launch.Words = &Words[H.FirstWord];
+  return Launch;
+}
+
+void Replay::List::clear() {
+  Launches.clear();
+  Words.clear();
+  Footprints.clear();
+}
+
+void Replay::setMerger(const Function &F, const Entry &E) {
+  const MergerWords Nothing = {};
+  Inner->launch(F, E, 1, Nothing.data(), Nothing.size());
+  MergerFunction = &F;
+  MergerEntry = E;
+}
+
+void Replay::offer(const Command &Launch, const sluice_job *Job, bool IsFirst,
+                   const std::vector<Slot> &AsSlots) {
   const Function &F = *Launch.F;
-  if (!HasGraphs || Launch.Blocks > MaxRounds * F.ResidentBlocks ||
-      Launched[&F] < TimesBeforeHolding) {
+  FollowsSlots = !AsSlots.empty();
+  const bool IsSimple = FollowsSlots && MergerFunction;
+  const bool IsHeld =
+      IsSimple || (HasGraphs && Launch.Blocks <= MaxRounds * F.ResidentBlocks);
+  if (!IsHeld || Launched[&F] < TimesBeforeHolding) {
     unsigned &Times = Launched[&F];
     launch(F, *Launch.E, Launch.Blocks, Launch.Words, Launch.NumWords);
     Times = std::min(Times + 1, TimesBeforeHolding);
     return;
   }
-  if (Run.size() == MaxLaunches ||
-      (Run.size() >= AmpleLaunches && IsFirst && Run.front().Launch.F == &F))
+  if (!IsSimple || Simple.Launches.size() == MaxLaunches)
+    merge();
+  if (Simple.Launches.empty() &&
+      (NumOffered >= MaxLaunches ||
+       (NumOffered >= AmpleLaunches && IsFirst && FirstOffered == &F)))
     flushed();
   // A probe's cell moves on in each step.
   const size_t Count =
       Job && Job->Kernel->Rank && Job->NumFootprints <= MaxFootprints
           ? Job->NumFootprints
           : 0;
-  makeRoom(Words, Launch.NumWords);
-  makeRoom(Footprints, Count);
-  Run.push_back({Launch, Words.size(), Footprints.size(), Count});
-  Words.insert(Words.end(), Launch.Words, Launch.Words + Launch.NumWords);
-  if (Count)
-    Footprints.insert(Footprints.end(), Job->Footprints,
-                      Job->Footprints + Count);
+  makeRoom(Slots, AsSlots.size());
+  (IsSimple ? Simple : Run).add(Launch, Job ? Job->Footprints : nullptr, Count);
+  if (IsSimple)
+    for (const Slot &S : AsSlots)
+      Slots.emplace_back(S)[FirstBlockWord] = Simple.Launches.size() - 1;
+  if (!NumOffered++)
+    FirstOffered = &F;
+}
+
+void Replay::merge() {
+  if (Slots.empty())
+    return;
+  const std::vector<Group> &All = Groups.groupsOf(Slots);
+  Run.makeRoom(All.size(), Simple.Words.size() + All.size() * NumMergerWords,
+               Simple.Footprints.size());
+  for (const Group &G : All) {
+    if (G.Launches.size() == 1) {
+      const Held &H = Simple.Launches[G.Launches.front()];
+      Run.add(Simple.commandOf(H), Simple.Footprints.data() + H.FirstFootprint,
+              H.NumFootprints);
+      continue;
+    }
+    MergerWords Words;
+    const uint32_t Blocks = pack(G, Slots, MergerEntry.ThreadsPerBlock, Words);
+    Run.add({MergerFunction, &MergerEntry, Blocks, Words.data(), Words.size()},
+            nullptr, 0);
+    NumMerged += G.Launches.size();
+    ++NumMergers;
+  }
+  Simple.clear();
+  Slots.clear();
+}
+
+void Replay::report() {
+  for (auto [Name, Count] : {std::pair("graph_kernels", &NumReplayed),
+                             {"merged_launches", &NumMerged},
+                             {"merged_kernels", &NumMergers}})
+    if (*Count)
+      services().Count(Name, std::exchange(*Count, 0), SLUICE_COUNT_SUM);
 }
 
 bool Replay::conflict(const Held &A, const Held &B) const {
   for (size_t I = 0; I != A.NumFootprints; ++I)
     for (size_t J = 0; J != B.NumFootprints; ++J)
-      if (rt::conflict(Footprints[A.FirstFootprint + I],
-                       Footprints[B.FirstFootprint + J]))
+      if (rt::conflict(Run.Footprints[A.FirstFootprint + I],
+                       Run.Footprints[B.FirstFootprint + J]))
         return true;
   return !A.NumFootprints || !B.NumFootprints;
 }
@@ -77,11 +150,11 @@ void Replay::forgetOld() {
 
 bool Replay::replay() {
   Key.clear();
-  for (const Held &H : Run) {
+  for (const Held &H : Run.Launches) {
     const size_t Shape[] = {reinterpret_cast<size_t>(H.Launch.F),
                             H.Launch.Blocks, H.NumFootprints};
     appendBytes(Key, Shape, std::size(Shape));
-    appendBytes(Key, Footprints.data() + H.FirstFootprint, H.NumFootprints);
+    appendBytes(Key, Run.Footprints.data() + H.FirstFootprint, H.NumFootprints);
   }
   while (Runs.size() >= MaxRuns && !Runs.count(Key))
     forgetOld();
@@ -90,45 +163,46 @@ bool Replay::replay() {
     if (++Same.TimesSeen < TimesBeforeGraph)
       return false;
     std::vector<Command> Launches;
-    Launches.reserve(Run.size());
-    for (const Held &H : Run)
+    Launches.reserve(Run.Launches.size());
+    for (const Held &H : Run.Launches)
       Launches.push_back(H.Launch);
-    Same.Words = Words;
+    Same.Words = Run.Words;
     Same.Made = Inner->makeGraph(
-        Launches, orderLaunches(Run.size(), [&](size_t A, size_t B) {
-          return conflict(Run[A], Run[B]);
+        Launches, orderLaunches(Run.Launches.size(), [&](size_t A, size_t B) {
+          return conflict(Run.Launches[A], Run.Launches[B]);
         }));
   }
   Same.IsRecent = true;
-  for (size_t I = 0; I != Run.size(); ++I) {
-    const Command &Launch = Run[I].Launch;
-    int64_t *Old = &Same.Words[Run[I].FirstWord];
+  for (size_t I = 0; I != Run.Launches.size(); ++I) {
+    const Command &Launch = Run.Launches[I].Launch;
+    int64_t *Old = &Same.Words[Run.Launches[I].FirstWord];
     if (std::equal(Launch.Words, Launch.Words + Launch.NumWords, Old))
       continue;
     Same.Made->update(I, Launch);
     std::copy_n(Launch.Words, Launch.NumWords, Old);
   }
   Same.Made->start();
-  NumReplayed += Run.size();
+  NumReplayed += Run.Launches.size();
   return true;
 }
 
 Device &Replay::flushed() {
   if (!Lost.empty())
     throw Loss(Lost);
-  if (Run.empty())
+  merge();
+  if (Run.Launches.empty())
     return *Inner;
-  for (Held &H : Run)
-    H.Launch.Words = &Words[H.FirstWord];
+  for (Held &H : Run.Launches)
+    H.Launch = Run.commandOf(H);
   try {
-    if (Run.size() >= LeastLaunches && replay())
+    if (HasGraphs && Run.Launches.size() >= LeastLaunches && replay())
       Run.clear();
   } catch (const std::exception &) {
     // The launches can go one by one.
     HasGraphs = false;
   }
   try {
-    for (const Held &H : Run)
+    for (const Held &H : Run.Launches)
       Inner->launch(*H.Launch.F, *H.Launch.E, H.Launch.Blocks, H.Launch.Words,
                     H.Launch.NumWords);
   } catch (const Failure &Why) {
@@ -136,7 +210,6 @@ Device &Replay::flushed() {
     throw Loss(Lost);
   }
   Run.clear();
-  Words.clear();
-  Footprints.clear();
+  NumOffered = 0;
   return *Inner;
 }

@@ -1,11 +1,11 @@
 // Starting a small kernel takes the host longer than the GPU. So small launches
-// are held back until any other command comes, and a run of them that keeps
-// coming is started as one graph.
+// are held back until any other command comes. Simple ones that follow each
+// other are merged, and a run that keeps coming is started as one graph.
 
 #ifndef SLUICE_LIB_RUNTIME_BACKENDS_GPU_REPLAY_H
 #define SLUICE_LIB_RUNTIME_BACKENDS_GPU_REPLAY_H
 
-#include "Device.h"
+#include "Merging.h"
 #include <map>
 #include <utility>
 
@@ -18,8 +18,14 @@ public:
       : Inner(std::move(Inner)), HasGraphs(HasGraphs) {}
 
   /// As launch. If there is a job, the launch uses no memory but that of its
-  /// footprints. A run may end where one IsFirst of its job.
-  void offer(const Command &Launch, const sluice_job *Job, bool IsFirst);
+  /// footprints. A run may end where one IsFirst of its job. If there are
+  /// slots, they do the same as the launch.
+  void offer(const Command &Launch, const sluice_job *Job, bool IsFirst,
+             const std::vector<Slot> &AsSlots);
+  /// Whether the last launch was one that the merger could have run.
+  bool followsSlots() const { return FollowsSlots; }
+  /// Throws, with no effect, if the device refuses to launch it.
+  void setMerger(const Function &F, const Entry &E);
 
   DeviceAddress allocate(size_t Size) override { return Inner->allocate(Size); }
   void release(DeviceAddress Memory) noexcept override {
@@ -54,8 +60,8 @@ public:
   void finish() override { flushed().finish(); }
   bool isIdle() override { return flushed().isIdle(); }
 
-  /// The launches that have gone in graphs since the last call.
-  uint64_t takeNumReplayed() { return std::exchange(NumReplayed, 0); }
+  /// Reports what has been merged and replayed since the last call.
+  void report();
 
 private:
   struct Held {
@@ -63,6 +69,19 @@ private:
     size_t FirstWord;
     /// Without any, it conflicts with every other.
     size_t FirstFootprint, NumFootprints;
+  };
+  struct List {
+    /// Makes sure that adding so much cannot fail.
+    void makeRoom(size_t NumLaunches, size_t NumWords, size_t NumFootprints);
+    void add(const Command &Launch, const sluice_footprint *First,
+             size_t Count);
+    /// It lasts until the next change.
+    Command commandOf(const Held &H) const;
+    void clear();
+
+    std::vector<Held> Launches;
+    std::vector<int64_t> Words;
+    std::vector<sluice_footprint> Footprints;
   };
   struct Known {
     unsigned TimesSeen = 0;
@@ -72,6 +91,8 @@ private:
     std::vector<int64_t> Words;
   };
 
+  /// Moves the simple launches to the run. If it throws, it has no effect.
+  void merge();
   /// Starts what is held.
   Device &flushed();
   /// Returns false, with nothing started, if there is no graph for the run.
@@ -83,13 +104,20 @@ private:
   bool HasGraphs;
   /// How often each function has been launched at once.
   std::map<const Function *, unsigned> Launched;
-  std::vector<Held> Run;
-  std::vector<int64_t> Words;
-  std::vector<sluice_footprint> Footprints;
+  /// What is held: the run, and then the simple launches with their slots.
+  List Run, Simple;
+  std::vector<Slot> Slots;
+  /// How many launches that was, and the function of the first.
+  size_t NumOffered = 0;
+  const Function *FirstOffered = nullptr;
+  bool FollowsSlots = false;
+  const Function *MergerFunction = nullptr;
+  Entry MergerEntry = {};
+  Grouping Groups;
   /// By the functions, blocks and footprints of their launches.
   std::map<std::string, Known> Runs;
   std::string Key, Lost;
-  uint64_t NumReplayed = 0;
+  uint64_t NumReplayed = 0, NumMerged = 0, NumMergers = 0;
 };
 
 } // namespace sluice::gpu
