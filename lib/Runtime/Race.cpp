@@ -56,7 +56,6 @@ bool Race::approach(const void *Nest, bool IsDoubtful) {
 }
 
 bool Race::isChallengeDue(double NowInSeconds) const {
-  // The first laps pay for plans, and for filling the caches.
   if (NumLaps < (hasSmallSteps() ? FirstLaps : NumChallenges ? 2 : 1))
     return false;
   Side Other = Leader == Kernels ? Originals : Kernels;
@@ -88,7 +87,12 @@ void Race::endLap(Usage Now) {
   } else if (HasLapped ||
              (Now.NumPageFaults - LapStart.NumPageFaults) * PageFaultInSeconds <
                  Seconds * (Margin - 1)) {
-    Pace[Leader] = NumLaps++ ? std::min(Pace[Leader], Last) : Last;
+    // The first laps pay for plans, and for filling the caches. Later ones may
+    // differ by their sizes, and the challenger does not get the best of those.
+    Pace[Leader] = !NumLaps              ? Last
+                   : NumLaps < FirstLaps ? std::min(Pace[Leader], Last)
+                                         : (Pace[Leader] + Last) / 2;
+    ++NumLaps;
     if (isChallengeDue(Now.Seconds))
       Running = Leader == Kernels ? Originals : Kernels;
   } else {

@@ -50,8 +50,8 @@ private:
 
   std::function<Usage()> Clock;
   Side Leader = Kernels, Running = Kernels;
-  /// Seconds for an operation: in the leader's best lap since the last
-  /// challenge, and in the other side's last lap.
+  /// Seconds for an operation: in the leader's recent laps, and in the other
+  /// side's last lap.
   std::array<double, 2> Pace = {HUGE_VAL, HUGE_VAL};
   /// The leader's laps since the last challenge, and the challenges so far.
   unsigned NumLaps = 0, NumChallenges = 0;

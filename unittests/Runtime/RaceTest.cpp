@@ -122,3 +122,13 @@ TEST(Race, TakesKernelsBackOnceTheyAreFaster) {
   L.run(4000);
   EXPECT_EQ(L.Sides.leader(), Race::Kernels);
 }
+
+TEST(Race, DoesNotJudgeByTheLeadersBestLap) {
+  Loop L = {5e6, 2e-11, 1e-10};
+  L.Depth = 2;
+  L.run(20);
+  L.KernelPace = 3e-11;
+  L.OriginalPace = 2.5e-11;
+  L.run(500);
+  EXPECT_EQ(L.Sides.leader(), Race::Originals);
+}
