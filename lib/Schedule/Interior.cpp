@@ -17,8 +17,6 @@ static void makeConstant(Node &N, uint64_t Bits) {
 static NodeId fold(Kernel &K, NodeId Id) {
   Node &N = K.Nodes[Id];
   auto IsConstant = [&](NodeId V) { return K.Nodes[V].Opcode == Op::Constant; };
-  if (N.Opcode == Op::Past && K.Cuts[N.Index].Near != Cut::Unknown)
-    makeConstant(N, K.Cuts[N.Index].Near == Cut::Low);
   if (N.Mask != NoNode && IsConstant(N.Mask)) {
     if (K.Nodes[N.Mask].Index)
       N.Mask = NoNode;
@@ -48,6 +46,13 @@ static NodeId fold(Kernel &K, NodeId Id) {
 }
 
 Kernel sluice::schedule::specializeToInterior(Kernel K) {
+  for (Node &N : K.Nodes)
+    if (N.Opcode == Op::Past && K.Cuts[N.Index].Near != Cut::Unknown)
+      makeConstant(N, K.Cuts[N.Index].Near == Cut::Low);
+  return foldConstants(std::move(K));
+}
+
+Kernel sluice::schedule::foldConstants(Kernel K) {
   std::vector<NodeId> Simplest;
   for (Node &N : K.Nodes) {
     for (NodeId &Operand : N.Operands)

@@ -7,8 +7,9 @@
 
 namespace sluice::schedule {
 
-/// K where its Low cuts are past and its High cuts are not. Nodes keep their
-/// numbers; an access that cannot happen becomes a constant.
+/// Nodes keep their numbers; an access that cannot happen becomes a constant.
+stream::Kernel foldConstants(stream::Kernel K);
+/// The same where K's Low cuts are past and its High cuts are not.
 stream::Kernel specializeToInterior(stream::Kernel K);
 
 } // namespace sluice::schedule

@@ -24,8 +24,7 @@ Arguments::Arguments(IRBuilderBase &B, const stream::Kernel &K, Value *Pointer)
         Words[Layout.stride(Index, Dim)] = B.getInt64(*S.StrideInBytes[Dim]);
   for (auto [Index, Word] : enumerate(Words))
     if (!Word)
-      Word = B.CreateLoad(B.getInt64Ty(),
-                          B.CreateConstGEP1_64(B.getInt64Ty(), Pointer, Index));
+      Word = loadWord(B, Pointer, Index);
   DenseMap<uint64_t, unsigned> FirstWithLayout;
   for (auto [Index, S] : enumerate(K.Streams))
     for (unsigned Dim = 0; S.Layout && Dim < NumDims; ++Dim)
@@ -219,6 +218,14 @@ bool Body::isChannel(const Node &N) const {
          gapOf(N) > 1;
 }
 
+Value *Body::startOfReversed(const Node &N) {
+  const int64_t Back = -int64_t(bytesOf(N.Ty));
+  if (Lanes == 1 || Step != 1 || !N.isTap() || maskOf(N) ||
+      strideOf(N) != B.getInt64(Back))
+    return nullptr;
+  return B.CreatePtrAdd(addressOf(N), B.getInt64(Back * (Lanes - 1)));
+}
+
 /// Two plain loads, which reach from the first lane's element to the last's.
 Value *Body::loadChannel(const Node &N) {
   unsigned Gap = gapOf(N), Half = Lanes / 2 * Gap;
@@ -287,6 +294,8 @@ Value *Body::load(const Node &N) {
   if (Step == 2 && gapOf(N) == 1 && !maskOf(N))
     return loadColour(N);
   Type *Ty = lowerType(B.getContext(), N.Ty, Lanes);
+  if (Value *Start = startOfReversed(N))
+    return B.CreateVectorReverse(B.CreateAlignedLoad(Ty, Start, Align(1)));
   Value *Mask = maskOf(N), *Zero = Constant::getNullValue(Ty);
   if (Lanes == 1 || (N.isTap() && !K.Streams[N.Index].varies(InnerDim))) {
     Value *Address = N.isTap() ? addressOf(N) : addressesOf(N);
@@ -304,6 +313,13 @@ Value *Body::load(const Node &N) {
       return B.CreateAlignedLoad(Ty, addressOf(N), Align(1));
     return B.CreateShuffleVector(loadMasked(B, Set, Wide, addressOf(N), Mask),
                                  createStrideMask(0, Spacing, Lanes));
+  }
+  // Without a masked gather, LLVM has a branch for each lane.
+  if (N.isIndirect() && Mask && Set.VectorInBytes != 64) {
+    Value *Addresses =
+        B.CreateSelect(Mask, addressesOf(N), splat(spareWords(B)));
+    return B.CreateSelect(Mask, B.CreateMaskedGather(Ty, Addresses, Align(1)),
+                          Zero);
   }
   if (gathers(N))
     return B.CreateMaskedGather(Ty, addressesOf(N), Align(1), Mask, Zero);
@@ -354,6 +370,8 @@ void Body::store(const Node &N) {
       storeMasked(B, Set, spread(Stored, Spacing), addressOf(N), Wide);
     else
       B.CreateAlignedStore(Stored, addressOf(N), Align(1));
+  } else if (Value *Start = startOfReversed(N)) {
+    B.CreateAlignedStore(B.CreateVectorReverse(Stored), Start, Align(1));
   } else if (gathers(N)) {
     B.CreateMaskedScatter(Stored, addressesOf(N), Align(1), Mask);
   } else {
@@ -363,16 +381,16 @@ void Body::store(const Node &N) {
   }
 }
 
-/// Whether 16 bits are enough, and 32 would take more than one register.
-/// Channels arrive in words, and stay there.
-bool Body::isShort(stream::NodeId Id) {
+/// It pays if 32 bits would take more than one register. Channels arrive in
+/// words, and stay there.
+Shortening Body::shorteningOf(stream::NodeId Id) {
   if (4 * Lanes <= Set.VectorInBytes)
-    return false;
-  if (IsShort.empty())
-    IsShort = any_of(K.Nodes, [&](const Node &N) { return gapOf(N) == 4; })
-                  ? std::vector<bool>(K.Nodes.size())
-                  : findShortNodes(K);
-  return IsShort[Id];
+    return Shortening::Impossible;
+  if (Shortenings.empty())
+    Shortenings = any_of(K.Nodes, [&](const Node &N) { return gapOf(N) == 4; })
+                      ? std::vector<Shortening>(K.Nodes.size())
+                      : findShortNodes(K);
+  return Shortenings[Id];
 }
 
 Value *Body::compute(stream::NodeId Id, Node N) {
@@ -381,13 +399,15 @@ Value *Body::compute(stream::NodeId Id, Node N) {
     Operands.push_back(Values[Operand]);
   // The host cannot fuse, so code for a wider set must not either.
   N.Contracts &= Set.Level == SLUICE_ISA_BASELINE;
-  if (!isShort(Id))
+  const Shortening How = shorteningOf(Id);
+  if (How == Shortening::Impossible)
     return lowerOperation(B, N, Operands, maskOf(N));
-  Type *Wide = Operands.front()->getType();
-  N.Ty = stream::Type::I16;
-  for (Value *&Operand : Operands)
-    Operand = B.CreateTrunc(Operand, Wide->getWithNewBitWidth(16));
-  return B.CreateZExt(lowerOperation(B, N, Operands, maskOf(N)), Wide);
+  for (Value *&Operand : drop_begin(Operands, N.Opcode == Op::Select))
+    Operand =
+        B.CreateTrunc(Operand, Operand->getType()->getWithNewBitWidth(16));
+  return B.CreateIntCast(
+      lowerOperation(B, shorten(N, How), Operands, maskOf(N)),
+      lowerType(B.getContext(), N.Ty, Lanes), How == Shortening::Signed);
 }
 
 void Body::emit(stream::NodeId Id) {
@@ -408,4 +428,10 @@ void Body::emit(stream::NodeId Id) {
   } else {
     Values[Id] = compute(Id, N);
   }
+}
+
+void Body::emitSlice(ArrayRef<stream::NodeId> Roots) {
+  for (auto [Id, IsNeeded] : enumerate(K.slice(Roots)))
+    if (IsNeeded)
+      emit(Id);
 }

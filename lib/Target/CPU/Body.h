@@ -5,6 +5,7 @@
 
 #include "Building.h"
 #include "Isa.h"
+#include "ShortNodes.h"
 #include "Skips.h"
 #include "sluice/Target/CPU/Run.h"
 
@@ -75,6 +76,8 @@ public:
 
   /// Any node but `current`. It may add blocks.
   void emit(stream::NodeId Id);
+  /// These nodes, and those that they need.
+  void emitSlice(llvm::ArrayRef<stream::NodeId> Roots);
   llvm::Value *&operator[](stream::NodeId Id) { return Values[Id]; }
   /// Has Emit make each part behind a branch. Its values are 0 if no lane needs
   /// them.
@@ -100,13 +103,14 @@ private:
   llvm::Value *leaf(const stream::Node &N);
   llvm::Value *load(const stream::Node &N);
   llvm::Value *loadedBefore(stream::NodeId Id);
-  bool isShort(stream::NodeId Id);
+  Shortening shorteningOf(stream::NodeId Id);
   llvm::Value *compute(stream::NodeId Id, stream::Node N);
   void unlessSkipped(const Skip &Part, llvm::function_ref<void()> Emit);
   /// A factor of a mask that is the same in all lanes, or NoNode.
   stream::NodeId invariantFactorOf(stream::NodeId Mask, unsigned Depth = 4);
   /// Any access, behind a branch where that pays. Returns the value of a load.
   llvm::Value *access(stream::Node N);
+  llvm::Value *gatherAlongRow(const stream::Node &N);
   /// Whether its mask would cost work for each lane.
   bool masksByLane(const stream::Node &N) const;
   llvm::Value *accessByMask(const stream::Node &N);
@@ -114,6 +118,9 @@ private:
   unsigned gapOf(const stream::Node &N) const;
   /// Whether all lanes make the access, to elements with a few between them.
   bool isChannel(const stream::Node &N) const;
+  /// The address of the last lane, if all lanes make the access, and each to
+  /// the element before the last one's; else null.
+  llvm::Value *startOfReversed(const stream::Node &N);
   llvm::Value *loadChannel(const stream::Node &N);
   llvm::Value *loadColour(const stream::Node &N);
   /// The stores, this among them, that may fill each other's gaps; or none.
@@ -136,7 +143,8 @@ private:
   unsigned Step;
   std::vector<llvm::Value *> Values;
   /// For each node; empty until they are needed.
-  std::vector<bool> IsShort, IsRowInvariant;
+  std::vector<Shortening> Shortenings;
+  std::vector<bool> IsRowInvariant;
 };
 
 } // namespace sluice::cpu

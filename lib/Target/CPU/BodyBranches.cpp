@@ -1,6 +1,7 @@
 // Where a vector takes a branch in place of a mask.
 
 #include "Body.h"
+#include "RowValues.h"
 #include "sluice/Stream/Lowering.h"
 
 using namespace llvm;
@@ -11,19 +12,6 @@ using stream::Node;
 using stream::NodeId;
 using stream::NoNode;
 using stream::Op;
-
-static std::vector<bool> findRowInvariants(const stream::Kernel &K) {
-  std::vector<bool> IsSame;
-  for (const Node &N : K.Nodes) {
-    bool Varies = N.Opcode == Op::Current || N.isIndirect() ||
-                  (N.Opcode == Op::Counter && N.Index == InnerDim) ||
-                  (N.Opcode == Op::Past && K.Cuts[N.Index].Dim == InnerDim) ||
-                  (N.isTap() && K.Streams[N.Index].varies(InnerDim));
-    IsSame.push_back(!Varies && (N.Mask == NoNode || IsSame[N.Mask]) &&
-                     all_of(N.Operands, [&](NodeId Id) { return IsSame[Id]; }));
-  }
-  return IsSame;
-}
 
 NodeId Body::invariantFactorOf(NodeId Mask, unsigned Depth) {
   if (Lanes == 1 || Mask == NoNode || !Values[Mask])
@@ -47,11 +35,12 @@ Value *Body::access(Node N) {
     if (masksByLane(N))
       return accessByMask(N);
     if (!N.writes())
-      return load(N);
+      return Lanes > 1 && Step == 1 && followsRow(K, N) ? gatherAlongRow(N)
+                                                        : load(N);
     store(N);
     return nullptr;
   };
-  NodeId Test = N.isTap() && K.Streams[N.Index].varies(InnerDim)
+  NodeId Test = N.isIndirect() || K.Streams[N.Index].varies(InnerDim)
                     ? invariantFactorOf(N.Mask)
                     : NoNode;
   if (Test == NoNode)
@@ -63,6 +52,26 @@ Value *Body::access(Node N) {
       B, B.CreateOrReduce(B.CreateFreeze(bothMasks(B, Active, Values[Test]))),
       MutableArrayRef(&Loaded, !N.writes()), [&] { Loaded = Make(); });
   return Loaded;
+}
+
+/// One plain load, if all lanes happen and read neighbours.
+Value *Body::gatherAlongRow(const Node &N) {
+  Value *Offsets = B.CreateFreeze(Values[N.Operands[0]]);
+  Value *First = B.CreateExtractElement(Offsets, 0UL);
+  Value *Fits = B.CreateICmpEQ(
+      Offsets, B.CreateAdd(splat(First), steps(B.getInt64(bytesOf(N.Ty)))));
+  Type *Ty = lowerType(B.getContext(), N.Ty, Lanes);
+  AllocaInst *Loaded = createVariable(B, Constant::getNullValue(Ty));
+  emitIf(
+      B, B.CreateAndReduce(B.CreateFreeze(bothMasks(B, maskOf(N), Fits))),
+      [&] {
+        Value *Table = B.CreateIntToPtr(Args.table(N.Index), B.getPtrTy());
+        B.CreateStore(
+            B.CreateAlignedLoad(Ty, B.CreatePtrAdd(Table, First), Align(1)),
+            Loaded);
+      },
+      [&] { B.CreateStore(load(N), Loaded); });
+  return valueOf(B, Loaded);
 }
 
 /// AMD's processors make even a masked store of AVX lane by lane.

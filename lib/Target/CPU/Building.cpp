@@ -149,6 +149,14 @@ void cpu::emitLoop(IRBuilderBase &B, Value *First, Value *End, int64_t Step,
   }
 }
 
+Value *cpu::wordAt(IRBuilderBase &B, Value *Words, unsigned Index) {
+  return B.CreateConstGEP1_64(B.getInt64Ty(), Words, Index);
+}
+
+Value *cpu::loadWord(IRBuilderBase &B, Value *Words, unsigned Index) {
+  return B.CreateLoad(B.getInt64Ty(), wordAt(B, Words, Index));
+}
+
 void cpu::emitIf(IRBuilderBase &B, Value *Condition, function_ref<void()> Emit,
                  function_ref<void()> EmitElse) {
   Function *F = B.GetInsertBlock()->getParent();

@@ -13,6 +13,11 @@ namespace sluice::cpu {
 llvm::AllocaInst *createVariable(llvm::IRBuilderBase &B, llvm::Value *Initial);
 llvm::Value *valueOf(llvm::IRBuilderBase &B, llvm::AllocaInst *Variable);
 
+/// In an array of 64-bit words, such as a launch's arguments or a box.
+llvm::Value *wordAt(llvm::IRBuilderBase &B, llvm::Value *Words, unsigned Index);
+llvm::Value *loadWord(llvm::IRBuilderBase &B, llvm::Value *Words,
+                      unsigned Index);
+
 /// The last Shift lanes of Left, and then the first of Right. Shift is less
 /// than their length.
 llvm::Value *shiftLanes(llvm::IRBuilderBase &B, llvm::Value *Left,

@@ -25,8 +25,11 @@ sluice_add_library(SluiceTargetCPU
     OverlappingRows.cpp
     PassRows.cpp
     Passes.cpp
+    RowGuard.cpp
+    RowValues.cpp
     Run.cpp
     SharedSums.cpp
+    ShortNodes.cpp
     Skips.cpp
     Transposes.cpp
     Twins.cpp

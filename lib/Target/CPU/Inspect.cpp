@@ -25,14 +25,6 @@ static Function *createHelper(Module &Host, const stream::Kernel &K,
   return F;
 }
 
-static Value *wordAt(IRBuilder<> &B, Value *Words, unsigned Index) {
-  return B.CreateConstInBoundsGEP1_32(B.getInt64Ty(), Words, Index);
-}
-
-static Value *loadWord(IRBuilder<> &B, Value *Words, unsigned Index) {
-  return B.CreateLoad(B.getInt64Ty(), wordAt(B, Words, Index));
-}
-
 std::vector<bool> sluice::indexingSlice(const stream::Kernel &K) {
   SmallVector<stream::NodeId> Roots;
   for (const Node &N : K.Nodes)

@@ -135,8 +135,6 @@ Body LoopEmitter::iterate(const Kernel &Of, unsigned Lanes, const Position &At,
 Body LoopEmitter::evaluate(ArrayRef<NodeId> Roots, const Position &At,
                            unsigned Lanes) {
   Body Values(B, Interior, Args, S.Set, Lanes, At, nullptr);
-  for (auto [Id, IsNeeded] : enumerate(Interior.slice(Roots)))
-    if (IsNeeded)
-      Values.emit(Id);
+  Values.emitSlice(Roots);
   return Values;
 }

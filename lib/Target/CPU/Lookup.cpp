@@ -2,6 +2,7 @@
 // change them, as the runtime checks that no write meets a table.
 
 #include "Lookup.h"
+#include "RowValues.h"
 #include "sluice/Stream/Lowering.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IntrinsicsX86.h"
@@ -45,7 +46,8 @@ std::vector<Lookup> Lookup::findAll(IRBuilderBase &B, const stream::Kernel &K,
   for (auto [Id, N] : enumerate(K.Nodes)) {
     unsigned NumEntries = entriesFor(Set, Lanes, bytesOf(N.Ty));
     const bool GoesByLane = Set.VectorInBytes < 64 && N.Mask == stream::NoNode;
-    if (N.Opcode != Op::Gather || K.Ordered || (!NumEntries && !GoesByLane))
+    if (N.Opcode != Op::Gather || K.Ordered || followsRow(K, N) ||
+        (!NumEntries && !GoesByLane))
       continue;
     Table T = {&N, stream::NodeId(Id)};
     const Node *Index = findIndex(K, N, T.Scale, T.Offset);

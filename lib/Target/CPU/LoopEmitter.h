@@ -8,6 +8,7 @@
 #include "Loops.h"
 #include "Neighbours.h"
 #include "Passes.h"
+#include "RowGuard.h"
 #include "Transposes.h"
 #include "Uniform.h"
 
@@ -18,7 +19,7 @@ constexpr int64_t VectorsInLongRow = 12;
 
 class LoopEmitter {
 public:
-  LoopEmitter(llvm::Function &F, const stream::Kernel &K, const Version &S);
+  LoopEmitter(llvm::Function &F, const stream::Kernel &Whole, const Version &S);
   void emit();
 
 private:
@@ -42,6 +43,7 @@ private:
   void startAccumulators();
   void finishAccumulators();
   void prefetch(const Position &At);
+  void ifGuardHolds(const Position &Row, llvm::function_ref<void()> Emit);
   void emitRest(Position At, llvm::Value *First, llvm::Value *End);
   llvm::Value *toAligned(const Position &At, unsigned Lanes);
   llvm::Value *toAlignedIfLong(const Position &At, llvm::Value *Length);
@@ -95,6 +97,8 @@ private:
   void emitColours(Position At, llvm::Value *First, llvm::Value *End);
 
   llvm::IRBuilder<> B;
+  const RowGuard Guard;
+  /// For the rows that pass the guard.
   const stream::Kernel &K;
   const stream::Kernel Interior;
   const Version &S;

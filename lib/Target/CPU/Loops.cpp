@@ -32,11 +32,13 @@ constexpr int64_t MinLeadsInRow = 5;
 constexpr int64_t RowsInLastWaves = 3;
 constexpr int64_t PrefetchDistanceInBytes = 1024;
 
-/// Whether the lanes of each tap are neighbours, or all the same.
+/// Whether the lanes of a tap are neighbours, or all the same.
+static bool isDense(const stream::Stream &S) {
+  return S.isContiguous() || !S.StrideInBytes[InnerDim].value_or(0);
+}
+
 static bool hasOnlyDenseTaps(const Kernel &K) {
-  return all_of(K.Streams, [](const stream::Stream &S) {
-    return S.isContiguous() || !S.StrideInBytes[InnerDim].value_or(0);
-  });
+  return all_of(K.Streams, isDense);
 }
 
 /// Whether a vector should hold the cells of one colour of a red-black sweep.
@@ -52,13 +54,9 @@ static bool partsColours(const Kernel &K, const Version &S) {
   return readsColumn(K, Masks);
 }
 
-static Value *wordAt(IRBuilderBase &B, Value *Words, unsigned Index) {
-  return B.CreateConstGEP1_64(B.getInt64Ty(), Words, Index);
-}
-
-LoopEmitter::LoopEmitter(Function &F, const Kernel &K, const Version &S)
-    : B(BasicBlock::Create(F.getContext(), "entry", &F)), K(K),
-      Interior(schedule::specializeToInterior(K)), S(S),
+LoopEmitter::LoopEmitter(Function &F, const Kernel &Whole, const Version &S)
+    : B(BasicBlock::Create(F.getContext(), "entry", &F)), Guard(Whole),
+      K(Guard.Form), Interior(schedule::specializeToInterior(K)), S(S),
       Args(B, K, F.getArg(0)),
       Shuffled(findLoadsBetween(Interior, S.Set, S.Lanes)),
       PartsColours(partsColours(K, S)) {
@@ -69,7 +67,7 @@ LoopEmitter::LoopEmitter(Function &F, const Kernel &K, const Version &S)
     auto Bound = [&](unsigned Word, int64_t Unused) -> Value * {
       if (Dim < K.firstDim())
         return B.getInt64(Unused);
-      return B.CreateLoad(B.getInt64Ty(), wordAt(B, F.getArg(1), Word));
+      return loadWord(B, F.getArg(1), Word);
     };
     Lo[Dim] = Bound(Dim, 0);
     Hi[Dim] = Bound(NumDims + Dim, 1);
@@ -136,10 +134,20 @@ static bool masksTheRest(const Kernel &K, const Version &S) {
   return S.Set.HasMasks && hasOnlyDenseTaps(K);
 }
 
-/// Whether all iterations are alike, and one may run twice at little cost.
+/// Whether all iterations of a row are alike, and one may run twice at little
+/// cost.
 static bool mayOverlap(const Kernel &K) {
-  return !K.Ordered && K.Accumulators.empty() && K.Cuts.empty() &&
-         hasOnlyDenseTaps(K) && none_of(K.Nodes, [](const Node &N) {
+  return !K.Ordered && K.Accumulators.empty() &&
+         all_of(K.Cuts,
+                [](const stream::Cut &C) {
+                  return C.Dim != InnerDim && C.Near == stream::Cut::Unknown;
+                }) &&
+         all_of(K.Streams,
+                [](const stream::Stream &S) {
+                  return isDense(S) ||
+                         S.StrideInBytes[InnerDim] == -int64_t(bytesOf(S.Ty));
+                }) &&
+         none_of(K.Nodes, [](const Node &N) {
            return N.Opcode == Op::Call || N.Opcode == Op::Scatter;
          });
 }
@@ -190,6 +198,17 @@ void LoopEmitter::prefetch(const Position &At) {
   for (const Node *Tap : tapsToPrefetch(Interior))
     emitPrefetch(B, B.CreatePtrAdd(Here.addressOf(*Tap),
                                    B.getInt64(PrefetchDistanceInBytes)));
+}
+
+void LoopEmitter::ifGuardHolds(const Position &Row, function_ref<void()> Emit) {
+  if (Guard.Tests.empty())
+    return Emit();
+  Body Values(B, Guard.Whole, Args, S.Set, 1, Row, nullptr);
+  Values.emitSlice(Guard.Tests);
+  Value *Holds = nullptr;
+  for (NodeId Test : Guard.Tests)
+    Holds = bothMasks(B, Holds, B.CreateFreeze(Values[Test]));
+  emitIf(B, Holds, Emit);
 }
 
 void LoopEmitter::emitRest(Position At, Value *First, Value *End) {
@@ -337,10 +356,12 @@ void LoopEmitter::emitPlane(Value *Plane) {
   if (NumRows > 2 * RowsInLastWaves)
     EmitWaves(RowsInLastWaves, S.Wave.LeastSkew, 1);
   emitLoop(B, First, Hi[RowDim], 1, {}, [&](Value *Row) {
-    if (S.Lanes > 1)
-      emitVectorRow({Plane, Row});
-    else
-      emitScalarRows({Plane, Row}, 1, 0, Lo[InnerDim], Hi[InnerDim]);
+    ifGuardHolds({Plane, Row, Lo[InnerDim]}, [&] {
+      if (S.Lanes > 1)
+        emitVectorRow({Plane, Row});
+      else
+        emitScalarRows({Plane, Row}, 1, 0, Lo[InnerDim], Hi[InnerDim]);
+    });
   });
 }
 

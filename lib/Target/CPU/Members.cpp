@@ -130,10 +130,7 @@ std::optional<AlikeMembers> sluice::cpu::findAlikeMembers(const Kernel &K) {
 
 Value *AlikeMembers::fit(IRBuilderBase &B, const Arguments &Args,
                          Value *Box) const {
-  auto Bound = [&](unsigned Word) {
-    return B.CreateLoad(B.getInt64Ty(),
-                        B.CreateConstGEP1_64(B.getInt64Ty(), Box, Word));
-  };
+  auto Bound = [&](unsigned Word) { return loadWord(B, Box, Word); };
   // An output may be the very cells of another member's input. In a row of two
   // it would also meet the next iteration's, and the guards rule that out.
   Value *End = Bound(NumDims + InnerDim);

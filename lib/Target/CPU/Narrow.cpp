@@ -145,36 +145,3 @@ Value *cpu::joinChannels(IRBuilderBase &B, ArrayRef<Value *> Channels) {
                         Joined);
   return Joined;
 }
-
-/// How many low bits of N's operands decide so many of its own; or all.
-static unsigned bitsOfOperands(const stream::Kernel &K, const stream::Node &N,
-                               unsigned Own) {
-  using stream::Op;
-  constexpr uint64_t All = 64;
-  if (is_contained(
-          {Op::Trunc, Op::Add, Op::Sub, Op::Mul, Op::And, Op::Or, Op::Xor},
-          N.Opcode))
-    return Own;
-  if (!is_contained({Op::Shl, Op::LShr, Op::AShr}, N.Opcode) ||
-      K.Nodes[N.Operands[1]].Opcode != Op::Constant)
-    return All;
-  unsigned Shift = std::min(K.Nodes[N.Operands[1]].Index, All);
-  return N.Opcode == Op::Shl ? std::max(Own, Shift + 1) : Own + Shift;
-}
-
-std::vector<bool> cpu::findShortNodes(const stream::Kernel &K) {
-  std::vector<bool> IsShort(K.Nodes.size());
-  // These have uses that are not operands.
-  if (!K.Tables.empty() || !K.Accumulators.empty())
-    return IsShort;
-  std::vector<unsigned> Needed(K.Nodes.size(), 1);
-  for (stream::NodeId Id = K.Nodes.size(); Id--;) {
-    const stream::Node &N = K.Nodes[Id];
-    unsigned Bits = bitsOfOperands(K, N, std::min(Needed[Id], bitsOf(N.Ty)));
-    IsShort[Id] = N.Ty == stream::Type::I32 && Bits <= 16 &&
-                  N.Opcode != stream::Op::Trunc;
-    for (stream::NodeId Operand : N.Operands)
-      Needed[Operand] = std::max(Needed[Operand], Bits);
-  }
-  return IsShort;
-}

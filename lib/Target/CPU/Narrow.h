@@ -1,5 +1,5 @@
 // Vectors of elements that are narrower than the processor's masks, or than the
-// pixels that they are channels of, or than the arithmetic on them.
+// pixels that they are channels of.
 
 #ifndef SLUICE_TARGET_CPU_NARROW_H
 #define SLUICE_TARGET_CPU_NARROW_H
@@ -20,10 +20,6 @@ llvm::Value *pickChannel(llvm::IRBuilderBase &B, llvm::Value *Low,
 /// The first lane of each, then the second of each, and so on.
 llvm::Value *joinChannels(llvm::IRBuilderBase &B,
                           llvm::ArrayRef<llvm::Value *> Channels);
-
-/// For each node, whether it is arithmetic on 32 bits that may be done on the
-/// low 16, as nothing depends on the others. C widens bytes that far.
-std::vector<bool> findShortNodes(const stream::Kernel &K);
 
 } // namespace sluice::cpu
 

@@ -213,7 +213,7 @@ void LoopEmitter::emitShortRows(Value *Length, unsigned Lanes) {
 /// Makes one row of a plane, if in every stream each row starts where the one
 /// above it ends.
 void LoopEmitter::joinRows() {
-  if (K.Rank < 2 || K.Interleaved ||
+  if (K.Rank < 2 || K.Interleaved || !K.Cuts.empty() ||
       any_of(K.Nodes, [](const Node &N) { return N.Opcode == Op::Counter; }))
     return;
   Value *Length = B.CreateSub(Hi[InnerDim], Lo[InnerDim]);
@@ -232,8 +232,10 @@ void LoopEmitter::joinRows() {
 
 void LoopEmitter::emitRows(function_ref<void(const Position &)> EmitRow) {
   emitLoop(B, Lo[0], Hi[0], 1, {}, [&](Value *Plane) {
-    emitLoop(B, Lo[RowDim], Hi[RowDim], 1, {},
-             [&](Value *Row) { EmitRow({Plane, Row, Lo[InnerDim]}); });
+    emitLoop(B, Lo[RowDim], Hi[RowDim], 1, {}, [&](Value *Row) {
+      const Position At = {Plane, Row, Lo[InnerDim]};
+      ifGuardHolds(At, [&] { EmitRow(At); });
+    });
   });
 }
 

@@ -116,12 +116,9 @@ static std::optional<Version> stridedWavefront(const Kernel &K,
 /// On shorter rows, the partial vectors cost more than a chain's latency hides.
 static Value *hasLongRows(IRBuilderBase &B, Value *Box) {
   constexpr int64_t MinLength = 16;
-  auto Bound = [&](unsigned Word) {
-    return B.CreateLoad(B.getInt64Ty(),
-                        B.CreateConstGEP1_64(B.getInt64Ty(), Box, Word));
-  };
+  Value *Lo = loadWord(B, Box, InnerDim);
   return B.CreateICmpSGE(
-      B.CreateSub(Bound(stream::NumDims + InnerDim), Bound(InnerDim)),
+      B.CreateSub(loadWord(B, Box, stream::NumDims + InnerDim), Lo),
       B.getInt64(MinLength));
 }
 

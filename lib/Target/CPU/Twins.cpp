@@ -1,7 +1,7 @@
 // Numbers the expressions of a kernel, but for a shift along the row.
 
 #include "Twins.h"
-#include "Narrow.h"
+#include "ShortNodes.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -25,12 +25,12 @@ static std::vector<Expression> numberExpressions(const Kernel &K) {
   std::vector<Expression> All;
   std::map<std::vector<int64_t>, NodeId> Shapes;
   // A short node lacks the high bits, which the users of its like may need.
-  const std::vector<bool> IsShort = findShortNodes(K);
+  const std::vector<Shortening> Short = findShortNodes(K);
   for (auto [Id, N] : enumerate(K.Nodes)) {
     Expression Own = {NodeId(Id)};
     std::vector<int64_t> Key = {int64_t(N.Opcode), int64_t(N.Ty),
                                 int64_t(N.Index),  N.Offset[0],
-                                N.Offset[1],       IsShort[Id]};
+                                N.Offset[1],       int64_t(Short[Id])};
     if (N.Opcode == Op::Load && K.Streams[N.Index].varies(InnerDim))
       Own = {NodeId(Id), N.Offset[InnerDim], 1};
     for (NodeId Operand : N.Operands) {

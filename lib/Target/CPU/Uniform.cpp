@@ -24,10 +24,18 @@ static void assume(Kernel &K, NodeId Id, bool Holds) {
     assume(K, Old.Operands[0], Holds != bool(K.Nodes[Old.Operands[1]].Index));
 }
 
+bool sluice::cpu::mayFoldMasks(const Kernel &K) {
+  return none_of(K.Nodes, [](const Node &N) { return N.Contracts; });
+}
+
+Kernel sluice::cpu::assuming(Kernel K, ArrayRef<NodeId> Masks) {
+  for (NodeId Mask : Masks)
+    assume(K, Mask, true);
+  return sluice::schedule::foldConstants(std::move(K));
+}
+
 std::vector<UniformCase> sluice::cpu::findUniformCases(const Kernel &K) {
-  // What may be contracted rounds as its surroundings allow.
-  if (K.Ordered || K.Nodes.size() > MaxNodes ||
-      any_of(K.Nodes, [](const Node &N) { return N.Contracts; }))
+  if (K.Ordered || K.Nodes.size() > MaxNodes || !mayFoldMasks(K))
     return {};
   const std::vector<bool> Varies = findVarying(K);
   MapVector<NodeId, unsigned> NumTaps;
@@ -42,9 +50,7 @@ std::vector<UniformCase> sluice::cpu::findUniformCases(const Kernel &K) {
   for (auto [Mask, Count] : ArrayRef(Ranked).take_front(MaxCases)) {
     if (Count < MinTaps)
       break;
-    Kernel Form = K;
-    assume(Form, Mask, true);
-    Found.push_back({Mask, sluice::schedule::specializeToInterior(Form)});
+    Found.push_back({Mask, assuming(K, Mask)});
   }
   return Found;
 }

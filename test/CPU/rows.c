@@ -1,0 +1,93 @@
+// What is the same along a row costs no masks and no gathers, and a row may run backwards.
+//
+// RUN: clang -w -O2 -march=native %s -lm -o %t.plain && %t.plain > %t.expected
+// RUN: sluice-cc -Werror=pass-failed -fverify-intermediate-code -O2 -march=native %s -lm -o %t
+// RUN: env SLUICE_OFFLOAD=mandatory %offloaded %t.expected %t
+// RUN: %if x86_64-host %{ sluice-cc -O0 -mavx2 -S -emit-llvm %s -o - | FileCheck %s %}
+
+#include "Inputs/grids.h"
+#include <errno.h>
+#include <math.h>
+
+// CHECK: define {{.*}} @sluice.run.rows_[[#@LINE+8]].{{[0-9]+}}(
+// CHECK-NOT: @llvm.masked
+// CHECK: store <8 x float>
+// CHECK-NOT: @llvm.masked
+// CHECK: ret void
+static void inSomeRows(int n, int m, int steps) {
+  float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 1);
+  int *on = ARRAY(int, n, 3);
+  STEPS NEST(0, n, 1, m) {
+    if (t % 3 && on[i])
+      b AT(0, 0) += a AT(0, -1) * a AT(0, 0);
+  }
+}
+
+// Only the first test holds for both stores, and the last rows of `a` do not exist.
+static void partlyGuarded(int n, int m, int steps) {
+  double *a = ARRAY(double, n / 2 * m, 1), *b = ARRAY(double, n * m, 1), *c = ARRAY(double, n * m, 1);
+  STEPS NEST(0, n, 0, m) {
+    if (2 * i + 1 >= n)
+      continue;
+    if (t % 2 && a AT(0, 0) > 0.5)
+      b AT(0, 0) += a AT(0, 0);
+    c AT(0, 0) -= b AT(0, 0);
+  }
+}
+
+// The call comes before the test.
+static void errnoInEveryRow(int n, int m, int steps) {
+  double *a = ARRAY(double, n * m, 1), *b = ARRAY(double, n * m, 1);
+  a[m] = -1;
+  errno = 0;
+  STEPS NEST(0, n, 0, m) {
+    const double root = log(a AT(0, 0));
+    if (i % 2 == 0)
+      b AT(0, 0) += root;
+  }
+  printf("%d\n", errno);
+}
+
+// CHECK: define {{.*}} @sluice.run.rows_[[#@LINE+6]].{{[0-9]+}}(
+// CHECK: [[ROW:%[0-9]+]] = call i1 @llvm.vector.reduce.and.v8i1
+// CHECK: br i1 [[ROW]]
+static void rowsByTable(int n, int m, int steps) {
+  float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 1);
+  int *rows = ARRAY(int, n, n);
+  STEPS NEST(0, n, 0, m) b AT(0, 0) += a[rows[i] * m + j];
+}
+
+// The column wraps round in the middle of a vector, and some lanes have no row.
+static void brokenRows(int n, int m, int steps) {
+  float *a = ARRAY(float, n * 256, 1), *b = ARRAY(float, n * m, 1), *c = ARRAY(float, n * m, 1);
+  const float *wet = ARRAY(float, n * m, 1);
+  int *rows = ARRAY(int, n, n);
+  STEPS NEST(0, n, 0, m) {
+    b AT(0, 0) += a[rows[i] * 256 + (unsigned char)(j + 37 * i)];
+    if (j < 256 && wet AT(0, 0) > 0.05f)
+      c AT(0, 0) += a[rows[i] * 256 + j];
+  }
+}
+
+// CHECK: define {{.*}} @sluice.run.rows_[[#@LINE+7]].{{[0-9]+}}(
+// CHECK-DAG: load <32 x i8>
+// CHECK-DAG: store <32 x i8>
+static void backwards(int n, int m, int steps) {
+  unsigned char *a = ARRAY(unsigned char, n * m, 256), *b = ARRAY(unsigned char, n * m, 256);
+  unsigned char *c = ARRAY(unsigned char, m, 256);
+  STEPS {
+#pragma spd offload
+    for (int i = 0; i < n; i++)
+      for (int j = m - 1; j > 0; j--)
+        b AT(0, 0) += (a AT(0, -1) ^ j) + a AT(0, 0) * c[m - 1 - j];
+  }
+}
+
+int main(void) {
+  RUN(inSomeRows);
+  RUN(partlyGuarded);
+  RUN(errnoInEveryRow);
+  RUN(rowsByTable);
+  RUN(brokenRows);
+  RUN(backwards);
+}
