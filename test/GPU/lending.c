@@ -43,7 +43,7 @@ static void add(float *to, const float *from) {
 // The hidden array goes each way once, though it shares its nests with the other. That one is sent twice.
 static void hidden(void) {
   float *state = filled(1), *shown = filled(2);
-  // CHECK: :[[#@LINE+1]]", "device": "cuda", {{.*}} "bytes_to_device": 60{{[0-9][0-9][0-9][0-9]}}, "bytes_from_device": 2200000,
+  // CHECK: :[[#@LINE+1]]", "device": "{{cuda|hsa}}", {{.*}} "bytes_to_device": 60{{[0-9][0-9][0-9][0-9]}}, "bytes_from_device": 2200000,
 #pragma spd region
   for (int t = 0; t < STEPS; t++) {
 #pragma spd offload
@@ -59,7 +59,7 @@ static void hidden(void) {
 
 // Both arrays go twice. After that, just the piece round the changed cell does.
 void changed(float *a, float *b) {
-  // CHECK: :[[#@LINE+1]]", "device": "cuda", {{.*}} "bytes_to_device": 1{{[0-3][0-9][0-9][0-9][0-9][0-9]}}, "bytes_from_device": 2000000,
+  // CHECK: :[[#@LINE+1]]", "device": "{{cuda|hsa}}", {{.*}} "bytes_to_device": 1{{[0-3][0-9][0-9][0-9][0-9][0-9]}}, "bytes_from_device": 2000000,
 #pragma spd region
   for (int t = 0; t < STEPS; t++) {
     add(a, b);

@@ -2,7 +2,7 @@
 // RUN: %gpu-build %t --sluice-targets=cuda,hsa --sluice-hsa-arch=gfx90a %s
 // RUN: env STANDIN_LOG=%t.log %gpu-run cuda %t | FileCheck %s --implicit-check-not=cpu_launches
 // RUN: grep -q sluice_merged %t.log
-// RUN: %gpu-run hsa %t | FileCheck %s --implicit-check-not=cpu_launches
+// RUN: %if hsa-headers %{ %gpu-run hsa %t | FileCheck %s --implicit-check-not=cpu_launches %}
 
 // If the driver refuses the merger, the nests keep their own kernels.
 // RUN: env STANDIN_FAIL=cuModuleLoadDataEx:5 %gpu-run cuda %t 2>&1 \
