@@ -48,16 +48,12 @@ public:
   void accept(const sluice_job &Job);
   void run(const sluice_batch &Batch, uint32_t &Done);
   void touch(const sluice_footprint *Footprints, uint32_t Count);
-  void sync() {
-    settle([&] { Data.sync(); });
-  }
-  void lend(const sluice_range *Kept, uint32_t NumKept, uint64_t SpareInBytes);
+  /// As Residency::lend.
+  void lend(const RangeSet &Kept, uint64_t TwinsInBytes);
   bool holds() const { return Data.holds() || !Lost.empty(); }
 
 private:
   void runJobs(const sluice_batch &Batch, uint32_t &Done);
-  /// Fetch brings data back to the host.
-  void settle(const std::function<void()> &Fetch);
 
   Driver &Owner;
   Replay D;
@@ -143,26 +139,16 @@ void Context::run(const sluice_batch &Batch, uint32_t &Done) {
 
 void Context::touch(const sluice_footprint *Footprints, uint32_t Count) {
   if (!Lost.empty() || Data.isWorthSyncing())
-    return settle([&] { Data.giveBack(); });
+    return lend({}, Data.maxTwinsInBytes());
   for (uint32_t I = 0; I < Count; ++I)
     Data.touch(Footprints[I]);
 }
 
-void Context::lend(const sluice_range *Kept, uint32_t NumKept,
-                   uint64_t SpareInBytes) {
-  RangeSet Bytes;
-  for (uint32_t I = 0; I < NumKept; ++I)
-    Bytes.add({Kept[I].First, Kept[I].End});
-  // The code that runs now may want the GPU's memory too.
-  settle([&] {
-    Data.lend(Bytes, std::min(SpareInBytes, Owner.MemoryInBytes / 2));
-  });
-}
-
-void Context::settle(const std::function<void()> &Fetch) {
+void Context::lend(const RangeSet &Kept, uint64_t TwinsInBytes) {
   if (!Lost.empty())
     throw Failure(Lost);
-  Fetch();
+  // The code that runs now may want the GPU's memory too.
+  Data.lend(Kept, std::min(TwinsInBytes, Owner.MemoryInBytes / 2));
   D.report();
   Cascades.trim(KeptShadowsInBytes);
   Jobs.trim();
@@ -236,7 +222,7 @@ static sluice_backend makeTable() {
     return attempt(Why, [&] { contextAt(Handle).touch(Footprints, Count); });
   };
   Table.Sync = [](void *Handle, sluice_message *Why) {
-    return attempt(Why, [&] { contextAt(Handle).sync(); });
+    return attempt(Why, [&] { contextAt(Handle).lend({}, 0); });
   };
   Table.Holds = [](void *Handle) -> int32_t {
     return contextAt(Handle).holds();
@@ -267,7 +253,10 @@ int32_t sluice_backend_lend(void *Handle, const sluice_range *Kept,
                             sluice_message *Why) {
   void *Own = platform().Unwrap(Handle);
   return !Own || attempt(Why, [&] {
-    contextAt(Own).lend(Kept, NumKept, SpareInBytes);
+    RangeSet Bytes;
+    for (uint32_t I = 0; I < NumKept; ++I)
+      Bytes.add({Kept[I].First, Kept[I].End});
+    contextAt(Own).lend(Bytes, SpareInBytes);
   });
 }
 

@@ -288,24 +288,17 @@ void Residency::lend(const RangeSet &Kept, uint64_t TwinsInBytes) {
     return;
   Bus.reset();
   UploadedInBytes = 0;
-  if (Place.sizeInBytes() > MaxTwinsInBytes)
-    sync();
-}
-
-void Residency::sync() {
+  if (MaxTwinsInBytes && Place.sizeInBytes() <= MaxTwinsInBytes)
+    return;
   MaxTwinsInBytes = 0;
-  download(RangeSet(Stale));
-  Bus.reset();
-  Present.clear();
   Lent.clear();
   Dormant.clear();
   Written = Changes();
-  UploadedInBytes = NumTouches = NumMisses = 0;
   if (Place.sizeInBytes() > KeptInBytes)
     Place.clear();
 }
 
 void Residency::evict() {
-  sync();
+  lend({}, 0);
   Place.clear();
 }

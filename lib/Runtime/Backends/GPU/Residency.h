@@ -36,12 +36,11 @@ public:
 
   /// As in sluice_backend.
   void touch(const sluice_footprint &F);
-  void sync();
-  /// As sluice_backend_lend. What is then sent again gets a twin, if all of the
-  /// mirror would fit this much.
+  /// Brings all but Kept up to date on the host, which may then change it. What
+  /// is sent again gets a twin, if all of the mirror would fit TwinsInBytes.
   void lend(const RangeSet &Kept, uint64_t TwinsInBytes);
-  /// Syncs, but goes on lending if it has begun to.
-  void giveBack() { MaxTwinsInBytes ? lend({}, MaxTwinsInBytes) : sync(); }
+  /// As in the last call of lend.
+  uint64_t maxTwinsInBytes() const { return MaxTwinsInBytes; }
   bool holds() const { return !Present.empty(); }
   size_t sizeInBytes() const { return Place.sizeInBytes(); }
   bool isStale(Range R) const { return Stale.meets(R); }
@@ -49,7 +48,7 @@ public:
   /// would on fetching everything.
   bool isWorthSyncing() const;
 
-  /// Syncs, and frees the device's memory.
+  /// Lends everything, and frees the device's memory.
   void evict();
 
 private:
