@@ -34,6 +34,7 @@ sluice_add_library(SluiceSplit
     Plan/Figure.cpp
     Plan/Frequencies.cpp
     Plan/Guards.cpp
+    Plan/Homes.cpp
     Plan/Layout.cpp
     Plan/Loans.cpp
     Plan/Packs.cpp

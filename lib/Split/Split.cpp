@@ -6,6 +6,7 @@
 #include "sluice/Split/Split.h"
 #include "Analysis/Rounding.h"
 #include "Plan/Frequencies.h"
+#include "Plan/Homes.h"
 #include "Report/Remarks.h"
 #include "Rewrite/AlignedBlocks.h"
 #include "Rewrite/InlineBuffers.h"
@@ -31,7 +32,7 @@ public:
   bool run();
 
 private:
-  bool runRound();
+  bool runRound(bool MayHope = true);
   bool lendCopies(ArrayRef<const Plan *> Plans);
   bool detachBuffers(ArrayRef<KeptObject> Kept, PlanContext &Context);
   void apply(ArrayRef<const Plan *> Plans, Flow &Pointers);
@@ -96,6 +97,11 @@ void Splitter::apply(ArrayRef<const Plan *> Plans, Flow &Pointers) {
   Edits Pending;
   for (const Plan *P : Plans)
     applySplit(*P, Pointers, Pending, Locals);
+  SmallPtrSet<const Object *, 4> Widened;
+  for (const Plan *P : Plans)
+    for (const Object *Owner : P->Widened)
+      if (Widened.insert(Owner).second)
+        widenOwner(*Owner, P->NoteDistance);
   // A GPU has no such fence, and its allocator has atomics of its own.
   if (isBeforeLink(Settings) && !M.getTargetTriple().isGPU())
     for (const Plan *P : Plans)
@@ -130,8 +136,8 @@ bool Splitter::detachBuffers(ArrayRef<KeptObject> Kept, PlanContext &Context) {
 }
 
 /// Returns whether another round may find more.
-bool Splitter::runRound() {
-  Flow Pointers(M, FAM);
+bool Splitter::runRound(bool MayHope) {
+  Flow Pointers(M, FAM, MayHope);
   Frequencies Weights(Pointers, FAM);
   PlanContext Context{Pointers, Weights, FAM, M.getDataLayout(), Settings};
   std::deque<Plan> Plans;
@@ -155,6 +161,8 @@ bool Splitter::runRound() {
     ++SpecialisingRounds;
     return true;
   }
+  if (Pointers.hasHoped() && !Ready.empty())
+    return runRound(/*MayHope=*/false);
 
   if (SpecialisingRounds < MaxSpecialisingRounds &&
       (lendCopies(Ready) || detachBuffers(Kept, Context)))
@@ -163,6 +171,14 @@ bool Splitter::runRound() {
     if (!P->Loans.empty())
       Kept.push_back({P->Subject, {Reason::SplitLimit, nullptr, "clones"}});
     return !P->Loans.empty();
+  });
+
+  // An owner that grows keeps its own layout.
+  agreeOnDistances(Plans);
+  erase_if(Ready, [&](const Plan *P) {
+    return any_of(Plans, [&](const Plan &Held) {
+      return is_contained(Held.Widened, P->Subject);
+    });
   });
 
   SmallVector<const Plan *> Chosen = chooseIndependent(Ready, Pointers);

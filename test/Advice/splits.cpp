@@ -105,7 +105,7 @@ float mixes(Cell *theirs, int k) {
 }
 
 // Case ElementPointerStored
-static FIX((Cell *), (int)) cursors[2];
+static FIX((Cell *), (int)) cursors[200];
 static NOINLINE float peek(Cell *cells, int k) { return FIX((cursors[k]->x), (cells[cursors[k]].x)); }
 float points(int k) {
   SPLIT Cell *cells = (Cell *)calloc(n, sizeof(Cell));
@@ -145,7 +145,7 @@ SPLIT static Cell watched[n];
 FIX((__attribute__((optnone))), ()) NOINLINE void debugs() { WALK(watched); }
 
 // Case BlockWouldGrow
-static Cell *lists[3];
+static Cell *lists[300];
 static NOINLINE void walk(int which) { WALK(lists[which]); }
 float lists_of_cells(int size, int which) {
   for (Cell *&list : lists) {

@@ -34,12 +34,12 @@ template <typename T> NOINLINE void once(long n) {
   delete[] items;
 }
 
-// Each block would have to record its length.
+// Each block would have to record its length, as the owner is too large to note it.
 // CHECK-DAG: heap array of struct Listed not split: {{.*}}[BlockWouldGrow]
 struct Listed {
   BODY
 };
-static Listed *lists[3];
+static Listed *lists[300];
 
 int main() {
   once<Exact>(unknown);

@@ -1,4 +1,4 @@
-// A std::vector that grows is split if its owner is created once. The cost model is on.
+// A std::vector that grows is split if its owner is created once, or can be made larger. The cost model is on.
 // RUN: %S/Inputs/same-output %t %s -O2 | FileCheck %s --implicit-check-not=stl_vector.h
 // The link merges these structs, and inlining gives their arrays the library's names.
 // RUN: %S/Inputs/same-output %t %s -O3 -g -flto -fuse-ld=lld | FileCheck %s --implicit-check-not="'__" --implicit-check-not=" 0-byte"
@@ -39,12 +39,12 @@ struct World {
 };
 
 // One function grows either.
-// CHECK-DAG: struct {{.*}}Twin{{,?}} not split: {{.*}}[ElementPointerStored]
+// CHECK-DAG: struct {{.*}}Twin{{,?}} split
 RECORD(Twin);
 std::vector<Twin> left, right;
 
 // Each level has an owner of its own.
-// CHECK-DAG: struct {{.*}}Nested{{,?}} not split: {{.*}}[ElementPointerStored]
+// CHECK-DAG: struct {{.*}}Nested{{,?}} split
 RECORD(Nested);
 NOINLINE void nest(int depth) {
   std::vector<Nested> own;
@@ -52,6 +52,36 @@ NOINLINE void nest(int depth) {
   if (depth > 1)
     nest(depth - 1);
   run(own);
+}
+
+// Two kinds of arrays widen one owner, and only one of them has a larger owner too.
+// CHECK-DAG: struct {{.*}}Ion{{,?}} split
+// CHECK-DAG: struct {{.*}}Atom{{,?}} split
+RECORD(Ion);
+RECORD(Atom);
+struct Species {
+  std::vector<Ion> ions;
+  std::vector<Atom> atoms;
+};
+NOINLINE void mix(int n) {
+  Species few[3], one;
+  std::vector<Ion> spare;
+  for (int i = 0; i < steps / 3; i++)
+    grow(few[i].atoms, n + i);
+  grow(one.atoms, n), grow(one.ions, n + 1), grow(spare, 2 * n);
+  one.ions.swap(spare);
+  for (int i = 0; i < steps / 3; i++)
+    run(few[i].atoms);
+  run(one.atoms), run(one.ions), run(spare);
+}
+
+// An owner from new cannot be made larger.
+// CHECK-DAG: struct {{.*}}Boxed{{,?}} not split: {{.*}}[ElementPointerStored]
+RECORD(Boxed);
+NOINLINE void box(int n) {
+  auto *own = new std::vector<Boxed>;
+  grow(*own, n), run(*own);
+  delete own;
 }
 
 // CHECK-DAG: struct {{.*}}Parsed{{,?}} split
@@ -79,5 +109,6 @@ int main() {
   }
   delete world;
   nest(steps / 3);
+  mix(length), mix(length + 9), box(length), box(length + 9);
   parse();
 }

@@ -161,3 +161,21 @@ double plant(const int *keys, int n) {
     sum += tree[i].count * tree[i].weight;
   return sum;
 }
+
+// A loop over a member is no longer than that, so its tests at run time are few.
+// CHECK-DAG: 'tallies' split
+static struct {
+  float x, v;
+  int used, marks[13];
+} tallies[100000];
+
+float tally(int n, int steps, int k) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < tallies[i].used; j++)
+      tallies[i].marks[j] += i + j;
+  for (int step = 0; step < steps; step++)
+    for (int i = 0; i < n; i++)
+      tallies[i].x += tallies[i].v;
+  tallies[k].used++, tallies[k].v++;
+  return tallies[k].x + tallies[k].marks[3];
+}

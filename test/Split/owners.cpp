@@ -6,7 +6,11 @@
 
 #include <cstddef>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
+#include <ctime>
+#include <iostream>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -50,6 +54,25 @@ NOINLINE static void text() {
   __atomic_fetch_add(&owner.users, strlen(owner.name), __ATOMIC_RELAXED);
   fwrite(owner.name, 1, strlen(owner.name), stdout);
   printf("%s %d %ld\n", owner.name, owner.users, use(owner.rows));
+}
+
+// CHECK-DAG: struct Timed split
+RECORD(Timed, 12);
+NOINLINE static void results() {
+  struct {
+    char line[16];
+    timespec start;
+    Timed *rows = new Timed[length];
+    unsigned seed = 7;
+    std::string title, unit;
+  } owner;
+  std::istringstream text("a title that is too long for the string\nnm");
+  std::getline(text, owner.title) >> owner.unit;
+  clock_gettime(CLOCK_MONOTONIC, &owner.start);
+  if (!fgets(owner.line, sizeof owner.line, tmpfile()))
+    snprintf(owner.line, sizeof owner.line, "%d\n", rand_r(&owner.seed));
+  owner.line[strcspn(owner.line, "\n")] = 0;
+  std::cout << owner.line << owner.title << owner.unit << use(owner.rows) << std::endl;
 }
 
 // A function that is given a member may find the struct around it.
@@ -153,6 +176,6 @@ static struct Global {
 int main() {
   Elsewhere far;
   printf("%ld %ld\n", use(far.rows), use(global.rows.data()));
-  text(), container(), address(), atomic(), string(), virtuals(), titled(), twins();
+  text(), results(), container(), address(), atomic(), string(), virtuals(), titled(), twins();
 }
 #endif

@@ -201,7 +201,7 @@ define i32 @sanitized(i64 %i) sanitize_address {
   ret i32 %x
 }
 
-@cursors = internal global [2 x ptr] zeroinitializer
+@cursors = internal global [200 x ptr] zeroinitializer
 
 ; WHY: a heap array of pair not split: {{.*}} [ElementPointerStored]
 define i32 @element_of_one_of_many(i64 %i) {

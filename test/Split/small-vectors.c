@@ -50,6 +50,27 @@ NOINLINE int stray(const int *in, int *out, int n, int from, int to) {
   return strayed.size + 3 * strayed.capacity + 7 * strayed.total + strayed.data[n & 7];
 }
 
+// Its size is a difference of two pointers.
+// CHECK-DAG: 'ranged' split into its array and the rest
+// PTX-LABEL: ) range(
+// PTX: __local_depot{{[0-9]+}}[32]
+NOINLINE int range(const int *in, int *out, int n) {
+  struct {
+    int *begin, *end, *limit, local[8];
+  } ranged;
+  ranged.begin = ranged.end = ranged.local, ranged.limit = ranged.local + 8;
+  for (int i = 0; i < n; i++) {
+    if (ranged.end == ranged.limit) {
+      for (int k = 0; k < ranged.end - ranged.begin; k++)
+        out[k] = ranged.begin[k] + 1;
+      ranged.end = out + (ranged.end - ranged.begin), ranged.begin = out, ranged.limit = out + 64;
+    }
+    if (in[i] & 1)
+      *ranged.end++ = in[i];
+  }
+  return ranged.end == ranged.begin ? 0 : ranged.begin[(ranged.end - ranged.begin) / 2];
+}
+
 // Bytes may be those of the pointer.
 // CHECK-DAG: 'bytes' not split
 // PTX-LABEL: ) text(
@@ -88,7 +109,7 @@ int main(void) {
   for (int i = 0; i < 40; i++)
     in[i] = i * i / 3;
   for (int n = 0; n < 40; n++) {
-    printf("%d %d %d\n", grow(in, out, n), text(in, letters, n), decline(in, out, n));
+    printf("%d %d %d %d\n", grow(in, out, n), range(in, out, n), text(in, letters, n), decline(in, out, n));
     for (int from = -2; from <= 8; from++)
       for (int to = -2; to <= 8; to++)
         printf("%d\n", stray(in, out, n, from, to));

@@ -74,13 +74,41 @@ NOINLINE static void posix() {
   print(rows);
 }
 
-// The array itself is the argument. It must not come back as the result, and
-// the thread has no way to learn an index.
+// Each job points into the array. Its block is noted in the job, even a packed one on the heap.
+// CHECK-DAG: struct Part split
+RECORD(Part);
+struct __attribute__((packed)) Slice {
+  char step;
+  Part *first;
+};
+NOINLINE static void slices(int n) {
+  Part *rows = static_cast<Part *>(calloc(3 * n, sizeof(Part)));
+  Slice local[2], *last = static_cast<Slice *>(calloc(1, sizeof(Slice)));
+  auto run = [](void *job) -> void * {
+    return fill(static_cast<Slice *>(job)->first, 0, static_cast<Slice *>(job)->step), nullptr;
+  };
+  pthread_t ids[3];
+  for (int k = 0; k < length / 25; k++) {
+    local[k].first = rows + k * n, local[k].step = k + 1;
+    pthread_create(&ids[k], nullptr, run, &local[k]);
+  }
+  last->first = rows + 2 * n, last->step = 3;
+  pthread_create(&ids[2], nullptr, run, last);
+  for (pthread_t id : ids)
+    pthread_join(id, nullptr);
+  print(rows), print(rows + n), print(rows + 2 * n);
+  free(last), free(rows);
+}
+
+// The array itself is the argument. It must not come back as the result. The
+// thread can work out an index only if there is one such array in the run.
 // CHECK-DAG: struct Given split
 // CHECK-DAG: not split: its address is returned
+// CHECK-DAG: struct Sliced split
 // CHECK-DAG: struct Moved not split: {{.*}} at an offset that varies
 RECORD(Given);
 RECORD(Returned);
+RECORD(Sliced);
 RECORD(Moved);
 template <typename T, bool Returns> NOINLINE static void argument(int skipped) {
   T *rows = static_cast<T *>(calloc(length + skipped, sizeof(T)));
@@ -118,5 +146,7 @@ NOINLINE static void nested() {
 int main() {
   nested();
   region(), onStack(), fresh(length), fresh(2 * length), posix(), lambdas();
-  argument<Given, false>(0), argument<Returned, true>(0), argument<Moved, false>(length / 9);
+  argument<Given, false>(0), argument<Returned, true>(0), argument<Sliced, false>(length / 9);
+  argument<Moved, false>(length / 9), argument<Moved, false>(length / 7);
+  slices(length), slices(length + 9);
 }

@@ -53,8 +53,7 @@ static bool onlyMeasures(Use &U, FunctionAnalysisManager &FAM) {
          (isa<CallBase>(By) && allocatesOrFrees(*cast<CallBase>(By), FAM));
 }
 
-static bool isOnlyMeasure(Instruction &Difference,
-                          FunctionAnalysisManager &FAM) {
+bool isOnlyMeasure(Instruction &Difference, FunctionAnalysisManager &FAM) {
   SmallSetVector<Value *, 16> Numbers;
   Numbers.insert(&Difference);
   for (unsigned I = 0; I < Numbers.size(); ++I)

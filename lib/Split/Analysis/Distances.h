@@ -8,6 +8,10 @@
 
 namespace sluice::splitting {
 
+/// Whether Difference is used only as a count, a length or an offset.
+bool isOnlyMeasure(llvm::Instruction &Difference,
+                   llvm::FunctionAnalysisManager &FAM);
+
 /// Whether Difference, which has an address in O on one side, may let the
 /// program reach O by a pointer that is not followed.
 bool mayRevealAddress(const Object &O, llvm::Instruction &Difference,

@@ -18,8 +18,8 @@ namespace sluice::splitting {
 static constexpr unsigned MaxObjectsPerPointer = 64, MaxGrowths = 2,
                           MaxMemoryPasses = 32;
 
-Flow::Flow(Module &M, FunctionAnalysisManager &FAM)
-    : DL(M.getDataLayout()), FAM(FAM), Table(M) {
+Flow::Flow(Module &M, FunctionAnalysisManager &FAM, bool MayHope)
+    : DL(M.getDataLayout()), FAM(FAM), Table(M), MayHope(MayHope) {
   std::vector<Group> Groups;
   for (const Root &R : findRoots(M, FAM))
     Groups.push_back({R});
@@ -77,9 +77,12 @@ void Flow::run(ArrayRef<Group> Groups) {
 }
 
 /// Two pointers that are subtracted point into the same object, or are null.
-Congruence Flow::differenceOf(AddressOperand A, AddressOperand B) const {
-  if (objectsOf(A.Pointer).empty() || originOf(A.Pointer) != Origin::Known)
+Congruence Flow::differenceOf(AddressOperand A, AddressOperand B) {
+  Origin From = originOf(A.Pointer);
+  if (objectsOf(A.Pointer).empty() ||
+      From > (MayHope ? Origin::Shared : Origin::Known))
     return {};
+  HasHoped |= From == Origin::Shared;
   // If they are null, only what was added to either is left.
   Congruence Result = Congruence::get(std::gcd(A.Addend, B.Addend), 0);
   for (Object *O : objectsOf(A.Pointer)) {

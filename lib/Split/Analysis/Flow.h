@@ -43,7 +43,12 @@ struct ArgumentKind {
 
 class Flow {
 public:
-  Flow(llvm::Module &M, llvm::FunctionAnalysisManager &FAM);
+  /// With MayHope, two Shared pointers are taken to have the distance that they
+  /// will have in a clone.
+  Flow(llvm::Module &M, llvm::FunctionAnalysisManager &FAM, bool MayHope);
+
+  /// Whether that happened. The offsets then serve only to choose clones.
+  bool hasHoped() const { return HasHoped; }
 
   const std::deque<Object> &objects() const { return Objects; }
   /// The objects, of those that do not escape, that V may point into.
@@ -84,7 +89,7 @@ private:
 
   // Flow.cpp: the walk over uses.
   void run(llvm::ArrayRef<Group> Groups);
-  Congruence differenceOf(AddressOperand A, AddressOperand B) const;
+  Congruence differenceOf(AddressOperand A, AddressOperand B);
   bool confirmDifferences();
   std::vector<Group> groupByUse() const;
   void drain();
@@ -187,6 +192,7 @@ private:
   const llvm::DataLayout &DL;
   llvm::FunctionAnalysisManager &FAM;
   Marks Table;
+  bool MayHope, HasHoped = false;
   Differences AssumedDifferences;
   std::optional<Indices> Numbers;
   std::deque<Object> Objects;

@@ -132,11 +132,19 @@ static bool isWithinString(Value *Count, Value *Text,
          Call->getArgOperand(0) == Text;
 }
 
+/// What `stream << text` calls.
+static constexpr StringLiteral InsertText =
+    "_ZSt16__ostream_insertIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_"
+    "PKS3_l";
+
 /// Whether the callee only takes U for a string. That ends at its first zero,
 /// so it cannot carry a pointer unless it starts in one.
 static bool isText(Use &U, FunctionAnalysisManager &FAM) {
   auto &Call = cast<CallBase>(*U.getUser());
   auto &Library = FAM.getResult<TargetLibraryAnalysis>(*Call.getFunction());
+  if (libraryName(Call) == InsertText)
+    return U.getOperandNo() == 1 &&
+           isWithinString(Call.getArgOperand(2), U, Library);
   LibFunc Which;
   if (!Library.getLibFunc(Call, Which) || !Library.has(Which))
     return false;
@@ -166,12 +174,18 @@ static bool isText(Use &U, FunctionAnalysisManager &FAM) {
     return !U.getOperandNo();
   case LibFunc_atof:
   case LibFunc_atoi:
+  case LibFunc_atol:
   case LibFunc_fopen:
+  case LibFunc_perror:
   case LibFunc_puts:
+  case LibFunc_strcasecmp:
   case LibFunc_strcmp:
+  case LibFunc_strcspn:
   case LibFunc_strdup:
   case LibFunc_strlen:
   case LibFunc_strncmp:
+  case LibFunc_strnlen:
+  case LibFunc_strspn:
     return true;
   default:
     return false;
@@ -194,10 +208,14 @@ static bool isHandle(Use &U, StringRef Name) {
                           : is_contained(Names, Name);
 }
 
-/// Whether U is a std::string, in a member function that returns no pointer to
-/// it.
+/// Whether U is a std::string, in a function that returns no pointer to it.
 static bool isString(Use &U, StringRef Name) {
   auto &Call = cast<CallBase>(*U.getUser());
+  // std::getline, and operator>>.
+  if (Name.consume_front("_ZSt7getline") || Name.consume_front("_ZStrs"))
+    return U.getOperandNo() == 1 &&
+           Name.starts_with("IcSt11char_traitsIcESaIcEERSt13basic_istreamIT_T0_"
+                            "ES7_RNSt7__cxx1112basic_string");
   if (!(Name.consume_front("_ZNK") || Name.consume_front("_ZN")) ||
       !Name.consume_front("St7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE"))
     return false;
@@ -213,11 +231,9 @@ static bool isString(Use &U, StringRef Name) {
           Name.starts_with(Members[0]));
 }
 
-std::optional<int64_t> bytesExtracted(const Use &U) {
-  auto &Call = cast<CallBase>(*U.getUser());
-  StringRef Name = libraryName(Call);
-  if (U.getOperandNo() != 1 || Call.isMustTailCall() ||
-      !(Name.consume_front("_ZNSirsER") ||
+/// The size of the number that this operator>> of libstdc++ reads, at most.
+static std::optional<int64_t> bytesExtracted(StringRef Name) {
+  if (!(Name.consume_front("_ZNSirsER") ||
         (Name.consume_front("_ZNSi10_M_extractI") &&
          Name.consume_back("EERSiRT_"))))
     return std::nullopt;
@@ -228,6 +244,33 @@ std::optional<int64_t> bytesExtracted(const Use &U) {
       .Cases({"i", "j", "f"}, 4)
       .Cases({"l", "m", "x", "y", "d"}, 8)
       .Default(std::nullopt);
+}
+
+std::optional<int64_t> bytesOfResult(const Use &U) {
+  auto &Call = cast<CallBase>(*U.getUser());
+  StringRef Name = libraryName(Call);
+  if (Call.isMustTailCall() || U.getOperandNo() > 1)
+    return std::nullopt;
+  if (Name.starts_with("_Z") && U.getOperandNo())
+    return bytesExtracted(Name);
+  if (Call.isNoBuiltin())
+    return std::nullopt;
+  constexpr int64_t TimeBytes = 16;
+  if (Name == (U.getOperandNo() ? "clock_gettime" : "gettimeofday") &&
+      Call.arg_size() == 2)
+    return TimeBytes;
+  if (U.getOperandNo())
+    return std::nullopt;
+  if (Name == "rand_r" && Call.arg_size() == 1 &&
+      Call.getType()->isIntegerTy(32))
+    return sizeof(int32_t);
+  // This one returns its buffer.
+  if (Name == "fgets" && Call.arg_size() == 3 &&
+      (Call.use_empty() || isOnlyUsedInZeroEqualityComparison(&Call)))
+    if (auto *Size = dyn_cast<ConstantInt>(Call.getArgOperand(1));
+        Size && Size->getSExtValue() > 0)
+      return Size->getSExtValue();
+  return std::nullopt;
 }
 
 static constexpr int64_t StringBufferBytes = 16;

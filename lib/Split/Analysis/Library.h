@@ -45,8 +45,9 @@ constexpr unsigned ThreadStateMethods[] = {1, 2};
 std::optional<int64_t> bytesUsedInPlace(llvm::Use &U,
                                         llvm::FunctionAnalysisManager &FAM);
 
-/// If U is the number that libstdc++'s operator>> reads: its size at most.
-std::optional<int64_t> bytesExtracted(const llvm::Use &U);
+/// If the call puts a result at U, and keeps no pointer to it: its size at
+/// most.
+std::optional<int64_t> bytesOfResult(const llvm::Use &U);
 
 /// If Store points a std::string at the buffer in itself: the buffer's size.
 /// What is reached through that pointer is the string's characters.

@@ -107,7 +107,7 @@ static bool onlyCompares(const Function *F) {
 }
 
 std::optional<Access> matchLoan(Use &Address, Indices &Numbers) {
-  if (std::optional<int64_t> Bytes = bytesExtracted(Address))
+  if (std::optional<int64_t> Bytes = bytesOfResult(Address))
     return Access{AccessKind::Gather, &Address, *Bytes};
   auto &Call = cast<CallBase>(*Address.getUser());
   std::optional<LibraryCall> Library = matchLibraryCall(Call);

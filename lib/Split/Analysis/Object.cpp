@@ -199,6 +199,21 @@ static bool indexesOnlyPartsOf(const Object &O, Type *Whole) {
   });
 }
 
+/// The longest step that a pointer takes. The end of 1024 * n elements seems to
+/// take longer ones, so a cursor that is used is the better witness.
+static int64_t likelyStride(const Object &O) {
+  int64_t OfAny = 0, OfCursors = 0;
+  for (const auto &[V, At] : O.Pointers) {
+    if (At.isConstant())
+      continue;
+    OfAny = std::max(OfAny, At.Terms[0].Stride);
+    if (isa<PHINode>(V) && any_of(V->users(), IsaPred<GEPOperator>))
+      OfCursors = std::max(OfCursors, At.Terms[0].Stride);
+  }
+  return OfCursors > LargestScalar && OfAny % OfCursors == 0 ? OfCursors
+                                                             : OfAny;
+}
+
 static Outline heapOutline(const Object &O, const Root &R, const DataLayout &DL,
                            Indices &Numbers) {
   Outline Form;
@@ -212,9 +227,7 @@ static Outline heapOutline(const Object &O, const Root &R, const DataLayout &DL,
   Congruence Size = likelySize(R, Numbers);
   Form.ElementSize = Indexed.Size;
   if (!Indexed.Ty) {
-    for (const auto &[V, At] : O.Pointers)
-      if (!At.isConstant())
-        Form.ElementSize = std::max(Form.ElementSize, At.Terms[0].Stride);
+    Form.ElementSize = likelyStride(O);
     if (Size.Modulus > 1)
       Form.ElementSize = std::gcd(Form.ElementSize, Size.Modulus);
   }

@@ -64,6 +64,9 @@ struct Access {
   }
 };
 
+/// Most blocks of such short elements of unknown type are arrays of scalars.
+constexpr int64_t LargestScalar = 8;
+
 /// An object seen as a row of equal elements.
 struct Outline {
   /// A struct type that probably describes an element, or null.

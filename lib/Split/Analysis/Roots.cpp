@@ -18,6 +18,12 @@ namespace sluice::splitting {
 
 static constexpr unsigned MaxWrapperSize = 120;
 
+bool Root::isFromOperatorNew() const {
+  return Kind == RootKind::Heap &&
+         cast<CallBase>(Base)->getCalledFunction()->getName().starts_with(
+             "_Zn");
+}
+
 static LibFunc libraryFunction(CallBase &Call, FunctionAnalysisManager &FAM) {
   Function *Callee = Call.getCalledFunction();
   LibFunc Which;
@@ -66,6 +72,8 @@ static std::optional<Root> matchAllocation(CallBase &Call,
   case LibFunc_ZnamRKSt9nothrow_t:
   case LibFunc_ZnwmSt11align_val_t:
   case LibFunc_ZnamSt11align_val_t:
+  case LibFunc_ZnwmSt11align_val_tRKSt9nothrow_t:
+  case LibFunc_ZnamSt11align_val_tRKSt9nothrow_t:
     R.SizeArguments = {0};
     break;
   default:

@@ -32,6 +32,8 @@ struct Root {
   bool IsReallocation = false;
 
   bool isOnHeap() const { return Kind >= RootKind::Heap; }
+  /// Any file may define operator new, so it must be asked for the same size.
+  bool isFromOperatorNew() const;
 };
 
 /// Every object that holds structs or pointers, or may do so.

@@ -339,7 +339,9 @@ static double overhead(const Plan &P, const Groups &Chosen,
     if (auto *Parameter = dyn_cast<Argument>(V))
       Cycles += Context.Weights.beside(
                     P.MostRows, Parameter->getParent()->getEntryBlock()) *
-                CyclesPerArgument * (Passed + Terms - 1);
+                (Terms && P.Subject->RelayedTo.contains(V)
+                     ? CyclesPerDivision
+                     : CyclesPerArgument * (Passed + Terms - 1));
   }
   if (P.Finder == Lookup::ByHome)
     for (StoreInst *Store : P.Subject->Stores)

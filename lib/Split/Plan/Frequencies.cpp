@@ -4,6 +4,7 @@
 #include "Plan/Frequencies.h"
 #include "Analysis/Evolution.h"
 #include "Analysis/Flow.h"
+#include "Analysis/Members.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -49,6 +50,35 @@ static bool counts(Loop &L, ScalarEvolution &SE) {
   });
 }
 
+/// For the address of p[i].a[j], the length of a. Otherwise zero.
+static int64_t lengthOfMember(GetElementPtrInst &Subscript) {
+  const DataLayout &DL = Subscript.getDataLayout();
+  APInt Place(DL.getIndexTypeSizeInBits(Subscript.getType()), 0);
+  auto *Element = dyn_cast<GEPOperator>(
+      Subscript.getPointerOperand()->stripAndAccumulateInBoundsConstantOffsets(
+          DL, Place));
+  Type *Ty = Element ? Element->getResultElementType() : nullptr;
+  if (!Ty || !Ty->isStructTy() || Ty->isScalableTy())
+    return 0;
+  for (const Member &M : membersOf(Ty, DL, false))
+    if (M.Element && M.Begin == Place.getSExtValue())
+      return (M.End - M.Begin) / M.ElementSize;
+  return 0;
+}
+
+/// A loop over an array in a struct is no longer than that, unless the struct
+/// ends in a[1] and is allocated with more.
+static double limitToMembers(Loop &L, double Trips) {
+  for (PHINode &Counter : L.getHeader()->phis())
+    for (User *U : Counter.users())
+      if (auto *Subscript = dyn_cast<GetElementPtrInst>(U);
+          Subscript && Subscript->getType()->isPointerTy() &&
+          L.isLoopInvariant(Subscript->getPointerOperand()))
+        if (int64_t Length = lengthOfMember(*Subscript); Length > 1)
+          Trips = std::min(Trips, double(Length));
+  return Trips;
+}
+
 double Frequencies::perCall(Loop &L) {
   // An irreducible cycle may lead back here.
   if (auto [Entry, IsNew] = Known.try_emplace(&L, 1); !IsNew)
@@ -58,6 +88,7 @@ double Frequencies::perCall(Loop &L) {
   if (!Trips) {
     unsigned Most = SE ? SE->getSmallConstantMaxTripCount(&L) : 0;
     Trips = Most ? std::min<double>(Most, UnknownTripCount) : UnknownTripCount;
+    Trips = limitToMembers(L, Trips);
     if (SE && !counts(L, *SE) && bisects(L))
       Trips = std::min(Trips, BisectionTripCount);
     if (Trips == UnknownTripCount)

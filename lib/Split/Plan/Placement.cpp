@@ -1,5 +1,6 @@
 #include "Plan/Placement.h"
 #include "Analysis/Instances.h"
+#include "Plan/Homes.h"
 #include "sluice/Support/Reasons/Split.def"
 #include "llvm/Analysis/ValueTracking.h"
 
@@ -170,49 +171,8 @@ chooseStoredForm(const Object &O, LoadInst &Element, Flow &Pointers) {
   return Offset{int64_t(mod(Form.Constant, Form.step())), Form.Terms};
 }
 
-/// Turns P into a plan with Lookup::ByHome, if each pointer that it needs from
-/// memory has a home, and only gets there by a store. That holds for the three
-/// pointers of a std::vector, however often it grows.
-static bool findHomes(Plan &P, Flow &Pointers) {
-  const Object &O = *P.Subject;
-  if (!O.isAllOnHeap() || O.IsCopiedInMemory)
-    return false;
-  Plan Wider;
-  Wider.Subject = &O;
-  Wider.Used = Pointers.usedPointers(O, /*WithStored=*/true);
-  if (checkOrigins(Wider, Pointers) ||
-      any_of(Wider.Used, [&](Value *V) { return O.RelayedTo.contains(V); }))
-    return false;
-  SmallVector<Instruction *> Moves(O.Stores.begin(), O.Stores.end());
-  for (Value *V : Wider.Used)
-    if (auto *Load = dyn_cast<LoadInst>(V))
-      Moves.push_back(Load);
-  SmallPtrSet<const Object *, 4> Holders;
-  for (Instruction *Move : Moves) {
-    Value *Address = getLoadStorePointerOperand(Move);
-    ArrayRef<Object *> Found = Pointers.objectsOf(Address);
-    if (Found.size() != 1 || !Found[0]->offsetOf(Address).isConstant() ||
-        (Holders.insert(Found[0]).second &&
-         !isCreatedOnce(*Found[0], Pointers)))
-      return false;
-    Wider.Homes[Move] = {Found[0], Found[0]->offsetOf(Address).Constant};
-  }
-  P.Finder = Lookup::ByHome;
-  P.Used = std::move(Wider.Used);
-  P.Homes = std::move(Wider.Homes);
-  P.NeedsSpecialising |= Wider.NeedsSpecialising;
-  return true;
-}
-
-/// Any file may define operator new, so it must be asked for the same size.
-static bool isFromOperatorNew(const Root &R) {
-  return R.Kind == RootKind::Heap &&
-         cast<CallBase>(R.Base)->getCalledFunction()->getName().starts_with(
-             "_Zn");
-}
-
 bool Plan::canStagger() const {
-  if (any_of(Subject->Roots, isFromOperatorNew))
+  if (any_of(Subject->Roots, std::mem_fn(&Root::isFromOperatorNew)))
     return false;
   return !lengthVaries() || Subject->isAllOnHeap() || isApartOnStack();
 }
@@ -229,14 +189,15 @@ std::optional<Fault> choosePlacement(Plan &P, PlanContext &Context) {
     return std::nullopt;
   }
   for (const Root &R : O.Roots)
-    if (isFromOperatorNew(R) && !P.NeedsSpecialising &&
+    if (R.isFromOperatorNew() && !P.NeedsSpecialising &&
         (O.Form.LeadInBytes ||
          !Pointers.numbers()
               .size(cast<CallBase>(R.Base)->getArgOperand(0))
               .isMultipleOf(O.Form.ElementSize)))
       return Fault{Reason::BlockWouldGrow, cast<CallBase>(R.Base)};
   // The pointers that come without anything beside them.
-  Instruction *Loaded = nullptr;
+  Instruction *Loaded = nullptr, *Relayed = nullptr;
+  bool CanRecover = true;
   LoadInst *Element = nullptr;
   for (Value *V : P.Used)
     if (auto *Load = dyn_cast<LoadInst>(V)) {
@@ -244,18 +205,21 @@ std::optional<Fault> choosePlacement(Plan &P, PlanContext &Context) {
       Element = O.offsetOf(V).isConstant() ? Element : Load;
     } else if (O.RelayedTo.contains(V)) {
       Loaded = cast<Instruction>(O.Relayed.front()->getUser());
-      if (!O.offsetOf(V).isConstant())
-        return Fault{Reason::AddressEscapes, Loaded,
-                     "passed to a thread or through a function pointer, at an "
-                     "offset that varies"};
+      Relayed = O.offsetOf(V).isConstant() ? Relayed : Loaded;
+      CanRecover &= O.offsetOf(V).Terms.size() <= 1;
     }
-  bool IsFromNew = any_of(O.Roots, isFromOperatorNew);
-  if (!Element && !(Loaded && P.lengthVaries())) {
+  bool IsFromNew = any_of(O.Roots, std::mem_fn(&Root::isFromOperatorNew));
+  if (!Element && !Relayed && !(Loaded && P.lengthVaries())) {
     P.Finder = Lookup::Carried;
   } else if (std::optional<Function *> Scope =
-                 scopeOfLatestInstance(O, Pointers, Context.FAM)) {
+                 scopeOfLatestInstance(O, Pointers, Context.FAM);
+             Scope && CanRecover) {
     P.Finder = Lookup::Sole;
     P.SoleScope = *Scope;
+  } else if (Relayed) {
+    return Fault{Reason::AddressEscapes, Relayed,
+                 "passed to a thread or through a function pointer, at an "
+                 "offset that varies"};
   } else if (!Element && O.isAllOnHeap() && !IsFromNew) {
     P.Finder = Lookup::Header;
     // If no lane is active, there may be no header to read.

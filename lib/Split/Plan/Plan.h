@@ -31,7 +31,7 @@ enum class Lookup {
   Sole,
   /// Stored pointers give the block, and a header in it gives its length.
   Header,
-  /// Each place that holds a pointer has a hidden global, which names the block
+  /// Each place that holds a pointer has a hidden note, which names the block
   /// that the pointer leads into.
   ByHome
 };
@@ -115,9 +115,13 @@ struct Plan {
   /// With Lookup::Sole: the function whose frame has the hidden variable. If
   /// null, the variable is a global.
   llvm::Function *SoleScope = nullptr;
-  /// With Lookup::ByHome: for each store of a pointer, and each load of one
-  /// that is used.
+  /// With Lookup::ByHome, if the notes are globals: for each store of a
+  /// pointer, and each load of one that is used.
   llvm::DenseMap<llvm::Instruction *, Home> Homes;
+  /// If they are not: the owners that grow to hold them, and the bytes from a
+  /// pointer to its block, and from there to its length.
+  llvm::SmallVector<const Object *, 2> Widened;
+  int64_t NoteDistance = 0;
   /// If set, memory holds this offset's one term in place of each pointer,
   /// which saves a division for each load.
   std::optional<Offset> StoredAs;

@@ -19,8 +19,6 @@ using namespace llvm;
 namespace sluice::splitting {
 
 static constexpr const char *PassName = "sluice-split";
-/// Most blocks of such short elements of unknown type are arrays of scalars.
-static constexpr int64_t LargestScalar = 8;
 /// What makes a loop worth a word.
 static constexpr double LeastGain = 1.25, LeastTrips = 64;
 
@@ -59,11 +57,15 @@ static Instruction *anchorOf(const Object &O) {
   return Best;
 }
 
+static bool isInLibrary(const DILocation &At) {
+  return At.getFilename().contains("include/c++/");
+}
+
 /// Where the user's code stands for I: at I, or at the call of the C++ library
 /// that it was inlined from. Null if I is in the library's own function.
 static DILocation *usersPlace(const Instruction &I) {
   DILocation *At = I.getDebugLoc();
-  while (At && At->getFilename().contains("include/c++/"))
+  while (At && isInLibrary(*At))
     At = At->getInlinedAt();
   return At;
 }
@@ -81,6 +83,20 @@ static DebugLoc placeFor(const Instruction &I, const Object *O) {
 }
 
 DebugLoc Missed::place() const { return placeFor(*Why.Culprit, Array); }
+
+/// Whether O is a local of a type that only the C++ library uses.
+static bool isInternal(const Object &O) {
+  return O.isAllOnStack() && StringRef(O.describe()).contains(" std::_");
+}
+
+/// Whether O is a variable in one of the C++ library's functions, or what LLVM
+/// left of a temporary.
+static bool isTemporary(const Object &O) {
+  if (!O.isAllOnStack())
+    return false;
+  DILocation *At = placeFor(*anchorOf(O), &O);
+  return (At && isInLibrary(*At)) || O.describe() == "a local struct";
+}
 
 bool wantsRemarks(const Module &M) {
   return M.getContext().getLLVMRemarkStreamer() || journal::isOpen(M) ||
@@ -102,7 +118,7 @@ static OptimizationRemark splitRemark(const Object &O, StringRef Layout,
 }
 
 void reportSplit(const Plan &P, Module &M, raw_ostream *Log) {
-  if (!Log && !wantsRemarks(M))
+  if (!Log && (!wantsRemarks(M) || isInternal(*P.Subject)))
     return;
   OptimizationRemark Remark = splitRemark(*P.Subject, P.summary(), Log);
   if (Log)
@@ -127,6 +143,10 @@ static bool isLibraryType(Type *Ty) {
                       Name);
 }
 
+static bool isWorthSplitting(const Walk &W) {
+  return W.gain() >= LeastGain && W.Trips >= LeastTrips;
+}
+
 /// An array of the library's pairs or complex numbers is the user's own.
 static bool concernsUser(const Object &O, const Walk *Loops) {
   StringRef Name = O.Roots[0].Base->getName();
@@ -138,9 +158,11 @@ static bool concernsUser(const Object &O, const Walk *Loops) {
   if (isFlangName(Name) && (Name.starts_with("_QQ") || Name.contains('X')))
     return false;
   const Outline &Form = O.Form;
+  if (!Loops && (isInternal(O) || isTemporary(O)))
+    return false;
   if (Form.Element)
     return !isLibraryType(Form.Element) ||
-           (Loops &&
+           (Loops && isWorthSplitting(*Loops) &&
             !StringRef(sourceName(Form.Element)).ends_with("::basic_string"));
   // A matrix has long rows too, but its loops go along them.
   bool IsMatrix = !Loops && any_of(O.Pointers, [&](const auto &Entry) {
@@ -229,10 +251,6 @@ static Missed explainWalk(const Walk &W, const Flow &Pointers) {
   return Remark;
 }
 
-static bool isWorthSplitting(const Walk &W) {
-  return W.gain() >= LeastGain && W.Trips >= LeastTrips;
-}
-
 /// Empty if the table's fix can be followed.
 static StringRef otherFixFor(const Fault &Why) {
   auto *Thin = mdconst::extract_or_null<ConstantInt>(
@@ -305,7 +323,8 @@ void reportKept(ArrayRef<KeptObject> Kept, Module &M, PlanContext &Context,
   for (const Walk &W : Walks)
     if (W.Element && isWorthSplitting(W) && !isLibraryType(W.Element) &&
         none_of(Pointers.objects(), [&](const Object &O) {
-          return O.isCandidate() && mayWalk(W, O);
+          bool IsWidened = O.Form.Element && isSplitResult(*O.Roots[0].Base);
+          return (O.isCandidate() || IsWidened) && mayWalk(W, O);
         }))
       Remarks.push_back(explainWalk(W, Pointers));
 

@@ -223,6 +223,9 @@ Block Blocks::makeGlobal(const Root &R) {
 
 Value *Blocks::hide(Instruction *Access) const {
   Access->setMetadata(LLVMContext::MD_tbaa, HiddenTag);
+  // An owner may be packed.
+  if (P.NoteDistance)
+    setLoadStoreAlignment(Access, Align(1));
   return Access;
 }
 
@@ -297,6 +300,10 @@ Value *Blocks::hiddenField(IRBuilderBase &B, Value &For, unsigned Field) const {
   if (P.Finder == Lookup::Sole)
     return B.CreateStructGEP(
         hiddenType(), soleVariable(*B.GetInsertBlock()->getParent()), Field);
+  if (P.NoteDistance)
+    return B.CreatePtrAdd(
+        getLoadStorePointerOperand(&For),
+        ConstantInt::get(IndexTy, (Field + 1) * P.NoteDistance));
   Value *&Variable = HomeVariables[P.Homes.at(cast<Instruction>(&For))];
   if (!Variable)
     Variable = makeHiddenGlobal();
@@ -309,7 +316,10 @@ Value *Blocks::loadBlock(IRBuilderBase &B, Value &Pointer) const {
 }
 
 Value *Blocks::loadLength(IRBuilderBase &B, Value &Pointer) const {
-  return hide(B.CreateLoad(IndexTy, hiddenField(B, Pointer, 1), "length"));
+  Value *Length =
+      hide(B.CreateLoad(IndexTy, hiddenField(B, Pointer, 1), "length"));
+  // Nothing was noted for a null pointer.
+  return P.NoteDistance ? B.CreateFreeze(Length) : Length;
 }
 
 Value *Blocks::loadHeader(IRBuilderBase &B, Value *Start) const {

@@ -12,6 +12,7 @@
 // Types must show that no loose access is to a slot.
 
 #include "Rewrite/InlineBuffers.h"
+#include "Analysis/Distances.h"
 #include "Rewrite/Rewrite.h"
 #include "Rewrite/Vectors.h"
 #include "Types.h"
@@ -81,6 +82,7 @@ private:
   SetVector<Instruction *> LooseAccesses;
   SetVector<ICmpInst *> Comparisons;
   MapVector<int64_t, SlotVariables> Slots;
+  bool IsMeasured = false;
   AllocaInst *Detached = nullptr;
   DenseMap<Value *, Value *> Flags;
 };
@@ -133,6 +135,15 @@ bool Detacher::followLoose(Use &U) {
   if (auto *Compare = dyn_cast<ICmpInst>(I)) {
     Comparisons.insert(Compare);
     return !Compare->isSigned();
+  }
+  // Pointers that move together keep their distance.
+  if (isa<PtrToIntInst>(I)) {
+    IsMeasured = true;
+    return all_of(I->users(), [&](User *By) {
+      return Operator::getOpcode(By) == Instruction::Sub &&
+             all_of(By->operand_values(), IsaPred<PtrToIntInst>) &&
+             isOnlyMeasure(*cast<Instruction>(By), FAM);
+    });
   }
   if (isa<LoadInst, StoreInst>(I) && bytesAccessed(U, DL)) {
     LooseAccesses.insert(I);
@@ -338,6 +349,9 @@ void Detacher::apply() {
     return Made;
   };
   Detached = Make(ArrayType::get(B.getInt8Ty(), Buffer.size()), ".array");
+  // A distance from another object may show the alignment.
+  if (IsMeasured)
+    Detached->setAlignment(commonAlignment(Variable.getAlign(), Buffer.Begin));
   for (Instruction *Access : LooseAccesses)
     Detached->setAlignment(
         std::max(Detached->getAlign(),

@@ -4,6 +4,7 @@
 #include "Rewrite/Accesses.h"
 #include "Rewrite/DebugInfo.h"
 #include "Rewrite/Prefetches.h"
+#include "Types.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include <numeric>
 
@@ -176,6 +177,35 @@ void applySplit(const Plan &P, Flow &Pointers, Edits &Pending,
     if (P.Where == Placement::Apart && R.Kind == RootKind::Stack)
       for (auto [Variable, S] : zip(Memory.of(R.Base).Storages, P.Storages))
         Locals.push_back({Variable, S.Lane});
+}
+
+void widenOwner(const Object &Owner, int64_t Distance) {
+  for (const Root &R : Owner.Roots) {
+    setSplitResult(*R.Base);
+    if (auto *Creation = dyn_cast<Instruction>(R.Base))
+      Creation->getFunction()->addFnAttr(ChangedAttribute);
+    Type *Notes =
+        ArrayType::get(Type::getInt8Ty(R.Base->getContext()), 2 * Distance);
+    if (auto *Global = dyn_cast<GlobalVariable>(R.Base)) {
+      Global->setAlignment(Global->getDataLayout().getPreferredAlign(Global));
+      Global->replaceInitializer(ConstantStruct::getAnon(
+          {Global->getInitializer(), Constant::getNullValue(Notes)}));
+    } else if (auto *Variable = dyn_cast<AllocaInst>(R.Base)) {
+      Type *Members = ArrayType::get(
+          R.Declared,
+          R.SizeInBytes / sizeOf(R.Declared, Variable->getDataLayout()));
+      Variable->setAllocatedType(StructType::get(Members, Notes));
+      Variable->setOperand(
+          0, ConstantInt::get(Variable->getArraySize()->getType(), 1));
+    } else {
+      auto &Call = cast<CallBase>(*R.Base);
+      int64_t Factor = R.SizeInBytes + 2 * Distance;
+      for (unsigned Argument : R.SizeArguments)
+        Call.setArgOperand(
+            Argument, ConstantInt::get(Call.getArgOperand(Argument)->getType(),
+                                       std::exchange(Factor, 1)));
+    }
+  }
 }
 
 void fenceHeapBlocks(const Object &O) {

@@ -22,6 +22,9 @@ constexpr llvm::StringLiteral ChangedAttribute = "sluice-split-changed";
 void applySplit(const Plan &P, Flow &Pointers, Edits &Pending,
                 std::vector<NewLocal> &Locals);
 
+/// Makes room in Owner for the notes at this distance. It is then never split.
+void widenOwner(const Object &Owner, int64_t Distance);
+
 /// A link may inline the allocator, and nothing would then stand between two
 /// uses of one block. Alias facts only hold within each, as the columns of the
 /// next lie elsewhere. This keeps the uses in order. It follows applySplit.

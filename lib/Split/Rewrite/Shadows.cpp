@@ -1,6 +1,6 @@
 // A shadow follows its pointer through the same phis, selects, parameters and
-// results. A pointer that is loaded has none, but it kept its old value, so
-// they are worked out from that:
+// results. A pointer that is loaded or relayed has none, but it kept its old
+// value, so they are worked out from that:
 //
 //   %node = load ptr, ptr %from
 //   %index = sdiv exact (%node - %block), 80
@@ -100,7 +100,8 @@ Value *Shadows::make(Shadow S) {
   if (S.What == TermOf) {
     if (auto *GEP = dyn_cast<GetElementPtrInst>(V))
       return makeTerm(*GEP, S.Index);
-    return isa<LoadInst>(V) ? recoverTerm(*cast<LoadInst>(V)) : makeMerge(S);
+    return isa<LoadInst>(V) || O.RelayedTo.contains(V) ? recoverTerm(*V)
+                                                       : makeMerge(S);
   }
 
   Value *Only = O.Roots[0].Base;
@@ -203,12 +204,12 @@ void Shadows::decode(LoadInst &Load) {
 }
 
 /// May be poison for a null pointer, which is never accessed.
-Value *Shadows::recoverTerm(LoadInst &Load) {
-  const Offset &At = O.offsetOf(&Load);
-  IRBuilder<> B(Load.getContext());
+Value *Shadows::recoverTerm(Value &Pointer) {
+  const Offset &At = O.offsetOf(&Pointer);
+  IRBuilder<> B(Pointer.getContext());
   if (P.StoredAs) {
     int64_t Stride = P.StoredAs->step();
-    Value *Word = storedTerm(B, Load);
+    Value *Word = storedTerm(B, cast<LoadInst>(Pointer));
     Value *Index =
         addScaled(B, Word, ConstantInt::get(Word->getType(), 1),
                   (P.StoredAs->Constant - At.Constant) / Stride - StoredBias);
@@ -217,11 +218,11 @@ Value *Shadows::recoverTerm(LoadInst &Load) {
                : B.CreateExactSDiv(Index, ConstantInt::get(Word->getType(),
                                                            At.step() / Stride));
   }
-  Value *Start = storage(&Load, 0);
-  moveAfter(B, isa<Instruction>(Start) ? *Start : Load);
+  Value *Start = storage(&Pointer, 0);
+  moveAfter(B, isa<Instruction>(Start) ? *Start : Pointer);
   Type *Ty = Memory.indexType();
   Value *Bytes = B.CreateSub(
-      B.CreatePtrToInt(B.CreateAddrSpaceCast(&Load, Start->getType()), Ty),
+      B.CreatePtrToInt(B.CreateAddrSpaceCast(&Pointer, Start->getType()), Ty),
       B.CreatePtrToInt(Start, Ty));
   Bytes = addScaled(B, Bytes, ConstantInt::get(Ty, 1), -At.Constant);
   return B.CreateExactSDiv(Bytes, ConstantInt::get(Ty, At.Terms[0].Stride));

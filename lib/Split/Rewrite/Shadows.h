@@ -43,7 +43,7 @@ private:
   llvm::Value *get(Shadow S);
   llvm::Value *make(Shadow S);
   llvm::Value *makeTerm(llvm::GetElementPtrInst &GEP, unsigned Index);
-  llvm::Value *recoverTerm(llvm::LoadInst &Load);
+  llvm::Value *recoverTerm(llvm::Value &Pointer);
   llvm::Value *storedTerm(llvm::IRBuilderBase &B, llvm::LoadInst &Load);
   void encode(llvm::StoreInst &Store);
   void decode(llvm::LoadInst &Load);

@@ -36,6 +36,7 @@ class Owned(Program):
             'snprintf(c->name, sizeof c->name, "n%u", h % 1000); h += (u32)strlen(c->name);',
             '{ char text[40]; sprintf(text, "%s/%u", c->name, h & 7); strncpy(c->name, text, 9); h += c->name[1]; }',
             '{ char text[9] = {(char)(65 + h % 9)}; strcpy(c->name, text + zero); h += !strcmp(c->name, "C"); }',
+            'c->count = h; h += (u32)rand_r(&c->count) + (u32)strcspn(c->name, "5");',
             "h += __atomic_fetch_add(&c->count, 1, __ATOMIC_RELAXED);",
             f"pthread_mutex_lock(&c->lock); {self.plain()} pthread_mutex_unlock(&c->lock);"]
         options += ['c->label += (char)(65 + h % 9); h += c->label.size() + c->label[0];',
@@ -113,7 +114,8 @@ class Owned(Program):
         self.top.append(f"{job} {{ {t} *p; int from, n; u32 seed, sum; }};")
         run = self.function("void *", "void *given", f"{job} *job = ({job} *)given; {t} *p = job->p; u32 seed = job->seed, sum = 0;"
                             f" for (int i = job->from; i < job->n; i += 2) {{ {work} }} job->sum = sum; return 0;")
-        return (f"{{ pthread_t ids[2]; {job} jobs[2] = {{{{{a}, 0, n, h}}, {{{a}, 1, n, h}}}};"
+        second = self.random.choice([f"{a}, 1, n", f"{a} + 1 + zero, 0, n - 1"])
+        return (f"{{ pthread_t ids[2]; {job} jobs[2] = {{{{{a}, 0, n, h}}, {{{second}, h}}}};"
                 f" for (u32 k = 0; k < 2 + zero; k++) pthread_create(&ids[k], 0, {run}, &jobs[k]);"
                 " for (u32 k = 0; k < 2 + zero; k++) pthread_join(ids[k], 0), h += jobs[k].sum; }")
 
