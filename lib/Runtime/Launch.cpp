@@ -92,9 +92,17 @@ bool Session::isTooSmall(Launch &L) {
 }
 
 /// Dense vectors without masks are never much worse than the compiler's loops.
-/// A reduction ends its lap anyway, unless a forecast has put that off.
+/// Nor is a table that a byte indexes. A reduction ends its lap anyway, unless
+/// a forecast has put that off.
 static bool isDoubtful(const sluice_kernel &K) {
-  return K.VectorLength <= 1 || K.NumTables || K.NumAccumulators ||
+  constexpr uint64_t SmallTableInBytes = 4096;
+  return K.VectorLength <= 1 || K.NumAccumulators ||
+         std::any_of(K.Tables, K.Tables + K.NumTables,
+                     [](const sluice_table &T) {
+                       return T.Flags & SLUICE_ACCESS_WRITES ||
+                              T.First == T.End ||
+                              uint64_t(T.End) - T.First > SmallTableInBytes;
+                     }) ||
          std::any_of(K.Accesses, K.Accesses + K.NumAccesses,
                      [](const sluice_access &A) {
                        return A.Flags & SLUICE_ACCESS_CONDITIONAL;

@@ -11,8 +11,7 @@
 // RUN: sluice-cc -O2 %if x86_64-host %{ -mno-avx %} %s -o %t && env SLUICE_DEVICE=cpu %t | diff %t.expected -
 //
 // RUN: sluice-cc -O0 -fno-discard-value-names -S -emit-llvm %s -o - | FileCheck %s --check-prefix=SKIP
-// SKIP: [[ANY:%[0-9]+]] = call i1 @llvm.vector.reduce.or.v4i1
-// SKIP-NEXT: br i1 [[ANY]], label %then
+// SKIP: call i1 @llvm.vector.reduce.or.v4i1({{.*[[:space:]]+}}br i1 %{{[0-9]+}}, label %then
 //
 // RUN: %if x86_64-host %{ sluice-cc -O0 -mavx2 -fno-discard-value-names -S -emit-llvm %s -o - | FileCheck %s --check-prefix=AVX %}
 //
@@ -349,6 +348,42 @@ static void movedButForTheEdge(int n, int m, int steps) {
   }
 }
 
+// Entries of eight bytes come by permutes too, in pairs of vectors. A few indices lie beyond them.
+// AVX: define {{.*}} @sluice.run.kernels_[[#@LINE+7]].{{[0-9]+}}(
+// AVX: @llvm.x86.avx2.permps
+// AVX: fmul <8 x double>
+static void wideEntries(int n, int m, int steps) {
+  double *a = ARRAY(double, n * m, 1), *b = ARRAY(double, n * m, 1), *gain = ARRAY(double, 12, 2) + 1;
+  signed char *kind = ARRAY(signed char, n * m, 8);
+  kind[n * m / 2] = -1, kind[n * m / 3] = 8, kind[n * m - 1] = 10;
+  STEPS NEST(0, n, 0, m) {
+    a AT(0, 0) = a AT(0, 0) * gain[kind AT(0, 0)] + b AT(0, 0);
+    b AT(0, 0) = b AT(0, 0) / 2 - gain[kind AT(0, 0)];
+  }
+}
+
+// The taps between those that are 16 bytes apart are shuffles.
+// AVX: define {{.*}} @sluice.run.kernels_[[#@LINE+5]].{{[0-9]+}}(
+// AVX: shufflevector <8 x i32> %{{[0-9]+}}, <8 x i32> %{{[0-9]+}}, <8 x i32> <i32 1, i32 2, i32 3, i32 8, i32 5, i32 6, i32 7, i32 12>
+static void tapsBetween(int n, int m, int steps) {
+  float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 1);
+  double *c = ARRAY(double, n * m, 1), *d = ARRAY(double, n * m, 1);
+  STEPS NEST(0, n, 4, m - 5) b AT(0, 0) -=
+      a AT(0, -3) + a AT(0, 5) - a AT(0, -4) + a AT(0, 0) - a AT(0, 2) + a AT(0, -1) - a AT(0, 4);
+  STEPS NEST(0, n, 2, m - 3) d AT(0, 0) +=
+      c AT(0, 3) - c AT(0, -1) + c AT(0, -2) - c AT(0, 0) + c AT(0, 2) - c AT(0, 1);
+}
+
+// A small 3-D stencil stores a pair of vectors late, also in place.
+static void lateStore(int n, int m, int steps) {
+  float *a = ARRAY(float, 3 * n * m, 1), *b = ARRAY(float, 3 * n * m, 1);
+#define PLANES _Pragma("spd offload") for (int p = 0; p < 2; p++) for (int i = 1; i < n; i++) for (int j = 1; j < m - 1; j++)
+  STEPS {
+    PLANES b AT(p * n, 0) = (a AT(p * n, -1) + a AT(p * n + n, 0) + a AT(p * n - 1, 1)) / 3;
+    PLANES a AT(p * n, 0) -= (b AT(p * n + n, 1) - b AT(p * n - 1, 0)) / 8;
+  }
+}
+
 int main(void) {
   RUN(smallTable);
   RUN(tableOfStructs);
@@ -380,4 +415,7 @@ int main(void) {
   RUN(twins);
   RUN(twinsOfTwoWidths);
   RUN(movedButForTheEdge);
+  RUN(wideEntries);
+  RUN(tapsBetween);
+  RUN(lateStore);
 }

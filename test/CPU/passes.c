@@ -7,7 +7,7 @@
 // RUN: %offloaded %t.expected %t
 //
 // RUN: sluice-cc -O0 -mavx2 -S -emit-llvm %s -o - | FileCheck %s
-// CHECK-COUNT-5: call void @llvm.x86.sse.stmxcsr
+// CHECK-COUNT-6: call void @llvm.x86.sse.stmxcsr
 
 #include "Inputs/grids.h"
 
@@ -92,10 +92,28 @@ static void statements(int n, int m, int steps) {
   STEPS fluxes(n, m, u, v, w, t % 2 ? w : x, y, z);
 }
 
+// In 3-D, a pass takes more rows, and ends after a whole ring.
+static void rings(int n, int m, int steps) {
+  enum { SIDE = 10 };
+  float *u = ROWS(float, SIDE *SIDE, 1), *old = ROWS(float, SIDE *SIDE, 1), *speed = ROWS(float, SIDE *SIDE, 0.1);
+#define CELL(P, R, DJ) ROW((p + (P)) * SIDE + (R), DJ)
+#define RING(R) (u CELL(0, 0, -R) + u CELL(0, 0, R) + u CELL(0, -R, 0) + u CELL(0, R, 0) + u CELL(-R, 0, 0) + u CELL(R, 0, 0))
+  STEPS {
+#pragma spd offload
+    for (int p = 4; p < SIDE - 4; p++)
+      for (int i = 4; i < SIDE - 4; i++)
+        for (int j = 4; j < 2 * m + n; j++)
+          old CELL(0, 0, 0) =
+              speed CELL(0, 0, 0) * (RING(1) - 0.2f * RING(2) + 0.1f * RING(3) - 0.01f * RING(4)) - old CELL(0, 0, 0);
+    SWAP(u, old);
+  }
+}
+
 int main(void) {
   RUN(tallStencil);
   RUN(aliased);
   RUN(conditional);
   RUN(earlyCondition);
   RUN(statements);
+  RUN(rings);
 }

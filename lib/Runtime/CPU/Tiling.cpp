@@ -28,8 +28,8 @@ constexpr double CostOfSeam = 0.5;
 /// that a sweep waits there, so much of each array could have come from memory.
 constexpr double RowStartInBytes = 512;
 /// Nor where the next plane of a tile starts. Each part of a plane is long
-/// enough for that wait to be small.
-constexpr double StreamInBytes = 64 * RowStartInBytes;
+/// enough for that wait, and the rows at its sides, to cost little.
+constexpr double StreamInBytes = 128 * RowStartInBytes;
 
 double sluice::rt::roomInLastCache(const Caches &Sizes, unsigned NumBands) {
   return std::min(ShareOfL3, 2 * ShareOfL3 / NumBands) * Sizes.L3InBytes;

@@ -71,6 +71,8 @@ public:
 
   const stream::Kernel &kernel() const { return K; }
   unsigned lanes() const { return Lanes; }
+  /// Whether all lanes count, and hold neighbouring iterations.
+  bool isWhole() const { return !Active && Step == 1; }
   /// With the values so far, for a form of the kernel that has more constants.
   Body continuedAs(const stream::Kernel &Form) const;
 

@@ -16,7 +16,8 @@ void LoopEmitter::prepare(const Kernel &Form) {
   Plans[&Form] = {Lookup::findAll(B, Form, S.Set, S.Lanes),
                   findBundles(Form,
                               &Form == &K ? ArrayRef<MemberPlace>() : S.Members,
-                              S.Set, S.Lanes)};
+                              S.Set, S.Lanes),
+                  findLoadsBetween(Form, S.Set, S.Lanes)};
 }
 
 /// LLVM moves a negation into a product only if it sees both, and nothing else
@@ -53,15 +54,15 @@ void LoopEmitter::emitNode(Body &Values, NodeId Id, NodeValues Given) {
   const FormPlan &Plan = Plans.at(&Of);
   const auto Table =
       find_if(Plan.Lookups, [&](const Lookup &L) { return L.first() == Id; });
-  if (&Of == &Interior && Lanes == S.Lanes && Shuffled[Id]) {
-    Value *First = Loaded(Shuffled[Id]->First);
-    Values[Id] = B.CreateShuffleVector(First, Loaded(Shuffled[Id]->Last),
-                                       Shuffled[Id]->Lanes);
+  if (const std::optional<Between> &Ends = Plan.Shuffled[Id];
+      Ends && Lanes >= S.Lanes && Values.isWhole()) {
+    Value *First = Loaded(Ends->First);
+    Values[Id] = Ends->emit(B, First, Loaded(Ends->Last));
   } else if (N.Opcode == Op::Current) {
     Values[Id] = valueOf(B, (Lanes > 1 ? Partials : Totals)[N.Index]);
   } else if (Value *Known = Given ? Given(Id) : nullptr) {
     Values[Id] = Known;
-  } else if (Table != Plan.Lookups.end() && Lanes == S.Lanes && Lanes > 1 &&
+  } else if (Table != Plan.Lookups.end() && Lanes >= S.Lanes && Lanes > 1 &&
              (!Values.maskOf(N) || Table->takesMask())) {
     Table->emit(B, Args, Values);
   } else if (!Plan.Bundles[Id].Taps.empty()) {

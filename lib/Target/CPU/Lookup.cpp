@@ -14,11 +14,12 @@ using namespace sluice::cpu;
 using stream::Node;
 using stream::Op;
 
-/// How many entries one permute can choose from; 0 if there is none.
+/// How many entries the permutes choose from: one for each word of a register,
+/// or 0.
 static unsigned entriesFor(const Isa &Set, unsigned Lanes, unsigned Bytes) {
   if (!Set.HasPermutes || Lanes * Bytes != Set.VectorInBytes)
     return 0;
-  return Bytes == 4 ? Lanes : Bytes == 8 && Lanes == 8 ? 2 * Lanes : 0;
+  return Bytes >= 4 ? Set.VectorInBytes / 4 : 0;
 }
 
 /// The extension at the root of a gather's offset, or null.
@@ -38,6 +39,10 @@ static const Node *findIndex(const stream::Kernel &K, const Node &Gather,
     N = &K.Nodes[N->Operands[Swapped]];
   }
   return N->Opcode == Op::ZExt || N->Opcode == Op::SExt ? N : nullptr;
+}
+
+static Value *numbersUpTo(IRBuilderBase &B, unsigned Count) {
+  return B.CreateStepVector(FixedVectorType::get(B.getInt32Ty(), Count));
 }
 
 std::vector<Lookup> Lookup::findAll(IRBuilderBase &B, const stream::Kernel &K,
@@ -62,7 +67,9 @@ std::vector<Lookup> Lookup::findAll(IRBuilderBase &B, const stream::Kernel &K,
       L.Mask = N.Mask;
       L.Lanes = Lanes;
       L.NumEntries = NumEntries;
-      L.Known = createVariable(B, B.CreateVectorSplat(Lanes, B.getInt32(0)));
+      L.IsSplit = NumEntries == 8 && Lanes == 4;
+      if (NumEntries)
+        L.Known = createVariable(B, B.CreateXor(numbersUpTo(B, NumEntries), 1));
     }
     if (NumEntries)
       T.Entries = createVariable(B, Constant::getNullValue(lowerType(
@@ -88,86 +95,152 @@ Value *Lookup::gather(IRBuilderBase &B, const Arguments &Args, const Table &T,
                               Otherwise);
 }
 
-/// Fetches the entries with these bits.
+static Value *shuffleWords(IRBuilderBase &B, Value *Vector,
+                           ArrayRef<int> Picks) {
+  Type *Words = FixedVectorType::get(B.getFloatTy(), Picks.size());
+  return B.CreateBitCast(
+      B.CreateShuffleVector(B.CreateBitCast(Vector, Words), Picks),
+      Vector->getType());
+}
+
+/// Fetches the entries with these bits. Split tables would take too many
+/// registers, and a volatile store keeps them in memory.
 void Lookup::learn(IRBuilderBase &B, const Arguments &Args, Value *Bits) const {
   Value *Numbers =
       B.CreateStepVector(FixedVectorType::get(B.getInt64Ty(), NumEntries));
   Value *Wanted =
       B.CreateBitCast(B.CreateTrunc(Bits, B.getIntNTy(NumEntries)),
                       FixedVectorType::get(B.getInt1Ty(), NumEntries));
-  for (const Table &T : Tables)
-    B.CreateStore(gather(B, Args, T, Numbers, Wanted, valueOf(B, T.Entries)),
-                  T.Entries);
-  B.CreateStore(B.CreateOr(valueOf(B, Known), B.CreateVectorSplat(Lanes, Bits)),
-                Known);
+  for (const Table &T : Tables) {
+    Value *Entries = valueOf(B, T.Entries);
+    if (IsSplit)
+      Entries = shuffleWords(B, Entries, createInterleaveMask(NumEntries, 2));
+    Entries = gather(B, Args, T, Numbers, Wanted, Entries);
+    if (IsSplit)
+      Entries = shuffleWords(B, Entries, createInterleaveMask(2, NumEntries));
+    B.CreateStore(Entries, T.Entries, /*isVolatile=*/IsSplit);
+  }
+  B.CreateStore(
+      B.CreateSelect(Wanted, numbersUpTo(B, NumEntries), valueOf(B, Known)),
+      Known, /*isVolatile=*/IsSplit);
+}
+
+static unsigned lanesOf(const Value *Vector) {
+  return cast<FixedVectorType>(Vector->getType())->getNumElements();
+}
+
+static Value *partOf(IRBuilderBase &B, Value *Vector, unsigned First,
+                     unsigned Count) {
+  return B.CreateShuffleVector(Vector, createSequentialMask(First, Count, 0));
+}
+
+/// One permute of a register of 32-bit words.
+static Value *pickWords(IRBuilderBase &B, Value *Words, Value *Indices) {
+  const unsigned Count = lanesOf(Indices);
+  return B.CreateIntrinsic(
+      Count == 8 ? Intrinsic::x86_avx2_permps
+                 : Intrinsic::x86_avx512_permvar_sf_512,
+      {B.CreateBitCast(Words, FixedVectorType::get(B.getFloatTy(), Count)),
+       Indices});
+}
+
+/// Looks up the low and the high words of four or eight entries. The indices
+/// are put in such an order that the words then meet within 16 bytes.
+static Value *permuteWords(IRBuilderBase &B, Value *Entries, Value *Indices) {
+  constexpr int NumWords = 8, Order[NumWords] = {0, 1, 4, 5, 2, 3, 6, 7};
+  const int Count = lanesOf(Indices);
+  SmallVector<int> Spread, Zipped;
+  for (int I = 0; I != NumWords; ++I)
+    Spread.push_back(Order[I] % Count);
+  for (int I = 0; I != Count; ++I)
+    Zipped.append({Order[I], NumWords + Order[I]});
+  Indices = B.CreateShuffleVector(Indices, Spread);
+  constexpr unsigned Half = NumWords / 2;
+  Value *Low = pickWords(B, partOf(B, Entries, 0, Half), Indices);
+  return B.CreateShuffleVector(
+      Low, pickWords(B, partOf(B, Entries, Half, Half), Indices), Zipped);
 }
 
 Value *Lookup::permute(IRBuilderBase &B, const Table &T, Value *Indices) const {
   LLVMContext &C = B.getContext();
+  const unsigned Count = lanesOf(Indices);
   Value *Entries = valueOf(B, T.Entries), *Chosen;
-  if (NumEntries == Lanes) {
-    Chosen = B.CreateIntrinsic(
-        Lanes == 8 ? Intrinsic::x86_avx2_permps
-                   : Intrinsic::x86_avx512_permvar_sf_512,
-        {B.CreateBitCast(Entries, lowerType(C, stream::Type::F32, Lanes)),
-         Indices});
+  if (IsSplit) {
+    Chosen = permuteWords(B, Entries, Indices);
+  } else if (Count > Lanes) {
+    Value *Low = permute(B, T, partOf(B, Indices, 0, Lanes));
+    Chosen = concatenateVectors(
+        B, {Low, permute(B, T, partOf(B, Indices, Lanes, Lanes))});
+  } else if (NumEntries == Lanes) {
+    Chosen = pickWords(B, Entries, Indices);
   } else {
     Entries =
         B.CreateBitCast(Entries, lowerType(C, stream::Type::F64, NumEntries));
     Chosen = B.CreateIntrinsic(
         Intrinsic::x86_avx512_vpermi2var_pd_512,
-        {B.CreateShuffleVector(Entries, createSequentialMask(0, Lanes, 0)),
+        {partOf(B, Entries, 0, Lanes),
          B.CreateZExt(Indices, lowerType(C, stream::Type::I64, Lanes)),
-         B.CreateShuffleVector(Entries,
-                               createSequentialMask(Lanes, Lanes, 0))});
+         partOf(B, Entries, Lanes, Lanes)});
   }
-  return B.CreateBitCast(Chosen, lowerType(C, T.Gather->Ty, Lanes));
+  return B.CreateBitCast(Chosen, lowerType(C, T.Gather->Ty, Count));
+}
+
+/// A permute heeds only the low bits of an index. So one beyond the entries
+/// finds another number too.
+Value *Lookup::areMissing(IRBuilderBase &B, Value *Indices) const {
+  const unsigned Count = lanesOf(Indices);
+  SmallVector<Value *> Found;
+  for (unsigned First = 0; First < Count; First += NumEntries) {
+    SmallVector<int> Picks;
+    for (unsigned Lane = 0; Lane != NumEntries; ++Lane)
+      Picks.push_back((First + Lane) % Count);
+    Found.push_back(
+        pickWords(B, valueOf(B, Known), B.CreateShuffleVector(Indices, Picks)));
+  }
+  Value *All = Found.size() == 1 ? Found.front() : concatenateVectors(B, Found);
+  return B.CreateICmpNE(
+      B.CreateBitCast(partOf(B, All, 0, Count), Indices->getType()), Indices);
 }
 
 /// A gather would widen the indices in a vector, and then take them out of it.
-void Lookup::emitByLane(IRBuilderBase &B, const Arguments &Args,
-                        Body &Values) const {
+Value *Lookup::loadByLane(IRBuilderBase &B, const Arguments &Args,
+                          const Table &T, Body &Values) const {
   Value *Narrow = Values[Index->Operands[0]];
   bool IsSigned = Index->Opcode == Op::SExt;
   if (auto *Widened = dyn_cast<ZExtInst>(Narrow)) {
     Narrow = Widened->getOperand(0);
     IsSigned = false;
   }
-  for (const Table &T : Tables) {
-    Type *Ty = lowerType(B.getContext(), T.Gather->Ty, Lanes);
-    Value *Found = PoisonValue::get(Ty);
-    for (unsigned Lane = 0; Lane != Lanes; ++Lane) {
-      Value *Own = B.CreateIntCast(B.CreateExtractElement(Narrow, Lane),
-                                   B.getInt64Ty(), IsSigned);
-      Found = B.CreateInsertElement(
-          Found,
-          B.CreateAlignedLoad(Ty->getScalarType(), addressOf(B, Args, T, Own),
-                              Align(1)),
-          Lane);
-    }
-    Values[T.Id] = Found;
+  Type *Ty = lowerType(B.getContext(), T.Gather->Ty, Values.lanes());
+  Value *Found = PoisonValue::get(Ty);
+  for (unsigned Lane = 0; Lane != Values.lanes(); ++Lane) {
+    Value *Own = B.CreateIntCast(B.CreateExtractElement(Narrow, Lane),
+                                 B.getInt64Ty(), IsSigned);
+    Found = B.CreateInsertElement(
+        Found,
+        B.CreateAlignedLoad(Ty->getScalarType(), addressOf(B, Args, T, Own),
+                            Align(1)),
+        Lane);
   }
+  return Found;
 }
 
 void Lookup::emit(IRBuilderBase &B, const Arguments &Args, Body &Values) const {
-  if (!NumEntries)
-    return emitByLane(B, Args, Values);
-  Type *Ints = Known->getAllocatedType();
+  if (!NumEntries) {
+    for (const Table &T : Tables)
+      Values[T.Id] = loadByLane(B, Args, T, Values);
+    return;
+  }
+  const unsigned Count = Values.lanes();
+  Type *Ints = FixedVectorType::get(B.getInt32Ty(), Count);
   auto Extended = [&](Type *To) {
     return B.CreateIntCast(Values[Index->Operands[0]], To,
                            Index->Opcode == Op::SExt);
   };
   Value *Indices = Extended(Ints), *Zero = Constant::getNullValue(Ints);
   Value *Active = Values.maskOf(*Tables.front().Gather);
-  // Any index beyond the entries gets the first bit beyond them.
-  Value *Bits =
-      B.CreateShl(ConstantInt::get(Ints, 1),
-                  B.CreateBinaryIntrinsic(Intrinsic::umin, Indices,
-                                          ConstantInt::get(Ints, NumEntries)));
-  if (Active)
-    Bits = B.CreateSelect(Active, Bits, Zero);
-  Value *Missing = B.CreateOrReduce(
-      B.CreateICmpNE(B.CreateAnd(Bits, B.CreateNot(valueOf(B, Known))), Zero));
+  Value *Missing =
+      B.CreateOrReduce(bothMasks(B, Active, areMissing(B, Indices)));
 
   auto NewBlock = [&](StringRef Name) {
     return BasicBlock::Create(B.getContext(), Name,
@@ -179,6 +252,13 @@ void Lookup::emit(IRBuilderBase &B, const Arguments &Args, Body &Values) const {
   B.CreateCondBr(Missing, Miss, Hit,
                  MDBuilder(B.getContext()).createUnlikelyBranchWeights());
   B.SetInsertPoint(Miss);
+  // Any index beyond the entries gets the first bit beyond them.
+  Value *Bits =
+      B.CreateShl(ConstantInt::get(Ints, 1),
+                  B.CreateBinaryIntrinsic(Intrinsic::umin, Indices,
+                                          ConstantInt::get(Ints, NumEntries)));
+  if (Active)
+    Bits = B.CreateSelect(Active, Bits, Zero);
   Value *AllBits = B.CreateOrReduce(Bits);
   B.CreateCondBr(B.CreateIsNull(B.CreateLShr(AllBits, NumEntries)), Learn,
                  Beyond);
@@ -186,14 +266,17 @@ void Lookup::emit(IRBuilderBase &B, const Arguments &Args, Body &Values) const {
   learn(B, Args, AllBits);
   B.CreateBr(Hit);
   for (const Table &T : Tables) {
-    Type *Ty = lowerType(B.getContext(), T.Gather->Ty, Lanes);
+    Type *Ty = lowerType(B.getContext(), T.Gather->Ty, Count);
     Value *None = Constant::getNullValue(Ty);
     B.SetInsertPoint(Done);
     PHINode *Result = B.CreatePHI(Ty, 2);
     Values[T.Id] = Result;
     B.SetInsertPoint(Beyond);
-    Value *Wide = Extended(FixedVectorType::get(B.getInt64Ty(), Lanes));
-    Result->addIncoming(gather(B, Args, T, Wide, Active, None), Beyond);
+    Value *Wide = Extended(FixedVectorType::get(B.getInt64Ty(), Count));
+    Result->addIncoming(IsSplit && !Active
+                            ? loadByLane(B, Args, T, Values)
+                            : gather(B, Args, T, Wide, Active, None),
+                        Beyond);
     B.SetInsertPoint(Hit);
     Value *Found = permute(B, T, Indices);
     Result->addIncoming(Active ? B.CreateSelect(Active, Found, None) : Found,

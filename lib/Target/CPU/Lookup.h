@@ -24,7 +24,9 @@ public:
   /// Whether some lanes of the body may not count.
   bool takesMask() const { return NumEntries; }
   stream::NodeId first() const { return Tables.front().Id; }
-  /// Stands for Values.emit of all the gathers, at the first.
+  size_t numPermuted() const { return NumEntries ? Tables.size() : 0; }
+  /// Stands for Values.emit of all the gathers, at the first. The body may hold
+  /// several vectors.
   void emit(llvm::IRBuilderBase &B, const Arguments &Args, Body &Values) const;
 
 private:
@@ -37,13 +39,14 @@ private:
 
   static llvm::Value *addressOf(llvm::IRBuilderBase &B, const Arguments &Args,
                                 const Table &T, llvm::Value *Indices);
-  void emitByLane(llvm::IRBuilderBase &B, const Arguments &Args,
-                  Body &Values) const;
+  llvm::Value *loadByLane(llvm::IRBuilderBase &B, const Arguments &Args,
+                          const Table &T, Body &Values) const;
   static llvm::Value *gather(llvm::IRBuilderBase &B, const Arguments &Args,
                              const Table &T, llvm::Value *Indices,
                              llvm::Value *Mask, llvm::Value *Otherwise);
   void learn(llvm::IRBuilderBase &B, const Arguments &Args,
              llvm::Value *Bits) const;
+  llvm::Value *areMissing(llvm::IRBuilderBase &B, llvm::Value *Indices) const;
   llvm::Value *permute(llvm::IRBuilderBase &B, const Table &T,
                        llvm::Value *Indices) const;
 
@@ -51,8 +54,10 @@ private:
   const stream::Node *Index = nullptr;
   stream::NodeId Mask = stream::NoNode;
   unsigned Lanes = 0, NumEntries = 0;
+  /// Whether the low words of all entries come first, and then the high ones.
+  bool IsSplit = false;
   llvm::SmallVector<Table, 2> Tables;
-  /// In each lane, a bit for each entry that is there.
+  /// For each entry its own number if it is there, and else another's.
   llvm::AllocaInst *Known = nullptr;
 };
 

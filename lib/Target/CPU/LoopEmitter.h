@@ -28,6 +28,7 @@ private:
   struct FormPlan {
     std::vector<Lookup> Lookups;
     std::vector<Bundle> Bundles;
+    std::vector<std::optional<Between>> Shuffled;
   };
 
   llvm::Value *min(llvm::Value *X, llvm::Value *Y) {
@@ -67,6 +68,7 @@ private:
                 unsigned Lanes);
 
   // OverlappingRows.cpp
+  bool runsPairs() const;
   void emitOverlappingRows();
   void emitOverlappingRow(const Position &At, llvm::Value *InPasses);
   void emitRows(llvm::function_ref<void(const Position &)> EmitRow);
@@ -78,7 +80,8 @@ private:
   void emitOverlapping(const Position &At, unsigned Lanes,
                        llvm::SmallVectorImpl<llvm::Value *> &Left,
                        llvm::ArrayRef<UniformCase> Choices = {});
-  void emitPair(const Position &At, llvm::SmallVectorImpl<llvm::Value *> &Left);
+  void emitLatePairs(Position At, llvm::Value *End,
+                     llvm::SmallVectorImpl<llvm::Value *> &Left);
   llvm::Value *emitPairs(Position At, llvm::Value *Next,
                          llvm::SmallVectorImpl<llvm::Value *> &Left);
   void emitUpdates(Position At, unsigned Lanes,
@@ -114,10 +117,10 @@ private:
   std::vector<UniformCase> Cases;
   llvm::Value *MayTakeCases = nullptr;
   RowPasses Passes;
-  std::vector<std::optional<Between>> Shuffled;
   /// Whether a vector holds every other cell, even where it needs a mask.
   const bool PartsColours;
-  /// The stores to arrays that the kernel also reads, or may.
+  /// The stores that are held back: those to arrays that the kernel also reads,
+  /// or may; and one that comes late in any case.
   llvm::SmallVector<stream::NodeId> Updates;
   /// Of Interior, if a vector is to hold only the cells that pass them.
   std::vector<stream::NodeId> ColourTests;

@@ -57,9 +57,7 @@ static bool partsColours(const Kernel &K, const Version &S) {
 LoopEmitter::LoopEmitter(Function &F, const Kernel &Whole, const Version &S)
     : B(BasicBlock::Create(F.getContext(), "entry", &F)), Guard(Whole),
       K(Guard.Form), Interior(schedule::specializeToInterior(K)), S(S),
-      Args(B, K, F.getArg(0)),
-      Shuffled(findLoadsBetween(Interior, S.Set, S.Lanes)),
-      PartsColours(partsColours(K, S)) {
+      Args(B, K, F.getArg(0)), PartsColours(partsColours(K, S)) {
   if (S.Strides == Version::Dense)
     Args.assumeDense(K);
   Args.assumeMembers(S.Members);

@@ -14,9 +14,11 @@ using stream::Node;
 using stream::NodeId;
 using stream::Op;
 
+/// In nodes.
+constexpr size_t SmallKernel = 40;
+
 /// A masked store of AVX takes longer than all else in a small kernel.
 static bool masksShortRows(const Kernel &K, const Version &S) {
-  constexpr size_t SmallKernel = 40;
   return (S.Set.VectorInBytes == 64 || K.Nodes.size() > SmallKernel) &&
          any_of(K.Nodes, [&](const Node &N) {
            return N.isTap() && K.Streams[N.Index].varies(InnerDim) &&
@@ -27,16 +29,32 @@ static bool masksShortRows(const Kernel &K, const Version &S) {
 /// Whether the middle of a row should run two vectors in step. Each tap then
 /// uses up its cache line at once, before the others evict it: rows and planes
 /// that are a power of two apart all share one set.
-static bool runsPairs(const Kernel &Interior, const Version &S) {
+bool LoopEmitter::runsPairs() const {
   // Beyond that, the spills and the time to compile are not worth it.
   constexpr size_t MaxNodes = 200;
-  return S.MayWiden && S.Set.VectorInBytes < 64 &&
+  int64_t NumIndirect =
+      count_if(Interior.Nodes, std::mem_fn(&Node::isIndirect));
+  for (const Lookup &Tables : Plans.at(&Interior).Lookups)
+    NumIndirect -= Tables.numPermuted();
+  return S.MayWiden && S.Set.VectorInBytes < 64 && !NumIndirect &&
          Interior.Nodes.size() <= MaxNodes && findSkips(Interior).empty() &&
-         none_of(
+         all_of(
              Interior.Nodes,
-             [](const Node &N) {
-               return N.isIndirect() || N.Mask != stream::NoNode;
-             });
+             [](const Node &N) { return N.Mask == stream::NoNode; });
+}
+
+/// Large arrays start at the same place in a page. A load then waits for a
+/// store that only looks alike, and on some processors their lines evict each
+/// other. So a small 3-D stencil stores a pair of vectors late. Others would
+/// lose more: they lack the registers, or have a window when their arrays are
+/// large.
+static std::optional<NodeId> findLateStore(const Kernel &K) {
+  auto Writes = std::mem_fn(&Node::writes);
+  auto IsAside = [](const Node &N) { return N.isTap() && N.Offset[InnerDim]; };
+  if (K.Rank != stream::NumDims || K.Nodes.size() > SmallKernel ||
+      count_if(K.Nodes, Writes) != 1 || none_of(K.Nodes, IsAside))
+    return std::nullopt;
+  return find_if(K.Nodes, Writes) - K.Nodes.begin();
 }
 
 /// The values of twins in a pair of vectors. Only the last twin and half of the
@@ -93,17 +111,28 @@ void LoopEmitter::emitOverlapping(const Position &At, unsigned Lanes,
   copy(Own, Left.begin());
 }
 
-/// The same for two vectors. The next overlaps only the second.
-void LoopEmitter::emitPair(const Position &At, SmallVectorImpl<Value *> &Left) {
-  prefetch(At);
-  const SmallVector<Value *> Both = updatesOf(At, 2 * S.Lanes);
-  for (unsigned Lane : {0U, S.Lanes}) {
-    emitUpdates(At, S.Lanes, Left);
-    Left.front() = plus(At[InnerDim], Lane);
-    for (auto [Half, Whole] : drop_begin(zip(Left, Both)))
-      Half =
-          B.CreateShuffleVector(Whole, createSequentialMask(Lane, S.Lanes, 0));
-  }
+/// Runs the pairs from At to End. Each is stored after the next has run.
+void LoopEmitter::emitLatePairs(Position At, Value *End,
+                                SmallVectorImpl<Value *> &Left) {
+  // At first, what is left stands for both halves.
+  const size_t InHalf = Left.size();
+  SmallVector<Value *> Halves(Left.begin(), Left.end());
+  append_range(Halves, Left);
+  emitLoop(B, At[InnerDim], End, 2 * S.Lanes, Halves, [&](Value *X) {
+    At[InnerDim] = X;
+    prefetch(At);
+    const SmallVector<Value *> Both = updatesOf(At, 2 * S.Lanes);
+    for (unsigned Half : {0, 1}) {
+      const auto Own = MutableArrayRef(Halves).slice(Half * InHalf, InHalf);
+      emitUpdates(At, S.Lanes, Own);
+      Own.front() = plus(X, Half * S.Lanes);
+      for (auto [Part, Whole] : drop_begin(zip(Own, Both)))
+        Part = B.CreateShuffleVector(
+            Whole, createSequentialMask(Half * S.Lanes, S.Lanes, 0));
+    }
+  });
+  emitUpdates(At, S.Lanes, ArrayRef(Halves).take_front(InHalf));
+  copy(drop_begin(Halves, InHalf), Left.begin());
 }
 
 void LoopEmitter::emitUpdates(Position At, unsigned Lanes,
@@ -134,13 +163,22 @@ Value *LoopEmitter::emitPairs(Position At, Value *Next,
   auto Column = [&](Value *X) { return Position{At[0], At[RowDim], X}; };
   Value *Start =
       B.CreateAdd(Next, B.CreateAnd(toAligned(Column(Next), 2 * Lanes), Lanes));
-  Value *End =
-      B.CreateAdd(Start, B.CreateAnd(plus(B.CreateSub(Hi[InnerDim], Start), -1),
-                                     -2 * Lanes));
+  // Updates that are made at once must not reach the last vector.
+  const bool IsLate = findLateStore(Interior).has_value();
+  Value *Room = plus(B.CreateSub(Hi[InnerDim], Start),
+                     IsLate || Updates.empty() ? -1 : -Lanes);
+  Value *End = B.CreateAdd(Start, B.CreateAnd(Room, -2 * Lanes));
   emitLoop(B, Next, Start, Lanes, Left,
            [&](Value *X) { emitOverlapping(Column(X), Lanes, Left); });
-  emitLoop(B, Start, End, 2 * Lanes, Left,
-           [&](Value *X) { emitPair(Column(X), Left); });
+  if (IsLate)
+    emitLatePairs(Column(Start), End, Left);
+  else
+    emitLoop(B, Start, End, 2 * Lanes, {}, [&](Value *X) {
+      prefetch(Column(X));
+      const DenseMap<NodeId, Value *> Shared = shareTwins(Column(X));
+      iterate(Interior, 2 * Lanes, Column(X), nullptr,
+              [&](NodeId Id) { return Shared.lookup(Id); });
+    });
   return End;
 }
 
@@ -171,7 +209,7 @@ void LoopEmitter::emitOverlappingRow(const Position &At, Value *InPasses) {
     });
     IsLong = B.CreateAnd(IsLong, B.CreateNot(InPasses));
   }
-  const bool InPairs = runsPairs(Interior, S);
+  const bool InPairs = runsPairs();
   if (InPairs)
     emitIfCarrying(B, IsLong, Left, [&] {
       B.CreateStore(emitPairs(At, valueOf(B, Next), Left), Next);
@@ -240,6 +278,8 @@ void LoopEmitter::emitRows(function_ref<void(const Position &)> EmitRow) {
 }
 
 void LoopEmitter::emitOverlappingRows() {
+  if (std::optional<NodeId> Late = findLateStore(Interior); Late && runsPairs())
+    Updates = {*Late};
   preparePasses();
   joinRows();
   const bool HasMasks = masksShortRows(K, S);

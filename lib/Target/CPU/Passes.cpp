@@ -42,6 +42,7 @@ private:
   bool isCheap(NodeId Id) const;
   bool mayOverwrite(const Node &Store, const Node &Load) const;
   bool admit(const Node &N, size_t Pass);
+  size_t countCarried() const;
   void place(NodeId Root);
   RowPass passAt(size_t Pass);
 
@@ -59,6 +60,15 @@ static std::optional<Row> rowOf(const Kernel &K, const Node &N) {
   if (!N.isTap() || !K.Streams[N.Index].varies(InnerDim))
     return std::nullopt;
   return Row{N.Index, N.Offset[0], N.Offset[RowDim]};
+}
+
+/// The rows of a plane are seldom a whole page apart, so further ones count
+/// half.
+static double weightOf(const Kernel &K, const std::set<Row> &Rows) {
+  std::set<std::pair<uint64_t, int32_t>> Planes;
+  for (auto [Stream, Plane, InPlane] : Rows)
+    Planes.emplace(Stream, K.Rank == NumDims ? Plane : InPlane);
+  return double(Planes.size() + Rows.size()) / 2;
 }
 
 /// Whether each pass computes it for itself. That keeps conditions out of
@@ -84,22 +94,48 @@ bool Cutter::mayOverwrite(const Node &Store, const Node &Load) const {
 /// Gives the pass N's row, if it has one, unless the pass is full.
 bool Cutter::admit(const Node &N, size_t Pass) {
   const std::optional<Row> Own = rowOf(K, N);
-  if (Own && Rows[Pass].size() < RowsInPass)
-    Rows[Pass].insert(*Own);
-  return !Own || Rows[Pass].count(*Own);
+  if (!Own || !Rows[Pass].insert(*Own).second ||
+      weightOf(K, Rows[Pass]) <= RowsInPass)
+    return true;
+  Rows[Pass].erase(*Own);
+  return false;
 }
 
+/// How many computed values the nodes without a pass need from those with one.
+size_t Cutter::countCarried() const {
+  std::set<NodeId> Carried;
+  for (auto [Id, N] : enumerate(K.Nodes))
+    for (NodeId Operand : N.Operands)
+      if (Owners[Id] == Nobody && Owners[Operand] != Nobody &&
+          K.Nodes[Operand].Opcode != Op::Load)
+        Carried.insert(Operand);
+  return Carried.size();
+}
+
+/// A full pass gives up those of its last nodes that bring no row, if fewer
+/// values then have to cross.
 void Cutter::place(NodeId Root) {
-  SmallVector<NodeId> Roots = {Root};
+  SmallVector<NodeId> Roots = {Root}, Order;
   for (NodeId Id = 0; Id != Root; ++Id)
     if (mayOverwrite(K.Nodes[Root], K.Nodes[Id]))
       Roots.push_back(Id);
-  for (auto [Id, IsNeeded] : enumerate(K.slice(Roots))) {
-    if (!IsNeeded || Owners[Id] != Nobody || isCheap(Id))
-      continue;
-    while (!admit(K.Nodes[Id], Rows.size() - 1))
+  for (auto [Id, IsNeeded] : enumerate(K.slice(Roots)))
+    if (IsNeeded && Owners[Id] == Nobody && !isCheap(Id))
+      Order.push_back(Id);
+  size_t Best = 0, Fewest = countCarried();
+  for (size_t Next = 0; Next != Order.size();) {
+    const size_t NumRows = Rows.back().size();
+    if (!admit(K.Nodes[Order[Next]], Rows.size() - 1)) {
+      while (Next != Best)
+        Owners[Order[--Next]] = Nobody;
       Rows.emplace_back();
-    Owners[Id] = Rows.size() - 1;
+      continue;
+    }
+    Owners[Order[Next++]] = Rows.size() - 1;
+    if (Rows.back().size() != NumRows || countCarried() <= Fewest) {
+      Best = Next;
+      Fewest = countCarried();
+    }
   }
 }
 
