@@ -65,6 +65,7 @@ add_library(SluiceRuntimeObjects OBJECT
   CPU/TentativeBatch.cpp
   CPU/Tiling.cpp
   CPU/Window.cpp
+  CPU/WindowChoice.cpp
   CPU/WindowChunks.cpp
   CPU/WindowLayout.cpp
   CPU/WindowRace.cpp

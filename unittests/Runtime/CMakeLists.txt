@@ -2,7 +2,7 @@
 find_library(SLUICE_OPENMP_LIBRARY omp HINTS ${LLVM_LIBRARY_DIR} REQUIRED)
 add_library(RuntimeTestObjects OBJECT DeviceTest.cpp GeometryTest.cpp HorizonTest.cpp MatchTest.cpp
   OverlapTest.cpp PlacesTest.cpp PlannerTest.cpp Program.cpp RaceTest.cpp SavingsTest.cpp
-  SessionTest.cpp SharedMappingsTest.cpp SpareMemoryTest.cpp)
+  SessionTest.cpp SharedMappingsTest.cpp SpareMemoryTest.cpp WindowRaceTest.cpp)
 sluice_configure_target(RuntimeTestObjects)
 target_link_libraries(RuntimeTestObjects PRIVATE SluiceRuntimeObjects
   PUBLIC GTest::gtest_main ${SLUICE_OPENMP_LIBRARY})

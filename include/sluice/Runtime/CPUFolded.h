@@ -40,6 +40,8 @@ typedef struct sluice_window {
   /// Addresses of rows that Run prefetches in passing. It advances Ahead as far
   /// as LastAhead.
   const int64_t *Ahead, *LastAhead;
+  /// Each stands for the length of a row, shifted right by so much.
+  int64_t AheadShift;
 } sluice_window;
 
 typedef struct sluice_folded_stream {

@@ -3,7 +3,6 @@
 // ones from what folded code reads in place.
 
 #include "CPU/FoldedJobs.h"
-#include "CPU/ReadableRows.h"
 #include "Geometry/Aliases.h"
 #include "Geometry/Arguments.h"
 #include "sluice/Runtime/CPU.h"
@@ -118,10 +117,9 @@ static bool addAccess(FoldedJobs &Into, FoldedShape &S,
   const bool IsSure = !(Access.Flags & SLUICE_ACCESS_CONDITIONAL);
   const Box Cells = shifted(F->Box, Own->Offset);
   A.Reached = hull(A.Reached, Cells);
-  A.First = std::min(A.First, F->First);
-  A.End = std::max(A.End, F->End);
-  if (IsSure && volumeOf(Cells) > volumeOf(A.Sure))
-    A.Sure = Cells;
+  A.Bounds.add(*F);
+  if (IsSure)
+    A.Bounds.addSure(Cells);
   if (!(Access.Flags & SLUICE_ACCESS_WRITES)) {
     Own->IsRead = true;
     return true;
@@ -238,7 +236,6 @@ size_t FoldedJobs::numFoldedPieces() const {
 
 bool FoldedJobs::areReadable() const {
   return std::all_of(Arrays.begin(), Arrays.end(), [](const FoldedArray &A) {
-    return hasReadableRows(
-        {A.View, A.Reached, A.ElementSizeInBytes, A.First, A.End}, A.Sure);
+    return A.Bounds.hasReadableRows(A, A.Reached);
   });
 }

@@ -4,6 +4,7 @@
 #define SLUICE_LIB_RUNTIME_CPU_FOLDEDJOBS_H
 
 #include "CPU/BandPlanner.h"
+#include "CPU/ReadableRows.h"
 #include "sluice/Runtime/CPUFolded.h"
 #include <functional>
 
@@ -11,10 +12,7 @@ namespace sluice::rt {
 
 /// Its cells are counted as the iterations of the first stream that has it.
 struct FoldedArray : sluice_buffer {
-  /// The cells of the greatest access that always happens.
-  Box Sure = {};
-  /// Addresses: the bounds of all accesses.
-  int64_t First = INT64_MAX, End = INT64_MIN;
+  AccessBounds Bounds = {};
   /// The greatest distance along a row from an iteration to a cell of it.
   int64_t Halo = 0;
   bool HasConditionalStores = false;

@@ -1,18 +1,8 @@
 // No cell of the program's outside the given columns is read or written.
 
 #include "CPU/FoldedRow.h"
-#include <cstring>
 
 using namespace sluice::rt;
-
-/// Calls Visit with the element size as a constant.
-template <typename Function>
-static void withSize(int64_t SizeInBytes, Function Visit) {
-  SizeInBytes == 8   ? Visit(std::integral_constant<int64_t, 8>())
-  : SizeInBytes == 4 ? Visit(std::integral_constant<int64_t, 4>())
-  : SizeInBytes == 2 ? Visit(std::integral_constant<int64_t, 2>())
-                     : Visit(std::integral_constant<int64_t, 1>());
-}
 
 static char *programsCell(const FoldedRow &R, int64_t Column) {
   return reinterpret_cast<char *>(uint64_t(R.Address) +
@@ -132,12 +122,9 @@ void FoldedRow::writeBack(Range Columns) const {
   }
   if (!ToOriginals)
     return forEachCell(*this, Columns, {0, How.NumVectors}, CopyOut);
-  // A branch would be hard to predict.
   forEachCell(*this, Columns, {0, How.NumVectors},
               [=, Unwanted = How.Spare](char *Ours, char *Theirs, auto Size) {
-                const bool Differs =
-                    std::memcmp(Ours, Ours + ToOriginals, Size) != 0;
-                std::memcpy(Differs ? Theirs : Unwanted, Ours, Size);
+                copyIfChanged(Theirs, Ours, Ours + ToOriginals, Unwanted, Size);
                 std::memcpy(Ours + ToOriginals, Ours, Size);
               });
 }

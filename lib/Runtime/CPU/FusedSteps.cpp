@@ -79,16 +79,14 @@ namespace {
 /// What the matched steps do with one buffer.
 struct Use {
   std::vector<Box> Reached, Written, MaybeWritten;
-  /// Addresses: the bounds of the accesses that always happen, and of all.
-  int64_t SureFirst = INT64_MAX, SureEnd = INT64_MIN;
-  int64_t First = INT64_MAX, End = INT64_MIN;
-  /// Cells: around all conditional accesses, and of the greatest other one.
-  Box Unsure = {}, Sure = {};
+  /// Of all accesses, and of those that always happen.
+  AccessBounds All, Always;
+  /// Around the cells of all conditional accesses.
+  Box Unsure = {};
 
   bool isValid(const sluice_buffer &B) const {
-    return First == SureFirst && End == SureEnd &&
-           hasReadableRows({B.View, Unsure, B.ElementSizeInBytes, First, End},
-                           Sure);
+    return All.First == Always.First && All.End == Always.End &&
+           Always.hasReadableRows(B, Unsure);
   }
 };
 } // namespace
@@ -103,8 +101,8 @@ static void addUses(std::vector<Use> &Uses, const sluice_job &Job,
     addBox(U.Reached, Cells);
     if (Access.Flags & SLUICE_ACCESS_CONDITIONAL)
       U.Unsure = hull(U.Unsure, Cells);
-    else if (volumeOf(Cells) > volumeOf(U.Sure))
-      U.Sure = Cells;
+    else
+      U.Always.addSure(Cells);
     if (Access.Flags & SLUICE_ACCESS_WRITES)
       addBox(Access.Flags & SLUICE_ACCESS_CONDITIONAL ? U.MaybeWritten
                                                       : U.Written,
@@ -115,12 +113,9 @@ static void addUses(std::vector<Use> &Uses, const sluice_job &Job,
     if (isTable(F))
       continue;
     Use &U = Uses[Roles[Arrays[F.Source]]];
-    U.First = std::min(U.First, F.First);
-    U.End = std::max(U.End, F.End);
-    if (!(F.Flags & SLUICE_ACCESS_CONDITIONAL)) {
-      U.SureFirst = std::min(U.SureFirst, F.First);
-      U.SureEnd = std::max(U.SureEnd, F.End);
-    }
+    U.All.add(F);
+    if (!(F.Flags & SLUICE_ACCESS_CONDITIONAL))
+      U.Always.add(F);
   }
 }
 

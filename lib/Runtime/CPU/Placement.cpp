@@ -5,8 +5,8 @@
 
 using namespace sluice::rt;
 
-static void runFolded(const Placement &P, const sluice_job &Job, Box Rows,
-                      const Progress &Done) {
+static void runFlat(const Placement &P, const sluice_job &Job, Box Rows,
+                    const Progress &Done) {
   // Whole rows, and then whole planes, follow each other in one range.
   int64_t Length = extentOf(Rows, InnerDim);
   for (unsigned A = InnerDim; A-- && Length == P.Pitch[A];) {
@@ -30,7 +30,7 @@ static void runFolded(const Placement &P, const sluice_job &Job, Box Rows,
 void Placement::run(const sluice_job &Job, const Box &Positions,
                     const Progress &Done) const {
   if (Pitch[InnerDim])
-    return runFolded(*this, Job, Positions, Done);
+    return runFlat(*this, Job, Positions, Done);
   Box Iterations;
   for (unsigned A = 0; A != NumDims; ++A) {
     Iterations.Lo[DimOf[A]] = Positions.Lo[A] - Shift[A];
@@ -138,10 +138,10 @@ static void moveToData(PlacedLaunch &P, const std::vector<Neighbours> &Near) {
   }
 }
 
-/// Folds a flat launch, whose footprint F runs across the rows of G. The
+/// Cuts up a flat launch, whose footprint F runs across the rows of G. The
 /// footprints grow to whole rows or planes.
 static std::optional<PlacedLaunch>
-fold(const LaunchGeometry &S, const Footprint &F, const Footprint &G) {
+cutIntoRows(const LaunchGeometry &S, const Footprint &F, const Footprint &G) {
   const int64_t Step = F.View.Stride[InnerDim], *Strides = G.View.Stride;
   const unsigned Outer = outerDimOf(G.Box);
   if (Step <= 0 || Outer == InnerDim || Strides[InnerDim] <= 0 ||
@@ -198,8 +198,8 @@ fold(const LaunchGeometry &S, const Footprint &F, const Footprint &G) {
 
 /// A flat sweep over other arrays takes the shape of the grid too. It would
 /// otherwise make the grid's rows as long as itself.
-static std::optional<PlacedLaunch> foldLike(const LaunchGeometry &S,
-                                            const PlacedLaunch &Grid) {
+static std::optional<PlacedLaunch> cutLike(const LaunchGeometry &S,
+                                           const PlacedLaunch &Grid) {
   auto Own = std::find_if(S.Footprints.begin(), S.Footprints.end(), writes),
        Model =
            std::find_if(Grid.Footprints.begin(), Grid.Footprints.end(), writes);
@@ -210,7 +210,7 @@ static std::optional<PlacedLaunch> foldLike(const LaunchGeometry &S,
   Shape.View.Base = uint64_t(Shape.View.Base) +
                     addressOf(Own->View, Own->Box.Lo) -
                     addressOf(Shape.View, Shape.Box.Lo);
-  return fold(S, *Own, Shape);
+  return cutIntoRows(S, *Own, Shape);
 }
 
 static PlacedLaunch place(const LaunchGeometry &S,
@@ -223,11 +223,11 @@ static PlacedLaunch place(const LaunchGeometry &S,
   if (outerDimOf(S.Domain) == InnerDim &&
       S.Ordering[InnerDim] != Order::Tangled && !S.SlabLength) {
     for (auto [F, G] : Near)
-      if (std::optional<PlacedLaunch> Folded = fold(S, *F, *G))
-        return std::move(*Folded);
+      if (std::optional<PlacedLaunch> InRows = cutIntoRows(S, *F, *G))
+        return std::move(*InRows);
     if (Near.empty() && !Placed.empty())
-      if (std::optional<PlacedLaunch> Folded = foldLike(S, *Placed.front()))
-        return std::move(*Folded);
+      if (std::optional<PlacedLaunch> InRows = cutLike(S, *Placed.front()))
+        return std::move(*InRows);
   }
   turn(P, chooseAxes(S, Near));
   moveToData(P, Near);
@@ -252,8 +252,8 @@ static bool runsAcrossRows(const LaunchGeometry &S) {
 
 std::vector<PlacedLaunch> sluice::rt::placeLaunches(
     const std::vector<const LaunchGeometry *> &Geometries) {
-  // A flat launch is folded onto the others, however great it is. The axes of a
-  // solve down columns would cut their rows into single cells.
+  // A flat launch takes the rows of the others, however great it is. The axes
+  // of a solve down columns would cut their rows into single cells.
   auto Weight = [&](size_t I) {
     const Box &Domain = Geometries[I]->Domain;
     constexpr double WeightOfAnAxis = 16, WeightAcrossRows = 4;

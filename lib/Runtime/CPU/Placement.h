@@ -1,7 +1,7 @@
 // Lays the launches of a batch over one grid, so that iterations which share
 // data lie close together. The greatest launch gives the axes. A boundary
 // column is turned to run along its axis, a point source is moved to its cell,
-// and a flat copy is folded into rows.
+// and a flat copy is cut into rows.
 //
 // Any placement is right, because dependences are worked out afterwards. A poor
 // one only ends the cascade.

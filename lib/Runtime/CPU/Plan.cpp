@@ -1,6 +1,6 @@
 #include "CPU/Plan.h"
 #include "CPU/Machine.h"
-#include "CPU/WindowRace.h"
+#include "CPU/WindowChoice.h"
 #include "Devices/Connection.h"
 #include "Devices/Services.h"
 #include <cerrno>
@@ -31,20 +31,26 @@ Box sluice::rt::firstIn(Box Whole, const Lengths &Size) {
   return Whole;
 }
 
-/// A box around the skewed positions that lie in Within.
-static Box usedPartOf(const Task &T, const Box &Within) {
+/// Visits the parts of Whole that T's tiles make along one axis. Jobs of
+/// different shapes leave most of their hull empty, and that is left out.
+template <typename Function>
+static void forEachCut(const Task &T, const Box &Whole, unsigned Axis,
+                       const Function &Visit) {
   Box Used = {};
   for (const Piece &P : T.Pieces)
-    Used = hull(Used, intersect(shifted(P.Positions, P.Skew), Within));
-  return Used;
+    Used = hull(Used, intersect(shifted(P.Positions, P.Skew), Whole));
+  Lengths Size;
+  for (unsigned A = 0; A != NumDims; ++A)
+    Size[A] = A == Axis && T.Tile[A] ? T.Tile[A] : extentOf(Used, A);
+  for (Box Own = firstIn(Used, Size); !isEmpty(Own);
+       Own = nextIn(Used, Size, Own))
+    Visit(Own);
 }
 
 /// A skewed tile depends only on tiles that are no later on any axis. So those
-/// on a diagonal are independent.
-void Plan::runTiles(const Task &T, const Box &Space, const sluice_job *Jobs,
-                    const Progress *Done) const {
-  if (isEmpty(Space))
-    return;
+/// on a diagonal are independent. Returns false if no two threads could run.
+template <typename Function>
+static bool runStaggered(const Task &T, const Box &Space, const Function &Run) {
   Lengths Length, Count;
   for (unsigned A = 0; A != NumDims; ++A) {
     Length[A] = T.Tile[A] ? T.Tile[A] : extentOf(Space, A);
@@ -54,6 +60,8 @@ void Plan::runTiles(const Task &T, const Box &Space, const sluice_job *Jobs,
                  Third = (Along + 2) % NumDims;
   const int64_t NumThreads =
       std::min<int64_t>({T.NumStaggered, Count[Along], Count[Across]});
+  if (NumThreads == 1)
+    return false;
   const int64_t InStrip = Count[Along] * Count[Third],
                 NumTurns = InStrip * divideUp(Count[Across], NumThreads);
   auto TileOf = [&](int64_t Turn, unsigned Thread) {
@@ -66,41 +74,34 @@ void Plan::runTiles(const Task &T, const Box &Space, const sluice_job *Jobs,
       Tile.Lo[A] = Space.Lo[A] + Index[A] * Length[A];
       Tile.Hi[A] = Tile.Lo[A] + Length[A];
     }
-    return Tile;
+    return intersect(Tile, Space);
   };
-  auto Run = [&](Box Tile) {
-    Tile = intersect(Tile, Space);
+  for (int64_t Turn = 0; Turn != NumTurns + NumThreads - 1; ++Turn)
+    runTasks(NumThreads, NumThreads, [&](unsigned Thread) {
+      if (Thread <= Turn && Turn - Thread < NumTurns)
+        Run(TileOf(Turn - Thread, Thread));
+    });
+  return true;
+}
+
+void Plan::runTiles(const Task &T, const Box &Space, const sluice_job *Jobs,
+                    const Progress *Done) const {
+  const unsigned Along = T.StreamAxis;
+  auto Run = [&](const Box &Tile) {
     for (const Piece &P : T.Pieces) {
       const __int128 Skew = P.Skew[Along];
       if (P.Positions.Hi[Along] + Skew <= Tile.Lo[Along] ||
           P.Positions.Lo[Along] + Skew >= Tile.Hi[Along])
         continue;
-      Box Part = intersect(shifted(Tile, P.Skew, -1), P.Positions);
-      if (!isEmpty(Part))
+      if (const Box Part = partIn(Tile, P); !isEmpty(Part))
         Placements[P.Job].run(Jobs[P.Job], Part, Done[P.Job]);
     }
   };
-  if (NumThreads > 1) {
-    for (int64_t Turn = 0; Turn != NumTurns + NumThreads - 1; ++Turn)
-      runTasks(NumThreads, NumThreads, [&](unsigned Thread) {
-        if (Thread <= Turn && Turn - Thread < NumTurns)
-          Run(TileOf(Turn - Thread, Thread));
-      });
+  if (isEmpty(Space) || runStaggered(T, Space, Run))
     return;
-  }
-  // Jobs of different shapes leave most of their hull empty.
-  auto Cut = [&](Box Part, unsigned A, const auto &Visit) {
-    const Box Used = usedPartOf(T, Part);
-    if (isEmpty(Used))
-      return;
-    for (Part.Lo[A] += (Used.Lo[A] - Part.Lo[A]) / Length[A] * Length[A];
-         Part.Lo[A] < Used.Hi[A]; Part.Lo[A] = Part.Hi[A]) {
-      Part.Hi[A] = Part.Lo[A] + Length[A];
-      Visit(Part);
-    }
-  };
-  Cut(Space, Across, [&](const Box &Slab) {
-    Cut(Slab, Third, [&](const Box &Strip) { Cut(Strip, Along, Run); });
+  forEachCut(T, Space, (Along + 1) % NumDims, [&](const Box &Slab) {
+    forEachCut(T, Slab, (Along + 2) % NumDims,
+               [&](const Box &Strip) { forEachCut(T, Strip, Along, Run); });
   });
 }
 

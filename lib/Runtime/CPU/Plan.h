@@ -8,7 +8,7 @@
 
 namespace sluice::rt {
 
-/// What the runs of a task have shown of its window (WindowRace.h).
+/// What the runs of a task have shown of its window (WindowChoice.h).
 struct WindowRecord {
   bool IsRuledOut = false;
   /// The operations of all runs, and how many of those could have had one.

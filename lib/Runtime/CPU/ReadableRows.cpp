@@ -30,13 +30,15 @@ static bool isReadableRange(Range Bytes) {
   return IsReadable;
 }
 
-bool sluice::rt::hasReadableRows(const Footprint &F, const Box &Sure) {
+bool AccessBounds::hasReadableRows(const sluice_buffer &Array,
+                                   const Box &Cells) const {
+  const Footprint F = {Array.View, Cells, Array.ElementSizeInBytes};
   if (isEmpty(F.Box) || contains(Sure, F.Box))
     return true;
   Range Known = {};
   for (Point Row = {F.Box.Lo[0]}; Row[0] != F.Box.Hi[0]; ++Row[0])
     for (Row[1] = F.Box.Lo[1]; Row[1] != F.Box.Hi[1]; ++Row[1]) {
-      const Range Bytes = bytesInRow(F, F.Box, Row).within({F.First, F.End});
+      const Range Bytes = bytesInRow(F, F.Box, Row).within({First, End});
       if (Bytes.Lo >= Bytes.Hi)
         continue;
       if (holdsRow(Sure, Row))

@@ -9,9 +9,25 @@
 
 namespace sluice::rt {
 
-/// Whether those cells of F can be read that lie from its First to its End,
-/// which may leave out corners. The program is certain to access Sure.
-bool hasReadableRows(const Footprint &F, const Box &Sure);
+/// What the program's accesses show of the memory of one array.
+struct AccessBounds {
+  /// Addresses, of all accesses.
+  int64_t First = INT64_MAX, End = INT64_MIN;
+  /// The cells of the greatest access that always happens.
+  Box Sure = {};
+
+  void add(const Footprint &F) {
+    First = std::min(First, F.First);
+    End = std::max(End, F.End);
+  }
+  void addSure(const Box &Cells) {
+    if (volumeOf(Cells) > volumeOf(Sure))
+      Sure = Cells;
+  }
+  /// Whether those of the cells can be read that lie from First to End, which
+  /// may leave out corners.
+  bool hasReadableRows(const sluice_buffer &Array, const Box &Cells) const;
+};
 
 } // namespace sluice::rt
 

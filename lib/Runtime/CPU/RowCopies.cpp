@@ -1,16 +1,8 @@
 // Copies of rows, by whole cache lines where the cells are neighbours.
 
 #include "CPU/RowCopies.h"
-#include <cstring>
 
 using namespace sluice::rt;
-
-template <size_t Size>
-static void copyEach(char *To, int64_t ToStride, const char *From,
-                     int64_t FromStride, int64_t Count) {
-  for (int64_t I = 0; I != Count; ++I)
-    std::memcpy(To + I * ToStride, From + I * FromStride, Size);
-}
 
 /// For rows of a few kilobytes memcpy uses `rep movsb`, which some processors
 /// run slowly unless both sides are aligned alike.
@@ -52,31 +44,21 @@ void sluice::rt::copyRow(const PlaneView &To, const PlaneView &From, int64_t Y,
     copyLines(Into, OutOf, Count * Size);
     return;
   }
-  (Size == 8   ? copyEach<8>
-   : Size == 4 ? copyEach<4>
-   : Size == 2 ? copyEach<2>
-               : copyEach<1>)(Into, To.Stride, OutOf, From.Stride, Count);
-}
-
-template <size_t Size>
-static void copyEachChange(char *To, int64_t ToStride, const char *From,
-                           const char *Old, int64_t Count) {
-  // A branch would be hard to predict.
-  char Unwanted[Size];
-  for (int64_t I = 0; I < Count; ++I, From += Size, Old += Size)
-    std::memcpy(std::memcmp(From, Old, Size) != 0 ? To + I * ToStride
-                                                  : Unwanted,
-                From, Size);
+  withSize(Size,
+           [=, ToStride = To.Stride, FromStride = From.Stride](auto Each) {
+             for (int64_t I = 0; I != Count; ++I)
+               std::memcpy(Into + I * ToStride, OutOf + I * FromStride, Each);
+           });
 }
 
 void sluice::rt::copyChanges(const PlaneView &To, const PlaneView &From,
                              const PlaneView &Old, int64_t Y, Range Columns) {
-  int64_t Size = To.SizeInBytes;
-  (Size == 8   ? copyEachChange<8>
-   : Size == 4 ? copyEachChange<4>
-   : Size == 2 ? copyEachChange<2>
-               : copyEachChange<1>)(To.at(Y, Columns.Lo), To.Stride,
-                                    From.at(Y, Columns.Lo),
-                                    Old.at(Y, Columns.Lo),
-                                    Columns.Hi - Columns.Lo);
+  char *Into = To.at(Y, Columns.Lo), *New = From.at(Y, Columns.Lo),
+       *Before = Old.at(Y, Columns.Lo);
+  withSize(To.SizeInBytes, [=, Stride = To.Stride](auto Size) {
+    char Unwanted[sizeof(int64_t)];
+    for (int64_t I = 0; I < Columns.Hi - Columns.Lo; ++I)
+      copyIfChanged(Into + I * Stride, New + I * Size, Before + I * Size,
+                    Unwanted, Size);
+  });
 }

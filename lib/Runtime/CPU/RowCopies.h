@@ -4,6 +4,7 @@
 #define SLUICE_LIB_RUNTIME_CPU_ROWCOPIES_H
 
 #include "CPU/Cascade.h"
+#include <cstring>
 
 namespace sluice::rt {
 
@@ -24,6 +25,22 @@ inline Range rangeOf(const Box &B, unsigned Dim) {
 
 inline bool holdsRow(const Box &B, const Point &At) {
   return rangeOf(B, 0).holds(At[0]) && rangeOf(B, RowDim).holds(At[RowDim]);
+}
+
+/// Calls Visit with an element size as a constant.
+template <typename Function>
+void withSize(int64_t SizeInBytes, Function Visit) {
+  SizeInBytes == 8   ? Visit(std::integral_constant<int64_t, 8>())
+  : SizeInBytes == 4 ? Visit(std::integral_constant<int64_t, 4>())
+  : SizeInBytes == 2 ? Visit(std::integral_constant<int64_t, 2>())
+                     : Visit(std::integral_constant<int64_t, 1>());
+}
+
+/// Stores a cell only if it differs from Old. It goes to Unwanted otherwise, as
+/// a branch would be hard to predict.
+inline void copyIfChanged(char *To, const char *From, const char *Old,
+                          char *Unwanted, int64_t Size) {
+  std::memcpy(std::memcmp(From, Old, Size) != 0 ? To : Unwanted, From, Size);
 }
 
 /// As memcpy.

@@ -128,7 +128,7 @@ static Range columnsOf(const Box &B, const Point &At) {
 static Range validPartOf(Range Columns, const FoldedRow &Row,
                          const FoldedArray &A) {
   auto IsValid = [&](int64_t Column) {
-    return Range{A.First, A.End - Row.How.SizeInBytes + 1}.holds(
+    return Range{A.Bounds.First, A.Bounds.End - Row.How.SizeInBytes + 1}.holds(
         Row.Address + Column * Row.How.Stride);
   };
   while (Columns.Lo < Columns.Hi && !IsValid(Columns.Lo))
@@ -236,30 +236,60 @@ void Window::runPiece(size_t Index, const Box &Part) {
     forEachSlab(Part, Core, [&](const Box &Rim) { runUnfolded(P, S, Rim); });
 }
 
-/// The program's rows that the next tile, and the end of this one, will want.
-/// Those that have come in are still in some cache, and so come last.
+/// Visits the address and the stride of each such row of the program's.
+template <typename Function>
+void Window::forEachDenseRow(uint32_t Array, const Box &Cells, bool AreFresh,
+                             Function Visit) const {
+  const Ring &R = Rings[Array];
+  if (R.How.Stride == R.How.SizeInBytes)
+    forEachRow(Array, Cells, [&](const Point &At, const FoldedRow &Row) {
+      if (holdsRow(R.Fresh, At) == AreFresh)
+        Visit(Row.Address, R.How.Stride);
+    });
+}
+
+static Box leavingOf(const Ring &R) { return R.Stored.empty() ? Box{} : R.Out; }
+
+/// The rows in no cache that the end of this tile, and the next, will want.
+template <typename Function>
+void Window::forEachAhead(const Box &Next, Function Visit) const {
+  for (uint32_t Array = 0; Array != Rings.size(); ++Array)
+    forEachDenseRow(Array, leavingOf(Rings[Array]), /*AreFresh=*/true, Visit);
+  for (uint32_t Array = 0; Array != Rings.size(); ++Array)
+    if (const Ring &R = Rings[Array]; T.StreamAxis == InnerDim)
+      forEachDenseRow(Array, R.In, /*AreFresh=*/false,
+                      [&](uint64_t Address, int64_t Stride) {
+                        Visit(Address + thickness() * Stride, Stride);
+                      });
+    else if (!isEmpty(Next))
+      forEachDenseRow(Array, frontOf(R, Next, R.Lead), /*AreFresh=*/false,
+                      Visit);
+}
+
+/// Each group of rows prefetches one entry. Memory is least in the way if it is
+/// evenly busy, so rows are cut into as many parts as there are groups for.
 void Window::listAhead(const Box &Next) {
-  Ahead.clear();
-  auto Add = [&](auto CellsOf, bool AreFresh, int64_t Further) {
-    for (uint32_t Array = 0; Array != Rings.size(); ++Array) {
-      const Ring &R = Rings[Array];
-      if (R.How.Stride == R.How.SizeInBytes)
-        forEachRow(Array, CellsOf(R),
-                   [&](const Point &At, const FoldedRow &Row) {
-                     if (Ahead.size() + 1 < Ahead.capacity() &&
-                         holdsRow(R.Fresh, At) == AreFresh)
-                       Ahead.push_back(Row.Address + Further * R.How.Stride);
-                   });
-    }
+  constexpr int64_t MostShift = 3;
+  int64_t NumRows = 0, NumGroups = 0;
+  forEachAhead(Next, [&](uint64_t, int64_t) { ++NumRows; });
+  for (size_t I = 0; I != T.Pieces.size(); ++I)
+    if (const sluice_folded *Code = shapeOf(I).Code)
+      NumGroups += extentOf(Tile, 0) * extentOf(Tile, RowDim) / Code->NumRows;
+  NumGroups = std::min<int64_t>(NumGroups, Ahead.capacity() - 1);
+  int64_t &Shift = State.AheadShift = 0;
+  while (Shift != MostShift && NumRows << (Shift + 1) <= NumGroups)
+    ++Shift;
+  const int64_t InPart = State.NumVectors * Folded.Lanes >> Shift;
+  auto Add = [&](uint64_t Address, int64_t Stride) {
+    for (int64_t Part = 0; Part != 1 << Shift; ++Part)
+      if (Ahead.size() + 1 < Ahead.capacity())
+        Ahead.push_back(Address + Part * InPart * Stride);
   };
-  auto Leaving = [](const Ring &R) { return R.Stored.empty() ? Box{} : R.Out; };
-  Add(Leaving, /*AreFresh=*/true, 0);
-  if (T.StreamAxis == InnerDim)
-    Add([](const Ring &R) { return R.In; }, /*AreFresh=*/false, thickness());
-  else if (!isEmpty(Next))
-    Add([&](const Ring &R) { return frontOf(R, Next, R.Lead); },
-        /*AreFresh=*/false, 0);
-  Add(Leaving, /*AreFresh=*/false, 0);
+  Ahead.clear();
+  forEachAhead(Next, Add);
+  // These have come in, and so are still in some cache.
+  for (uint32_t Array = 0; Array != Rings.size(); ++Array)
+    forEachDenseRow(Array, leavingOf(Rings[Array]), /*AreFresh=*/false, Add);
   Ahead.push_back(int64_t(Memory.get()));
   State.Ahead = Ahead.data();
   State.LastAhead = &Ahead.back();

@@ -73,8 +73,9 @@ private:
   struct Waiting {
     size_t Index;
     Box Part;
-    /// As sluice_window::OnlyEnds, and its first row to prefetch.
-    int64_t Ends = 0;
+    /// The vectors at each end that wait, and those of them that need masks.
+    int64_t Ends = 0, Masked = 0;
+    /// Its first row to prefetch.
     const int64_t *Ahead = nullptr;
   };
 
@@ -90,6 +91,7 @@ private:
   // WindowChunks.cpp
   std::optional<int64_t> maskedEndsOf(size_t Index, const Box &Part) const;
   int64_t depthOfContacts(const FoldedShape &S, const Box &Part) const;
+  void runMiddle(const Waiting &Piece, Range Vectors);
   void runChunks();
   void runInChunks();
 
@@ -106,6 +108,11 @@ private:
                       Function Visit) const;
   void runUnfolded(const Piece &P, const FoldedShape &S, const Box &Part) const;
   void runPiece(size_t Index, const Box &Part);
+  template <typename Function>
+  void forEachDenseRow(uint32_t Array, const Box &Cells, bool AreFresh,
+                       Function Visit) const;
+  template <typename Function>
+  void forEachAhead(const Box &Next, Function Visit) const;
   void listAhead(const Box &Next);
   void runTile(const Box &Next);
 

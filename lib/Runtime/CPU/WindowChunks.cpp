@@ -12,6 +12,7 @@
 // order.
 
 #include "CPU/Window.h"
+#include <utility>
 
 using namespace sluice::rt;
 
@@ -43,6 +44,14 @@ int64_t Window::depthOfContacts(const FoldedShape &S, const Box &Part) const {
   return Depth;
 }
 
+void Window::runMiddle(const Waiting &Piece, Range Vectors) {
+  State.Rows = Rows[Folded.ShapeOfPiece[Piece.Index]].data();
+  shapeOf(Piece.Index)
+      .Code->RunMiddle(Jobs[T.Pieces[Piece.Index].Job].Args, &State,
+                       Piece.Part.Lo[RowDim], Piece.Part.Hi[RowDim], Vectors.Lo,
+                       Vectors.Hi);
+}
+
 void Window::runChunks() {
   int64_t Deepest = 0;
   for (Waiting &Each : Group)
@@ -63,16 +72,19 @@ void Window::runChunks() {
               {Each.Ends, Length - Each.Ends});
       if (!Each.Ends || Own.Lo >= Own.Hi)
         continue;
-      State.Rows = Rows[Folded.ShapeOfPiece[Each.Index]].data();
       State.Ahead = Each.Ahead;
-      shapeOf(Each.Index)
-          .Code->RunMiddle(Jobs[T.Pieces[Each.Index].Job].Args, &State,
-                           Each.Part.Lo[RowDim], Each.Part.Hi[RowDim], Own.Lo,
-                           Own.Hi);
+      runMiddle(Each, Own);
     }
   State.Ahead = Next;
   for (const Waiting &Each : Group) {
-    State.OnlyEnds = Each.Ends;
+    // Only the outermost vectors need masks. The others come in pairs.
+    State.OnlyEnds = Each.Masked + (Each.Ends - Each.Masked) % 2;
+    if (State.OnlyEnds != Each.Ends) {
+      const int64_t *Kept = std::exchange(State.Ahead, State.LastAhead);
+      runMiddle(Each, {State.OnlyEnds, Each.Ends});
+      runMiddle(Each, {Length - Each.Ends, Length - State.OnlyEnds});
+      State.Ahead = Kept;
+    }
     runPiece(Each.Index, Each.Part);
   }
   State.OnlyEnds = 0;
@@ -80,8 +92,8 @@ void Window::runChunks() {
 }
 
 void Window::runInChunks() {
-  // The ends run one row at a time, under masks.
-  constexpr int64_t EndsInRow = 64;
+  // The ends of a piece find its rows gone from the nearest cache.
+  constexpr int64_t EndsInRow = 8;
   const int64_t Most = FewestVectors + State.NumVectors / EndsInRow;
   // How far the waiting ends may store, and how far they may read.
   int64_t Stored = 0, Reached = 0;
@@ -113,7 +125,7 @@ void Window::runInChunks() {
     };
     if (Needed() > *Least + Most)
       Finish();
-    Group.push_back({Index, Part, Needed()});
+    Group.push_back({Index, Part, Needed(), std::max(*Least, FewestVectors)});
     Stored = Group.back().Ends + S.ReachOfStores;
     Reached = Group.back().Ends + S.Reach;
   }

@@ -62,8 +62,24 @@ int64_t Window::vectorsFor(int64_t NumColumns) const {
   return Count + (IsEven && Count % 2);
 }
 
-/// Rows and slices are an odd number of lines apart, so they spread over all
-/// sets of a cache.
+/// An odd number of lines spreads the slices over all sets of a cache. Those
+/// that run together also keep some lines apart in a page, or a load from one
+/// would wait for a store to another.
+static int64_t linesInSlice(int64_t SizeInBytes) {
+  constexpr int64_t InPage = 4096 / LineInBytes, Nearest = 4;
+  auto IsCrowded = [](int64_t Count) {
+    for (int64_t Slices = 1; Slices <= SLUICE_FOLDED_ROWS; ++Slices)
+      if ((Slices * Count + Nearest) % InPage <= 2 * Nearest)
+        return true;
+    return false;
+  };
+  int64_t Count = divideUp(SizeInBytes, LineInBytes) | 1;
+  while (Count > InPage / 2 && IsCrowded(Count))
+    Count += 2;
+  return Count;
+}
+
+/// The rows of a plane are an odd number of lines apart too.
 void Window::layOut() {
   const int64_t Lanes = Folded.Lanes;
   int64_t Widest = 1;
@@ -84,8 +100,7 @@ void Window::layOut() {
     const int64_t NumRows = Outer ? 1 : Length(RowDim, StripSize[RowDim]);
     R.NumSlices = Length(Outer, TileSize[Outer]);
     R.RowInBytes = State.PitchInVectors * Lanes * A.ElementSizeInBytes;
-    R.SliceInBytes =
-        LineInBytes * (divideUp(R.RowInBytes * NumRows, LineInBytes) | 1);
+    R.SliceInBytes = LineInBytes * linesInSlice(R.RowInBytes * NumRows);
     R.How = {Lanes,
              0,
              A.Halo,

@@ -1,25 +1,30 @@
-// Whether a task runs in a window (Window.h), or on the program's arrays.
-//
-// A rough count rules out the tasks that cannot gain. What the others gain
-// depends on the processor and its caches, and so the two ways are timed on
-// neighbouring stretches of the task itself. Both give the same bits.
+// Times a task with its window (Window.h) and without, on neighbouring
+// stretches of the task itself.
 
 #ifndef SLUICE_LIB_RUNTIME_CPU_WINDOWRACE_H
 #define SLUICE_LIB_RUNTIME_CPU_WINDOWRACE_H
 
-#include "CPU/Window.h"
+#include "CPU/Plan.h"
 
 namespace sluice::rt {
 
-/// For one run of a task, which has NumTasks - 1 others beside it. Null if it
-/// is not to have one. It may throw std::bad_alloc, and changes errno.
-std::unique_ptr<Window> openWindow(const Plan &Whole, const Task &T,
-                                   size_t NumTasks, const sluice_job *Jobs,
-                                   const Progress *Done);
+/// The two ways to run a task's skewed positions, and a clock.
+class WindowTrack {
+public:
+  virtual ~WindowTrack() = default;
+  virtual void runInPlace(const Box &Tiles) = 0;
+  /// As Window::start and Window::runUntil.
+  virtual void startWindow(const Box &Tiles) = 0;
+  virtual void runWindowUntil(int64_t Position) = 0;
+  /// In operations.
+  virtual double workIn(const Box &Tiles) = 0;
+  virtual double seconds() = 0;
+};
 
-/// Runs the whole task.
-void runWithWindow(const Plan &Whole, const Task &T, Window &W,
-                   const sluice_job *Jobs, const Progress *Done);
+/// Runs the first of these tiles along the stream axis, notes the result in T's
+/// record, and returns the others. Thickness is that of the window's tiles.
+Box raceWindow(WindowTrack &Track, const Task &T, int64_t Thickness,
+               const Box &Tiles);
 
 } // namespace sluice::rt
 

@@ -42,7 +42,7 @@ bool sluice::rt::writesInto(const sluice_buffer &A, const sluice_buffer &B) {
 }
 
 /// Whether one of these cells may share a byte with another of Reached.
-static bool fold(const sluice_buffer &B, const Box &Cells) {
+static bool meetsOtherCell(const sluice_buffer &B, const Box &Cells) {
   return cellsMeet(B, Cells, [&](const Footprint &Some) {
     return cellsMeet(B, B.Reached, [&](const Footprint &All) {
       return anyMeeting(Some, All, [](const Meeting &M) {
@@ -52,10 +52,10 @@ static bool fold(const sluice_buffer &B, const Box &Cells) {
   });
 }
 
-bool sluice::rt::foldsOntoItself(const sluice_buffer &B) {
-  return fold(B, B.Reached);
+bool sluice::rt::overlapsItself(const sluice_buffer &B) {
+  return meetsOtherCell(B, B.Reached);
 }
 
 bool sluice::rt::writesOntoItself(const sluice_buffer &B) {
-  return fold(B, B.Written);
+  return meetsOtherCell(B, B.Written);
 }

@@ -20,7 +20,7 @@ bool conflict(const std::vector<Footprint> &Tables, const Footprint &F);
 bool writesInto(const sluice_buffer &A, const sluice_buffer &B);
 
 /// Whether two cells of Reached may share a byte.
-bool foldsOntoItself(const sluice_buffer &B);
+bool overlapsItself(const sluice_buffer &B);
 /// The same, where one of them is written. That is enough for code that holds
 /// each cell apart.
 bool writesOntoItself(const sluice_buffer &B);
@@ -30,13 +30,13 @@ bool writesOntoItself(const sluice_buffer &B);
 template <typename Buffer>
 bool markAliases(std::vector<Buffer> &Buffers,
                  const std::vector<Footprint> &Tables,
-                 bool (*Folds)(const sluice_buffer &) = foldsOntoItself) {
+                 bool (*Overlaps)(const sluice_buffer &) = overlapsItself) {
   for (sluice_buffer &A : Buffers) {
     for (const Footprint &Table : Tables)
       A.Aliased |= conflict(A, Table);
     if (isEmpty(A.Written))
       continue;
-    A.Aliased |= Folds(A);
+    A.Aliased |= Overlaps(A);
     for (sluice_buffer &B : Buffers)
       if (&A != &B && writesInto(A, B))
         A.Aliased = B.Aliased = 1;

@@ -12,6 +12,7 @@ sluice_add_library(SluiceTargetCPU
     FoldedColours.cpp
     FoldedCopies.cpp
     FoldedRows.cpp
+    FoldedVectors.cpp
     FusedCode.cpp
     Inspect.cpp
     Isa.cpp

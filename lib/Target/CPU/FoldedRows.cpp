@@ -2,108 +2,19 @@
 // the ends of a row have lanes that do not count:
 //
 //   | masked | the interior, a few rows at once | masked |
-//
-// The rows are private, so a mask is only a select. Iterations do not depend on
-// each other, so a cell that is loaded once serves all that read it.
 
-#include "FoldedRows.h"
 #include "Colours.h"
 #include "FoldedColours.h"
-#include "Lookup.h"
-#include "sluice/Runtime/CPUFolded.h"
-#include "sluice/Stream/Lowering.h"
-#include "llvm/ADT/SmallVectorExtras.h"
+#include "FoldedEmitter.h"
 #include "llvm/Analysis/VectorUtils.h"
 
 using namespace llvm;
 using namespace sluice;
 using namespace sluice::cpu;
 using stream::InnerDim;
-using stream::Kernel;
 using stream::Node;
 using stream::NodeId;
 using stream::NumDims;
-using stream::Op;
-
-namespace {
-/// A stream, and a plane, a row and a column from the first vector's.
-using Place = std::array<int64_t, 1 + NumDims>;
-
-/// Some rows of a box, and one of the kernel's forms for them.
-struct RowGroup {
-  const Kernel &Form;
-  ArrayRef<Lookup> Lookups;
-  Position At;
-  int64_t NumRows;
-  /// For each place with column 0: an address, and how many rows on it is.
-  std::map<Place, std::pair<Value *, int64_t>> Starts;
-  /// In this trip of the loop.
-  std::map<Place, Value *> Loaded;
-};
-
-class FoldedEmitter {
-public:
-  FoldedEmitter(Function &F, const FoldedForm &Form, Value *Window);
-  void emitBox(Function &F, Function *Middle);
-  void emitMiddle(Function &F);
-
-private:
-  /// One of a trip of the loop, so many rows and columns from the first.
-  struct Vector {
-    Value *Cell, *Number;
-    int64_t Row, Column;
-    Body Values;
-  };
-
-  Value *plus(Value *X, int64_t Y) { return B.CreateAdd(X, B.getInt64(Y)); }
-  Value *clamp(Value *X, Value *Least, Value *Most) {
-    return B.CreateBinaryIntrinsic(
-        Intrinsic::smin, B.CreateBinaryIntrinsic(Intrinsic::smax, X, Least),
-        Most);
-  }
-  Value *loadAt(Type *Ty, Value *Pointer, size_t OffsetInBytes) {
-    return B.CreateLoad(Ty, B.CreatePtrAdd(Pointer, B.getInt64(OffsetInBytes)));
-  }
-  Value *field(size_t OffsetInBytes) {
-    return loadAt(B.getInt64Ty(), Window, OffsetInBytes);
-  }
-  Type *typeOf(const Node &N, unsigned Count) {
-    return lowerType(B.getContext(), N.Ty, Count);
-  }
-  Align alignmentOf(const Node &N) const {
-    return Align(std::min(64U, Lanes * bytesOf(N.Ty)));
-  }
-  void findStarts(RowGroup &G);
-  Value *addressOf(const RowGroup &G, const Node &N, Value *Cell, int64_t Row,
-                   int64_t Column);
-  Value *columnsOf(Type *Element, Value *First);
-  Value *reaches(Value *Number, Value *Column);
-  Value *load(const RowGroup &G, const Node &N, const Vector &V);
-  Vector vectorAt(const RowGroup &G, Value *Cell, int64_t Row, int64_t Column,
-                  Value *Active);
-  void emitNode(RowGroup &G, Vector &V, NodeId Id);
-  void emitNodes(RowGroup &G, Vector &V, const std::vector<bool> &Wanted = {});
-  void emitStores(const RowGroup &G, Vector &V);
-  void emitAlone(RowGroup &G, Vector V);
-  SmallVector<Value *> emitEarly(RowGroup &G, Value *Cell);
-  Value *nextAhead();
-  void emitGroup(RowGroup G, Value *First, Value *End,
-                 std::optional<unsigned> Colour = std::nullopt);
-  void emitInterior(const Position &At, Value *First, Value *End);
-  void emitEnds(const Position &At, Value *First, Value *End);
-  void renewHalos(const RowGroup &G);
-  Value *isInterior(const Position &At);
-
-  IRBuilder<> B;
-  const FoldedForm &Form;
-  const unsigned Lanes;
-  const Arguments Args;
-  Value *Window, *FirstColumn, *NumVectors, *PitchInCells;
-  Position Lo, Hi;
-  std::vector<Lookup> EdgeLookups, InteriorLookups;
-  unsigned WidestInBytes = 1;
-};
-} // namespace
 
 FoldedEmitter::FoldedEmitter(Function &F, const FoldedForm &Form, Value *Window)
     : B(BasicBlock::Create(F.getContext(), "entry", &F)), Form(Form),
@@ -119,196 +30,42 @@ FoldedEmitter::FoldedEmitter(Function &F, const FoldedForm &Form, Value *Window)
       WidestInBytes = std::max(WidestInBytes, bytesOf(N.Ty));
 }
 
-static Place placeOf(const Node &N, int64_t Row) {
-  return {int64_t(N.Index), N.Offset[0], N.Offset[RowDim] + Row, 0};
-}
-
-/// In a plane, the group's own rows share an address, and each has an index.
-void FoldedEmitter::findStarts(RowGroup &G) {
-  const bool HasPlanes = G.Form.Rank == NumDims;
-  const unsigned Outer = HasPlanes ? 0 : RowDim;
-  Value *All = loadAt(B.getPtrTy(), Window, offsetof(sluice_window, Rows));
-  auto StartOf = [&](const Node &N, const Place &Where) {
-    const size_t Own = N.Index * sizeof(sluice_folded_rows);
-    Value *Slices =
-        loadAt(B.getPtrTy(), All, Own + offsetof(sluice_folded_rows, Slices));
-    Value *Start = B.CreatePtrAdd(
-        loadAt(B.getPtrTy(), B.CreateGEP(B.getInt64Ty(), Slices, G.At[Outer]),
-               8 * Where[1 + Outer]),
-        loadAt(B.getInt64Ty(), All,
-               Own + offsetof(sluice_folded_rows, OffsetInBytes)));
-    if (!HasPlanes)
-      return Start;
-    return B.CreateGEP(
-        typeOf(N, 1), Start,
-        B.CreateMul(plus(G.At[RowDim], Where[1 + RowDim]), PitchInCells));
-  };
-  std::map<Place, Value *> Known;
-  for (const Node &N : G.Form.Nodes)
-    for (int64_t Row = 0; Row != G.NumRows && isFoldedTap(G.Form, N); ++Row) {
-      const Place Own = placeOf(N, Row);
-      const int64_t On =
-          HasPlanes ? std::clamp<int64_t>(Own[1 + RowDim], 0, G.NumRows - 1)
-                    : 0;
-      const Place Shared = placeOf(N, Row - On);
-      Value *&Start = Known[Shared];
-      Start = Start ? Start : StartOf(N, Shared);
-      G.Starts[Own] = {Start, On};
-    }
-}
-
-/// Cell is the lanes times the number of the first vector.
-Value *FoldedEmitter::addressOf(const RowGroup &G, const Node &N, Value *Cell,
-                                int64_t Row, int64_t Column) {
-  auto [Start, On] = G.Starts.at(placeOf(N, Row));
-  Value *Index = B.CreateAdd(Cell, B.CreateMul(B.getInt64(On), PitchInCells));
-  return B.CreateConstGEP1_64(typeOf(N, Lanes),
-                              B.CreateGEP(typeOf(N, 1), Start, Index),
-                              Column + N.Offset[InnerDim]);
-}
-
-/// Of all lanes, from that of the first.
-Value *FoldedEmitter::columnsOf(Type *Element, Value *First) {
-  auto Splat = [&](Value *X) {
-    return B.CreateVectorSplat(Lanes, B.CreateTrunc(X, Element));
-  };
-  return B.CreateAdd(
-      Splat(First),
-      B.CreateMul(B.CreateStepVector(FixedVectorType::get(Element, Lanes)),
-                  Splat(NumVectors)));
-}
-
-/// The lanes of a vector that are at this column of the grid, or beyond it.
-Value *FoldedEmitter::reaches(Value *Number, Value *Column) {
-  Type *Element = B.getIntNTy(8 * std::max(WidestInBytes, 4U));
-  Value *End =
-      B.CreateAdd(FirstColumn, B.CreateMul(NumVectors, B.getInt64(Lanes)));
-  Value *Own = B.CreateSub(clamp(Column, FirstColumn, End), FirstColumn);
-  return B.CreateICmpSGT(
-      columnsOf(Element, Number),
-      B.CreateVectorSplat(Lanes, B.CreateTrunc(plus(Own, -1), Element)));
-}
-
-Value *FoldedEmitter::load(const RowGroup &G, const Node &N, const Vector &V) {
-  return B.CreateAlignedLoad(typeOf(N, Lanes),
-                             addressOf(G, N, V.Cell, V.Row, V.Column),
-                             alignmentOf(N));
-}
-
-FoldedEmitter::Vector FoldedEmitter::vectorAt(const RowGroup &G, Value *Cell,
-                                              int64_t Row, int64_t Column,
-                                              Value *Active) {
-  Value *Number = plus(B.CreateLShr(Cell, Log2_32(Lanes)), Column);
-  return {
-      Cell, Number, Row, Column,
-      Body(B, G.Form, Args, Form.Set, Lanes,
-           {G.At[0], plus(G.At[RowDim], Row), B.CreateAdd(FirstColumn, Number)},
-           Active)};
-}
-
-void FoldedEmitter::emitNode(RowGroup &G, Vector &V, NodeId Id) {
-  const Kernel &K = G.Form;
-  const Node &N = K.Nodes[Id];
-  Body &Values = V.Values;
-  const Lookup *Table =
-      find_if(G.Lookups, [&](const Lookup &L) { return L.first() == Id; });
-  if (isFoldedTap(K, N)) {
-    Place Where = placeOf(N, V.Row);
-    Where.back() = V.Column + N.Offset[InnerDim];
-    Value *&Known = G.Loaded[Where];
-    Values[Id] = Known = Known ? Known : load(G, N, V);
-    if (N.Mask != stream::NoNode)
-      Values[Id] = B.CreateSelect(Values[N.Mask], Known,
-                                  Constant::getNullValue(Known->getType()));
-  } else if (N.Opcode == Op::Counter && N.Index == InnerDim) {
-    Values[Id] = columnsOf(B.getInt64Ty(), B.CreateAdd(FirstColumn, V.Number));
-  } else if (N.Opcode == Op::Past && K.Cuts[N.Index].Dim == InnerDim) {
-    Values[Id] = reaches(V.Number, Args.cut(N.Index));
-  } else if (Table != G.Lookups.end() &&
-             (!Values.maskOf(N) || Table->takesMask())) {
-    Table->emit(B, Args, Values);
-  } else {
-    Values.emit(Id);
-  }
-}
-
-/// All nodes that have no value yet, and that are Wanted if that is not empty.
-void FoldedEmitter::emitNodes(RowGroup &G, Vector &V,
-                              const std::vector<bool> &Wanted) {
-  for (auto [Id, N] : enumerate(G.Form.Nodes))
-    if (!V.Values[Id] && !N.writes() && (Wanted.empty() || Wanted[Id]))
-      emitNode(G, V, Id);
-}
-
-/// An output may be an input under another name, so these come last.
-void FoldedEmitter::emitStores(const RowGroup &G, Vector &V) {
-  for (const Node &N : G.Form.Nodes) {
-    if (!N.writes())
-      continue;
-    Value *New = V.Values[N.Operands[0]];
-    // Or LLVM makes it a masked store, which is slow on some processors.
-    if (Value *Mask = V.Values.maskOf(N))
-      New = B.CreateSelect(Mask, New, B.CreateFreeze(load(G, N, V)));
-    B.CreateAlignedStore(New, addressOf(G, N, V.Cell, V.Row, V.Column),
-                         alignmentOf(N));
-  }
-}
-
-Value *FoldedEmitter::nextAhead() {
+/// An address, and a shift as in sluice_window.
+std::pair<Value *, Value *> FoldedEmitter::nextAhead() {
   Value *Cursor =
       B.CreatePtrAdd(Window, B.getInt64(offsetof(sluice_window, Ahead)));
   Value *Own = B.CreateLoad(B.getPtrTy(), Cursor);
   Value *Last =
       loadAt(B.getPtrTy(), Window, offsetof(sluice_window, LastAhead));
-  B.CreateStore(B.CreateSelect(B.CreateICmpEQ(Own, Last), Own,
-                               B.CreateConstGEP1_64(B.getInt64Ty(), Own, 1)),
-                Cursor);
-  return B.CreateLoad(B.getPtrTy(), Own);
-}
-
-/// In a red-black sweep, storing a vector of the other colour unchanged would
-/// make the next wait for it.
-void FoldedEmitter::emitAlone(RowGroup &G, Vector V) {
-  auto Emit = [&] {
-    emitNodes(G, V);
-    emitStores(G, V);
-  };
-  const std::vector<NodeId> Tests = findColourTests(G.Form);
-  if (!G.Form.Interleaved || Tests.empty())
-    return Emit();
-  emitNodes(G, V, G.Form.slice(Tests));
-  Value *Passes = nullptr;
-  for (NodeId Test : Tests)
-    Passes = bothMasks(B, Passes, V.Values[Test]);
-  emitIf(B, B.CreateOrReduce(B.CreateFreeze(Passes)), Emit);
-}
-
-/// The values of the early nodes in one vector.
-SmallVector<Value *> FoldedEmitter::emitEarly(RowGroup &G, Value *Cell) {
-  G.Loaded.clear();
-  Vector V = vectorAt(G, Cell, 0, 0, nullptr);
-  emitNodes(G, V, G.Form.slice(Form.Early));
-  G.Loaded.clear();
-  return map_to_vector(Form.Early, [&](NodeId Id) { return V.Values[Id]; });
+  Value *IsLast = B.CreateICmpEQ(Own, Last);
+  B.CreateStore(
+      B.CreateSelect(IsLast, Own, B.CreateConstGEP1_64(B.getInt64Ty(), Own, 1)),
+      Cursor);
+  return {B.CreateLoad(B.getPtrTy(), Own),
+          B.CreateSelect(IsLast, B.getInt64(63),
+                         field(offsetof(sluice_window, AheadShift)))};
 }
 
 /// Runs the vectors [First, End) of a group. With a colour, only those on its
 /// squares of a chessboard.
 void FoldedEmitter::emitGroup(RowGroup G, Value *First, Value *End,
                               std::optional<unsigned> Colour) {
-  constexpr unsigned LineInBytes = 64;
+  // More would run out of registers.
+  constexpr unsigned VectorsInStep = 2, LineInBytes = 64;
   findStarts(G);
-  Value *Ahead = nextAhead();
+  const std::pair<Value *, Value *> Ahead = nextAhead();
   First = B.CreateMul(First, B.getInt64(Lanes));
   End = B.CreateMul(End, B.getInt64(Lanes));
   const int64_t Step = int64_t(Form.NumColumns) * Lanes;
   SmallVector<Value *> Early = emitEarly(G, First);
   emitLoop(B, First, End, Step, Early, [&](Value *Cell) {
-    Value *Far = B.CreateGEP(B.getIntNTy(8 * WidestInBytes), Ahead, Cell);
+    Value *Far = B.CreateGEP(B.getIntNTy(8 * WidestInBytes), Ahead.first,
+                             B.CreateLShr(Cell, Ahead.second));
     for (unsigned Byte = 0; Byte < Step * WidestInBytes; Byte += LineInBytes)
       emitPrefetch(B, B.CreatePtrAdd(Far, B.getInt64(Byte)));
     const SmallVector<Value *> Next =
         emitEarly(G, clamp(plus(Cell, Step), First, plus(End, -Step)));
+    std::vector<Vector> InStep;
     for (unsigned Row = 0; Row != G.NumRows; ++Row)
       for (unsigned Column = 0; Column != Form.NumColumns; ++Column) {
         if (Colour && (Row + Column) % 2 != *Colour)
@@ -319,9 +76,11 @@ void FoldedEmitter::emitGroup(RowGroup G, Value *First, Value *End,
         for (NodeId Id = 0; Colour && Id != G.Form.Nodes.size(); ++Id)
           if (auto Known = valueIfPassed(G.Form, Form.ColourTests, Id))
             V.Values[Id] = B.CreateVectorSplat(Lanes, B.getInt1(*Known));
-        emitNodes(G, V);
-        emitStores(G, V);
+        InStep.push_back(std::move(V));
+        if (InStep.size() == VectorsInStep)
+          emitInStep(G, std::exchange(InStep, {}));
       }
+    emitInStep(G, std::move(InStep));
     copy(Next, Early.begin());
   });
 }

@@ -174,7 +174,7 @@ private:
       std::optional<Point> At =
           Starts ? rt::cellAt(*Starts, F.First) : std::nullopt;
       if (std::exchange(Found, true) || !At ||
-          F.SizeInBytes != B.ElementSizeInBytes || rt::foldsOntoItself(B))
+          F.SizeInBytes != B.ElementSizeInBytes || rt::overlapsItself(B))
         return false;
       B.use(Box::around(*At), F.Flags);
       S.Cells.push_back({F.Source, unsigned(&B - C.Buffers.data()), *At});
