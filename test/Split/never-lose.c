@@ -179,3 +179,37 @@ float tally(int n, int steps, int k) {
   tallies[k].used++, tallies[k].v++;
   return tallies[k].x + tallies[k].marks[3];
 }
+
+// A loop along a row of cells is no loop over the first member of a cell.
+// CHECK-DAG: struct site not split: {{.*}}[SplitDoesNotPay]
+// CHECK-DAG: struct moved not split: {{.*}}[SplitDoesNotPay]
+struct site {
+  float f[9];
+};
+struct moved {
+  float f[9];
+};
+void *calloc(__SIZE_TYPE__, __SIZE_TYPE__);
+
+float stream(const char *restrict wall, int n, int steps) {
+  struct site *before = calloc(n * n, sizeof *before);
+  struct moved *after = calloc(n * n, sizeof *after);
+  for (int step = 0; step < steps; step++) {
+    for (int y = 0; y < n; y++)
+      for (int x = 0; x < n; x++) {
+        int rows[] = {y * n, (y ? y - 1 : n - 1) * n, (y + 1) % n * n}, columns[] = {x, x ? x - 1 : n - 1, (x + 1) % n};
+#pragma unroll
+        for (int k = 0; k < 9; k++)
+          after[y * n + x].f[k] = before[rows[k / 3] + columns[k % 3]].f[k];
+      }
+    for (int i = 0; i < n * n; i++)
+      if (!wall[i]) {
+        float mass = 0;
+        for (int k = 0; k < 9; k++)
+          mass += after[i].f[k];
+        for (int k = 0; k < 9; k++)
+          before[i].f[k] = after[i].f[k] + 0.1F * (mass - after[i].f[k]);
+      }
+  }
+  return before[n].f[0];
+}

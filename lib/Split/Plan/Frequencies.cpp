@@ -5,6 +5,7 @@
 #include "Analysis/Evolution.h"
 #include "Analysis/Flow.h"
 #include "Analysis/Members.h"
+#include "Types.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
 #include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -61,7 +62,8 @@ static int64_t lengthOfMember(GetElementPtrInst &Subscript) {
   if (!Ty || !Ty->isStructTy() || Ty->isScalableTy())
     return 0;
   for (const Member &M : membersOf(Ty, DL, false))
-    if (M.Element && M.Begin == Place.getSExtValue())
+    if (M.Element && M.Begin == Place.getSExtValue() &&
+        M.Element == stripArrays(Subscript.getSourceElementType()))
       return (M.End - M.Begin) / M.ElementSize;
   return 0;
 }
