@@ -238,6 +238,24 @@ TEST(Tiling, PrefersLongRowsInTheLastCacheToShortOnesInTheSecond) {
       0);
 }
 
+TEST(Tiling, ThinsTheTilesOfJobsThatShareTheirPlanes) {
+  // 24 steps on six arrays of floats, of one nest and then of two.
+  Stretch C = {{{0, 0, 0}, {200, 200, 200}},
+               0,
+               {true, true, true},
+               {},
+               {23, 23, 23},
+               24,
+               24};
+  C.StrideInBytes = 4;
+  auto Planes = [&] {
+    return chooseTiling(C, {}, {32 << 10, 512 << 10, 32 << 20}, 1).Tile[0];
+  };
+  EXPECT_EQ(Planes(), 8);
+  C.NumSweeps = 48;
+  EXPECT_EQ(Planes(), 1);
+}
+
 TEST(Planner, TakesItsAxesFromALaunchAlongRows) {
   auto Sweep = [](Box Domain, sluice_view View) {
     LaunchGeometry S;

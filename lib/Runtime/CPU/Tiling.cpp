@@ -114,7 +114,16 @@ private:
     // thick enough that one job finds most of its input left there by the last.
     const double CellsInL2 = ShareOfL2 * Sizes.L2InBytes / C.BytesInCell;
     bool Thick = InL3 && !Stream && C.Tileable[1];
+    const double CellsInStream = StreamInBytes / C.StrideInBytes;
     double Planes = Thick ? std::max(8.0, 2 * Reach(Stream)) : 1;
+    // Where jobs trail each other by less than a plane, as those of one step on
+    // a staggered grid do, it matters more that they meet in the second cache.
+    if (Thick && C.NumSweeps > 1 && C.Skew[Stream] < C.NumSweeps - 1)
+      Planes =
+          std::clamp(std::floor(CellsInL2 /
+                                std::min(CellsInStream, Row * extentIn(T, 1))) -
+                         1,
+                     1.0, Planes);
     if (InL3 && Stream == 1) {
       const double Best = std::max(8.0, 4 * Reach(Stream)),
                    Fitting = std::floor(CellsInL2 / Row) - 2 * Reach(Stream);
@@ -134,8 +143,7 @@ private:
         if (Thick)
           Fitting = std::min(
               Fitting,
-              std::max({8 * Reach(1) + 1,
-                        StreamInBytes / (Row * C.StrideInBytes),
+              std::max({8 * Reach(1) + 1, CellsInStream / Row,
                         CellsInL2 / ((Planes + 2 * Reach(Stream)) * Row) -
                             2 * Reach(1)}));
         int64_t Skewed = Rows + int64_t(skewOf(T, 1));
