@@ -15,7 +15,7 @@
 //
 // RUN: %if x86_64-host %{ sluice-cc -O0 -mavx2 -fno-discard-value-names -S -emit-llvm %s -o - | FileCheck %s --check-prefix=AVX %}
 //
-// CHECK-COUNT-30: "fallbacks":{{ ?}}0
+// CHECK-COUNT-31: "fallbacks":{{ ?}}0
 
 #include "Inputs/grids.h"
 
@@ -271,6 +271,18 @@ static void sparseColumn(int n, int m, int steps) {
   Arrays[0].Bytes = 0;
 }
 
+// AVX: define {{.*}} @sluice.run.kernels_[[#@LINE+4]].{{[0-9]+}}(
+// AVX: fadd <32 x float>
+static void longFilter(int n, int m, int steps) {
+  float *a = ARRAY(float, n * m + 39, 1), *b = ARRAY(float, n * m, 1), *taps = ARRAY(float, 40, 1);
+  STEPS NEST(0, n, 0, m - 1) {
+    float sum = b AT(0, 0) / 2;
+    for (int k = 0; k < 40; k++)
+      sum += taps[k] * a AT(0, k);
+    b AT(0, 0) = sum;
+  }
+}
+
 // The middle of a long row takes a cache line at a time, and fetches ahead.
 // AVX: define {{.*}} @sluice.run.kernels_[[#@LINE+5]].{{[0-9]+}}(
 // AVX: @llvm.prefetch
@@ -409,6 +421,7 @@ int main(void) {
   RUN(unlikeMembers);
   RUN(byteArithmetic);
   RUN(sparseColumn);
+  RUN(longFilter);
   RUN(wideUpdate);
   RUN(turningColours);
   RUN(movedMembers);

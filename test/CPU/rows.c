@@ -1,4 +1,4 @@
-// What is the same along a row costs no masks and no gathers, and a row may run backwards.
+// What is the same along a row costs no masks, an index that creeps along it no gather, and a row may run backwards.
 //
 // RUN: clang -w -O2 -march=native %s -lm -o %t.plain && %t.plain > %t.expected
 // RUN: sluice-cc -Werror=pass-failed -fverify-intermediate-code -O2 -march=native %s -lm -o %t
@@ -49,8 +49,17 @@ static void errnoInEveryRow(int n, int m, int steps) {
 }
 
 // CHECK: define {{.*}} @sluice.run.rows_[[#@LINE+6]].{{[0-9]+}}(
-// CHECK: [[ROW:%[0-9]+]] = call i1 @llvm.vector.reduce.and.v8i1
-// CHECK: br i1 [[ROW]]
+// CHECK-NOT: fdiv <
+// CHECK: store <4 x double>
+static void byLatitude(int n, int m, int steps) {
+  double *a = ARRAY(double, n * m, 1), *latitude = ARRAY(double, n, 1);
+  int *counts = ARRAY(int, n, 3);
+  STEPS NEST(0, n, 0, m) a AT(0, 0) =
+      a AT(0, 0) * cos(latitude[i]) + (counts[i] ? 1 / latitude[i] + t / counts[i] : sin(i));
+}
+
+// CHECK: define {{.*}} @sluice.run.rows_[[#@LINE+5]].{{[0-9]+}}(
+// CHECK: @llvm.masked.load.v8i32
 static void rowsByTable(int n, int m, int steps) {
   float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 1);
   int *rows = ARRAY(int, n, n);
@@ -66,6 +75,27 @@ static void brokenRows(int n, int m, int steps) {
     b AT(0, 0) += a[rows[i] * 256 + (unsigned char)(j + 37 * i)];
     if (j < 256 && wet AT(0, 0) > 0.05f)
       c AT(0, 0) += a[rows[i] * 256 + j];
+  }
+}
+
+// CHECK: define {{.*}} @sluice.run.rows_[[#@LINE+5]].{{[0-9]+}}(
+// CHECK: @llvm.x86.avx2.permps
+static void zoomed(int n, int m, int steps) {
+  const int columns = (m + 2) / 3;
+  float *a = ARRAY(float, (n + 2) / 3 * columns, 1), *b = ARRAY(float, n * m, 1);
+  STEPS NEST(0, n, 0, m) {
+    const float *at = &a[i / 3 * columns + j / 3];
+    b AT(0, 0) += j / 3 + 1 < columns ? at[0] - at[1] : at[0];
+  }
+}
+
+// From a third of the samples to three times as many, and then backwards.
+static void resampled(int n, int m, int steps) {
+  double *a = ARRAY(double, 3 * m, 1), *b = ARRAY(double, n * m, 1);
+  float *c = ARRAY(float, 3 * m, 1);
+  STEPS NEST(0, n, 0, m) {
+    const long k = (long)(j * (1 + t % 9) / 3.0f);
+    b AT(0, 0) += a[k] * c[k] + c[3 * m - 1 - k];
   }
 }
 
@@ -87,7 +117,10 @@ int main(void) {
   RUN(inSomeRows);
   RUN(partlyGuarded);
   RUN(errnoInEveryRow);
+  RUN(byLatitude);
   RUN(rowsByTable);
   RUN(brokenRows);
+  RUN(zoomed);
+  RUN(resampled);
   RUN(backwards);
 }

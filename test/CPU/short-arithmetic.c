@@ -1,7 +1,8 @@
-// Arithmetic on bytes and shorts runs in 16-bit lanes wherever its values fit them.
+// Arithmetic on bytes and shorts runs in 16-bit lanes wherever its values fit them, and integers
+// are divided in vectors.
 //
-// RUN: clang -w -O2 -march=native %s -o %t.plain && %t.plain > %t.expected
-// RUN: sluice-cc -Werror=pass-failed -fverify-intermediate-code -O2 -march=native %s -o %t
+// RUN: clang -w -O2 -fwrapv -march=native %s -o %t.plain && %t.plain > %t.expected
+// RUN: sluice-cc -Werror=pass-failed -fverify-intermediate-code -O2 -fwrapv -march=native %s -o %t
 // RUN: env SLUICE_OFFLOAD=mandatory %offloaded %t.expected %t
 // RUN: %if x86_64-host %{ sluice-cc -O0 -mavx2 -S -emit-llvm %s -o - | FileCheck %s %}
 
@@ -33,6 +34,12 @@ CASE(unsignedOfNegative, int8_t, (unsigned)(x + y) / 7 + ((unsigned)(z - old) >>
 CASE(shorts, int16_t, (x > y ? x : y) / 3 + z % 10 + ((x + old) >> 1) + (-z > y))
 CASE(unsignedShorts, uint16_t, (x > y ? x : y) / 3 + (z >> 15) + (x + old) / 2 + (z - old < 5))
 
+// CHECK: define {{.*}} @sluice.run.short_arithmetic_[[#@LINE+3]].{{[0-9]+}}(
+// CHECK: fdiv <8 x double>
+#define DIVISOR (t % 4 ? (y & 0x7fffffff) >> i % 31 | 1 : y / 2 | 2)
+CASE(quotients, int, x / DIVISOR + 3 * (z % DIVISOR) + (x & 1 ? 1 : 2) * (j % 5 ? old / (j % 5) : 7))
+CASE(unsignedQuotients, unsigned, ((unsigned)x >> t % 2) / (unsigned)DIVISOR + (unsigned)z % (t + 1))
+
 int main(void) {
   RUN(mean);
   RUN(sharpen);
@@ -41,4 +48,6 @@ int main(void) {
   RUN(unsignedOfNegative);
   RUN(shorts);
   RUN(unsignedShorts);
+  RUN(quotients);
+  RUN(unsignedQuotients);
 }

@@ -186,6 +186,25 @@ TEST_F(Deferral, QueuesAStatementWithACopyOfItsInput) {
   EXPECT_EQ(Memory[Length], Expected);
 }
 
+TEST_F(Deferral, InspectsComputedIndicesOnceForEachRoundingMode) {
+  Copy.indexTable(false, 16);
+  std::vector<int64_t> Args = arguments();
+  Args[ArgumentLayout(Copy.Kernel).Tables] =
+      reinterpret_cast<intptr_t>(&Memory[3 * Length]);
+  std::vector<sluice_access> Plain(
+      Copy.Kernel.Accesses, Copy.Kernel.Accesses + Copy.Kernel.NumAccesses);
+  for (sluice_access &A : Plain)
+    A.Flags &= ~SLUICE_ACCESS_INDEXES;
+  Copy.Kernel.Accesses = Plain.data();
+  for (unsigned I = 0; I != 3; ++I)
+    EXPECT_TRUE(Copy.launch(Args.data(), 0));
+  EXPECT_EQ(Copy.NumInspections, 1U);
+  std::fesetround(FE_UPWARD);
+  Copy.launch(Args.data(), 0);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(Copy.NumInspections, 2U);
+}
+
 TEST_F(Deferral, InspectsAgainOnlyAfterTheIndicesChange) {
   Copy.indexTable(false, 16);
   std::vector<int64_t> Args = arguments();

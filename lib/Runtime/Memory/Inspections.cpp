@@ -1,5 +1,6 @@
 #include "Memory/Inspections.h"
 #include "CPU/Machine.h"
+#include "Devices/Connection.h"
 #include "Geometry/Arguments.h"
 #include "Memory/Readable.h"
 
@@ -27,10 +28,18 @@ static bool inspectAlike(const sluice_kernel &K, const int64_t *Scalars,
   return true;
 }
 
+static bool lasts(const LaunchGeometry &S) {
+  return std::none_of(S.Footprints.begin(), S.Footprints.end(),
+                      [](const Footprint &F) {
+                        return F.Flags & SLUICE_ACCESS_INDEXES;
+                      }) &&
+         !floatModeFlags();
+}
+
 Inspection *Inspections::find(const LaunchGeometry &S, const sluice_kernel &K,
                               const int64_t *Args) {
   const int64_t *Scalars = Args + ArgumentLayout(K).Scalars;
-  for (Entry &E : Entries)
+  for (Entry &E : lasts(S) ? Lasting : Entries)
     if (E.GeometryId == S.Id && inspectAlike(K, E.Scalars.data(), Scalars))
       return &E.Result;
   return nullptr;
@@ -76,14 +85,15 @@ Inspection &Inspections::inspect(const LaunchGeometry &S,
       New.Indices.push_back(F);
 
   // Scalars that change in every step must not push out the other launches.
-  auto Old = std::find_if(Entries.begin(), Entries.end(),
+  std::vector<Entry> &Kept = lasts(S) ? Lasting : Entries;
+  auto Old = std::find_if(Kept.begin(), Kept.end(),
                           [&](const Entry &E) { return E.GeometryId == S.Id; });
-  if (Old != Entries.end())
-    Entries.erase(Old);
-  else if (Entries.size() == Capacity)
-    Entries.pop_back();
-  Entries.push_back(std::move(New));
-  return Entries.back().Result;
+  if (Old != Kept.end())
+    Kept.erase(Old);
+  else if (Kept.size() == Capacity)
+    Kept.pop_back();
+  Kept.push_back(std::move(New));
+  return Kept.back().Result;
 }
 
 void Inspections::noteAccess(const Footprint &F) {

@@ -22,7 +22,8 @@ struct Inspection {
 bool canInspect(const LaunchGeometry &S, const sluice_kernel &K,
                 bool FollowsParts);
 
-/// Results last until the next change.
+/// Results last until the next change. `clear` and `empty` leave out those that
+/// nothing can change.
 class Inspections {
 public:
   /// Null if this launch has not been inspected.
@@ -49,7 +50,8 @@ private:
     Inspection Result;
     std::vector<Footprint> Indices;
   };
-  std::vector<Entry> Entries;
+  /// Lasting are those that read no memory, in the default mode of arithmetic.
+  std::vector<Entry> Entries, Lasting;
 };
 
 } // namespace sluice::rt

@@ -401,7 +401,8 @@ Value *Body::compute(stream::NodeId Id, Node N) {
   N.Contracts &= Set.Level == SLUICE_ISA_BASELINE;
   const Shortening How = shorteningOf(Id);
   if (How == Shortening::Impossible)
-    return lowerOperation(B, N, Operands, maskOf(N));
+    return dividesInDouble(N) ? divideInDouble(N)
+                              : lowerOperation(B, N, Operands, maskOf(N));
   for (Value *&Operand : drop_begin(Operands, N.Opcode == Op::Select))
     Operand =
         B.CreateTrunc(Operand, Operand->getType()->getWithNewBitWidth(16));
@@ -411,6 +412,10 @@ Value *Body::compute(stream::NodeId Id, Node N) {
 }
 
 void Body::emit(stream::NodeId Id) {
+  if (Value *Known = Args.OfRow.lookup(Id)) {
+    Values[Id] = splat(Known);
+    return;
+  }
   Node N = K.Nodes[Id];
   if (N.Mask != stream::NoNode && match(Values[N.Mask], m_AllOnes()))
     N.Mask = stream::NoNode;

@@ -5,6 +5,7 @@
 
 #include "Building.h"
 #include "Isa.h"
+#include "RowValues.h"
 #include "ShortNodes.h"
 #include "Skips.h"
 #include "sluice/Target/CPU/Run.h"
@@ -39,6 +40,9 @@ public:
   MemberPlace placeOf(unsigned Stream) const {
     return Members.empty() ? MemberPlace{Stream, 0} : Members[Stream];
   }
+
+  /// Nodes that have been computed before the row in hand, as scalars.
+  llvm::DenseMap<stream::NodeId, llvm::Value *> OfRow;
 
 private:
   stream::ArgumentLayout Layout;
@@ -107,12 +111,15 @@ private:
   llvm::Value *loadedBefore(stream::NodeId Id);
   Shortening shorteningOf(stream::NodeId Id);
   llvm::Value *compute(stream::NodeId Id, stream::Node N);
+  bool dividesInDouble(const stream::Node &N) const;
+  llvm::Value *divideInDouble(const stream::Node &N);
   void unlessSkipped(const Skip &Part, llvm::function_ref<void()> Emit);
   /// A factor of a mask that is the same in all lanes, or NoNode.
   stream::NodeId invariantFactorOf(stream::NodeId Mask, unsigned Depth = 4);
   /// Any access, behind a branch where that pays. Returns the value of a load.
   llvm::Value *access(stream::Node N);
-  llvm::Value *gatherAlongRow(const stream::Node &N);
+  llvm::Value *gather(const stream::Node &N);
+  llvm::Value *gatherNear(const stream::Node &N, const IndexedOffset &Offset);
   /// Whether its mask would cost work for each lane.
   bool masksByLane(const stream::Node &N) const;
   llvm::Value *accessByMask(const stream::Node &N);

@@ -1,7 +1,6 @@
 // Where a vector takes a branch in place of a mask.
 
 #include "Body.h"
-#include "RowValues.h"
 #include "sluice/Stream/Lowering.h"
 
 using namespace llvm;
@@ -35,12 +34,11 @@ Value *Body::access(Node N) {
     if (masksByLane(N))
       return accessByMask(N);
     if (!N.writes())
-      return Lanes > 1 && Step == 1 && followsRow(K, N) ? gatherAlongRow(N)
-                                                        : load(N);
+      return Lanes > 1 && N.isIndirect() ? gather(N) : load(N);
     store(N);
     return nullptr;
   };
-  NodeId Test = N.isIndirect() || K.Streams[N.Index].varies(InnerDim)
+  NodeId Test = N.isTap() && K.Streams[N.Index].varies(InnerDim)
                     ? invariantFactorOf(N.Mask)
                     : NoNode;
   if (Test == NoNode)
@@ -54,24 +52,19 @@ Value *Body::access(Node N) {
   return Loaded;
 }
 
-/// One plain load, if all lanes happen and read neighbours.
-Value *Body::gatherAlongRow(const Node &N) {
-  Value *Offsets = B.CreateFreeze(Values[N.Operands[0]]);
-  Value *First = B.CreateExtractElement(Offsets, 0UL);
-  Value *Fits = B.CreateICmpEQ(
-      Offsets, B.CreateAdd(splat(First), steps(B.getInt64(bytesOf(N.Ty)))));
-  Type *Ty = lowerType(B.getContext(), N.Ty, Lanes);
-  AllocaInst *Loaded = createVariable(B, Constant::getNullValue(Ty));
-  emitIf(
-      B, B.CreateAndReduce(B.CreateFreeze(bothMasks(B, maskOf(N), Fits))),
-      [&] {
-        Value *Table = B.CreateIntToPtr(Args.table(N.Index), B.getPtrTy());
-        B.CreateStore(
-            B.CreateAlignedLoad(Ty, B.CreatePtrAdd(Table, First), Align(1)),
-            Loaded);
-      },
-      [&] { B.CreateStore(load(N), Loaded); });
-  return valueOf(B, Loaded);
+/// None is made if no lane wants it.
+Value *Body::gather(const Node &N) {
+  Value *Loaded = nullptr;
+  auto Make = [&] {
+    const IndexedOffset Offset(K, N);
+    Loaded = Step == 1 && Offset.Creeps ? gatherNear(N, Offset) : load(N);
+  };
+  if (N.Mask == NoNode)
+    Make();
+  else
+    emitIfCarrying(B, B.CreateOrReduce(B.CreateFreeze(maskOf(N))), Loaded,
+                   Make);
+  return Loaded;
 }
 
 /// AMD's processors make even a masked store of AVX lane by lane.
@@ -105,6 +98,40 @@ Value *Body::accessByMask(const Node &N) {
       [&] { Access(Plain); },
       [&] { emitIf(B, B.CreateIsNotNull(Bits), [&] { Access(N); }); });
   return valueOf(B, Loaded);
+}
+
+/// No vector unit divides integers.
+bool Body::dividesInDouble(const Node &N) const {
+  return isDivision(N.Opcode) && N.Ty == stream::Type::I32 && Lanes >= 4 &&
+         K.Nodes[N.Operands[1]].Opcode != Op::Constant;
+}
+
+/// A quotient of 32-bit integers is whole, or too far from a whole number to
+/// round to one. Divisors that might trap are left to the real division.
+Value *Body::divideInDouble(const Node &N) {
+  Value *Left = Values[N.Operands[0]], *Right = Values[N.Operands[1]];
+  Type *Ty = Left->getType(), *Wide = Ty->getWithNewType(B.getDoubleTy());
+  if (Value *Mask = maskOf(N))
+    Right = B.CreateSelect(Mask, Right, ConstantInt::get(Ty, 1));
+  const bool IsSigned = N.Opcode == Op::SDiv || N.Opcode == Op::SRem;
+  Value *IsSafe = B.CreateICmpSGT(Right, Constant::getNullValue(Ty));
+  if (!IsSigned)
+    IsSafe = B.CreateAnd(IsSafe, B.CreateIsNotNeg(Left));
+  AllocaInst *Result = createVariable(B, Left);
+  emitIfAll(
+      B, IsSafe,
+      [&] {
+        Value *Quotient =
+            B.CreateFPToSI(B.CreateFDiv(B.CreateSIToFP(Left, Wide),
+                                        B.CreateSIToFP(Right, Wide)),
+                           Ty);
+        B.CreateStore(N.Opcode == Op::SDiv || N.Opcode == Op::UDiv
+                          ? Quotient
+                          : B.CreateSub(Left, B.CreateMul(Quotient, Right)),
+                      Result);
+      },
+      [&] { B.CreateStore(lowerOperation(B, N, {Left, Right}), Result); });
+  return valueOf(B, Result);
 }
 
 void Body::unlessSkipped(const Skip &Part, function_ref<void()> Emit) {

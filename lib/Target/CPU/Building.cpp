@@ -10,6 +10,8 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsX86.h"
+#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
@@ -149,6 +151,14 @@ void cpu::emitLoop(IRBuilderBase &B, Value *First, Value *End, int64_t Step,
   }
 }
 
+Value *cpu::pickWords(IRBuilderBase &B, Value *Vector, Value *Indices) {
+  auto *Ty = cast<FixedVectorType>(Indices->getType());
+  return B.CreateIntrinsic(
+      Ty->getNumElements() == 8 ? Intrinsic::x86_avx2_permps
+                                : Intrinsic::x86_avx512_permvar_sf_512,
+      {B.CreateBitCast(Vector, Ty->getWithNewType(B.getFloatTy())), Indices});
+}
+
 Value *cpu::wordAt(IRBuilderBase &B, Value *Words, unsigned Index) {
   return B.CreateConstGEP1_64(B.getInt64Ty(), Words, Index);
 }
@@ -173,6 +183,21 @@ void cpu::emitIf(IRBuilderBase &B, Value *Condition, function_ref<void()> Emit,
   Emit();
   B.CreateBr(After);
   B.SetInsertPoint(After);
+}
+
+void cpu::emitRarely(IRBuilderBase &B, Value *Condition,
+                     function_ref<void()> Emit, function_ref<void()> EmitElse) {
+  BasicBlock *Test = B.GetInsertBlock();
+  emitIf(B, Condition, Emit, EmitElse);
+  Test->getTerminator()->setMetadata(
+      LLVMContext::MD_prof,
+      MDBuilder(B.getContext()).createUnlikelyBranchWeights());
+}
+
+void cpu::emitIfAll(IRBuilderBase &B, Value *Lanes, function_ref<void()> Emit,
+                    function_ref<void()> EmitElse) {
+  emitRarely(B, B.CreateNot(B.CreateAndReduce(B.CreateFreeze(Lanes))), EmitElse,
+             Emit);
 }
 
 void cpu::emitIfCarrying(IRBuilderBase &B, Value *Condition,

@@ -23,6 +23,11 @@ llvm::Value *loadWord(llvm::IRBuilderBase &B, llvm::Value *Words,
 llvm::Value *shiftLanes(llvm::IRBuilderBase &B, llvm::Value *Left,
                         llvm::Value *Right, unsigned Shift, const Isa &Set);
 
+/// For each of 8 or 16 indices, that 32-bit word of Vector, as a float. The
+/// processor must have permutes.
+llvm::Value *pickWords(llvm::IRBuilderBase &B, llvm::Value *Vector,
+                       llvm::Value *Indices);
+
 /// Starts to bring a line into the second-level cache.
 void emitPrefetch(llvm::IRBuilderBase &B, llvm::Value *Address);
 
@@ -36,6 +41,14 @@ void emitLoop(llvm::IRBuilderBase &B, llvm::Value *First, llvm::Value *End,
 void emitIf(llvm::IRBuilderBase &B, llvm::Value *Condition,
             llvm::function_ref<void()> Emit,
             llvm::function_ref<void()> EmitElse = nullptr);
+
+void emitRarely(llvm::IRBuilderBase &B, llvm::Value *Condition,
+                llvm::function_ref<void()> Emit,
+                llvm::function_ref<void()> EmitElse = nullptr);
+/// For a test that holds in all lanes of nearly every vector.
+void emitIfAll(llvm::IRBuilderBase &B, llvm::Value *Lanes,
+               llvm::function_ref<void()> Emit,
+               llvm::function_ref<void()> EmitElse);
 
 /// Emit updates Carried, which stay as they were if the condition fails. One
 /// that was null is then 0.

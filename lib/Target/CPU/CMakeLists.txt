@@ -22,6 +22,7 @@ sluice_add_library(SluiceTargetCPU
     Loops.cpp
     Members.cpp
     Narrow.cpp
+    NearGathers.cpp
     Neighbours.cpp
     OverlappingRows.cpp
     PassRows.cpp

@@ -15,7 +15,6 @@
 #include "sluice/Stream/Lowering.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/IR/MDBuilder.h"
 
 using namespace llvm;
 using namespace sluice;
@@ -121,15 +120,6 @@ bool Chains::areSums(const Module &Host, const Kernel &K) const {
   return all_of(Accumulators, [&](unsigned Which) {
     return ExactSum::takes(Host, K, Links, Which);
   });
-}
-
-static void emitRarely(IRBuilderBase &B, Value *Condition,
-                       function_ref<void()> Emit) {
-  BasicBlock *Test = B.GetInsertBlock();
-  emitIf(B, Condition, Emit);
-  Test->getTerminator()->setMetadata(
-      LLVMContext::MD_prof,
-      MDBuilder(B.getContext()).createUnlikelyBranchWeights());
 }
 
 /// In memory, a condition takes a byte.

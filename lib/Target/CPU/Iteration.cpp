@@ -132,6 +132,30 @@ Body LoopEmitter::iterate(const Kernel &Of, unsigned Lanes, const Position &At,
   return Values;
 }
 
+/// Has Emit run a row, after what is the same in all of it.
+void LoopEmitter::inRow(const Position &Row, function_ref<void()> Emit) {
+  auto Run = [&] {
+    Body Values(B, K, Args, S.Set, 1, Row, nullptr);
+    DenseMap<NodeId, Value *> Known;
+    for (auto [Id, IsBefore] : enumerate(findRowPrologue(K)))
+      if (IsBefore) {
+        Values.emit(Id);
+        Known[Id] = Values[Id];
+      }
+    Args.OfRow = std::move(Known);
+    Emit();
+    Args.OfRow.clear();
+  };
+  if (Guard.Tests.empty())
+    return Run();
+  Body Values(B, Guard.Whole, Args, S.Set, 1, Row, nullptr);
+  Values.emitSlice(Guard.Tests);
+  Value *Holds = nullptr;
+  for (NodeId Test : Guard.Tests)
+    Holds = bothMasks(B, Holds, B.CreateFreeze(Values[Test]));
+  emitIf(B, Holds, Run);
+}
+
 /// Computes only these nodes of the interior.
 Body LoopEmitter::evaluate(ArrayRef<NodeId> Roots, const Position &At,
                            unsigned Lanes) {

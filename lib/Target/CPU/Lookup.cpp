@@ -2,7 +2,6 @@
 // change them, as the runtime checks that no write meets a table.
 
 #include "Lookup.h"
-#include "RowValues.h"
 #include "sluice/Stream/Lowering.h"
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IntrinsicsX86.h"
@@ -22,25 +21,6 @@ static unsigned entriesFor(const Isa &Set, unsigned Lanes, unsigned Bytes) {
   return Bytes >= 4 ? Set.VectorInBytes / 4 : 0;
 }
 
-/// The extension at the root of a gather's offset, or null.
-static const Node *findIndex(const stream::Kernel &K, const Node &Gather,
-                             uint64_t &Scale, uint64_t &Offset) {
-  const Node *N = &K.Nodes[Gather.Operands[0]];
-  while (is_contained({Op::Add, Op::Mul, Op::Shl}, N->Opcode)) {
-    bool Swapped =
-        N->Opcode != Op::Shl && K.Nodes[N->Operands[0]].Opcode == Op::Constant;
-    const Node &Known = K.Nodes[N->Operands[!Swapped]];
-    if (Known.Opcode != Op::Constant)
-      return nullptr;
-    if (N->Opcode == Op::Add)
-      Offset += Scale * Known.Index;
-    else
-      Scale *= N->Opcode == Op::Mul ? Known.Index : 1ULL << Known.Index % 64;
-    N = &K.Nodes[N->Operands[Swapped]];
-  }
-  return N->Opcode == Op::ZExt || N->Opcode == Op::SExt ? N : nullptr;
-}
-
 static Value *numbersUpTo(IRBuilderBase &B, unsigned Count) {
   return B.CreateStepVector(FixedVectorType::get(B.getInt32Ty(), Count));
 }
@@ -51,19 +31,21 @@ std::vector<Lookup> Lookup::findAll(IRBuilderBase &B, const stream::Kernel &K,
   for (auto [Id, N] : enumerate(K.Nodes)) {
     unsigned NumEntries = entriesFor(Set, Lanes, bytesOf(N.Ty));
     const bool GoesByLane = Set.VectorInBytes < 64 && N.Mask == stream::NoNode;
-    if (N.Opcode != Op::Gather || K.Ordered || followsRow(K, N) ||
-        (!NumEntries && !GoesByLane))
+    if (N.Opcode != Op::Gather || K.Ordered || (!NumEntries && !GoesByLane))
       continue;
-    Table T = {&N, stream::NodeId(Id)};
-    const Node *Index = findIndex(K, N, T.Scale, T.Offset);
-    if (!Index)
+    const IndexedOffset Offset(K, N);
+    if (Offset.Creeps || !Offset.OfRow.empty() ||
+        K.Nodes[Offset.Index].Ty == stream::Type::I64)
       continue;
+    Table T = {&N, stream::NodeId(Id), Offset.Scale, Offset.Constant};
     auto Same = find_if(All, [&, Mask = N.Mask](const Lookup &L) {
-      return L.Index == Index && L.Mask == Mask && L.NumEntries == NumEntries;
+      return L.Index == Offset.Index && L.IsSigned == Offset.IsSigned &&
+             L.Mask == Mask && L.NumEntries == NumEntries;
     });
     Lookup &L = Same == All.end() ? All.emplace_back() : *Same;
     if (L.Tables.empty()) {
-      L.Index = Index;
+      L.Index = Offset.Index;
+      L.IsSigned = Offset.IsSigned;
       L.Mask = N.Mask;
       L.Lanes = Lanes;
       L.NumEntries = NumEntries;
@@ -135,15 +117,6 @@ static Value *partOf(IRBuilderBase &B, Value *Vector, unsigned First,
 }
 
 /// One permute of a register of 32-bit words.
-static Value *pickWords(IRBuilderBase &B, Value *Words, Value *Indices) {
-  const unsigned Count = lanesOf(Indices);
-  return B.CreateIntrinsic(
-      Count == 8 ? Intrinsic::x86_avx2_permps
-                 : Intrinsic::x86_avx512_permvar_sf_512,
-      {B.CreateBitCast(Words, FixedVectorType::get(B.getFloatTy(), Count)),
-       Indices});
-}
-
 /// Looks up the low and the high words of four or eight entries. The indices
 /// are put in such an order that the words then meet within 16 bytes.
 static Value *permuteWords(IRBuilderBase &B, Value *Entries, Value *Indices) {
@@ -205,17 +178,17 @@ Value *Lookup::areMissing(IRBuilderBase &B, Value *Indices) const {
 /// A gather would widen the indices in a vector, and then take them out of it.
 Value *Lookup::loadByLane(IRBuilderBase &B, const Arguments &Args,
                           const Table &T, Body &Values) const {
-  Value *Narrow = Values[Index->Operands[0]];
-  bool IsSigned = Index->Opcode == Op::SExt;
+  Value *Narrow = Values[Index];
+  bool HasSign = IsSigned;
   if (auto *Widened = dyn_cast<ZExtInst>(Narrow)) {
     Narrow = Widened->getOperand(0);
-    IsSigned = false;
+    HasSign = false;
   }
   Type *Ty = lowerType(B.getContext(), T.Gather->Ty, Values.lanes());
   Value *Found = PoisonValue::get(Ty);
   for (unsigned Lane = 0; Lane != Values.lanes(); ++Lane) {
     Value *Own = B.CreateIntCast(B.CreateExtractElement(Narrow, Lane),
-                                 B.getInt64Ty(), IsSigned);
+                                 B.getInt64Ty(), HasSign);
     Found = B.CreateInsertElement(
         Found,
         B.CreateAlignedLoad(Ty->getScalarType(), addressOf(B, Args, T, Own),
@@ -234,8 +207,7 @@ void Lookup::emit(IRBuilderBase &B, const Arguments &Args, Body &Values) const {
   const unsigned Count = Values.lanes();
   Type *Ints = FixedVectorType::get(B.getInt32Ty(), Count);
   auto Extended = [&](Type *To) {
-    return B.CreateIntCast(Values[Index->Operands[0]], To,
-                           Index->Opcode == Op::SExt);
+    return B.CreateIntCast(Values[Index], To, IsSigned);
   };
   Value *Indices = Extended(Ints), *Zero = Constant::getNullValue(Ints);
   Value *Active = Values.maskOf(*Tables.front().Gather);

@@ -50,9 +50,9 @@ private:
   llvm::Value *permute(llvm::IRBuilderBase &B, const Table &T,
                        llvm::Value *Indices) const;
 
-  /// The extension of the index, and the mask, of every gather.
-  const stream::Node *Index = nullptr;
-  stream::NodeId Mask = stream::NoNode;
+  /// Of every gather.
+  stream::NodeId Index = stream::NoNode, Mask = stream::NoNode;
+  bool IsSigned = false;
   unsigned Lanes = 0, NumEntries = 0;
   /// Whether the low words of all entries come first, and then the high ones.
   bool IsSplit = false;

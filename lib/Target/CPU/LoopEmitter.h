@@ -44,7 +44,6 @@ private:
   void startAccumulators();
   void finishAccumulators();
   void prefetch(const Position &At);
-  void ifGuardHolds(const Position &Row, llvm::function_ref<void()> Emit);
   void emitRest(Position At, llvm::Value *First, llvm::Value *End);
   llvm::Value *toAligned(const Position &At, unsigned Lanes);
   llvm::Value *toAlignedIfLong(const Position &At, llvm::Value *Length);
@@ -64,16 +63,18 @@ private:
   Body iterate(const stream::Kernel &Of, unsigned Lanes, const Position &At,
                llvm::Value *Active, NodeValues Given = nullptr,
                unsigned Step = 1, llvm::ArrayRef<UniformCase> Choices = {});
+  void inRow(const Position &Row, llvm::function_ref<void()> Emit);
   Body evaluate(llvm::ArrayRef<stream::NodeId> Roots, const Position &At,
                 unsigned Lanes);
 
   // OverlappingRows.cpp
-  bool runsPairs() const;
+  unsigned vectorsInStep() const;
   void emitOverlappingRows();
   void emitOverlappingRow(const Position &At, llvm::Value *InPasses);
   void emitRows(llvm::function_ref<void(const Position &)> EmitRow);
   void joinRows();
-  llvm::DenseMap<stream::NodeId, llvm::Value *> shareTwins(const Position &At);
+  llvm::DenseMap<stream::NodeId, llvm::Value *> shareTwins(const Position &At,
+                                                           int Lanes);
   llvm::SmallVector<llvm::Value *>
   updatesOf(const Position &At, unsigned Lanes,
             llvm::ArrayRef<UniformCase> Choices = {});
@@ -82,8 +83,8 @@ private:
                        llvm::ArrayRef<UniformCase> Choices = {});
   void emitLatePairs(Position At, llvm::Value *End,
                      llvm::SmallVectorImpl<llvm::Value *> &Left);
-  llvm::Value *emitPairs(Position At, llvm::Value *Next,
-                         llvm::SmallVectorImpl<llvm::Value *> &Left);
+  llvm::Value *emitGroups(Position At, llvm::Value *Next, int64_t NumVectors,
+                          llvm::SmallVectorImpl<llvm::Value *> &Left);
   void emitUpdates(Position At, unsigned Lanes,
                    llvm::ArrayRef<llvm::Value *> Left);
   void emitShortRows(llvm::Value *Length, unsigned Lanes);

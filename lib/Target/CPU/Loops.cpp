@@ -145,8 +145,8 @@ static bool mayOverlap(const Kernel &K) {
                   return isDense(S) ||
                          S.StrideInBytes[InnerDim] == -int64_t(bytesOf(S.Ty));
                 }) &&
-         none_of(K.Nodes, [](const Node &N) {
-           return N.Opcode == Op::Call || N.Opcode == Op::Scatter;
+         callsInRow(K).empty() && none_of(K.Nodes, [](const Node &N) {
+           return N.Opcode == Op::Scatter;
          });
 }
 
@@ -196,17 +196,6 @@ void LoopEmitter::prefetch(const Position &At) {
   for (const Node *Tap : tapsToPrefetch(Interior))
     emitPrefetch(B, B.CreatePtrAdd(Here.addressOf(*Tap),
                                    B.getInt64(PrefetchDistanceInBytes)));
-}
-
-void LoopEmitter::ifGuardHolds(const Position &Row, function_ref<void()> Emit) {
-  if (Guard.Tests.empty())
-    return Emit();
-  Body Values(B, Guard.Whole, Args, S.Set, 1, Row, nullptr);
-  Values.emitSlice(Guard.Tests);
-  Value *Holds = nullptr;
-  for (NodeId Test : Guard.Tests)
-    Holds = bothMasks(B, Holds, B.CreateFreeze(Values[Test]));
-  emitIf(B, Holds, Emit);
 }
 
 void LoopEmitter::emitRest(Position At, Value *First, Value *End) {
@@ -354,7 +343,7 @@ void LoopEmitter::emitPlane(Value *Plane) {
   if (NumRows > 2 * RowsInLastWaves)
     EmitWaves(RowsInLastWaves, S.Wave.LeastSkew, 1);
   emitLoop(B, First, Hi[RowDim], 1, {}, [&](Value *Row) {
-    ifGuardHolds({Plane, Row, Lo[InnerDim]}, [&] {
+    inRow({Plane, Row, Lo[InnerDim]}, [&] {
       if (S.Lanes > 1)
         emitVectorRow({Plane, Row});
       else
@@ -365,10 +354,13 @@ void LoopEmitter::emitPlane(Value *Plane) {
 
 void LoopEmitter::emit() {
   startAccumulators();
-  if (S.Lanes > 1 && mayOverlap(K) && !PartsColours && ColourTests.empty())
-    emitOverlappingRows();
-  else
-    emitLoop(B, Lo[0], Hi[0], 1, {}, [&](Value *Plane) { emitPlane(Plane); });
+  // What comes before a row may trap or set errno.
+  emitIf(B, B.CreateICmpSLT(Lo[InnerDim], Hi[InnerDim]), [&] {
+    if (S.Lanes > 1 && mayOverlap(K) && !PartsColours && ColourTests.empty())
+      emitOverlappingRows();
+    else
+      emitLoop(B, Lo[0], Hi[0], 1, {}, [&](Value *Plane) { emitPlane(Plane); });
+  });
   finishAccumulators();
   B.CreateRetVoid();
   finishFunction(*B.GetInsertBlock()->getParent());

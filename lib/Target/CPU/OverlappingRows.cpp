@@ -26,23 +26,6 @@ static bool masksShortRows(const Kernel &K, const Version &S) {
          });
 }
 
-/// Whether the middle of a row should run two vectors in step. Each tap then
-/// uses up its cache line at once, before the others evict it: rows and planes
-/// that are a power of two apart all share one set.
-bool LoopEmitter::runsPairs() const {
-  // Beyond that, the spills and the time to compile are not worth it.
-  constexpr size_t MaxNodes = 200;
-  int64_t NumIndirect =
-      count_if(Interior.Nodes, std::mem_fn(&Node::isIndirect));
-  for (const Lookup &Tables : Plans.at(&Interior).Lookups)
-    NumIndirect -= Tables.numPermuted();
-  return S.MayWiden && S.Set.VectorInBytes < 64 && !NumIndirect &&
-         Interior.Nodes.size() <= MaxNodes && findSkips(Interior).empty() &&
-         all_of(
-             Interior.Nodes,
-             [](const Node &N) { return N.Mask == stream::NoNode; });
-}
-
 /// Large arrays start at the same place in a page. A load then waits for a
 /// store that only looks alike, and on some processors their lines evict each
 /// other. So a small 3-D stencil stores a pair of vectors late. Others would
@@ -57,10 +40,49 @@ static std::optional<NodeId> findLateStore(const Kernel &K) {
   return find_if(K.Nodes, Writes) - K.Nodes.begin();
 }
 
-/// The values of twins in a pair of vectors. Only the last twin and half of the
-/// first are computed.
-DenseMap<NodeId, Value *> LoopEmitter::shareTwins(const Position &At) {
-  const int Lanes = 2 * S.Lanes;
+/// Whether each vector waits for one long chain of arithmetic, as in a filter
+/// with many taps. The processor cannot see from there to the next vector.
+static bool isOneChain(const Kernel &K) {
+  constexpr unsigned LeastLength = 24, MostOperationsInLink = 3;
+  std::vector<unsigned> Lengths;
+  unsigned NumOperations = 0;
+  for (auto [N, IsSame] : zip(K.Nodes, findRowInvariants(K))) {
+    const bool Counts = !IsSame && isFloat(N.Ty) && !N.isTap();
+    unsigned Longest = 0;
+    for (NodeId Operand : N.Operands)
+      Longest = std::max(Longest, Lengths[Operand]);
+    Lengths.push_back(Longest + Counts);
+    NumOperations += Counts;
+  }
+  const unsigned Length = *max_element(Lengths);
+  return Length >= LeastLength &&
+         NumOperations <= MostOperationsInLink * Length;
+}
+
+/// For the middle of a row. With two, each tap uses up its cache line at once,
+/// before the others evict it: rows and planes that are a power of two apart
+/// all share one set. Four hide the latency of a chain.
+unsigned LoopEmitter::vectorsInStep() const {
+  // Beyond these, the spills and the time to compile are not worth it.
+  constexpr size_t MaxNodes = 200, MaxNodesInChain = 800;
+  int64_t NumIndirect =
+      count_if(Interior.Nodes, std::mem_fn(&Node::isIndirect));
+  for (const Lookup &Tables : Plans.at(&Interior).Lookups)
+    NumIndirect -= Tables.numPermuted();
+  if (!S.MayWiden || NumIndirect || !findSkips(Interior).empty() ||
+      any_of(Interior.Nodes,
+             [](const Node &N) { return N.Mask != stream::NoNode; }))
+    return 1;
+  if (Interior.Nodes.size() <= MaxNodesInChain && K.Tables.empty() &&
+      isOneChain(Interior))
+    return 4;
+  return S.Set.VectorInBytes < 64 && Interior.Nodes.size() <= MaxNodes ? 2 : 1;
+}
+
+/// The values of twins in several vectors. Only the last twin and the start of
+/// the first are computed.
+DenseMap<NodeId, Value *> LoopEmitter::shareTwins(const Position &At,
+                                                  int Lanes) {
   DenseMap<NodeId, Value *> Shared;
   for (const Twins &Each : findTwins(Interior, S.Lanes)) {
     auto [Low, First] = *Each.begin();
@@ -81,7 +103,7 @@ DenseMap<NodeId, Value *> LoopEmitter::shareTwins(const Position &At) {
 SmallVector<Value *> LoopEmitter::updatesOf(const Position &At, unsigned Lanes,
                                             ArrayRef<UniformCase> Choices) {
   const DenseMap<NodeId, Value *> Shared =
-      Lanes > S.Lanes ? shareTwins(At) : DenseMap<NodeId, Value *>();
+      Lanes > S.Lanes ? shareTwins(At, Lanes) : DenseMap<NodeId, Value *>();
   Body Values = iterate(
       Interior, Lanes, At, nullptr,
       [&](NodeId Id) {
@@ -155,28 +177,29 @@ void LoopEmitter::emitUpdates(Position At, unsigned Lanes,
   }
 }
 
-/// Runs from column Next on, as far as pairs of vectors fit before the last
+/// Runs from column Next on, as far as groups of vectors fit before the last
 /// vector of the row. Returns the next column.
-Value *LoopEmitter::emitPairs(Position At, Value *Next,
-                              SmallVectorImpl<Value *> &Left) {
+Value *LoopEmitter::emitGroups(Position At, Value *Next, int64_t NumVectors,
+                               SmallVectorImpl<Value *> &Left) {
   const int64_t Lanes = S.Lanes;
   auto Column = [&](Value *X) { return Position{At[0], At[RowDim], X}; };
   Value *Start =
       B.CreateAdd(Next, B.CreateAnd(toAligned(Column(Next), 2 * Lanes), Lanes));
   // Updates that are made at once must not reach the last vector.
-  const bool IsLate = findLateStore(Interior).has_value();
+  const bool IsLate = NumVectors == 2 && findLateStore(Interior);
   Value *Room = plus(B.CreateSub(Hi[InnerDim], Start),
                      IsLate || Updates.empty() ? -1 : -Lanes);
-  Value *End = B.CreateAdd(Start, B.CreateAnd(Room, -2 * Lanes));
+  Value *End = B.CreateAdd(Start, B.CreateAnd(Room, -NumVectors * Lanes));
   emitLoop(B, Next, Start, Lanes, Left,
            [&](Value *X) { emitOverlapping(Column(X), Lanes, Left); });
   if (IsLate)
     emitLatePairs(Column(Start), End, Left);
   else
-    emitLoop(B, Start, End, 2 * Lanes, {}, [&](Value *X) {
+    emitLoop(B, Start, End, NumVectors * Lanes, {}, [&](Value *X) {
       prefetch(Column(X));
-      const DenseMap<NodeId, Value *> Shared = shareTwins(Column(X));
-      iterate(Interior, 2 * Lanes, Column(X), nullptr,
+      const DenseMap<NodeId, Value *> Shared =
+          shareTwins(Column(X), NumVectors * Lanes);
+      iterate(Interior, NumVectors * Lanes, Column(X), nullptr,
               [&](NodeId Id) { return Shared.lookup(Id); });
     });
   return End;
@@ -209,13 +232,13 @@ void LoopEmitter::emitOverlappingRow(const Position &At, Value *InPasses) {
     });
     IsLong = B.CreateAnd(IsLong, B.CreateNot(InPasses));
   }
-  const bool InPairs = runsPairs();
-  if (InPairs)
+  const unsigned InStep = vectorsInStep();
+  if (InStep > 1)
     emitIfCarrying(B, IsLong, Left, [&] {
-      B.CreateStore(emitPairs(At, valueOf(B, Next), Left), Next);
+      B.CreateStore(emitGroups(At, valueOf(B, Next), InStep, Left), Next);
     });
   emitLoop(B, valueOf(B, Next), Last, S.Lanes, Left, [&](Value *X) {
-    if (!InPairs)
+    if (InStep == 1)
       prefetch(Column(X));
     emitOverlapping(Column(X), S.Lanes, Left, Cases);
   });
@@ -272,13 +295,14 @@ void LoopEmitter::emitRows(function_ref<void(const Position &)> EmitRow) {
   emitLoop(B, Lo[0], Hi[0], 1, {}, [&](Value *Plane) {
     emitLoop(B, Lo[RowDim], Hi[RowDim], 1, {}, [&](Value *Row) {
       const Position At = {Plane, Row, Lo[InnerDim]};
-      ifGuardHolds(At, [&] { EmitRow(At); });
+      inRow(At, [&] { EmitRow(At); });
     });
   });
 }
 
 void LoopEmitter::emitOverlappingRows() {
-  if (std::optional<NodeId> Late = findLateStore(Interior); Late && runsPairs())
+  if (std::optional<NodeId> Late = findLateStore(Interior);
+      Late && vectorsInStep() == 2)
     Updates = {*Late};
   preparePasses();
   joinRows();

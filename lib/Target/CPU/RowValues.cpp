@@ -21,37 +21,70 @@ std::vector<bool> cpu::findRowInvariants(const Kernel &K) {
   return IsSame;
 }
 
-using Slope = std::optional<uint64_t>;
-
-/// How much an integer grows in each iteration of a row, if that is a constant.
-/// Where it wraps or is masked off, it may differ.
-static Slope slopeOf(const Kernel &K, const Node &N, ArrayRef<Slope> Earlier) {
-  if (N.Opcode == Op::Counter)
-    return N.Index == InnerDim;
-  if (variesByItself(K, N) ||
-      any_of(N.Operands, [&](NodeId Id) { return !Earlier[Id]; }))
-    return std::nullopt;
-  if (all_of(N.Operands, [&](NodeId Id) { return Earlier[Id] == 0U; }))
-    return 0;
-  const uint64_t Left = *Earlier[N.Operands.front()],
-                 Right = *Earlier[N.Operands.back()];
-  if (is_contained({Op::Trunc, Op::ZExt, Op::SExt}, N.Opcode))
-    return Left;
-  if (N.Opcode == Op::Add || N.Opcode == Op::Sub)
-    return N.Opcode == Op::Add ? Left + Right : Left - Right;
-  const Node &By = K.Nodes[Left ? N.Operands.back() : N.Operands.front()];
-  if (By.Opcode == Op::Constant && N.Opcode == Op::Mul)
-    return (Left + Right) * By.Index;
-  if (By.Opcode == Op::Constant && N.Opcode == Op::Shl && Left)
-    return Left << By.Index % 64;
-  return std::nullopt;
+std::vector<bool> cpu::findRowPrologue(const Kernel &K) {
+  // A store of an ordered kernel may change what they load.
+  if (K.Ordered || !K.Rank)
+    return std::vector<bool>(K.Nodes.size());
+  const std::vector<bool> IsSame = findRowInvariants(K),
+                          Loads = K.dependsOn(Op::Load);
+  SmallVector<NodeId> Roots;
+  for (auto [Id, N] : enumerate(K.Nodes))
+    if (IsSame[Id] && !N.isTap() && !N.writes() &&
+        (Loads[Id] || N.Opcode == Op::Call || N.SetsErrno || N.isIndirect() ||
+         isDivision(N.Opcode)))
+      Roots.push_back(Id);
+  return K.slice(Roots);
 }
 
-bool cpu::followsRow(const Kernel &K, const Node &N) {
-  if (N.Opcode != Op::Gather)
-    return false;
-  std::vector<Slope> Slopes;
-  for (const Node &Each : ArrayRef(K.Nodes).take_front(N.Operands[0] + 1))
-    Slopes.push_back(slopeOf(K, Each, Slopes));
-  return Slopes.back() == bytesOf(N.Ty);
+SmallVector<const Node *> cpu::callsInRow(const Kernel &K) {
+  SmallVector<const Node *> Calls;
+  for (auto [N, IsBefore] : zip(K.Nodes, findRowPrologue(K)))
+    if (N.Opcode == Op::Call && !IsBefore)
+      Calls.push_back(&N);
+  return Calls;
+}
+
+/// Whether a value changes with the counter alone, and has no short period.
+static bool followsCounter(const Kernel &K, NodeId Id,
+                           const std::vector<bool> &IsSame) {
+  std::vector<bool> Follows;
+  for (const Node &N : ArrayRef(K.Nodes).take_front(Id + 1))
+    Follows.push_back(
+        N.Opcode == Op::Counter || IsSame[Follows.size()] ||
+        N.Ty == sluice::stream::Type::I1 ||
+        (!variesByItself(K, N) &&
+         !is_contained({Op::SRem, Op::URem, Op::And, Op::Gather}, N.Opcode) &&
+         all_of(N.Operands, [&](NodeId Operand) { return Follows[Operand]; })));
+  return Follows.back();
+}
+
+cpu::IndexedOffset::IndexedOffset(const Kernel &K, const Node &Gather)
+    : Index(Gather.Operands[0]) {
+  const std::vector<bool> IsSame = findRowInvariants(K);
+  auto IsConstant = [&](NodeId Id) {
+    return K.Nodes[Id].Opcode == Op::Constant;
+  };
+  while (is_contained({Op::Add, Op::Mul, Op::Shl}, K.Nodes[Index].Opcode)) {
+    const Node &N = K.Nodes[Index];
+    NodeId Rest = N.Operands[0], Fixed = N.Operands[1];
+    if (N.Opcode != Op::Shl && (IsConstant(Rest) || !IsSame[Fixed]))
+      std::swap(Rest, Fixed);
+    const uint64_t Known = K.Nodes[Fixed].Index;
+    if (N.Opcode == Op::Add && IsConstant(Fixed))
+      Constant += Scale * Known;
+    else if (N.Opcode == Op::Add && IsSame[Fixed])
+      OfRow.emplace_back(Fixed, Scale);
+    else if (IsConstant(Fixed))
+      Scale *= N.Opcode == Op::Mul ? Known : 1ULL << Known % 64;
+    else
+      break;
+    Index = Rest;
+  }
+  if (const Node &N = K.Nodes[Index];
+      N.Opcode == Op::ZExt || N.Opcode == Op::SExt) {
+    IsSigned = N.Opcode == Op::SExt;
+    Index = N.Operands[0];
+  }
+  Creeps = Scale == bytesOf(Gather.Ty) && bitsOf(K.Nodes[Index].Ty) >= 32 &&
+           followsCounter(K, Index, IsSame);
 }

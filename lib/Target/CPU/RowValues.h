@@ -10,9 +10,26 @@ namespace sluice::cpu {
 /// For each node, whether it has one value in all of a row.
 std::vector<bool> findRowInvariants(const stream::Kernel &K);
 
-/// Whether N is a gather whose lanes are likely to be neighbours. That is so
-/// where a table picks the row, as in `a[rows[i]][j]`.
-bool followsRow(const stream::Kernel &K, const stream::Node &N);
+/// Those of them that may be computed before the row, and that would not
+/// otherwise leave its loop: calls, and arithmetic on what is loaded.
+std::vector<bool> findRowPrologue(const stream::Kernel &K);
+
+/// The calls of libm that each iteration makes.
+llvm::SmallVector<const stream::Node *> callsInRow(const stream::Kernel &K);
+
+/// A gather's offset in bytes, as Index * Scale + Constant + the terms OfRow.
+struct IndexedOffset {
+  IndexedOffset(const stream::Kernel &K, const stream::Node &Gather);
+
+  /// It may have fewer than 64 bits, and is then extended.
+  stream::NodeId Index;
+  bool IsSigned = true;
+  uint64_t Scale = 1, Constant = 0;
+  /// Nodes that are the same along a row, each with its factor.
+  llvm::SmallVector<std::pair<stream::NodeId, uint64_t>, 2> OfRow;
+  /// Whether Index counts elements, and is likely to rise slowly along a row.
+  bool Creeps = false;
+};
 
 } // namespace sluice::cpu
 

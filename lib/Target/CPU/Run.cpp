@@ -33,9 +33,8 @@ constexpr size_t NodesInCall = 20;
 /// libm is called lane by lane. Where calls that always happen are most of the
 /// work, vectors would only be emptied and filled.
 static bool alwaysCalls(const Kernel &K) {
-  size_t NumCalls = count_if(K.Nodes, [](const Node &N) {
-    return N.Opcode == Op::Call && N.Mask == stream::NoNode;
-  });
+  size_t NumCalls = count_if(
+      callsInRow(K), [](const Node *N) { return N->Mask == stream::NoNode; });
   return NumCalls * NodesInCall >= K.Nodes.size();
 }
 
@@ -59,8 +58,7 @@ bool sluice::overlapsIterations(const Kernel &K) {
 /// compile and gain none.
 static bool isMostlyCalls(const Kernel &K) {
   constexpr size_t MinCalls = 8;
-  size_t NumCalls =
-      count_if(K.Nodes, [](const Node &N) { return N.Opcode == Op::Call; });
+  size_t NumCalls = callsInRow(K).size();
   return NumCalls >= MinCalls && NumCalls * NodesInCall >= K.Nodes.size();
 }
 

@@ -1,4 +1,4 @@
-// Ranks the masks by their taps, and folds what follows from each.
+// Ranks the masks by their accesses, and folds what follows from each.
 
 #include "Uniform.h"
 #include "Chains.h"
@@ -10,7 +10,7 @@ using namespace sluice::cpu;
 using namespace sluice::stream;
 
 /// With fewer, a branch that is hard to predict costs more than their masks.
-constexpr unsigned MinTaps = 4;
+constexpr unsigned MinAccesses = 4;
 /// Each case is a copy to compile.
 constexpr size_t MaxCases = 2, MaxNodes = 300;
 
@@ -38,17 +38,18 @@ std::vector<UniformCase> sluice::cpu::findUniformCases(const Kernel &K) {
   if (K.Ordered || K.Nodes.size() > MaxNodes || !mayFoldMasks(K))
     return {};
   const std::vector<bool> Varies = findVarying(K);
-  MapVector<NodeId, unsigned> NumTaps;
+  MapVector<NodeId, unsigned> NumAccesses;
   for (const Node &N : K.Nodes)
-    if (N.isTap() && N.Mask != NoNode && Varies[N.Mask])
-      ++NumTaps[N.Mask];
-  auto Ranked = NumTaps.takeVector();
+    if (classOf(N.Opcode) == OpClass::Memory && N.Mask != NoNode &&
+        Varies[N.Mask])
+      ++NumAccesses[N.Mask];
+  auto Ranked = NumAccesses.takeVector();
   sort(Ranked, [](auto X, auto Y) {
     return std::tie(Y.second, X.first) < std::tie(X.second, Y.first);
   });
   std::vector<UniformCase> Found;
   for (auto [Mask, Count] : ArrayRef(Ranked).take_front(MaxCases)) {
-    if (Count < MinTaps)
+    if (Count < MinAccesses)
       break;
     Found.push_back({Mask, assuming(K, Mask)});
   }
