@@ -79,17 +79,19 @@ static const SCEV *countOf(const Loop &L, ScalarEvolution &SE) {
              : SE.getUMinFromMismatchedTypes(Counts, /*Sequential=*/true);
 }
 
-/// The one comparison of floating-point numbers that may end the loop, or null.
-static FCmpInst *findTest(const Loop &L) {
+/// What the ways out of the loop depend on, unless it fails. Logic is taken
+/// apart.
+static SmallVector<Value *> exitTestsOf(const Loop &L) {
   using namespace PatternMatch;
   SmallVector<Loop::Edge> Exits;
   L.getExitEdges(Exits);
   SmallSetVector<Value *, 8> Conditions;
   for (auto [From, To] : Exits)
     if (auto *Branch = dyn_cast<BranchInst>(From->getTerminator());
-        Branch && !isFailure(*To))
-      Conditions.insert(Branch->getCondition());
-  SmallVector<FCmpInst *> Tests;
+        !isFailure(*To))
+      Conditions.insert(Branch ? Branch->getCondition()
+                               : From->getTerminator());
+  SmallVector<Value *> Tests;
   for (unsigned I = 0; I < Conditions.size(); ++I) {
     Value *Condition = Conditions[I], *X, *Y;
     if (match(Condition, m_LogicalOp(m_Value(X), m_Value(Y))))
@@ -97,14 +99,54 @@ static FCmpInst *findTest(const Loop &L) {
     else if (match(Condition,
                    m_CombineOr(m_Not(m_Value(X)), m_Freeze(m_Value(X)))))
       Conditions.insert(X);
-    else if (auto *Test = dyn_cast<FCmpInst>(Condition);
-             Test && L.contains(Test) && Test->isRelational() &&
-             !Test->isCommutative() &&
-             (Test->getOperand(0)->getType()->isFloatTy() ||
-              Test->getOperand(0)->getType()->isDoubleTy()))
-      Tests.push_back(Test);
+    else
+      Tests.push_back(Condition);
   }
+  return Tests;
+}
+
+/// The one comparison of floating-point numbers that may end the loop, or null.
+static FCmpInst *findResidualTest(const Loop &L) {
+  SmallVector<FCmpInst *> Tests;
+  for (Value *Condition : exitTestsOf(L))
+    if (auto *Test = dyn_cast<FCmpInst>(Condition);
+        Test && L.contains(Test) && Test->isRelational() &&
+        !Test->isCommutative() &&
+        (Test->getOperand(0)->getType()->isFloatTy() ||
+         Test->getOperand(0)->getType()->isDoubleTy()))
+      Tests.push_back(Test);
   return Tests.size() == 1 ? Tests.front() : nullptr;
+}
+
+/// For a limit that is loaded in each step, as in `t < settings->steps`. The
+/// hint comes with the test, for the step that follows.
+static bool countToLoadedLimit(const Loop &L, ScalarEvolution &SE) {
+  const SmallVector<Value *> Tests = exitTestsOf(L);
+  for (Value *Condition : Tests) {
+    auto *Test = dyn_cast<ICmpInst>(Condition);
+    if (!Test || !L.contains(Test) ||
+        !Test->getOperand(0)->getType()->isIntegerTy())
+      continue;
+    for (unsigned Side : {0, 1}) {
+      Value *Counter = Test->getOperand(Side),
+            *Limit = Test->getOperand(1 - Side);
+      auto *Rising = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Counter));
+      if (!Rising || Rising->getLoop() != &L ||
+          SE.isLoopInvariant(SE.getSCEV(Limit), &L) ||
+          !Rising->getStepRecurrence(SE)->isOne())
+        continue;
+      const CmpInst::Predicate Order =
+          Side ? Test->getSwappedPredicate() : Test->getPredicate();
+      const bool Reaches = ICmpInst::isLE(Order) || ICmpInst::isGT(Order);
+      IRBuilder<> B(Test);
+      Value *Left = B.CreateSub(B.CreateSub(Limit, Counter),
+                                ConstantInt::get(Limit->getType(), !Reaches));
+      callHint(B, Tests.size() == 1 ? StepsLeft : StepsAtMost,
+               B.CreateSExtOrTrunc(B.CreateFreeze(Left), B.getInt64Ty()));
+      return true;
+    }
+  }
+  return false;
 }
 
 static void countStepsIn(Function &F, ArrayRef<CallInst *> Steps,
@@ -132,12 +174,14 @@ static void countStepsIn(Function &F, ArrayRef<CallInst *> Steps,
     const bool IsExact = Count;
     if (!IsExact && !HasReductions)
       continue;
-    if (FCmpInst *Test = IsExact ? nullptr : findTest(*L)) {
+    if (FCmpInst *Test = IsExact ? nullptr : findResidualTest(*L)) {
       IRBuilder<> B(Test);
       callHint(B, StepTest,
                {B.CreateFPExt(Test->getOperand(0), B.getDoubleTy()),
                 B.CreateFPExt(Test->getOperand(1), B.getDoubleTy())});
     }
+    if (!IsExact && countToLoadedLimit(*L, SE))
+      continue;
     if (!IsExact)
       Count = SE.getSymbolicMaxBackedgeTakenCount(L);
     if (isa<SCEVCouldNotCompute>(Count))

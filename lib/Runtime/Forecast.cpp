@@ -152,10 +152,14 @@ uint32_t Forecast::depth(uint32_t NumWaiting) const {
   const size_t First = Next + Seen.size() - NumWaiting,
                Last = Next + Seen.size() - 1;
   const double NumBegun = stepOf(Last) - stepOf(First) + 1;
-  if (std::optional<double> Left = End.likely()) {
-    // The first batch also pays for the pages of the copy.
-    if (*Left < (NumRun ? TentativeBatch::LeastDepth : FirstDepth))
-      return 0;
+  // The first batch also pays for the pages of the copy. To clear one takes as
+  // long as several steps do to read it.
+  constexpr double StepsForPages = 16;
+  const std::optional<double> Left = End.likely();
+  if (Left.value_or(End.atMost()) <
+      (NumRun || Past->Length ? TentativeBatch::LeastDepth : StepsForPages))
+    return 0;
+  if (Left) {
     // Something else may yet end the forecast, so the stake grows with time.
     const double Most = std::clamp(2 * SoFar, 2 * FirstDepth, MostDepth);
     return NumBegun + *Left / std::ceil(*Left / Most);

@@ -59,7 +59,7 @@ static void byLatitude(int n, int m, int steps) {
 }
 
 // CHECK: define {{.*}} @sluice.run.rows_[[#@LINE+5]].{{[0-9]+}}(
-// CHECK: @llvm.masked.load.v8i32
+// CHECK: icmp eq <8 x i32> {{.*}}, <i32 0, i32 1, i32 2,
 static void rowsByTable(int n, int m, int steps) {
   float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 1);
   int *rows = ARRAY(int, n, n);

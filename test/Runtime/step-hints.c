@@ -18,6 +18,10 @@ void show(void) { printf("%d %d %g\n", (int)left, (int)at_most, value * limit); 
 #else
 void show(void);
 float cells[64];
+// For all that the compiler knows, `show` changes it.
+struct {
+  int steps;
+} settings = {4};
 
 #define HALVE \
   sum = 0;    \
@@ -40,9 +44,18 @@ int main(int argc, char **argv) {
   // CHECK-NEXT: {{.*}} 37 48
   // CHECK-NEXT: {{.*}} 36 24
   // CHECK-NEXT: {{.*}} 35 12
-  // CHECK-NOT:  {{.}}
 #pragma spd region
   for (int t = 0; t < 10 * steps && sum > 3; t++) {
+    HALVE;
+    show();
+  }
+  // CHECK-NEXT: {{^.+}}
+  // CHECK-NEXT: {{^}}2 {{.+}}
+  // CHECK-NEXT: {{^}}1 {{.+}}
+  // CHECK-NEXT: {{^}}0 {{.+}}
+  // CHECK-NOT:  {{.}}
+#pragma spd region
+  for (int t = 1; t <= settings.steps; t++) {
     HALVE;
     show();
   }

@@ -57,7 +57,9 @@ Value *Body::gather(const Node &N) {
   Value *Loaded = nullptr;
   auto Make = [&] {
     const IndexedOffset Offset(K, N);
-    Loaded = Step == 1 && Offset.Creeps ? gatherNear(N, Offset) : load(N);
+    Loaded = Step == 1 && Offset.Moves != IndexedOffset::Jumps
+                 ? gatherNear(N, Offset)
+                 : load(N);
   };
   if (N.Mask == NoNode)
     Make();

@@ -34,7 +34,7 @@ std::vector<Lookup> Lookup::findAll(IRBuilderBase &B, const stream::Kernel &K,
     if (N.Opcode != Op::Gather || K.Ordered || (!NumEntries && !GoesByLane))
       continue;
     const IndexedOffset Offset(K, N);
-    if (Offset.Creeps || !Offset.OfRow.empty() ||
+    if (Offset.Moves != IndexedOffset::Jumps || !Offset.OfRow.empty() ||
         K.Nodes[Offset.Index].Ty == stream::Type::I64)
       continue;
     Table T = {&N, stream::NodeId(Id), Offset.Scale, Offset.Constant};

@@ -66,7 +66,8 @@ Value *Body::gatherNear(const Node &N, const IndexedOffset &Offset) {
   Value *First = Everywhere(0), *Last = Everywhere(Lanes - 1);
   Value *Places = B.CreateSub(Indices, First);
   const auto AtMost = Offset.IsSigned ? CmpInst::ICMP_SLE : CmpInst::ICMP_ULE;
-  const unsigned Span = spanOfPermute(Set, N, Lanes);
+  const unsigned Span =
+      Offset.Moves == IndexedOffset::Creeps ? spanOfPermute(Set, N, Lanes) : 0;
   Value *Fits = B.CreateAnd(
       B.CreateAnd(B.CreateICmp(AtMost, First, Indices),
                   B.CreateICmp(AtMost, Indices, Last)),

@@ -44,18 +44,29 @@ SmallVector<const Node *> cpu::callsInRow(const Kernel &K) {
   return Calls;
 }
 
-/// Whether a value changes with the counter alone, and has no short period.
-static bool followsCounter(const Kernel &K, NodeId Id,
-                           const std::vector<bool> &IsSame) {
-  std::vector<bool> Follows;
-  for (const Node &N : ArrayRef(K.Nodes).take_front(Id + 1))
-    Follows.push_back(
-        N.Opcode == Op::Counter || IsSame[Follows.size()] ||
-        N.Ty == sluice::stream::Type::I1 ||
-        (!variesByItself(K, N) &&
-         !is_contained({Op::SRem, Op::URem, Op::And, Op::Gather}, N.Opcode) &&
-         all_of(N.Operands, [&](NodeId Operand) { return Follows[Operand]; })));
-  return Follows.back();
+using Motion = cpu::IndexedOffset::Motion;
+
+/// A value creeps if it changes with the counter alone, and has no short
+/// period.
+static Motion motionOf(const Kernel &K, NodeId Id,
+                       const std::vector<bool> &IsSame) {
+  std::vector<Motion> All;
+  for (const Node &N : ArrayRef(K.Nodes).take_front(Id + 1)) {
+    Motion Own = is_contained({Op::Add, Op::Sub, Op::Trunc, Op::ZExt, Op::SExt},
+                              N.Opcode)
+                     ? Motion::Counts
+                     : Motion::Creeps;
+    for (NodeId Operand : N.Operands)
+      Own = std::max(Own, All[Operand]);
+    if (N.Opcode == Op::Counter || IsSame[All.size()] ||
+        N.Ty == stream::Type::I1)
+      Own = Motion::Counts;
+    else if (variesByItself(K, N) ||
+             is_contained({Op::SRem, Op::URem, Op::And, Op::Gather}, N.Opcode))
+      Own = Motion::Jumps;
+    All.push_back(Own);
+  }
+  return All.back();
 }
 
 cpu::IndexedOffset::IndexedOffset(const Kernel &K, const Node &Gather)
@@ -85,6 +96,6 @@ cpu::IndexedOffset::IndexedOffset(const Kernel &K, const Node &Gather)
     IsSigned = N.Opcode == Op::SExt;
     Index = N.Operands[0];
   }
-  Creeps = Scale == bytesOf(Gather.Ty) && bitsOf(K.Nodes[Index].Ty) >= 32 &&
-           followsCounter(K, Index, IsSame);
+  if (Scale == bytesOf(Gather.Ty) && bitsOf(K.Nodes[Index].Ty) >= 32)
+    Moves = IsSame[Index] ? Creeps : motionOf(K, Index, IsSame);
 }

@@ -27,8 +27,8 @@ struct IndexedOffset {
   uint64_t Scale = 1, Constant = 0;
   /// Nodes that are the same along a row, each with its factor.
   llvm::SmallVector<std::pair<stream::NodeId, uint64_t>, 2> OfRow;
-  /// Whether Index counts elements, and is likely to rise slowly along a row.
-  bool Creeps = false;
+  /// What Index is likely to do along a row, if it counts elements.
+  enum Motion { Counts, Creeps, Jumps } Moves = Jumps;
 };
 
 } // namespace sluice::cpu
