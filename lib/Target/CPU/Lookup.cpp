@@ -116,7 +116,6 @@ static Value *partOf(IRBuilderBase &B, Value *Vector, unsigned First,
   return B.CreateShuffleVector(Vector, createSequentialMask(First, Count, 0));
 }
 
-/// One permute of a register of 32-bit words.
 /// Looks up the low and the high words of four or eight entries. The indices
 /// are put in such an order that the words then meet within 16 bytes.
 static Value *permuteWords(IRBuilderBase &B, Value *Entries, Value *Indices) {
