@@ -35,6 +35,36 @@ static void partlyGuarded(int n, int m, int steps) {
   }
 }
 
+// CHECK: define {{.*}} @sluice.run.rows_[[#@LINE+6]].{{[0-9]+}}(
+// CHECK: @llvm.umin.i64
+static void triangles(int n, int m, int steps) {
+  double *a = ARRAY(double, m * n, 1), *c = ARRAY(double, m * m, 1);
+  const int width = 1 + m / 4;
+
+#pragma spd offload
+  for (int i = 0; i < m; i++)
+    for (int k = 0; k < n; k++)
+      for (int j = 0; j <= i; j++)
+        c[i * m + j] += a[i * n + k] * a[j * n + k];
+  NEST(0, m, i + 1, m)
+    c AT(0, 0) = a[i] - a[j];
+  NEST(0, m, (i > width ? i - width : 0), (i + width < m ? i + width : m))
+    c AT(0, 0) *= a[j];
+}
+
+// The sign of the value changes where it wraps.
+static void wrappingLimit(int n, int m, int steps) {
+  float *a = ARRAY(float, n * m, 1);
+  STEPS {
+    const uint64_t origin = (t % 2 ? 0 : INT64_MAX) - m / 2 + t;
+#pragma spd offload
+    for (uint64_t i = 0; i < n; i++)
+      for (uint64_t j = 0; j < m; j++)
+        if ((int64_t)(origin + i + j) < 0 && (int64_t)(j * -1ul + (3 * i - origin)) < 0)
+          a AT(0, 0) += 1;
+  }
+}
+
 // The call comes before the test.
 static void errnoInEveryRow(int n, int m, int steps) {
   double *a = ARRAY(double, n * m, 1), *b = ARRAY(double, n * m, 1);
@@ -116,6 +146,8 @@ static void backwards(int n, int m, int steps) {
 int main(void) {
   RUN(inSomeRows);
   RUN(partlyGuarded);
+  RUN(triangles);
+  RUN(wrappingLimit);
   RUN(errnoInEveryRow);
   RUN(byLatitude);
   RUN(rowsByTable);

@@ -40,6 +40,11 @@ CASE(unsignedShorts, uint16_t, (x > y ? x : y) / 3 + (z >> 15) + (x + old) / 2 +
 CASE(quotients, int, x / DIVISOR + 3 * (z % DIVISOR) + (x & 1 ? 1 : 2) * (j % 5 ? old / (j % 5) : 7))
 CASE(unsignedQuotients, unsigned, ((unsigned)x >> t % 2) / (unsigned)DIVISOR + (unsigned)z % (t + 1))
 
+// CHECK: define {{.*}} @sluice.run.short_arithmetic_[[#@LINE+2]].{{[0-9]+}}(
+// CHECK: sdiv <4 x i32>
+CASE(longQuotients, int64_t,
+     (i % 2 ? x : x & 0x7fffffffL) % 3 + ((uint64_t)y >> t % 2 * 34) / (j + 1UL) + (z & 255L) / -7)
+
 int main(void) {
   RUN(mean);
   RUN(sharpen);
@@ -50,4 +55,5 @@ int main(void) {
   RUN(unsignedShorts);
   RUN(quotients);
   RUN(unsignedQuotients);
+  RUN(longQuotients);
 }

@@ -401,8 +401,8 @@ Value *Body::compute(stream::NodeId Id, Node N) {
   N.Contracts &= Set.Level == SLUICE_ISA_BASELINE;
   const Shortening How = shorteningOf(Id);
   if (How == Shortening::Impossible)
-    return dividesInDouble(N) ? divideInDouble(N)
-                              : lowerOperation(B, N, Operands, maskOf(N));
+    return dividesByLane(N) ? divide(N)
+                            : lowerOperation(B, N, Operands, maskOf(N));
   for (Value *&Operand : drop_begin(Operands, N.Opcode == Op::Select))
     Operand =
         B.CreateTrunc(Operand, Operand->getType()->getWithNewBitWidth(16));

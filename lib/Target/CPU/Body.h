@@ -111,8 +111,8 @@ private:
   llvm::Value *loadedBefore(stream::NodeId Id);
   Shortening shorteningOf(stream::NodeId Id);
   llvm::Value *compute(stream::NodeId Id, stream::Node N);
-  bool dividesInDouble(const stream::Node &N) const;
-  llvm::Value *divideInDouble(const stream::Node &N);
+  bool dividesByLane(const stream::Node &N) const;
+  llvm::Value *divide(const stream::Node &N);
   void unlessSkipped(const Skip &Part, llvm::function_ref<void()> Emit);
   /// A factor of a mask that is the same in all lanes, or NoNode.
   stream::NodeId invariantFactorOf(stream::NodeId Mask, unsigned Depth = 4);

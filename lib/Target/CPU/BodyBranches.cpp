@@ -102,40 +102,6 @@ Value *Body::accessByMask(const Node &N) {
   return valueOf(B, Loaded);
 }
 
-/// No vector unit divides integers.
-bool Body::dividesInDouble(const Node &N) const {
-  return isDivision(N.Opcode) && N.Ty == stream::Type::I32 && Lanes >= 4 &&
-         K.Nodes[N.Operands[1]].Opcode != Op::Constant;
-}
-
-/// A quotient of 32-bit integers is whole, or too far from a whole number to
-/// round to one. Divisors that might trap are left to the real division.
-Value *Body::divideInDouble(const Node &N) {
-  Value *Left = Values[N.Operands[0]], *Right = Values[N.Operands[1]];
-  Type *Ty = Left->getType(), *Wide = Ty->getWithNewType(B.getDoubleTy());
-  if (Value *Mask = maskOf(N))
-    Right = B.CreateSelect(Mask, Right, ConstantInt::get(Ty, 1));
-  const bool IsSigned = N.Opcode == Op::SDiv || N.Opcode == Op::SRem;
-  Value *IsSafe = B.CreateICmpSGT(Right, Constant::getNullValue(Ty));
-  if (!IsSigned)
-    IsSafe = B.CreateAnd(IsSafe, B.CreateIsNotNeg(Left));
-  AllocaInst *Result = createVariable(B, Left);
-  emitIfAll(
-      B, IsSafe,
-      [&] {
-        Value *Quotient =
-            B.CreateFPToSI(B.CreateFDiv(B.CreateSIToFP(Left, Wide),
-                                        B.CreateSIToFP(Right, Wide)),
-                           Ty);
-        B.CreateStore(N.Opcode == Op::SDiv || N.Opcode == Op::UDiv
-                          ? Quotient
-                          : B.CreateSub(Left, B.CreateMul(Quotient, Right)),
-                      Result);
-      },
-      [&] { B.CreateStore(lowerOperation(B, N, {Left, Right}), Result); });
-  return valueOf(B, Result);
-}
-
 void Body::unlessSkipped(const Skip &Part, function_ref<void()> Emit) {
   Value *Needed = Values[Part.Condition];
   Needed = B.CreateFreeze(Part.When ? Needed : B.CreateNot(Needed));

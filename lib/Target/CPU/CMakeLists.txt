@@ -7,6 +7,7 @@ sluice_add_library(SluiceTargetCPU
     Chains.cpp
     ColourRows.cpp
     Colours.cpp
+    Division.cpp
     ExactSum.cpp
     Folded.cpp
     FoldedColours.cpp

@@ -2,10 +2,12 @@
 
 #include "LoopEmitter.h"
 #include "llvm/IR/IntrinsicsX86.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace llvm;
 using namespace sluice;
 using namespace sluice::cpu;
+using stream::InnerDim;
 using stream::Kernel;
 using stream::Node;
 using stream::NodeId;
@@ -132,7 +134,8 @@ Body LoopEmitter::iterate(const Kernel &Of, unsigned Lanes, const Position &At,
   return Values;
 }
 
-/// Has Emit run a row, after what is the same in all of it.
+/// Has Emit run a row, after what is the same in all of it. Meanwhile Lo and Hi
+/// hold the stretch that passes the guard.
 void LoopEmitter::inRow(const Position &Row, function_ref<void()> Emit) {
   auto Run = [&] {
     Body Values(B, K, Args, S.Set, 1, Row, nullptr);
@@ -146,14 +149,29 @@ void LoopEmitter::inRow(const Position &Row, function_ref<void()> Emit) {
     Emit();
     Args.OfRow.clear();
   };
-  if (Guard.Tests.empty())
+  if (Guard.empty())
     return Run();
   Body Values(B, Guard.Whole, Args, S.Set, 1, Row, nullptr);
-  Values.emitSlice(Guard.Tests);
-  Value *Holds = nullptr;
+  Values.emitSlice(Guard.roots());
+  Value *Start = Lo[InnerDim], *Length = B.CreateSub(Hi[InnerDim], Start);
+  auto Column = [&](Value *Distance) {
+    return B.CreateAdd(
+        Start, B.CreateBinaryIntrinsic(Intrinsic::umin, Distance, Length));
+  };
+  const SaveAndRestore KeepsLo(Lo), KeepsHi(Hi);
+  for (auto [Id, Rises] : Guard.Limits) {
+    // A row is too short for the sign to change twice, even if the value wraps.
+    Value *First = B.CreateFreeze(Values[Id]), *Holds = B.CreateIsNeg(First);
+    Value *Low = B.CreateAnd(Rises ? B.CreateNot(First) : First, INT64_MAX);
+    Value *Change = Column(plus(Low, 1));
+    Lo[InnerDim] = max(Lo[InnerDim], B.CreateSelect(Holds, Start, Change));
+    Hi[InnerDim] =
+        B.CreateSelect(Holds, min(Hi[InnerDim], Change), Hi[InnerDim]);
+  }
+  Value *Runs = B.CreateICmpSLT(Lo[InnerDim], Hi[InnerDim]);
   for (NodeId Test : Guard.Tests)
-    Holds = bothMasks(B, Holds, B.CreateFreeze(Values[Test]));
-  emitIf(B, Holds, Run);
+    Runs = B.CreateAnd(Runs, B.CreateFreeze(Values[Test]));
+  emitIf(B, Runs, Run);
 }
 
 /// Computes only these nodes of the interior.

@@ -55,8 +55,9 @@ static bool partsColours(const Kernel &K, const Version &S) {
 }
 
 LoopEmitter::LoopEmitter(Function &F, const Kernel &Whole, const Version &S)
-    : B(BasicBlock::Create(F.getContext(), "entry", &F)), Guard(Whole),
-      K(Guard.Form), Interior(schedule::specializeToInterior(K)), S(S),
+    : B(BasicBlock::Create(F.getContext(), "entry", &F)),
+      Guard(Whole, S.Wave.NumRows == 1), K(Guard.Form),
+      Interior(schedule::specializeToInterior(K)), S(S),
       Args(B, K, F.getArg(0)), PartsColours(partsColours(K, S)) {
   if (S.Strides == Version::Dense)
     Args.assumeDense(K);
@@ -356,7 +357,8 @@ void LoopEmitter::emit() {
   startAccumulators();
   // What comes before a row may trap or set errno.
   emitIf(B, B.CreateICmpSLT(Lo[InnerDim], Hi[InnerDim]), [&] {
-    if (S.Lanes > 1 && mayOverlap(K) && !PartsColours && ColourTests.empty())
+    if (S.Lanes > 1 && mayOverlap(K) && Guard.Limits.empty() && !PartsColours &&
+        ColourTests.empty())
       emitOverlappingRows();
     else
       emitLoop(B, Lo[0], Hi[0], 1, {}, [&](Value *Plane) { emitPlane(Plane); });

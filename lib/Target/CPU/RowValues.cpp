@@ -13,23 +13,26 @@ static bool variesByItself(const Kernel &K, const Node &N) {
 }
 
 std::vector<bool> cpu::findRowInvariants(const Kernel &K) {
-  std::vector<bool> IsSame;
+  std::vector<bool> Changes(K.Streams.size()), IsSame;
+  for (const Node &N : K.Nodes)
+    if (N.Opcode == Op::Store)
+      Changes[N.Index] = true;
   for (const Node &N : K.Nodes)
     IsSame.push_back(!variesByItself(K, N) &&
+                     !(N.isTap() && Changes[N.Index]) &&
                      (N.Mask == NoNode || IsSame[N.Mask]) &&
                      all_of(N.Operands, [&](NodeId Id) { return IsSame[Id]; }));
   return IsSame;
 }
 
 std::vector<bool> cpu::findRowPrologue(const Kernel &K) {
-  // A store of an ordered kernel may change what they load.
-  if (K.Ordered || !K.Rank)
+  if (!K.Rank)
     return std::vector<bool>(K.Nodes.size());
   const std::vector<bool> IsSame = findRowInvariants(K),
                           Loads = K.dependsOn(Op::Load);
   SmallVector<NodeId> Roots;
   for (auto [Id, N] : enumerate(K.Nodes))
-    if (IsSame[Id] && !N.isTap() && !N.writes() &&
+    if (IsSame[Id] && !N.isTap() &&
         (Loads[Id] || N.Opcode == Op::Call || N.SetsErrno || N.isIndirect() ||
          isDivision(N.Opcode)))
       Roots.push_back(Id);
