@@ -155,11 +155,11 @@ uint32_t Forecast::depth(uint32_t NumWaiting) const {
   // The first batch also pays for the pages of the copy. To clear one takes as
   // long as several steps do to read it.
   constexpr double StepsForPages = 16;
-  const std::optional<double> Left = End.likely();
-  if (Left.value_or(End.atMost()) <
-      (NumRun || Past->Length ? TentativeBatch::LeastDepth : StepsForPages))
+  if (!NumRun && !Past->Length && End.atMost() < StepsForPages)
     return 0;
-  if (Left) {
+  if (std::optional<double> Left = End.likely()) {
+    if (*Left < (NumRun ? TentativeBatch::LeastDepth : FirstDepth))
+      return 0;
     // Something else may yet end the forecast, so the stake grows with time.
     const double Most = std::clamp(2 * SoFar, 2 * FirstDepth, MostDepth);
     return NumBegun + *Left / std::ceil(*Left / Most);
