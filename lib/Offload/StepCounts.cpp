@@ -118,6 +118,12 @@ static FCmpInst *findResidualTest(const Loop &L) {
   return Tests.size() == 1 ? Tests.front() : nullptr;
 }
 
+static bool isLoadedIn(const Loop &L, Value *V) {
+  if (auto *Cast = dyn_cast<CastInst>(V))
+    V = Cast->getOperand(0);
+  return isa<LoadInst>(V) && L.contains(cast<LoadInst>(V));
+}
+
 /// For a limit that is loaded in each step, as in `t < settings->steps`. The
 /// hint comes with the test, for the step that follows.
 static bool countToLoadedLimit(const Loop &L, ScalarEvolution &SE) {
@@ -131,8 +137,7 @@ static bool countToLoadedLimit(const Loop &L, ScalarEvolution &SE) {
       Value *Counter = Test->getOperand(Side),
             *Limit = Test->getOperand(1 - Side);
       auto *Rising = dyn_cast<SCEVAddRecExpr>(SE.getSCEV(Counter));
-      if (!Rising || Rising->getLoop() != &L ||
-          SE.isLoopInvariant(SE.getSCEV(Limit), &L) ||
+      if (!Rising || Rising->getLoop() != &L || !isLoadedIn(L, Limit) ||
           !Rising->getStepRecurrence(SE)->isOne())
         continue;
       const CmpInst::Predicate Order =
@@ -142,7 +147,7 @@ static bool countToLoadedLimit(const Loop &L, ScalarEvolution &SE) {
       Value *Left = B.CreateSub(B.CreateSub(Limit, Counter),
                                 ConstantInt::get(Limit->getType(), !Reaches));
       callHint(B, Tests.size() == 1 ? StepsLeft : StepsAtMost,
-               B.CreateSExtOrTrunc(B.CreateFreeze(Left), B.getInt64Ty()));
+               B.CreateZExtOrTrunc(B.CreateFreeze(Left), B.getInt64Ty()));
       return true;
     }
   }

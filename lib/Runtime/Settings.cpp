@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <strings.h>
-#include <sys/ioctl.h>
 #include <tuple>
 #include <unistd.h>
 
@@ -91,15 +90,6 @@ void sluice::rt::emptyFilesOfJob() {
       std::ignore = truncate(Path, 0);
 }
 
-/// MPI's launcher drops what it has not yet read when the job is aborted.
-static void awaitReaderOf(int Pipe) {
-  constexpr int PauseInMicroseconds = 1000, MostPauses = 2000;
-  int Unread = 0;
-  for (int I = 0; I != MostPauses && !ioctl(Pipe, FIONREAD, &Unread) && Unread;
-       ++I)
-    usleep(PauseInMicroseconds);
-}
-
 void sluice::rt::stop(const char *Format, ...) {
   // One write keeps the lines of several ranks apart.
   char Message[PIPE_BUF];
@@ -113,8 +103,6 @@ void sluice::rt::stop(const char *Format, ...) {
   mpi::abortJob([] {
     reportAtExit();
     std::fflush(nullptr);
-    awaitReaderOf(STDOUT_FILENO);
-    awaitReaderOf(STDERR_FILENO);
   });
   std::exit(EXIT_FAILURE);
 }

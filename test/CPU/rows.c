@@ -3,6 +3,9 @@
 // RUN: clang -w -O2 -march=native %s -lm -o %t.plain && %t.plain > %t.expected
 // RUN: sluice-cc -Werror=pass-failed -fverify-intermediate-code -O2 -march=native %s -lm -o %t
 // RUN: env SLUICE_OFFLOAD=mandatory %offloaded %t.expected %t
+// RUN: %if x86_64-host %{ sluice-cc -Werror=pass-failed -fverify-intermediate-code -O2 -march=native -mno-avx512f %s -lm -o %t %}
+// RUN: env SLUICE_DEVICE=cpu %t | diff %t.expected -
+// RUN: %if x86_64-host %{ sluice-cc -fverify-intermediate-code -O1 -march=x86-64-v4 -c %s -o %t.o %}
 // RUN: %if x86_64-host %{ sluice-cc -O0 -mavx2 -S -emit-llvm %s -o - | FileCheck %s %}
 
 #include "Inputs/grids.h"
@@ -35,7 +38,8 @@ static void partlyGuarded(int n, int m, int steps) {
   }
 }
 
-// CHECK: define {{.*}} @sluice.run.rows_[[#@LINE+6]].{{[0-9]+}}(
+// CHECK: define {{.*}} @sluice.run.rows_[[#@LINE+7]].{{[0-9]+}}(
+// CHECK-NOT: {{^define}}
 // CHECK: @llvm.umin.i64
 static void triangles(int n, int m, int steps) {
   double *a = ARRAY(double, m * n, 1), *c = ARRAY(double, m * m, 1);
@@ -78,8 +82,9 @@ static void errnoInEveryRow(int n, int m, int steps) {
   printf("%d\n", errno);
 }
 
-// CHECK: define {{.*}} @sluice.run.rows_[[#@LINE+6]].{{[0-9]+}}(
-// CHECK-NOT: fdiv <
+// CHECK: define {{.*}} @sluice.run.rows_[[#@LINE+7]].{{[0-9]+}}(
+// CHECK: call double @cos(
+// CHECK-NOT: {{fdiv <|extractelement <4 x double>|^define}}
 // CHECK: store <4 x double>
 static void byLatitude(int n, int m, int steps) {
   double *a = ARRAY(double, n * m, 1), *latitude = ARRAY(double, n, 1);

@@ -4,6 +4,9 @@
 // RUN: clang -w -O2 -fwrapv -march=native %s -o %t.plain && %t.plain > %t.expected
 // RUN: sluice-cc -Werror=pass-failed -fverify-intermediate-code -O2 -fwrapv -march=native %s -o %t
 // RUN: env SLUICE_OFFLOAD=mandatory %offloaded %t.expected %t
+// RUN: %if x86_64-host %{ sluice-cc -Werror=pass-failed -fverify-intermediate-code -O2 -fwrapv -march=native -mno-avx512f %s -o %t %}
+// RUN: env SLUICE_DEVICE=cpu %t | diff %t.expected -
+// RUN: %if x86_64-host %{ sluice-cc -fverify-intermediate-code -O1 -march=x86-64-v4 -c %s -o %t.o %}
 // RUN: %if x86_64-host %{ sluice-cc -O0 -mavx2 -S -emit-llvm %s -o - | FileCheck %s %}
 
 #include "Inputs/grids.h"

@@ -4,6 +4,8 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <string>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 using namespace sluice;
@@ -114,6 +116,18 @@ bool Library::implements(Symbol Which, const void *Address) const {
 /// A forked child is no rank.
 static const pid_t FirstProcess = getpid();
 
+/// The launcher drops what it has not yet read when the job is aborted.
+static void awaitReaderOf(int Output) {
+  constexpr int PauseInMicroseconds = 1000, MostPauses = 2000;
+  struct stat File;
+  if (fstat(Output, &File) || !S_ISFIFO(File.st_mode))
+    return;
+  int Unread = 0;
+  for (int I = 0;
+       I != MostPauses && !ioctl(Output, FIONREAD, &Unread) && Unread; ++I)
+    usleep(PauseInMicroseconds);
+}
+
 void mpi::abortJob(void (*BeforeEnd)()) {
   std::optional<Library> L =
       getpid() == FirstProcess ? findLibrary() : std::nullopt;
@@ -122,5 +136,7 @@ void mpi::abortJob(void (*BeforeEnd)()) {
       !HasBegun || HasEnded)
     return;
   BeforeEnd();
+  awaitReaderOf(STDOUT_FILENO);
+  awaitReaderOf(STDERR_FILENO);
   L->PMPI_Abort(L->World, EXIT_FAILURE);
 }
