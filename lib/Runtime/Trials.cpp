@@ -22,7 +22,6 @@ static long numPageFaults() {
   return Usage.ru_minflt;
 }
 
-/// Adds to the sample's times.
 template <typename Function>
 static void timeOnCpu(CpuSample &Sample, double Work, Function Run) {
   // On one thread. Several take their faults at once.
@@ -31,11 +30,10 @@ static void timeOnCpu(CpuSample &Sample, double Work, Function Run) {
   const long Before = CountsFaults ? numPageFaults() : 0;
   const double Start = nowInSeconds();
   Run();
-  const double Seconds = nowInSeconds() - Start;
+  Sample.Seconds = nowInSeconds() - Start;
   const long Faults = CountsFaults ? numPageFaults() - Before : 0;
-  Sample.Seconds += Seconds;
-  Sample.WarmSeconds +=
-      std::max(LeastWarmShare * Seconds, Seconds - Faults * FaultSeconds);
+  Sample.WarmSeconds = std::max(LeastWarmShare * Sample.Seconds,
+                                Sample.Seconds - Faults * FaultSeconds);
 }
 
 /// The time of all the work, from that of a share of it.
@@ -82,10 +80,7 @@ void Session::runTimed(uint32_t First, uint32_t End) {
   constexpr uint32_t Slices = 8;
   const double Work = WorkUpTo(End);
   uint32_t Cut = First;
-  auto RunUpTo = [&](uint32_t Job) {
-    timeOnCpu(Sample, Work, [&] { runOnCpu(Cut, Job); });
-    Cut = Job;
-  };
+  CpuSample Slice = Sample;
   auto Discounted = [&](CpuSample Timed) {
     if (Timed.Step <= 2 && Timed.NumSteps == 1 && Last.Step != Step)
       Timed.WarmSeconds =
@@ -94,21 +89,19 @@ void Session::runTimed(uint32_t First, uint32_t End) {
   };
   if (Sample.Step && Sample.NumSteps == 1 && Batch.NumJobs >= Slices &&
       Work >= Slices * LeastWorkOfTrial && !Chooser.hasTimed(*Owner)) {
+    Cut += Batch.NumJobs / Slices;
+    const double Share = WorkUpTo(Cut) / Work;
     earnThreads(Work);
-    // A step's first nests, such as those that clear arrays, may say little
-    // about the others. So it is judged anew each time that twice as much has
-    // run.
-    for (uint32_t Parts = Slices; Parts > 1; Parts /= 2) {
-      RunUpTo(First + Batch.NumJobs / Parts);
-      const double Share = WorkUpTo(Cut) / Work;
-      CpuSample Whole = Sample;
-      Whole.Seconds = scaled(Sample.Seconds, Share);
-      Whole.WarmSeconds = scaled(Sample.WarmSeconds, Share);
-      if (2 * Slices * Share >= 1)
-        Chooser.preview(*Owner, Batch, Discounted(Whole));
-    }
+    timeOnCpu(Slice, Work, [&] { runOnCpu(First, Cut); });
+    CpuSample Whole = Sample;
+    Whole.Seconds = scaled(Slice.Seconds, Share);
+    Whole.WarmSeconds = scaled(Slice.WarmSeconds, Share);
+    if (2 * Slices * Share >= 1)
+      Chooser.preview(*Owner, Batch, Discounted(Whole));
   }
-  RunUpTo(End);
+  timeOnCpu(Sample, Work, [&] { runOnCpu(Cut, End); });
+  Sample.Seconds += Slice.Seconds;
+  Sample.WarmSeconds += Slice.WarmSeconds;
   Chooser.observe(*Owner, Batch, Discounted(Sample));
 }
 
