@@ -51,10 +51,12 @@ DeviceId Session::chooseDevice(const Launch &L) {
   DeviceId Id = Options.Device.value_or(L.Region.Chosen);
   if (Id == Cpu || L.Region.Failed)
     return Cpu;
-  // The choice was made for a certain size of problem.
+  // The choice was made for a certain size of problem, and holds for its cheap
+  // nests too.
   bool InUse = Link.holds() || (!Waiting.empty() && Target == Id);
   if (!Options.Device && !InUse &&
-      2 * workOf(L.Kernel, domainOf(L.Args)) < L.Region.ChosenForWork)
+      2 * workOf(L.Kernel, domainOf(L.Args)) < L.Region.ChosenForWork &&
+      2 * volumeOf(domainOf(L.Args)) < L.Region.ChosenForVolume)
     return Cpu;
   if (!Link.claim(Id)) {
     flush();

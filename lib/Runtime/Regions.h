@@ -19,9 +19,10 @@ struct RegionState {
   Record *Report;
   /// A device has failed here, so the region stays on the CPU.
   std::atomic<bool> Failed{false};
-  /// The automatic choice, and the work of the greatest launch that led to it.
+  /// The automatic choice, and the most work and iterations of the launches
+  /// that led to it.
   std::atomic<DeviceId> Chosen{Cpu};
-  std::atomic<double> ChosenForWork{0};
+  std::atomic<double> ChosenForWork{0}, ChosenForVolume{0};
   /// What a GPU would have saved so far.
   std::atomic<double> RegretInSeconds{0};
   /// Where its library lay; all zero if it is in the program itself.

@@ -33,6 +33,13 @@ static double greatestWorkOf(const sluice_batch &Batch) {
   return Work;
 }
 
+static double greatestVolumeOf(const sluice_batch &Batch) {
+  double Volume = 0;
+  for (uint32_t J = 0; J != Batch.NumJobs; ++J)
+    Volume = std::max(Volume, volumeOf(domainOf(Batch.Jobs[J].Args)));
+  return Volume;
+}
+
 static double totalWorkOf(const sluice_batch &Batch) {
   double Work = 0;
   for (uint32_t J = 0; J != Batch.NumJobs; ++J)
@@ -96,6 +103,7 @@ void DeviceChooser::move(RegionState &Region, DeviceId Id,
   Own.LossInSeconds = 0;
   Own.AllowanceInSeconds = SetupInSeconds + 2 * TransferInSeconds;
   Region.ChosenForWork = greatestWorkOf(Batch);
+  Region.ChosenForVolume = greatestVolumeOf(Batch);
   Region.Chosen = Id;
 }
 
