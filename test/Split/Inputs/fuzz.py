@@ -33,8 +33,8 @@ MODES = {
     "default": ["-O3"],
     "debug": ["-O1", "-g", "-fno-strict-aliasing", *FORCE],
 }
-# Archer tells the sanitizer how OpenMP's threads wait for each other.
-SANITIZER = ["TSAN_OPTIONS=halt_on_error=1 ignore_noninstrumented_modules=1",
+# Archer tells the sanitizer how OpenMP's threads wait for each other. They stay idle at the exit, which need not wait for them.
+SANITIZER = ["TSAN_OPTIONS=halt_on_error=1 ignore_noninstrumented_modules=1 atexit_sleep_ms=0",
              f"OMP_TOOL_LIBRARIES={Path(shutil.which(CLANG) or CLANG).resolve().parents[1] / 'lib' / 'libarcher.so'}"]
 CSMITH = """--max-funcs 3 --max-block-depth 3 --max-block-size 3 --max-array-dim 2
 --max-array-len-per-dim 7 --max-expr-complexity 4 --max-struct-fields 6 --no-volatiles
