@@ -37,6 +37,16 @@ CASE(unsignedOfNegative, int8_t, (unsigned)(x + y) / 7 + ((unsigned)(z - old) >>
 CASE(shorts, int16_t, (x > y ? x : y) / 3 + z % 10 + ((x + old) >> 1) + (-z > y))
 CASE(unsignedShorts, uint16_t, (x > y ? x : y) / 3 + (z >> 15) + (x + old) / 2 + (z - old < 5))
 
+// The mask is bit 16 of a product.
+static void oneBit(int n, int m, int steps) {
+  uint8_t *a = ARRAY(uint8_t, n * m, 256), *b = ARRAY(uint8_t, n * m, 256);
+  NEST(1, n, 1, m) {
+    const unsigned _BitInt(1) Bit = ((a AT(0, 0) * a AT(-1, 0) * a AT(0, -1) >> 8) + 3) >> 8;
+    if (Bit)
+      b AT(0, 0) = 1;
+  }
+}
+
 // CHECK: define {{.*}} @sluice.run.short_arithmetic_[[#@LINE+3]].{{[0-9]+}}(
 // CHECK: fdiv <8 x double>
 #define DIVISOR (t % 4 ? (y & 0x7fffffff) >> i % 31 | 1 : y / 2 | 2)
@@ -56,6 +66,7 @@ int main(void) {
   RUN(unsignedOfNegative);
   RUN(shorts);
   RUN(unsignedShorts);
+  RUN(oneBit);
   RUN(quotients);
   RUN(unsignedQuotients);
   RUN(longQuotients);

@@ -116,8 +116,10 @@ std::vector<Shortening> cpu::findShortNodes(const Kernel &K) {
   std::vector<Shortening> All(K.Nodes.size());
   for (NodeId Id = K.Nodes.size(); Id--;) {
     const Node &N = K.Nodes[Id];
-    // A select that is folded in this form of a kernel may be used in another.
-    if (NeedsAll || (N.Opcode == Op::Select && !Needed[Id]))
+    // A condition may be a mask. A select that is folded in this form of a
+    // kernel may be used in another.
+    if (NeedsAll || N.Ty == stream::Type::I1 ||
+        (N.Opcode == Op::Select && !Needed[Id]))
       Needed[Id] = AllBits;
     unsigned Bits = bitsOfOperands(K, N, std::min(Needed[Id], bitsOf(N.Ty)));
     if (isIntArithmetic(K, N)) {
