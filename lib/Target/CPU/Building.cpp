@@ -194,10 +194,20 @@ void cpu::emitRarely(IRBuilderBase &B, Value *Condition,
       MDBuilder(B.getContext()).createUnlikelyBranchWeights());
 }
 
-void cpu::emitIfAll(IRBuilderBase &B, Value *Lanes, function_ref<void()> Emit,
-                    function_ref<void()> EmitElse) {
-  emitRarely(B, B.CreateNot(B.CreateAndReduce(B.CreateFreeze(Lanes))), EmitElse,
-             Emit);
+Value *cpu::emitIfAll(IRBuilderBase &B, Value *Lanes,
+                      function_ref<Value *()> Emit,
+                      function_ref<Value *()> EmitElse) {
+  SmallVector<std::pair<Value *, BasicBlock *>, 2> Arms;
+  auto Keep = [&](Value *Result) {
+    Arms.emplace_back(Result, B.GetInsertBlock());
+  };
+  emitRarely(
+      B, B.CreateNot(B.CreateAndReduce(B.CreateFreeze(Lanes))),
+      [&] { Keep(EmitElse()); }, [&] { Keep(Emit()); });
+  PHINode *Merged = B.CreatePHI(Arms.front().first->getType(), Arms.size());
+  for (auto [Result, From] : Arms)
+    Merged->addIncoming(Result, From);
+  return Merged;
 }
 
 void cpu::emitIfCarrying(IRBuilderBase &B, Value *Condition,
@@ -262,8 +272,11 @@ void cpu::finishFunction(Function &F) {
       hoist(I, Loops);
       auto &Alike = Seen[hash_combine(I.getOpcode(),
                                       hash_combine_range(I.operand_values()))];
+      // Within a block Earlier comes first. To ask would renumber the block
+      // after each move.
       auto Same = find_if(Alike, [&](Instruction *Earlier) {
-        return Earlier->isIdenticalTo(&I) && Dominators.dominates(Earlier, &I);
+        return Earlier->isIdenticalTo(&I) &&
+               Dominators.dominates(Earlier->getParent(), I.getParent());
       });
       if (Same == Alike.end())
         Alike.push_back(&I);

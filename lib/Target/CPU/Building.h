@@ -45,10 +45,11 @@ void emitIf(llvm::IRBuilderBase &B, llvm::Value *Condition,
 void emitRarely(llvm::IRBuilderBase &B, llvm::Value *Condition,
                 llvm::function_ref<void()> Emit,
                 llvm::function_ref<void()> EmitElse = nullptr);
-/// For a test that holds in all lanes of nearly every vector.
-void emitIfAll(llvm::IRBuilderBase &B, llvm::Value *Lanes,
-               llvm::function_ref<void()> Emit,
-               llvm::function_ref<void()> EmitElse);
+/// For a test that holds in all lanes of nearly every vector. Returns the value
+/// of the side that ran.
+llvm::Value *emitIfAll(llvm::IRBuilderBase &B, llvm::Value *Lanes,
+                       llvm::function_ref<llvm::Value *()> Emit,
+                       llvm::function_ref<llvm::Value *()> EmitElse);
 
 /// Emit updates Carried, which stay as they were if the condition fails. One
 /// that was null is then 0.

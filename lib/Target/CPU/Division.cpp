@@ -42,18 +42,14 @@ Value *Body::divide(const Node &N) {
       B.CreateICmpULT(B.CreateSub(Right, ConstantInt::get(Ty, 1)), Most);
   if (!IsSigned || Ty != Ints)
     Fits = B.CreateAnd(Fits, B.CreateICmpULE(Left, Most));
-  AllocaInst *Result = createVariable(B, Left);
-  emitIfAll(
+  return emitIfAll(
       B, Fits,
       [&] {
         Value *X = B.CreateTrunc(Left, Ints), *Y = B.CreateTrunc(Right, Ints);
         Value *Own = quotientOf(B, X, Y);
         if (N.Opcode == Op::SRem || N.Opcode == Op::URem)
           Own = B.CreateSub(X, B.CreateMul(Own, Y));
-        B.CreateStore(B.CreateZExt(Own, Ty), Result);
+        return B.CreateZExt(Own, Ty);
       },
-      [&] {
-        B.CreateStore(lowerOperation(B, N, {Left, Right}, maskOf(N)), Result);
-      });
-  return valueOf(B, Result);
+      [&] { return lowerOperation(B, N, {Left, Right}, maskOf(N)); });
 }

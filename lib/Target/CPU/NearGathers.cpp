@@ -75,7 +75,6 @@ Value *Body::gatherNear(const Node &N, const IndexedOffset &Offset) {
            : B.CreateICmpEQ(Places, B.CreateStepVector(IndexTy)));
 
   Type *Ty = lowerType(B.getContext(), N.Ty, Lanes);
-  AllocaInst *Loaded = createVariable(B, Constant::getNullValue(Ty));
   auto LoadRun = [&] {
     auto Term = [&](Value *Vector, uint64_t Scale) {
       return B.CreateMul(B.CreateIntCast(B.CreateExtractElement(Vector, 0UL),
@@ -88,11 +87,9 @@ Value *Body::gatherNear(const Node &N, const IndexedOffset &Offset) {
       Start = B.CreateAdd(Start, Term(Values[Id], Scale));
     Value *Address = B.CreatePtrAdd(B.CreateIntToPtr(Start, B.getPtrTy()),
                                     Term(Indices, Offset.Scale));
-    B.CreateStore(Span ? loadAndPermute(B, Set, Ty, Address, Places)
-                       : B.CreateAlignedLoad(Ty, Address, Align(1)),
-                  Loaded);
+    return Span ? loadAndPermute(B, Set, Ty, Address, Places)
+                : B.CreateAlignedLoad(Ty, Address, Align(1));
   };
-  emitIfAll(B, bothMasks(B, maskOf(N), Fits), LoadRun,
-            [&] { B.CreateStore(load(N), Loaded); });
-  return valueOf(B, Loaded);
+  return emitIfAll(B, bothMasks(B, maskOf(N), Fits), LoadRun,
+                   [&] { return load(N); });
 }
