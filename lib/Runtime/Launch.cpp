@@ -375,9 +375,17 @@ void Session::countTooSmall(RegionState &Region) {
 }
 
 bool Session::launchNest(Launch &L) {
-  TouchesSinceLaunch = StatementsSinceLaunch = 0;
+  StatementsSinceLaunch = 0;
   L.Device = chooseDevice(L);
   const bool MayLeave = L.Device == Cpu && !Held.Running;
+  // To queue a nest for each row of a host loop costs more than it can gain.
+  constexpr uint32_t TouchesInLaunch = 8;
+  if (MayLeave && !Waiting.empty() && mayChoose(L.Region) && !RunsFaces &&
+      !DeviceChooser::hasChoice(L.Kernel) &&
+      workOf(L.Kernel, domainOf(L.Args)) < ImmediateWork)
+    countTouches(TouchesInLaunch);
+  else
+    TouchesSinceLaunch = 0;
   bool Original = MayLeave && (prefersOriginal(L) || triesTraps(L));
   Original |= losesSignOfZero(L.Kernel, L.Args);
   if (MayLeave && !Original && isTooSmall(L)) {

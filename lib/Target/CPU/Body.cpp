@@ -237,18 +237,37 @@ Value *Body::loadChannel(const Node &N) {
   return pickChannel(B, Low, B.CreateAlignedLoad(Ty, Second, Align(1)), Gap);
 }
 
-/// As loadChannel, for every other iteration of a dense tap.
+/// Whether every lane also loads the element that lies so far from N's.
+bool Body::loadsBeside(const Node &N, int32_t Distance) const {
+  stream::Tap Offset = N.Offset;
+  Offset[InnerDim] += Distance;
+  return any_of(K.Nodes, [&](const Node &Other) {
+    return Other.Opcode == Op::Load && Other.Index == N.Index &&
+           Other.Offset == Offset &&
+           (Other.Mask == stream::NoNode ||
+            (Values[Other.Mask] && match(Values[Other.Mask], m_AllOnes())));
+  });
+}
+
+/// As loadChannel, for every other iteration of a dense tap. Two taps that are
+/// neighbours share their loads.
 Value *Body::loadColour(const Node &N) {
+  int32_t NumBefore = 0;
+  while (loadsBeside(N, -1 - NumBefore))
+    ++NumBefore;
+  const int64_t Place = NumBefore % 2, Size = bytesOf(N.Ty),
+                Overlap = !Place && !loadsBeside(N, 1);
   Type *Ty = lowerType(B.getContext(), N.Ty, Lanes);
-  Value *First = addressOf(N);
-  Value *Second =
-      B.CreatePtrAdd(First, B.getInt64((Lanes - 1) * bytesOf(N.Ty)));
-  Value *Low = B.CreateAlignedLoad(Ty, First, Align(1));
+  auto LoadAt = [&](int64_t Element) {
+    return B.CreateAlignedLoad(
+        Ty, B.CreatePtrAdd(addressOf(N), B.getInt64((Element - Place) * Size)),
+        Align(1));
+  };
+  Value *Low = LoadAt(0);
   SmallVector<int, 16> Picks;
   for (unsigned Lane = 0; Lane < Lanes; ++Lane)
-    Picks.push_back(Lane + Lane % 2 * Lanes);
-  return B.CreateShuffleVector(Low, B.CreateAlignedLoad(Ty, Second, Align(1)),
-                               Picks);
+    Picks.push_back(iterationOf(Lane) + Place + Lane % 2 * Overlap);
+  return B.CreateShuffleVector(Low, LoadAt(Lanes - Overlap), Picks);
 }
 
 ArrayRef<Node> Body::channelsWith(stream::NodeId Id) const {

@@ -131,6 +131,7 @@ private:
   /// the element before the last one's; else null.
   llvm::Value *startOfReversed(const stream::Node &N);
   llvm::Value *loadChannel(const stream::Node &N);
+  bool loadsBeside(const stream::Node &N, int32_t Distance) const;
   llvm::Value *loadColour(const stream::Node &N);
   /// The stores, this among them, that may fill each other's gaps; or none.
   llvm::ArrayRef<stream::Node> channelsWith(stream::NodeId Id) const;
