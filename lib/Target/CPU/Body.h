@@ -4,6 +4,7 @@
 #define SLUICE_TARGET_CPU_BODY_H
 
 #include "Building.h"
+#include "IndexedOffset.h"
 #include "Isa.h"
 #include "RowValues.h"
 #include "ShortNodes.h"

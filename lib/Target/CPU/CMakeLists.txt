@@ -15,6 +15,7 @@ sluice_add_library(SluiceTargetCPU
     FoldedRows.cpp
     FoldedVectors.cpp
     FusedCode.cpp
+    IndexedOffset.cpp
     Inspect.cpp
     Isa.cpp
     Iteration.cpp

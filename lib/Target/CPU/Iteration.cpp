@@ -137,6 +137,9 @@ Body LoopEmitter::iterate(const Kernel &Of, unsigned Lanes, const Position &At,
 /// Has Emit run a row, after what is the same in all of it. Meanwhile Lo and Hi
 /// hold the stretch that passes the guard.
 void LoopEmitter::inRow(const Position &Row, function_ref<void()> Emit) {
+  // Rows in a wavefront have nothing before them, and all must contract alike.
+  if (S.Wave.NumRows > 1)
+    return Emit();
   auto Run = [&] {
     Body Values(B, K, Args, S.Set, 1, Row, nullptr);
     DenseMap<NodeId, Value *> Known;

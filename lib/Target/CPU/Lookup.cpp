@@ -10,7 +10,6 @@
 using namespace llvm;
 using namespace sluice;
 using namespace sluice::cpu;
-using stream::Node;
 using stream::Op;
 
 /// How many entries the permutes choose from: one for each word of a register,

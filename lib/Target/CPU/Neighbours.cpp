@@ -1,6 +1,7 @@
 // Groups the plain loads of a kernel by row.
 
 #include "Neighbours.h"
+#include "RowValues.h"
 #include <map>
 
 using namespace llvm;
@@ -41,10 +42,7 @@ sluice::cpu::findLoadsBetween(const Kernel &K, const Isa &Set, unsigned Lanes) {
   std::map<std::tuple<uint64_t, int32_t, int32_t>, std::map<int64_t, NodeId>>
       Rows;
   // A store might come between two loads.
-  std::vector<bool> IsWritten(K.Streams.size());
-  for (const Node &N : K.Nodes)
-    if (N.Opcode == Op::Store)
-      IsWritten[N.Index] = true;
+  const std::vector<bool> IsWritten = findWrittenStreams(K);
   double Excess = 0;
   for (auto [Id, N] : enumerate(K.Nodes)) {
     if (classOf(N.Opcode) != OpClass::Leaf && !N.writes())

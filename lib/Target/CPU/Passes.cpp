@@ -3,6 +3,7 @@
 
 #include "Passes.h"
 #include "Chains.h"
+#include "RowValues.h"
 #include "sluice/Stream/InPlace.h"
 #include <set>
 
@@ -25,11 +26,7 @@ class Cutter {
 public:
   explicit Cutter(const Kernel &K)
       : K(K), Varies(findVarying(K)), InPlace(findInPlaceStreams(K)),
-        IsWritten(K.Streams.size()), Owners(K.Nodes.size(), Nobody) {
-    for (const Node &N : K.Nodes)
-      if (N.Opcode == Op::Store)
-        IsWritten[N.Index] = true;
-  }
+        IsWritten(findWrittenStreams(K)), Owners(K.Nodes.size(), Nobody) {}
 
   std::vector<RowPass> cut();
   /// Into whole statements, which compute again what they share. Returns false

@@ -7,6 +7,12 @@
 
 namespace sluice::cpu {
 
+/// For each stream, whether the kernel stores to it.
+std::vector<bool> findWrittenStreams(const stream::Kernel &K);
+
+/// Whether N may differ along a row even if its operands do not.
+bool variesByItself(const stream::Kernel &K, const stream::Node &N);
+
 /// For each node, whether it has one value in all of a row.
 std::vector<bool> findRowInvariants(const stream::Kernel &K);
 
@@ -16,20 +22,6 @@ std::vector<bool> findRowPrologue(const stream::Kernel &K);
 
 /// The calls of libm that each iteration makes.
 llvm::SmallVector<const stream::Node *> callsInRow(const stream::Kernel &K);
-
-/// A gather's offset in bytes, as Index * Scale + Constant + the terms OfRow.
-struct IndexedOffset {
-  IndexedOffset(const stream::Kernel &K, const stream::Node &Gather);
-
-  /// It may have fewer than 64 bits, and is then extended.
-  stream::NodeId Index;
-  bool IsSigned = true;
-  uint64_t Scale = 1, Constant = 0;
-  /// Nodes that are the same along a row, each with its factor.
-  llvm::SmallVector<std::pair<stream::NodeId, uint64_t>, 2> OfRow;
-  /// What Index is likely to do along a row, if it counts elements.
-  enum Motion { Counts, Creeps, Jumps } Moves = Jumps;
-};
 
 } // namespace sluice::cpu
 
