@@ -167,14 +167,17 @@ bool Splitter::runRound(bool MayHope) {
   if (SpecialisingRounds < MaxSpecialisingRounds &&
       (lendCopies(Ready) || detachBuffers(Kept, Context)))
     return true;
+  agreeOnDistances(Plans);
   erase_if(Ready, [&](const Plan *P) {
-    if (!P->Loans.empty())
-      Kept.push_back({P->Subject, {Reason::SplitLimit, nullptr, "clones"}});
-    return !P->Loans.empty();
+    std::optional<Fault> Why =
+        P->Loans.empty() ? checkStackGrowth(*P, Pointers)
+                         : Fault{Reason::SplitLimit, nullptr, "clones"};
+    if (Why)
+      Kept.push_back({P->Subject, *Why});
+    return Why.has_value();
   });
 
   // An owner that grows keeps its own layout.
-  agreeOnDistances(Plans);
   erase_if(Ready, [&](const Plan *P) {
     return any_of(Plans, [&](const Plan &Held) {
       return is_contained(Held.Widened, P->Subject);

@@ -10,13 +10,15 @@
 #include "Plan/Homes.h"
 #include "Analysis/Instances.h"
 #include "Plan/Placement.h"
+#include "sluice/Support/Reasons/Split.def"
 
 using namespace llvm;
 
 namespace sluice::splitting {
 
 /// An owner may be on the stack of a thread, or of a recursion.
-static constexpr int64_t MaxOwnerBytes = 1024, DistanceUnit = 16;
+static constexpr int64_t MaxOwnerBytes = 1024, MaxDistanceInRecursion = 64,
+                         DistanceUnit = 16;
 
 static bool noteInGlobals(Plan &P, ArrayRef<Instruction *> Moves,
                           const Flow &Pointers) {
@@ -109,6 +111,33 @@ void agreeOnDistances(std::deque<Plan> &Plans) {
         Changed |= Own != P.NoteDistance;
         Own = P.NoteDistance = std::max(Own, P.NoteDistance);
       }
+}
+
+/// Whether calls that can be followed lead from F to itself.
+static bool isRecursive(Function &F, const Flow &Pointers) {
+  SmallSetVector<Function *, 8> Callers;
+  auto AddCallersOf = [&](Function &Callee) {
+    for (CallBase *Call : Pointers.relaysTo(Callee))
+      Callers.insert(Call->getFunction());
+    for (User *U : Callee.users())
+      if (auto *Call = dyn_cast<CallBase>(U))
+        Callers.insert(Call->getFunction());
+  };
+  AddCallersOf(F);
+  for (unsigned I = 0; I < Callers.size(); ++I)
+    AddCallersOf(*Callers[I]);
+  return Callers.contains(&F);
+}
+
+std::optional<Fault> checkStackGrowth(const Plan &P, const Flow &Pointers) {
+  if (P.NoteDistance <= MaxDistanceInRecursion)
+    return std::nullopt;
+  for (const Object *Owner : P.Widened)
+    for (const Root &R : Owner->Roots)
+      if (auto *Variable = dyn_cast<AllocaInst>(R.Base);
+          Variable && isRecursive(*Variable->getFunction(), Pointers))
+        return Fault{Reason::SplitLimit, nullptr, "the stack of a recursion"};
+  return std::nullopt;
 }
 
 } // namespace sluice::splitting

@@ -16,6 +16,9 @@ bool findHomes(Plan &P, Flow &Pointers);
 /// Gives the plans that widen one owner the same distance.
 void agreeOnDistances(std::deque<Plan> &Plans);
 
+/// Refuses P if, at the agreed distance, each frame of a recursion grows much.
+std::optional<Fault> checkStackGrowth(const Plan &P, const Flow &Pointers);
+
 } // namespace sluice::splitting
 
 #endif

@@ -96,29 +96,43 @@ template <typename T> static void dropFacts(T &Owner, unsigned Index) {
                                                                   Kept));
 }
 
+/// For a parameter or the result of a call: at the function and at its calls.
+static void dropFactsAbout(Value &V) {
+  auto *Parameter = dyn_cast<Argument>(&V);
+  Function &F = Parameter ? *Parameter->getParent()
+                          : *cast<CallBase>(V).getCalledFunction();
+  unsigned Index = Parameter
+                       ? AttributeList::FirstArgIndex + Parameter->getArgNo()
+                       : unsigned(AttributeList::ReturnIndex);
+  dropFacts(F, Index);
+  for (User *U : F.users())
+    if (auto *Each = dyn_cast<CallBase>(U);
+        Each && Each->getCalledFunction() == &F && (Parameter || Each == &V))
+      dropFacts(*Each, Index);
+}
+
 /// Parameters and results no longer lead to the bytes that their attributes
 /// speak of.
 static void dropPointerAttributes(const Plan &P) {
   for (Use *Passed : P.Subject->Relayed)
     dropFacts(cast<CallBase>(*Passed->getUser()),
               AttributeList::FirstArgIndex + Passed->getOperandNo());
-  for (const auto &[V, At] : P.Subject->Pointers) {
+  for (const auto &[V, At] : P.Subject->Pointers)
+    if (isa<Argument>(V) ? P.Used.contains(V)
+                         : isa<CallBase>(V) && !P.Subject->rootAt(V))
+      dropFactsAbout(*V);
+}
+
+/// LLVM takes a noalias sret parameter, and a result with allocsize, for a
+/// whole object of that size. A store of as many bytes would make all others
+/// dead.
+static void dropSizes(const Object &Owner) {
+  for (const auto &[V, At] : Owner.Pointers) {
     auto *Parameter = dyn_cast<Argument>(V);
     auto *Call = dyn_cast<CallBase>(V);
-    if ((!Parameter && !Call) || P.Subject->rootAt(V) ||
-        (Parameter && !P.Used.contains(V)))
-      continue;
-    Function &F =
-        Parameter ? *Parameter->getParent() : *Call->getCalledFunction();
-    unsigned Index = Parameter
-                         ? AttributeList::FirstArgIndex + Parameter->getArgNo()
-                         : unsigned(AttributeList::ReturnIndex);
-    dropFacts(F, Index);
-    for (User *U : F.users())
-      if (auto *Each = dyn_cast<CallBase>(U); Each &&
-                                              Each->getCalledFunction() == &F &&
-                                              (Parameter || Each == Call))
-        dropFacts(*Each, Index);
+    if ((Parameter && Parameter->hasStructRetAttr()) ||
+        (Call && !Owner.rootAt(V) && Call->hasFnAttr(Attribute::AllocSize)))
+      dropFactsAbout(*V);
   }
 }
 
@@ -180,6 +194,7 @@ void applySplit(const Plan &P, Flow &Pointers, Edits &Pending,
 }
 
 void widenOwner(const Object &Owner, int64_t Distance) {
+  dropSizes(Owner);
   for (const Root &R : Owner.Roots) {
     setSplitResult(*R.Base);
     if (auto *Creation = dyn_cast<Instruction>(R.Base))
