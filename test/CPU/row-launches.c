@@ -14,7 +14,8 @@ int main(void) {
   const int n = 1000, m = 100, steps = 1;
   float *a = ARRAY(float, n * m, 1), *b = ARRAY(float, n * m, 2);
   STEPS {
-    NEST(0, n, 1, m) b AT(0, 0) = (a AT(0, -1) + a AT(0, 0)) / 2;
+    NEST(0, n, 1, m)
+      b AT(0, 0) = (a AT(0, -1) + a AT(0, 0)) / 2;
     for (int i = 0; i < n; i++) {
 #pragma spd offload
       for (int j = 0; j < m; j++)
