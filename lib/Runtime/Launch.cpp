@@ -95,20 +95,26 @@ bool Session::isTooSmall(Launch &L) {
 
 /// Dense vectors without masks are never much worse than the compiler's loops.
 /// Nor is a table that a byte indexes. A reduction ends its lap anyway, unless
-/// a forecast has put that off.
-static bool isDoubtful(const sluice_kernel &K) {
-  constexpr uint64_t SmallTableInBytes = 4096;
-  return K.VectorLength <= 1 || K.NumAccumulators ||
-         std::any_of(K.Tables, K.Tables + K.NumTables,
-                     [](const sluice_table &T) {
-                       return T.Flags & SLUICE_ACCESS_WRITES ||
-                              T.First == T.End ||
-                              uint64_t(T.End) - T.First > SmallTableInBytes;
-                     }) ||
-         std::any_of(K.Accesses, K.Accesses + K.NumAccesses,
-                     [](const sluice_access &A) {
-                       return A.Flags & SLUICE_ACCESS_CONDITIONAL;
-                     });
+/// a forecast has put that off. What loses most is a gather over the grid, and
+/// masks in scalar code or among more cases than a grid has faces.
+static Race::Doubt doubtAbout(const sluice_kernel &K) {
+  constexpr uint64_t SmallTableInBytes = 4096, FewCuts = 2 * NumDims;
+  const bool IsIndirect =
+      std::any_of(K.Tables, K.Tables + K.NumTables, [](const sluice_table &T) {
+        return T.Flags & SLUICE_ACCESS_WRITES || T.First == T.End ||
+               uint64_t(T.End) - T.First > SmallTableInBytes;
+      });
+  const bool IsMasked = std::any_of(
+      K.Accesses, K.Accesses + K.NumAccesses, [](const sluice_access &A) {
+        return A.Flags & SLUICE_ACCESS_CONDITIONAL;
+      });
+  const bool IsScalar = K.VectorLength <= 1;
+  if (!isList(K) &&
+      (IsIndirect || (IsMasked && (IsScalar || K.NumCuts > FewCuts))))
+    return Race::Doubt::Grave;
+  return IsIndirect || IsMasked || IsScalar || K.NumAccumulators
+             ? Race::Doubt::Slight
+             : Race::Doubt::None;
 }
 
 bool Session::losesRace(RegionState &Region, const sluice_kernel &K,
@@ -124,7 +130,7 @@ bool Session::losesRace(RegionState &Region, const sluice_kernel &K,
                     .try_emplace((Outermost ? Outermost : &Region)->Id,
                                  Race::usageOfThread)
                     .first->second;
-  const bool IsLapOver = Sides.approach(&K, isDoubtful(K));
+  const bool IsLapOver = Sides.approach(&K, doubtAbout(K));
   // A lap of the originals ends a forecast.
   const bool MayEndLap =
       !Expected.isAhead() && (!Expected.isYoung() || Sides.isOnTrial() ||

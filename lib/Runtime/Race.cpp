@@ -40,8 +40,8 @@ double Race::lapLength(Side Who) const {
          (Leader == Originals ? std::pow(Growth, NumChallenges - 1) : 1);
 }
 
-bool Race::approach(const void *Nest, bool IsDoubtful) {
-  HasDoubts |= IsDoubtful;
+bool Race::approach(const void *Nest, Doubt Own) {
+  Doubts = std::max(Doubts, Own);
   if (auto [Seen, IsNew] = LastSeen.try_emplace(Nest, AllWork); !IsNew) {
     const double Stretch = AllWork - Seen->second;
     StepWork = std::max(StepWork, Stretch);
@@ -50,7 +50,9 @@ bool Race::approach(const void *Nest, bool IsDoubtful) {
     First = First ? First : Nest;
   }
   // Otherwise a lap lasts until the queue runs anyway.
-  bool IsUrgent = isChallenged() || Probation || (isOnTrial() && HasDoubts) ||
+  bool IsUrgent = isChallenged() || Probation ||
+                  (isOnTrial() && Doubts != Doubt::None) ||
+                  (!NumChallenges && Doubts == Doubt::Grave) ||
                   (!NumChallenges && hasSmallSteps() && NumLaps < FirstLaps);
   return IsUrgent && Nest == First && LapWork >= lapLength(Running);
 }

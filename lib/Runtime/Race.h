@@ -18,6 +18,10 @@ namespace sluice::rt {
 class Race {
 public:
   enum Side { Kernels, Originals };
+  /// Some kinds of kernel sometimes lose. Under any doubt their first step is
+  /// timed alone. Under a grave one, all laps are short until the first
+  /// challenge.
+  enum class Doubt { None, Slight, Grave };
 
   struct Usage {
     double Seconds = 0;
@@ -29,8 +33,8 @@ public:
   explicit Race(std::function<Usage()> Clock) : Clock(std::move(Clock)) {}
 
   /// Comes before each launch. Returns whether the queue should run first, to
-  /// end a lap. A doubtful kernel is of a kind that sometimes loses.
-  bool approach(const void *Nest, bool IsDoubtful);
+  /// end a lap.
+  bool approach(const void *Nest, Doubt Own);
   /// The side that runs that launch. A lap ends only if nothing waits.
   Side enter(double Work, bool IsQueueEmpty);
   Side leader() const { return Leader; }
@@ -64,7 +68,8 @@ private:
   std::unordered_map<const void *, double> LastSeen;
   /// The first nest that came again, which is taken to begin a step.
   const void *First = nullptr;
-  bool HasDoubts = false, HasLapped = false;
+  Doubt Doubts = Doubt::None;
+  bool HasLapped = false;
   /// The work before the oldest launch that waits; and whether more than two
   /// rounds of any nest have waited in this lap. A step may hold many of those.
   double QueuedFrom = 0;

@@ -16,7 +16,7 @@ struct Loop {
     return Now - Start;
   }
   void launch(const void *Nest) {
-    if (Sides.approach(Nest, IsDoubtful) || NumWaiting == 2 * Depth)
+    if (Sides.approach(Nest, Doubts) || NumWaiting == 2 * Depth)
       flush();
     if (Sides.enter(Work, !NumWaiting) == Race::Kernels)
       ++NumWaiting;
@@ -37,7 +37,7 @@ struct Loop {
   }
 
   double Work, KernelPace, OriginalPace;
-  bool IsDoubtful = false;
+  Race::Doubt Doubts = Race::Doubt::None;
   unsigned Depth = 64, NumWaiting = 0;
   /// Of kernels that cannot cascade; and of the first that run.
   double CostOfOneStep = 1, FaultsInSeconds = 0;
@@ -72,10 +72,10 @@ TEST(Race, LeavesAShortLoopOfLargeStepsAlone) {
 
 TEST(Race, JudgesDoubtfulKernelsEarly) {
   for (double Loss : {1.1, 1.25, 2.0, 3.0}) {
-    Loop Slow = {1e9, 1e-10 * Loss, 1e-10, /*IsDoubtful=*/true};
+    Loop Slow = {1e9, 1e-10 * Loss, 1e-10, Race::Doubt::Slight};
     EXPECT_LT(Slow.run(24), 1.1 * Slow.best(24)) << Loss;
   }
-  Loop Fast = {1e9, 1e-11, 1e-10, /*IsDoubtful=*/true};
+  Loop Fast = {1e9, 1e-11, 1e-10, Race::Doubt::Slight};
   EXPECT_NEAR(Fast.run(128), Fast.best(128), 1e-9);
 }
 
@@ -90,7 +90,7 @@ TEST(Race, SeesTheCascadeBetweenTwoRareNests) {
   constexpr unsigned NumRounds = 6;
   const char Residual = 0;
   for (unsigned NumSteps : {10, 100}) {
-    Loop L = {1e8, 1e-11, 1e-10, /*IsDoubtful=*/true};
+    Loop L = {1e8, 1e-11, 1e-10, Race::Doubt::Slight};
     const double Start = L.Now;
     for (unsigned Round = 0; Round != NumRounds; ++Round) {
       L.run(NumSteps);
@@ -102,14 +102,14 @@ TEST(Race, SeesTheCascadeBetweenTwoRareNests) {
 }
 
 TEST(Race, KeepsKernelsThatWinOnlyInACascade) {
-  Loop L = {1e9, 4e-11, 1e-10, /*IsDoubtful=*/true};
+  Loop L = {1e9, 4e-11, 1e-10, Race::Doubt::Slight};
   L.CostOfOneStep = 3;
   EXPECT_LT(L.run(48), 1.1 * L.best(48));
   EXPECT_EQ(L.Sides.leader(), Race::Kernels);
 }
 
 TEST(Race, DoesNotBlameKernelsForNewPages) {
-  Loop L = {1e9, 1e-11, 1e-10, /*IsDoubtful=*/true};
+  Loop L = {1e9, 1e-11, 1e-10, Race::Doubt::Slight};
   L.FaultsInSeconds = 1;
   EXPECT_NEAR(L.run(48), L.best(48) + 1, 1e-9);
 }
@@ -131,4 +131,11 @@ TEST(Race, DoesNotJudgeByTheLeadersBestLap) {
   L.OriginalPace = 2.5e-11;
   L.run(500);
   EXPECT_EQ(L.Sides.leader(), Race::Originals);
+}
+
+TEST(Race, JudgesKernelsUnderGraveDoubtThatLookFast) {
+  Loop Slow = {1e9, 3e-11, 2e-11, Race::Doubt::Grave};
+  EXPECT_LT(Slow.run(24), 1.1 * Slow.best(24));
+  Loop Fast = {1e9, 3e-11, 1e-10, Race::Doubt::Grave};
+  EXPECT_LT(Fast.run(128), 1.05 * Fast.best(128));
 }
