@@ -96,9 +96,9 @@ bool Session::isTooSmall(Launch &L) {
 /// Dense vectors without masks are never much worse than the compiler's loops.
 /// Nor is a table that a byte indexes. A reduction ends its lap anyway, unless
 /// a forecast has put that off. What loses most is a gather over the grid, and
-/// masks in scalar code or among more cases than a grid has faces.
+/// scalar code that runs both sides of a branch.
 static Race::Doubt doubtAbout(const sluice_kernel &K) {
-  constexpr uint64_t SmallTableInBytes = 4096, FewCuts = 2 * NumDims;
+  constexpr uint64_t SmallTableInBytes = 4096;
   const bool IsIndirect =
       std::any_of(K.Tables, K.Tables + K.NumTables, [](const sluice_table &T) {
         return T.Flags & SLUICE_ACCESS_WRITES || T.First == T.End ||
@@ -109,8 +109,7 @@ static Race::Doubt doubtAbout(const sluice_kernel &K) {
         return A.Flags & SLUICE_ACCESS_CONDITIONAL;
       });
   const bool IsScalar = K.VectorLength <= 1;
-  if (!isList(K) &&
-      (IsIndirect || (IsMasked && (IsScalar || K.NumCuts > FewCuts))))
+  if (!isList(K) && (IsIndirect || (IsMasked && IsScalar)))
     return Race::Doubt::Grave;
   return IsIndirect || IsMasked || IsScalar || K.NumAccumulators
              ? Race::Doubt::Slight
