@@ -1,6 +1,7 @@
 #include "MPI/Library.h"
 #include "Process.h"
 #include <cstdlib>
+#include <ctime>
 #include <dlfcn.h>
 #include <link.h>
 #include <string>
@@ -118,14 +119,15 @@ static const pid_t FirstProcess = getpid();
 
 /// The launcher drops what it has not yet read when the job is aborted.
 static void awaitReaderOf(int Output) {
-  constexpr int PauseInMicroseconds = 1000, MostPauses = 2000;
+  constexpr timespec Pause = {0, 1000000};
+  constexpr int MostPauses = 2000;
   struct stat File;
   if (fstat(Output, &File) || !S_ISFIFO(File.st_mode))
     return;
   int Unread = 0;
   for (int I = 0;
        I != MostPauses && !ioctl(Output, FIONREAD, &Unread) && Unread; ++I)
-    usleep(PauseInMicroseconds);
+    nanosleep(&Pause, nullptr);
 }
 
 void mpi::abortJob(void (*BeforeEnd)()) {
