@@ -8,6 +8,9 @@ using namespace sluice::rt;
 /// In operations: a lap that a clock can time; and a step whose data is in the
 /// caches, so that a shallow cascade costs little.
 constexpr double ShortestLap = 1e7, SmallStep = 2.5e7;
+/// Of a leader that has settled. The clock is a system call, which slows the
+/// code after it too.
+constexpr double SteadyLap = 32 * ShortestLap;
 /// The seconds for an operation that an original is expected to take.
 constexpr double UsualPace = 1e-10;
 /// Large kernels are first judged by a single step. If they are at most this
@@ -32,6 +35,8 @@ Race::Usage Race::usageOfThread() {
 bool Race::hasSmallSteps() const { return StepWork <= SmallStep; }
 
 double Race::lapLength(Side Who) const {
+  if (Who == Leader && NumLaps >= FirstLaps && SteadyLap > 2 * StepWork)
+    return SteadyLap;
   if (Who == Originals || isOnTrial())
     return std::max(ShortestLap, StepWork);
   if (Probation)

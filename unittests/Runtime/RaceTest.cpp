@@ -42,9 +42,12 @@ struct Loop {
   /// Of kernels that cannot cascade; and of the first that run.
   double CostOfOneStep = 1, FaultsInSeconds = 0;
   double Now = 100;
-  long NumPageFaults = 0;
+  long NumPageFaults = 0, NumReadings = 0;
   char Nests[2] = {};
-  Race Sides{[this] { return Race::Usage{Now, NumPageFaults}; }};
+  Race Sides{[this] {
+    ++NumReadings;
+    return Race::Usage{Now, NumPageFaults};
+  }};
 };
 } // namespace
 
@@ -138,4 +141,11 @@ TEST(Race, JudgesKernelsUnderGraveDoubtThatLookFast) {
   EXPECT_LT(Slow.run(24), 1.1 * Slow.best(24));
   Loop Fast = {1e9, 3e-11, 1e-10, Race::Doubt::Grave};
   EXPECT_LT(Fast.run(128), 1.05 * Fast.best(128));
+}
+
+TEST(Race, SeldomReadsTheClockOnceItHasSettled) {
+  Loop L = {2e5, 1e-11, 1e-10};
+  L.Depth = 1;
+  L.run(20000);
+  EXPECT_LT(L.NumReadings, 80);
 }
