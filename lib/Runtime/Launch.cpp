@@ -383,11 +383,11 @@ bool Session::launchNest(Launch &L) {
   StatementsSinceLaunch = 0;
   L.Device = chooseDevice(L);
   const bool MayLeave = L.Device == Cpu && !Held.Running;
+  const double Work = MayLeave ? workOf(L.Kernel, domainOf(L.Args)) : 0;
   // To queue a nest for each row of a host loop costs more than it can gain.
   constexpr uint32_t TouchesInLaunch = 8;
-  if (MayLeave && !Waiting.empty() && mayChoose(L.Region) && !RunsFaces &&
-      !DeviceChooser::hasChoice(L.Kernel) &&
-      workOf(L.Kernel, domainOf(L.Args)) < ImmediateWork)
+  if (MayLeave && Work < ImmediateWork && !Waiting.empty() &&
+      mayChoose(L.Region) && !RunsFaces && !DeviceChooser::hasChoice(L.Kernel))
     countTouches(TouchesInLaunch);
   else
     TouchesSinceLaunch = 0;
@@ -398,7 +398,7 @@ bool Session::launchNest(Launch &L) {
     return false;
   }
   if (MayLeave && !Original &&
-      losesRace(L.Region, L.Kernel, workOf(L.Kernel, domainOf(L.Args)),
+      losesRace(L.Region, L.Kernel, Work,
                 L.Kernel.Flags & SLUICE_KERNEL_FIXED_TREE))
     return false;
   if (!Original) {
